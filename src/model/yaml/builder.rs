@@ -1,0 +1,325 @@
+//! Builds one document's tree from parser events, without recursion and without ever expanding an alias.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use granit_parser::{Event, Parser, ScalarStyle, ScanError, StructureStyle};
+
+use super::error::Fault;
+use super::{
+    Cause, Data, Document, Entry, MAX_ALIAS_FACTOR, MAX_ALIASED_BYTES, MAX_ALIASED_VALUES, MAX_DEPTH, Node, Overridden,
+    Span, dialect, scalar,
+};
+
+/// Each repair parses the document again.
+const MAX_REPAIRS: usize = 16;
+/// In a larger mapping, equal keys are found by hashing.
+const SMALL_MAPPING: usize = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Syntax {
+    Yaml,
+    /// Already known to be well-formed JSON.
+    Json,
+}
+
+/// Loads the first document of `text`. Spans count from `base`.
+pub(super) fn load(text: &str, base: usize, syntax: Syntax) -> Result<Document, Fault> {
+    if syntax == Syntax::Yaml {
+        dialect::refuse_control_characters(text)?;
+    }
+    let mut text = Cow::Borrowed(text);
+    let mut repairs = 0;
+    loop {
+        let mut builder = Builder::new(&text, base, syntax, repairs > 0);
+        match builder.build() {
+            Ok(root) => return Ok(Document { root, overridden: builder.overridden }),
+            Err(Stop::Fault(fault)) => return Err(fault),
+            Err(Stop::Syntax(error)) => match dialect::repair(&text, &error).filter(|_| repairs < MAX_REPAIRS) {
+                Some(repaired) => text = Cow::Owned(repaired),
+                None => return Err(dialect::explain(&text, builder.parsed, &error)),
+            },
+        }
+        repairs += 1;
+    }
+}
+
+enum Stop {
+    Syntax(ScanError),
+    Fault(Fault),
+}
+
+impl From<Fault> for Stop {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+/// How large a value is once its aliases are expanded.
+#[derive(Clone, Copy, Default)]
+struct Size {
+    values: usize,
+    bytes: usize,
+    depth: usize,
+}
+
+impl Size {
+    fn hold(&mut self, child: Size) {
+        self.values += child.values;
+        self.bytes += child.bytes;
+        self.depth = self.depth.max(child.depth + 1);
+    }
+}
+
+/// A list or mapping whose end has not come yet.
+struct Open {
+    contents: Contents,
+    span: Span,
+    column: usize,
+    bracketed: bool,
+    anchor: usize,
+    size: Size,
+}
+
+enum Contents {
+    List(Vec<Node>),
+    Map(Mapping, Option<Key>),
+}
+
+enum Key {
+    Named(Rc<str>, Span),
+    Merge(Span),
+}
+
+#[derive(Default)]
+struct Mapping {
+    entries: Vec<Entry>,
+    /// For each entry, whether it came by a merge, in which case replacing it is the writer's intent.
+    merged: Vec<bool>,
+    index: HashMap<Rc<str>, usize>,
+}
+
+impl Mapping {
+    fn position(&mut self, key: &str) -> Option<usize> {
+        if self.entries.len() <= SMALL_MAPPING {
+            return self.entries.iter().position(|entry| &*entry.key == key);
+        }
+        let unindexed = self.entries.iter().enumerate().skip(self.index.len());
+        self.index.extend(unindexed.map(|(position, entry)| (Rc::clone(&entry.key), position)));
+        self.index.get(key).copied()
+    }
+
+    fn insert(&mut self, entry: Entry, merge: Option<Span>, overridden: &mut Vec<Overridden>) {
+        let Some(position) = self.position(&entry.key) else {
+            self.entries.push(entry);
+            self.merged.push(merge.is_some());
+            return;
+        };
+        let winner = merge.unwrap_or(entry.key_span);
+        let lost = std::mem::replace(&mut self.entries[position], entry);
+        if !std::mem::replace(&mut self.merged[position], merge.is_some()) {
+            overridden.push(Overridden { key: lost.key, lost: lost.key_span, winner });
+        }
+    }
+
+    /// Unlike the YAML specification, kubectl lets a merge replace the keys that stand before it.
+    fn merge(&mut self, value: &Node, at: Span, overridden: &mut Vec<Overridden>) -> Result<(), Cause> {
+        let sources = match &value.data {
+            Data::List(sources) if value.alias.is_none() => sources,
+            _ => std::slice::from_ref(value),
+        };
+        for source in sources.iter().rev() {
+            let Data::Map(entries) = &source.data else { return Err(Cause::Merge) };
+            for mut entry in entries.iter().cloned() {
+                entry.value.alias = source.alias.or(entry.value.alias);
+                self.insert(entry, Some(at), overridden);
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Builder<'a> {
+    text: &'a str,
+    base: usize,
+    syntax: Syntax,
+    repaired: bool,
+    has_tabs: bool,
+    /// Where the last scalar, alias or closing bracket ended.
+    parsed: usize,
+    /// After an unquoted scalar, the first column in which it could continue.
+    continuation: Option<usize>,
+    open: Vec<Open>,
+    anchors: HashMap<usize, (Node, Size)>,
+    written: usize,
+    aliased: Size,
+    overridden: Vec<Overridden>,
+}
+
+impl<'a> Builder<'a> {
+    fn new(text: &'a str, base: usize, syntax: Syntax, repaired: bool) -> Self {
+        Self {
+            text,
+            base,
+            syntax,
+            repaired,
+            has_tabs: syntax == Syntax::Yaml && text.contains('\t'),
+            parsed: 0,
+            continuation: None,
+            open: Vec::new(),
+            anchors: HashMap::new(),
+            written: 0,
+            aliased: Size::default(),
+            overridden: Vec::new(),
+        }
+    }
+
+    fn build(&mut self) -> Result<Node, Stop> {
+        let mut root = None;
+        for event in Parser::new_from_str_with_options(self.text, dialect::options()) {
+            let (event, place) = event.map_err(Stop::Syntax)?;
+            let range = place.byte_range().unwrap_or(self.parsed..self.parsed);
+            let (start, end) = (self.text.floor_char_boundary(range.start), self.text.floor_char_boundary(range.end));
+            let span = Span { start: self.base + start, end: self.base + end.max(start) };
+            let open = |contents, style, anchor| Open {
+                contents,
+                span,
+                column: place.start.col(),
+                bracketed: style == StructureStyle::Flow,
+                anchor,
+                size: Size { values: 1, bytes: 0, depth: 1 },
+            };
+            let (node, size, anchor) = match event {
+                Event::Scalar(text, style, anchor, tag) => {
+                    if start < end {
+                        self.pass(start, end, style == ScalarStyle::Plain)?;
+                    }
+                    let text = self.unescape(text, style, start)?;
+                    let data = scalar::resolve(&text, style, tag.as_deref()).map_err(|cause| cause.at(start))?;
+                    self.written += 1;
+                    (Node { data, span, alias: None }, Size { values: 1, bytes: text.len(), depth: 0 }, anchor)
+                }
+                Event::Alias(anchor) => {
+                    self.pass(start, end, false)?;
+                    let (node, size) = self.expand(anchor).map_err(|cause| cause.at(start))?;
+                    (Node { alias: Some(span), ..node }, size, 0)
+                }
+                Event::SequenceStart(style, anchor, _) => {
+                    self.begin(open(Contents::List(Vec::new()), style, anchor))?;
+                    continue;
+                }
+                Event::MappingStart(style, anchor, _) => {
+                    self.begin(open(Contents::Map(Mapping::default(), None), style, anchor))?;
+                    continue;
+                }
+                Event::SequenceEnd | Event::MappingEnd => match self.end(end) {
+                    Some(closed) => closed,
+                    None => continue,
+                },
+                Event::DocumentEnd => {
+                    self.pass(start, start, false)?;
+                    break;
+                }
+                _ => continue,
+            };
+            if anchor != 0 {
+                self.anchors.insert(anchor, (node.clone(), size));
+            }
+            root = self.attach(node, size)?;
+        }
+        Ok(root.unwrap_or(Node { data: Data::Null, span: Span { start: self.base, end: self.base }, alias: None }))
+    }
+
+    /// Moves past the token at `start..end`, checking the space before it.
+    fn pass(&mut self, start: usize, end: usize, unquoted: bool) -> Result<(), Fault> {
+        let parent = self.open.last();
+        if self.has_tabs && !parent.is_some_and(|open| open.bracketed) {
+            let gap = self.text.get(self.parsed..start).unwrap_or_default();
+            if let Some(tab) = dialect::indenting_tab(gap, self.parsed == 0, self.continuation) {
+                return Err(Cause::Tab.at(self.parsed + tab));
+            }
+        }
+        self.continuation = unquoted.then(|| parent.map_or(0, |open| open.column + 1));
+        self.parsed = self.parsed.max(end);
+        Ok(())
+    }
+
+    fn unescape<'t>(&self, text: Cow<'t, str>, style: ScalarStyle, start: usize) -> Result<Cow<'t, str>, Fault> {
+        if style != ScalarStyle::DoubleQuoted || self.syntax == Syntax::Json {
+            return Ok(text);
+        }
+        if let Some(escape) = dialect::newer_escape(&self.text[start..]) {
+            return Err(Cause::Escape.at(start + escape));
+        }
+        Ok(if self.repaired { text.replace(dialect::ESCAPED_APOSTROPHE, "'").into() } else { text })
+    }
+
+    fn expand(&mut self, anchor: usize) -> Result<(Node, Size), Cause> {
+        // The parser refuses unknown anchors, so one that is missing here is still open.
+        let (node, size) = self.anchors.get(&anchor).ok_or(Cause::Cycle)?;
+        self.aliased.hold(*size);
+        let allowed = (self.written * MAX_ALIAS_FACTOR).clamp(1000, MAX_ALIASED_VALUES);
+        if self.aliased.values > allowed || self.aliased.bytes > MAX_ALIASED_BYTES {
+            Err(Cause::TooManyAliases)
+        } else if self.open.len() + size.depth > MAX_DEPTH {
+            Err(Cause::TooDeep)
+        } else {
+            Ok((node.clone(), *size))
+        }
+    }
+
+    fn begin(&mut self, open: Open) -> Result<(), Fault> {
+        let start = open.span.start - self.base;
+        if self.open.len() == MAX_DEPTH {
+            return Err(Cause::TooDeep.at(start));
+        }
+        if open.bracketed {
+            self.pass(start, start, false)?;
+        }
+        self.written += 1;
+        self.open.push(open);
+        Ok(())
+    }
+
+    fn end(&mut self, end: usize) -> Option<(Node, Size, usize)> {
+        let open = self.open.pop()?;
+        if open.bracketed {
+            (self.parsed, self.continuation) = (self.parsed.max(end), None);
+        }
+        let data = match open.contents {
+            Contents::List(items) => Data::List(items.into()),
+            Contents::Map(mapping, _) => Data::Map(mapping.entries.into()),
+        };
+        let span = Span { start: open.span.start, end: open.span.start.max(self.base + self.parsed) };
+        Some((Node { data, span, alias: None }, open.size, open.anchor))
+    }
+
+    /// Puts a finished value into the collection around it. The root has none and is given back.
+    fn attach(&mut self, node: Node, size: Size) -> Result<Option<Node>, Fault> {
+        let Some(parent) = self.open.last_mut() else { return Ok(Some(node)) };
+        parent.size.hold(size);
+        let place = node.alias.unwrap_or(node.span);
+        let (start, written) = (place.start - self.base, &self.text[place.start - self.base..place.end - self.base]);
+        match &mut parent.contents {
+            Contents::List(items) => items.push(node),
+            Contents::Map(mapping, pending) => match pending.take() {
+                Some(Key::Named(key, key_span)) => {
+                    mapping.insert(Entry { key, key_span, value: node }, None, &mut self.overridden);
+                }
+                Some(Key::Merge(at)) => {
+                    mapping.merge(&node, at, &mut self.overridden).map_err(|cause| cause.at(start))?
+                }
+                None if written == "<<" => *pending = Some(Key::Merge(place)),
+                None => match scalar::key(&node.data) {
+                    Some(key) => *pending = Some(Key::Named(key, place)),
+                    None if written.starts_with('{') && self.text[..start].ends_with('{') => {
+                        return Err(Cause::Template.at(start - 1));
+                    }
+                    None => return Err(Cause::Key.at(start)),
+                },
+            },
+        }
+        Ok(None)
+    }
+}

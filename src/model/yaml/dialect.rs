@@ -1,0 +1,132 @@
+//! Where kubectl's YAML 1.1 reader and our YAML 1.2 parser differ in syntax.
+
+use granit_parser::{ErrorKind, Options, ScanError};
+
+use super::error::Fault;
+use super::{Cause, MAX_DEPTH};
+
+/// Stands in for the two bytes of `\'`. Unicode assigns no character to it.
+pub(super) const ESCAPED_APOSTROPHE: &str = "\u{378}";
+
+pub(super) fn options() -> Options {
+    granit_parser::options! {
+        emit_comments: false,
+        bom_inside_document_as_content: true,
+        block_scalar_eof_without_line_feed: true,
+        flow_nesting_limit: MAX_DEPTH,
+        block_nesting_limit: MAX_DEPTH,
+    }
+}
+
+pub(super) fn refuse_control_characters(text: &str) -> Result<(), Fault> {
+    let refused = |c: char| c.is_control() && !matches!(c, '\t' | '\n' | '\r' | '\u{85}');
+    match text.char_indices().find(|&(_, character)| refused(character)) {
+        Some((offset, character)) => Err(Cause::ControlCharacter(character).at(offset)),
+        None => Ok(()),
+    }
+}
+
+/// The offset and letter of each escape in the double-quoted scalar that `text` starts with.
+fn escapes(text: &str) -> impl Iterator<Item = (usize, u8)> {
+    let mut bytes = text.bytes().enumerate().skip(1);
+    std::iter::from_fn(move || match bytes.find(|(_, byte)| matches!(byte, b'"' | b'\\'))? {
+        (offset, b'\\') => Some((offset, bytes.next()?.1)),
+        _ => None,
+    })
+}
+
+/// Finds an escape that only JSON and YAML 1.2 have: `\/`, or half of a surrogate pair.
+pub(super) fn newer_escape(quoted: &str) -> Option<usize> {
+    let surrogate = |offset: usize| {
+        let code = quoted.get(offset + 2..offset + 6).and_then(|hex| u16::from_str_radix(hex, 16).ok());
+        matches!(code, Some(0xD800..=0xDFFF))
+    };
+    escapes(quoted).find(|&(offset, letter)| letter == b'/' || letter == b'u' && surrogate(offset)).map(|found| found.0)
+}
+
+/// Finds a tab that indents, or follows a dash, in `gap`: what stands between two values outside brackets.
+///
+/// Lines right after an unquoted scalar might continue it, so there a tab is fine from column `continuation` on.
+pub(super) fn indenting_tab(gap: &str, starts_line: bool, mut continuation: Option<usize>) -> Option<usize> {
+    let mut start = 0;
+    for line in gap.split_inclusive('\n') {
+        if start > 0 || starts_line {
+            let column = line.len() - line.trim_start_matches([' ', '-']).len();
+            if line[column..].starts_with('\t') && continuation.is_none_or(|from| column < from) {
+                return Some(start + column);
+            }
+        }
+        if !line.trim().is_empty() {
+            continuation = None;
+        }
+        start += line.len();
+    }
+    None
+}
+
+/// Rewrites what only the older reader accepts, keeping every offset. Returns nothing for a real error.
+pub(super) fn repair(text: &str, error: &ScanError) -> Option<String> {
+    let offset = error.marker().byte_offset()?;
+    let rest = text.get(offset..)?;
+    let mut repaired = text.to_owned();
+    if rest.starts_with('#') {
+        // A comment right after a quote or a bracket.
+        let length = rest.find(['\r', '\n']).unwrap_or(rest.len());
+        repaired.replace_range(offset..offset + length, &" ".repeat(length));
+    } else if *error.kind() == ErrorKind::UnknownQuotedScalarEscape && rest.starts_with('"') {
+        for (escape, _) in escapes(rest).filter(|&(_, letter)| letter == b'\'') {
+            repaired.replace_range(offset + escape..offset + escape + 2, ESCAPED_APOSTROPHE);
+        }
+    }
+    (repaired != text).then_some(repaired)
+}
+
+/// Names the likely cause of a syntax error. `parsed` is where the last good value ended.
+pub(super) fn explain(text: &str, parsed: usize, error: &ScanError) -> Fault {
+    let offset = text.floor_char_boundary(error.marker().byte_offset().unwrap_or(parsed));
+    let line_start = |at: usize| text[..at].rfind('\n').map_or(0, |newline| newline + 1);
+    let line_end = text[offset..].find('\n').map_or(text.len(), |newline| offset + newline);
+    let suspect = line_start(text.floor_char_boundary(parsed.min(offset)));
+    let line = &text[line_start(offset)..line_end];
+    let syntax = |cause: &str| Cause::Syntax(cause.to_owned()).at(offset);
+
+    if *error.kind() == ErrorKind::RecursionLimitExceeded {
+        return Cause::TooDeep.at(offset);
+    }
+    if let Some(braces) = template(&text[suspect..line_end]) {
+        return Cause::Template.at(suspect + braces);
+    }
+    if let Some(tab) = line[..line.len() - line.trim_start().len()].find('\t') {
+        return Cause::Tab.at(line_start(offset) + tab);
+    }
+    match error.kind() {
+        ErrorKind::TabNotAllowed
+        | ErrorKind::TabInBlockIndentation
+        | ErrorKind::TabAtBlockScalarStart
+        | ErrorKind::TabInIndentation
+        | ErrorKind::TabInPlainScalar => Cause::Tab.at(offset),
+        ErrorKind::UnknownQuotedScalarEscape => Cause::Escape.at(offset),
+        ErrorKind::UnknownAnchor => syntax("this alias names no anchor before it in the document"),
+        ErrorKind::SimpleKeyExpected => syntax("a key lacks the `:` and space after it"),
+        ErrorKind::MappingValueNotAllowed => {
+            syntax("a `:` stands inside a value; the line is indented too far, or the value needs quotes")
+        }
+        ErrorKind::ExpectedBlockMappingKey | ErrorKind::ExpectedBlockSequenceEntry => {
+            syntax("this is not indented like the keys or list items before it")
+        }
+        _ => Cause::Syntax(error.info()).at(offset),
+    }
+}
+
+/// Finds `{{` where a key or value should start. Inside a string or a comment it is harmless.
+fn template(lines: &str) -> Option<usize> {
+    let mut start = 0;
+    lines.split_inclusive('\n').find_map(|line| {
+        let line_start = start;
+        start += line.len();
+        let braces = line.find("{{")?;
+        let before = line[..braces].trim();
+        (before.is_empty() || before.ends_with([':', '-']) && !before.contains(['#', '"', '\'']))
+            .then_some(line_start + braces)
+    })
+}

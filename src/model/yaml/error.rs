@@ -1,0 +1,94 @@
+//! Why a text is not YAML. No cause quotes a value, since that may be a secret.
+
+use super::{MAX_ALIAS_FACTOR, MAX_ALIASED_BYTES, MAX_ALIASED_VALUES, MAX_DEPTH};
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {cause}")]
+pub struct Error {
+    /// Counted from 1.
+    pub line: usize,
+    /// Counted from 1, in characters.
+    pub column: usize,
+    /// In bytes, on a character boundary of the text.
+    pub offset: usize,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Cause {
+    #[error("{0}")]
+    Syntax(String),
+    #[error("a tab is used for indentation")]
+    Tab,
+    #[error("`{{{{` starts a template expression that has not been rendered")]
+    Template,
+    #[error("the control character U+{:04X} is not allowed in YAML", u32::from(*.0))]
+    ControlCharacter(char),
+    #[error("a double-quoted string holds a backslash that starts no known escape")]
+    Escape,
+    #[error("only a comment may follow `---` on its line")]
+    Separator,
+    #[error("a key must be a string, a number or a boolean")]
+    Key,
+    #[error("`<<` needs a mapping or a list of mappings")]
+    Merge,
+    #[error("the value does not fit its `!!{0}` tag")]
+    Tag(&'static str),
+    #[error("infinity and NaN have no JSON form")]
+    NotFinite,
+    #[error("an alias stands inside its own anchor")]
+    Cycle,
+    #[error("values are nested more than {MAX_DEPTH} levels deep")]
+    TooDeep,
+    #[error(
+        "aliases expand the document too far (the limits are {MAX_ALIAS_FACTOR} times its size, \
+         {MAX_ALIASED_VALUES} values and {} MiB)",
+        MAX_ALIASED_BYTES >> 20
+    )]
+    TooManyAliases,
+}
+
+impl Cause {
+    /// Whether the text is refused for a limit of this loader, so that another reader might accept it.
+    pub fn is_limit(&self) -> bool {
+        matches!(self, Self::TooDeep | Self::TooManyAliases)
+    }
+
+    pub fn hint(&self) -> Option<&'static str> {
+        match self {
+            Self::Tab => Some("indent with spaces"),
+            Self::Template => Some("render it first, as in `helm template . | anteroom check -`, or quote the value"),
+            Self::Escape => Some("double the backslash, or use single quotes"),
+            Self::Separator => Some("start the document on the next line"),
+            Self::NotFinite => Some("quote the value if it is meant as text"),
+            _ => None,
+        }
+    }
+}
+
+/// An error whose line is not yet worked out. Its offset counts from the start of one document.
+#[derive(Debug)]
+pub(super) struct Fault {
+    pub offset: usize,
+    pub cause: Cause,
+}
+
+impl Cause {
+    pub(super) fn at(self, offset: usize) -> Fault {
+        Fault { offset, cause: self }
+    }
+}
+
+impl Fault {
+    /// `document` starts at byte `base` and on line `first_line` of the whole text.
+    pub fn locate(self, document: &str, base: usize, first_line: usize) -> Error {
+        let before = &document[..document.floor_char_boundary(self.offset)];
+        let on_line = before.rsplit('\n').next().unwrap_or_default();
+        Error {
+            line: first_line + before.matches('\n').count(),
+            column: on_line.chars().count() + 1,
+            offset: base + before.len(),
+            cause: self.cause,
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Cuts a file into documents before parsing, as kubectl does. A fault in one therefore hides no other.
+
+use serde::de::IgnoredAny;
+
+use super::builder::{self, Syntax};
+use super::{Cause, Data, Document, Error};
+
+/// The documents of a YAML stream, or the objects of a JSON stream. Empty documents are left out.
+pub fn documents(text: &str) -> Documents<'_> {
+    Documents { text, position: 0, line: 1, maybe_json: true }
+}
+
+pub struct Documents<'a> {
+    text: &'a str,
+    position: usize,
+    line: usize,
+    /// kubectl reads JSON for as long as that works, and YAML from there on.
+    maybe_json: bool,
+}
+
+impl Iterator for Documents<'_> {
+    type Item = Result<Document, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while self.position < self.text.len() {
+            let (base, line) = (self.position, self.line);
+            let rest = &self.text[base..];
+            let (length, loaded) = if let Some(length) = self.json_length(rest) {
+                (length, builder::load(&rest[..length], base, Syntax::Json).map(Some))
+            } else if let Some(after) = rest.strip_prefix("---") {
+                let after = after.split_inclusive('\n').next().unwrap_or_default();
+                let bare = after.trim().is_empty() || after.trim_start().starts_with('#');
+                (3 + after.len(), if bare { Ok(None) } else { Err(Cause::Separator.at(0)) })
+            } else {
+                let length = rest.find("\n---").map_or(rest.len(), |newline| newline + 1);
+                (length, builder::load(&rest[..length], base, Syntax::Yaml).map(Some))
+            };
+            self.position += length;
+            self.line += rest[..length].bytes().filter(|&byte| byte == b'\n').count();
+            match loaded {
+                Ok(Some(document)) if !matches!(document.root.data, Data::Null) => return Some(Ok(document)),
+                Ok(_) => {}
+                Err(fault) => return Some(Err(fault.locate(&rest[..length], base, line))),
+            }
+        }
+        None
+    }
+}
+
+impl Documents<'_> {
+    fn json_length(&mut self, rest: &str) -> Option<usize> {
+        let mut values = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
+        self.maybe_json = self.maybe_json && rest.trim_start().starts_with('{') && matches!(values.next(), Some(Ok(_)));
+        self.maybe_json.then(|| values.byte_offset())
+    }
+}

@@ -1,0 +1,95 @@
+//! The loaded form of a document.
+
+use std::rc::Rc;
+
+use serde_json::{Number, Value};
+
+/// A range of bytes in the text that was loaded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Span {
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.start..self.end
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Document {
+    pub root: Node,
+    pub overridden: Vec<Overridden>,
+}
+
+/// A key that was written out but has no effect, because the same key or a `<<` comes later in its mapping.
+#[derive(Clone, Debug)]
+pub struct Overridden {
+    pub key: Rc<str>,
+    pub lost: Span,
+    pub winner: Span,
+}
+
+/// A value. Cloning is cheap: an alias shares the contents of its anchor.
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub data: Data,
+    /// Where the value is written, which for an alias is at its anchor.
+    pub span: Span,
+    /// The `*alias` that brought the value here, directly or by a merge.
+    pub alias: Option<Span>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Data {
+    Null,
+    Bool(bool),
+    Number(Number),
+    String(Rc<str>),
+    List(Rc<[Node]>),
+    /// Keys are unique, and merges are already applied.
+    Map(Rc<[Entry]>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub key: Rc<str>,
+    pub key_span: Span,
+    pub value: Node,
+}
+
+impl Node {
+    pub fn to_value(&self) -> Value {
+        match &self.data {
+            Data::Null => Value::Null,
+            Data::Bool(value) => Value::Bool(*value),
+            Data::Number(value) => Value::Number(value.clone()),
+            Data::String(value) => Value::String(value.to_string()),
+            Data::List(items) => items.iter().map(Node::to_value).collect(),
+            Data::Map(entries) => entries.iter().map(|entry| (&*entry.key, entry.value.to_value())).collect(),
+        }
+    }
+
+    /// Empty unless this is a mapping.
+    pub fn entries(&self) -> &[Entry] {
+        if let Data::Map(entries) = &self.data { entries } else { &[] }
+    }
+
+    /// Empty unless this is a list.
+    pub fn items(&self) -> &[Node] {
+        if let Data::List(items) = &self.data { items } else { &[] }
+    }
+
+    pub fn entry(&self, key: &str) -> Option<&Entry> {
+        self.entries().iter().find(|entry| &*entry.key == key)
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.entry(key).map(|entry| &entry.value)
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        if let Data::String(text) = &self.data { Some(text) } else { None }
+    }
+}
