@@ -1,1 +1,18 @@
-//! Internals of the `anteroom` binary.
+//! The internals of the `anteroom` binary.
+//!
+//! **This is no public API.** The library target exists for the project's tests and benchmarks, and any item may
+//! change in any release.
+
+#![doc(hidden)]
+
+pub mod admission;
+pub mod cli;
+pub mod cluster;
+pub mod defaults;
+pub mod engine;
+pub mod manifest;
+pub mod model;
+pub mod report;
+pub mod rules;
+pub mod server;
+pub mod tls;

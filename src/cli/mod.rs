@@ -1,0 +1,62 @@
+//! The command line: one file a command, and wiring only.
+
+mod audit;
+mod check;
+mod completions;
+pub mod connection;
+mod doctor;
+pub mod judging;
+mod logging;
+mod serve;
+mod wait;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Says at apply time why a Ray or JobSet workload would never start.
+#[derive(Parser)]
+#[command(
+    name = "anteroom",
+    version,
+    after_help = "Exit status: 0 fine, 1 something was denied or failed its check, 2 the command could not do its job."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the admission webhook server
+    Serve(Box<serve::Args>),
+    /// Judge manifests in files, with no cluster
+    Check(Box<check::Args>),
+    /// Wait until requests through the API server are really being judged
+    Wait(Box<wait::Args>),
+    /// Judge the objects already stored in a cluster
+    Audit(Box<audit::Args>),
+    /// Find out why an installation does not work
+    Doctor(Box<doctor::Args>),
+    /// Print a shell's completion script
+    Completions(completions::Args),
+}
+
+const COULD_NOT_RUN: u8 = 2;
+
+pub fn main() -> ExitCode {
+    // The only error is that a provider is installed already.
+    let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
+    let outcome = match Cli::parse().command {
+        Command::Serve(args) => serve::run(*args),
+        Command::Check(args) => check::run(*args),
+        Command::Wait(args) => wait::run(*args),
+        Command::Audit(args) => audit::run(*args),
+        Command::Doctor(args) => doctor::run(*args),
+        Command::Completions(args) => completions::run(args),
+    };
+    outcome.unwrap_or_else(|error| {
+        anstream::eprintln!("error: {error:#}");
+        ExitCode::from(COULD_NOT_RUN)
+    })
+}

@@ -1,0 +1,44 @@
+//! The few defaults that are safe for Ray.
+//!
+//! An embedded cluster spec is never touched. The RayCluster that is made from it gets the defaults instead.
+
+use serde_json::json;
+
+use super::{Patch, RepairKind, TemplateDefaults, templates};
+use crate::model::kinds::{RayCluster, RayClusterSpec, RayJobSpec};
+use crate::model::{Field, Node};
+
+pub(super) fn cluster<'a>(spec: RayClusterSpec<'a>, configured: &[&'a TemplateDefaults], patch: &mut Patch<'a>) {
+    let head = spec.head_group_spec();
+    // Autoscalers before Ray 2.45 crash on a group without `rayStartParams`.
+    patch.fill(head, &["rayStartParams"], json!({}));
+    templates::apply(head.template(), configured, patch);
+    let head_image = head.template().spec().containers().first().and_then(|container| container.image().non_empty());
+    for worker in spec.worker_group_specs() {
+        patch.fill(worker, &["rayStartParams"], json!({}));
+        templates::apply(worker.template(), configured, patch);
+        if let (Some(container), Some(image)) = (worker.template().spec().containers().first(), head_image)
+            && patch.fill_empty(container, &["image"], image)
+        {
+            patch.repaired(RepairKind::WorkerImage, container.image().node(), image);
+        }
+    }
+}
+
+/// Whether an update keeps every `rayStartParams`. To the operator `{}` equals absent; to the autoscaler it does not.
+pub(super) fn keeps_params(old: Node<'_>, new: Node<'_>) -> bool {
+    let count = |cluster| {
+        let spec = RayCluster::view(cluster).spec();
+        let workers = spec.worker_group_specs().iter().map(|worker| worker.ray_start_params());
+        workers.chain([spec.head_group_spec().ray_start_params()]).filter(|params| params.is_set()).count()
+    };
+    count(new) >= count(old)
+}
+
+pub(super) fn job<'a>(spec: RayJobSpec<'a>, configured: &[&'a TemplateDefaults], patch: &mut Patch<'a>) {
+    let submitter = spec.submitter_pod_template();
+    templates::apply(submitter, configured, patch);
+    if patch.fill_empty(submitter.spec(), &["restartPolicy"], "Never") {
+        patch.repaired(RepairKind::SubmitterRestartPolicy, submitter.spec().restart_policy().node(), "Never");
+    }
+}

@@ -1,0 +1,55 @@
+//! Anteroom's own failures, which never block a user.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::{Request, Verdict};
+use crate::model::{FieldPath, Kind};
+use crate::rules::example::{self, Example};
+use crate::rules::{Finding, rule};
+
+rule! {
+    /// The object could not be read, and was admitted unchecked.
+    ///
+    /// A field has another type than anteroom knows for it, or the object is past a limit on nesting or size. The
+    /// configuration cannot change this rule.
+    pub static UNDECODABLE = Warn "anteroom/undecodable",
+    example: Example::at(example::REPLICATED_JOB).bad("replicas: two").good("replicas: 2"),
+}
+
+rule! {
+    /// A bug in anteroom stopped the review, and the object was admitted unchecked.
+    ///
+    /// The server's log says where. The configuration cannot change this rule.
+    pub static INTERNAL_ERROR = Warn "anteroom/internal-error",
+}
+
+/// Runs `judge`. If it panics, or read something that it did not understand, its result gives way to a warning.
+pub(super) fn contain<T>(request: &Request<'_>, judge: impl FnOnce() -> T) -> Result<T, Verdict> {
+    let documents = || std::iter::once(request.object).chain(request.old);
+    if let Some(limit) = documents().find_map(|document| document.exceeded()) {
+        return Err(undecodable(request.kind, None, &limit.to_string()));
+    }
+    // Nothing that `judge` can change outlives it, so a panic leaves no state behind.
+    let result = catch_unwind(AssertUnwindSafe(judge)).map_err(|_| internal(request.kind, "a rule panicked"))?;
+    match documents().find_map(|document| document.mistyped()) {
+        None => Ok(result),
+        Some(node) => {
+            let field = Some(FieldPath::of(node, request.kind.schema())).filter(|path| !path.0.is_empty());
+            Err(undecodable(request.kind, field, "the value has an unexpected type"))
+        }
+    }
+}
+
+fn undecodable(kind: Kind, field: Option<FieldPath>, reason: &str) -> Verdict {
+    let message = format!("{reason}, so anteroom did not check this {kind}");
+    let mut finding = Finding::about_object(&UNDECODABLE, message, "compare it with the CRD's schema");
+    finding.field = field.unwrap_or(finding.field);
+    tracing::error!(%kind, field = %finding.field, reason, "admitting an object that cannot be decoded");
+    Verdict { findings: vec![finding], faulted: true }
+}
+
+pub(super) fn internal(kind: Kind, reason: &str) -> Verdict {
+    tracing::error!(%kind, reason, "admitting an object unchecked after an internal error");
+    let message = format!("{reason}, so anteroom did not check this {kind}");
+    Verdict { findings: vec![Finding::about_object(&INTERNAL_ERROR, message, "please report this bug")], faulted: true }
+}

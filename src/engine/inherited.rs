@@ -1,0 +1,44 @@
+//! On UPDATE, a fault that the stored object already has is no reason to refuse the write.
+
+use std::collections::HashMap;
+
+use crate::model::path::Identity;
+use crate::rules::{Finding, Report, Severity};
+
+/// Turns into warnings those of `findings` that the old object had too.
+pub(super) fn excuse(findings: &mut [Finding], old: Report<'_>) {
+    if old.overflowed() {
+        // What is new cannot be told, and the benefit of the doubt goes to the writer.
+        return findings.iter_mut().for_each(pardon);
+    }
+    let old = old.into_findings();
+    let mut by_place: HashMap<(&str, &Identity), usize> = HashMap::new();
+    let mut by_wording: HashMap<(&str, &Identity, &str), usize> = HashMap::new();
+    for finding in &old {
+        *by_place.entry((finding.rule.id, &finding.identity)).or_default() += 1;
+        *by_wording.entry((finding.rule.id, &finding.identity, &finding.message)).or_default() += 1;
+    }
+
+    // Items without names share an identity, so each old finding excuses one new one. Those that read the same go
+    // first, which leaves the denial on the item that changed.
+    let mut is_old = vec![false; findings.len()];
+    for wording_must_match in [true, false] {
+        for (finding, is_old) in findings.iter().zip(&mut is_old).filter(|(_, is_old)| !**is_old) {
+            let (rule, identity) = (finding.rule.id, &finding.identity);
+            *is_old = (!wording_must_match || take(by_wording.get_mut(&(rule, identity, &finding.message))))
+                && take(by_place.get_mut(&(rule, identity)));
+        }
+    }
+    findings.iter_mut().zip(is_old).filter(|(_, is_old)| *is_old).for_each(|(finding, _)| pardon(finding));
+}
+
+fn take(count: Option<&mut usize>) -> bool {
+    count.filter(|count| **count > 0).map(|count| *count -= 1).is_some()
+}
+
+fn pardon(finding: &mut Finding) {
+    if finding.severity == Severity::Deny {
+        finding.severity = Severity::Warn;
+        finding.message.push_str(" (as in the stored object)");
+    }
+}

@@ -1,0 +1,177 @@
+//! The one function behind the webhook, `check` and `audit`: an object goes in, a patch and findings come out.
+
+pub mod config;
+mod faults;
+mod inherited;
+mod repairs;
+
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+pub use config::Config;
+use json_patch::PatchOperation;
+use serde_json::Value;
+
+use crate::defaults;
+use crate::model::{Document, Facts, Kind, Target};
+use crate::rules::{self, Finding, Report, Severity, Workload};
+
+/// Lists the rules whose warnings an object's author does not want to hear.
+pub const IGNORE_ANNOTATION: &str = "anteroom.dev/ignore";
+
+/// A snapshot of all that a verdict depends on, besides the object.
+#[derive(Clone, Debug, Default)]
+pub struct Engine {
+    pub config: Arc<Config>,
+    pub target: Target,
+    pub facts: Arc<Facts>,
+}
+
+/// The current snapshot of a running server.
+pub type SharedEngine = Arc<ArcSwap<Engine>>;
+
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub kind: Kind,
+    /// Where the object goes if it names no namespace itself.
+    pub namespace: Option<&'a str>,
+    pub object: &'a Document<'a>,
+    /// On UPDATE, the stored object.
+    pub old: Option<&'a Document<'a>>,
+}
+
+impl<'a> Request<'a> {
+    fn workload(&self) -> Workload<'a> {
+        Workload::new(self.kind, self.namespace, self.object.root(), self.old.map(Document::root))
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Verdict {
+    /// In document order.
+    pub findings: Vec<Finding>,
+    /// Anteroom itself failed, and the one finding says how.
+    pub faulted: bool,
+}
+
+impl Verdict {
+    pub fn allowed(&self) -> bool {
+        self.with_severity(Severity::Deny).next().is_none()
+    }
+
+    pub fn with_severity(&self, severity: Severity) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(move |finding| finding.severity == severity)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Mutation {
+    pub patch: Vec<PatchOperation>,
+    /// Warnings only.
+    pub verdict: Verdict,
+}
+
+impl Engine {
+    /// The mutating webhook.
+    pub fn mutate(&self, request: &Request<'_>) -> Mutation {
+        let outcome = faults::contain(request, || {
+            let workload = request.workload();
+            let configured = self.config.template_defaults(workload.namespace);
+            let patch = defaults::patch(request.kind, request.object, request.old, &configured);
+            let mut report = self.report(request.kind);
+            patch.repairs.iter().for_each(|repair| repairs::describe(repair, &mut report));
+            let mut findings = self.grade(report, &workload);
+            findings.iter_mut().for_each(|finding| finding.severity = Severity::Warn);
+            Mutation { patch: patch.operations, verdict: conclude(findings, &workload) }
+        });
+        outcome.unwrap_or_else(|verdict| Mutation { patch: Vec::new(), verdict })
+    }
+
+    /// The validating webhook.
+    pub fn validate(&self, request: &Request<'_>) -> Verdict {
+        let outcome = faults::contain(request, || {
+            let workload = request.workload();
+            let mut report = self.report(request.kind);
+            rules::check(&workload, &mut report);
+            let mut findings = self.grade(report, &workload);
+            if findings.iter().any(|finding| finding.severity == Severity::Deny) {
+                if self.config.mode(workload.namespace) == config::Mode::Warn {
+                    findings.iter_mut().for_each(|finding| finding.severity = Severity::Warn);
+                } else if let Some(old) = request.old {
+                    let mut before = self.report(request.kind);
+                    rules::check(&Request { object: old, old: None, ..*request }.workload(), &mut before);
+                    inherited::excuse(&mut findings, before);
+                }
+            }
+            conclude(findings, &workload)
+        });
+        outcome.unwrap_or_else(|verdict| verdict)
+    }
+
+    /// What the API server checks between the two webhooks. Its mode is not anteroom's to set.
+    pub fn check_schema(&self, request: &Request<'_>) -> Verdict {
+        let (workload, mut report) = (request.workload(), self.report(request.kind));
+        rules::schema::check(&workload, &mut report);
+        conclude(self.grade(report, &workload), &workload)
+    }
+
+    /// Runs the mutating webhook on `object` and applies its patch.
+    pub fn apply_defaults(
+        &self,
+        kind: Kind,
+        namespace: Option<&str>,
+        object: &mut Value,
+        old: Option<&Value>,
+    ) -> Verdict {
+        let mutation = with_request(kind, namespace, object, old, |request| self.mutate(request));
+        match json_patch::patch(object, &mutation.patch) {
+            Ok(()) => mutation.verdict,
+            Err(error) => faults::internal(kind, &error.to_string()),
+        }
+    }
+
+    /// Both webhooks in turn. `object` is left as it would be stored.
+    pub fn admit(&self, kind: Kind, namespace: Option<&str>, object: &mut Value, old: Option<&Value>) -> Verdict {
+        let mutated = self.apply_defaults(kind, namespace, object, old);
+        let mut verdict = with_request(kind, namespace, object, old, |request| self.validate(request));
+        if !mutated.faulted {
+            verdict.findings.splice(..0, mutated.findings);
+        }
+        verdict
+    }
+
+    fn report(&self, kind: Kind) -> Report<'_> {
+        Report::new(kind, &self.target, &self.facts)
+    }
+
+    /// Gives each finding its configured severity.
+    fn grade(&self, report: Report<'_>, workload: &Workload<'_>) -> Vec<Finding> {
+        let mut findings = report.into_findings();
+        findings.retain_mut(|finding| {
+            let severity = self.config.severity(finding, workload.namespace);
+            severity.inspect(|severity| finding.severity = *severity).is_some()
+        });
+        findings
+    }
+}
+
+/// Calls `judge` with a request for objects that are held as JSON values.
+pub fn with_request<T>(
+    kind: Kind,
+    namespace: Option<&str>,
+    object: &Value,
+    old: Option<&Value>,
+    judge: impl FnOnce(&Request<'_>) -> T,
+) -> T {
+    let (object, old) = (Document::from_value(object), old.map(Document::from_value));
+    judge(&Request { kind, namespace, object: &object, old: old.as_ref() })
+}
+
+/// Drops the warnings that the object asks to be spared.
+fn conclude(mut findings: Vec<Finding>, workload: &Workload<'_>) -> Verdict {
+    if let Some(ignored) = workload.metadata.annotations().get(IGNORE_ANNOTATION) {
+        let ignored: Vec<_> = ignored.as_str().split(',').map(str::trim).take(rules::registry::all().len()).collect();
+        findings.retain(|finding| finding.severity == Severity::Deny || !ignored.contains(&finding.rule.id));
+    }
+    Verdict { findings, faulted: false }
+}

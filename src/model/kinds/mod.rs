@@ -1,0 +1,32 @@
+//! Every field of the five kinds, declared once. See [`objects!`] for what a declaration gives.
+
+mod claim;
+mod container;
+mod job;
+mod jobset;
+mod meta;
+mod pod;
+mod ray_cluster;
+mod ray_job;
+mod ray_service;
+mod scheduling;
+mod security;
+mod service;
+mod volume;
+
+pub use claim::*;
+pub use container::*;
+pub use job::*;
+pub use jobset::*;
+pub use meta::*;
+pub use pod::*;
+pub use ray_cluster::*;
+pub use ray_job::*;
+pub use ray_service::*;
+pub use scheduling::*;
+pub use security::*;
+pub use service::*;
+pub use volume::*;
+
+use super::field::{Amount, Decimal, Flag, Int, IntOrText, List, Long, Map, Opaque, Text};
+use super::object::objects;

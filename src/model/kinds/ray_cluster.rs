@@ -1,0 +1,149 @@
+//! RayCluster, and the cluster spec that the other Ray kinds embed.
+
+use super::*;
+
+objects! {
+    RayCluster {
+        api_version "apiVersion": Text,
+        kind: Text,
+        metadata: ObjectMeta,
+        spec: RayClusterSpec,
+        status: Opaque,
+    }
+
+    RayClusterSpec {
+        auth_options "authOptions": AuthOptions,
+        autoscaler_options "autoscalerOptions": AutoscalerOptions,
+        enable_in_tree_autoscaling "enableInTreeAutoscaling": Flag,
+        gcs_fault_tolerance_options "gcsFaultToleranceOptions": FaultToleranceOptions,
+        head_group_spec "headGroupSpec": HeadGroupSpec [required],
+        head_service_annotations "headServiceAnnotations": Map<Text>,
+        history_server_options "historyServerOptions": HistoryServerOptions,
+        managed_by "managedBy": Text,
+        network_policy "networkPolicy": NetworkPolicyOptions,
+        ray_version "rayVersion": Text,
+        suspend: Flag,
+        tls_options "tlsOptions": TlsOptions,
+        upgrade_strategy "upgradeStrategy": ClusterUpgradeStrategy,
+        worker_group_specs "workerGroupSpecs": List<WorkerGroupSpec> [identified_by(&["groupName"])],
+    }
+
+    AuthOptions {
+        enable_k8s_token_auth "enableK8sTokenAuth": Flag,
+        mode: Text [one_of(&["disabled", "token"])],
+        secret_name "secretName": Text,
+    }
+
+    AutoscalerOptions {
+        args: List<Text>,
+        command: List<Text>,
+        env: List<EnvVar>,
+        env_from "envFrom": List<EnvFromSource>,
+        idle_timeout_seconds "idleTimeoutSeconds": Int,
+        image: Text,
+        image_pull_policy "imagePullPolicy": Text,
+        resources: ResourceRequirements,
+        security_context "securityContext": SecurityContext,
+        upscaling_mode "upscalingMode": Text [one_of(&["Default", "Aggressive", "Conservative"])],
+        version: Text [one_of(&["v1", "v2"])],
+        volume_mounts "volumeMounts": List<VolumeMount>,
+    }
+
+    FaultToleranceOptions {
+        backend: Text [one_of(&["redis", "rocksdb"])],
+        external_storage_namespace "externalStorageNamespace": Text,
+        redis_address "redisAddress": Text,
+        redis_password "redisPassword": RedisCredential,
+        redis_username "redisUsername": RedisCredential,
+        storage: GcsStorage,
+    }
+
+    RedisCredential {
+        value: Text,
+        value_from "valueFrom": EnvVarSource,
+    }
+
+    GcsStorage {
+        access_modes "accessModes": List<Text>,
+        claim_name "claimName": Text,
+        deletion_policy "deletionPolicy": Text [one_of(&["DeleteWithCluster", "Retain"])],
+        size: Amount,
+        storage_class_name "storageClassName": Text,
+        sub_path "subPath": Text,
+    }
+
+    HeadGroupSpec {
+        enable_ingress "enableIngress": Flag,
+        head_service "headService": Service,
+        ingress_options "ingressOptions": IngressOptions,
+        labels: Map<Text>,
+        ray_start_params "rayStartParams": Map<Text>,
+        resources: Map<Text>,
+        service_type "serviceType": Text,
+        template: PodTemplateSpec [required],
+    }
+
+    IngressOptions {
+        host: Text,
+        path: Text,
+        path_type "pathType": Text [one_of(&["Exact", "Prefix", "ImplementationSpecific"])],
+        tls: List<IngressTls>,
+    }
+
+    HistoryServerOptions {
+        collector_options "collectorOptions": CollectorOptions,
+    }
+
+    CollectorOptions {
+        env: List<EnvVar>,
+        image: Text,
+        image_pull_policy "imagePullPolicy": Text,
+        resources: ResourceRequirements,
+    }
+
+    NetworkPolicyOptions {
+        head: NetworkRules,
+        mode: Text [one_of(&["DenyAll", "DenyAllIngress", "DenyAllEgress"]), default_text("DenyAll")],
+        worker: NetworkRules,
+        worker_groups "workerGroups": List<GroupNetworkRules> [unique_by(&["groupName"])],
+    }
+
+    NetworkRules {
+        egress_rules "egressRules": List<NetworkPolicyEgressRule>,
+        ingress_rules "ingressRules": List<NetworkPolicyIngressRule>,
+    }
+
+    GroupNetworkRules {
+        egress_rules "egressRules": List<NetworkPolicyEgressRule>,
+        group_name "groupName": Text [required],
+        ingress_rules "ingressRules": List<NetworkPolicyIngressRule>,
+    }
+
+    TlsOptions {
+        enabled: Flag,
+    }
+
+    ClusterUpgradeStrategy {
+        type_ "type": Text [one_of(&["Recreate", "None"])],
+    }
+
+    WorkerGroupSpec {
+        group_name "groupName": Text [required],
+        idle_timeout_seconds "idleTimeoutSeconds": Int,
+        labels: Map<Text>,
+        max_replicas "maxReplicas": Int [required, default_int(2147483647)],
+        min_replicas "minReplicas": Int [required, default_int(0)],
+        num_of_hosts "numOfHosts": Int [default_int(1)],
+        priority: Int [default_int(0)],
+        ray_start_params "rayStartParams": Map<Text>,
+        replicas: Int [default_int(0)],
+        resources: Map<Text>,
+        scale_strategy "scaleStrategy": ScaleStrategy [zero_is_absent],
+        suspend: Flag,
+        template: PodTemplateSpec [required],
+    }
+
+    ScaleStrategy {
+        workers_to_delete "workersToDelete": List<Text>,
+    }
+}

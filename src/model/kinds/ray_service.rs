@@ -1,0 +1,38 @@
+//! RayService.
+
+use super::*;
+
+objects! {
+    RayService {
+        api_version "apiVersion": Text,
+        kind: Text,
+        metadata: ObjectMeta,
+        spec: RayServiceSpec,
+        status: Opaque,
+    }
+
+    RayServiceSpec {
+        deployment_unhealthy_second_threshold "deploymentUnhealthySecondThreshold": Int,
+        exclude_head_pod_from_serve_svc "excludeHeadPodFromServeSvc": Flag,
+        managed_by "managedBy": Text,
+        ray_cluster_config "rayClusterConfig": RayClusterSpec [required],
+        ray_cluster_deletion_delay_seconds "rayClusterDeletionDelaySeconds": Int [at_least(0)],
+        serve_config_v2 "serveConfigV2": Text,
+        serve_service "serveService": Service,
+        service_unhealthy_second_threshold "serviceUnhealthySecondThreshold": Int,
+        suspend: Flag,
+        upgrade_strategy "upgradeStrategy": ServiceUpgradeStrategy,
+    }
+
+    ServiceUpgradeStrategy {
+        cluster_upgrade_options "clusterUpgradeOptions": ClusterUpgradeOptions,
+        type_ "type": Text,
+    }
+
+    ClusterUpgradeOptions {
+        gateway_class_name "gatewayClassName": Text [required],
+        interval_seconds "intervalSeconds": Int [required],
+        max_surge_percent "maxSurgePercent": Int [default_int(100)],
+        step_size_percent "stepSizePercent": Int [required],
+    }
+}

@@ -1,0 +1,308 @@
+//! What workloads are judged against: the versions of Kubernetes and the operators, and the operators' feature gates.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+
+use super::wording::{pick_one, quoted};
+
+/// A release. One given without a patch number stands for the newest patch of its minor version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Version {
+    pub major: u16,
+    pub minor: u16,
+    patch: u16,
+}
+
+const NEWEST_PATCH: u16 = u16::MAX;
+
+impl Version {
+    /// The first release of a minor version.
+    pub const fn new(major: u16, minor: u16) -> Self {
+        Self { major, minor, patch: 0 }
+    }
+
+    pub const fn with_patch(self, patch: u16) -> Self {
+        Self { patch, ..self }
+    }
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{} is not a version such as 1.7 or v1.7.0", quoted(.0))]
+pub struct InvalidVersion(String);
+
+/// Reads `1.7`, `v1.7.0`, and a vendor's `v1.34.3-gke.100`.
+impl FromStr for Version {
+    type Err = InvalidVersion;
+
+    fn from_str(text: &str) -> Result<Self, InvalidVersion> {
+        let release = text.strip_prefix('v').unwrap_or(text).split(['-', '+']).next().unwrap_or_default();
+        match *release.split('.').map(str::parse).collect::<Result<Vec<u16>, _>>().unwrap_or_default() {
+            [major, minor] => Ok(Self { major, minor, patch: NEWEST_PATCH }),
+            [major, minor, patch] => Ok(Self { major, minor, patch }),
+            _ => Err(InvalidVersion(text.to_owned())),
+        }
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.patch {
+            0 | NEWEST_PATCH => write!(formatter, "{}.{}", self.major, self.minor),
+            patch => write!(formatter, "{}.{}.{patch}", self.major, self.minor),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operator {
+    KubeRay,
+    JobSet,
+}
+
+impl Operator {
+    pub const fn newest(self) -> Version {
+        match self {
+            Self::KubeRay => Version::new(1, 7).with_patch(NEWEST_PATCH),
+            Self::JobSet => Version::new(0, 12).with_patch(NEWEST_PATCH),
+        }
+    }
+}
+
+impl fmt::Display for Operator {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, formatter)
+    }
+}
+
+/// A release of an operator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Release {
+    pub operator: Operator,
+    pub version: Version,
+}
+
+pub const fn kuberay(major: u16, minor: u16) -> Release {
+    Release { operator: Operator::KubeRay, version: Version::new(major, minor) }
+}
+
+pub const fn jobset(major: u16, minor: u16) -> Release {
+    Release { operator: Operator::JobSet, version: Version::new(major, minor) }
+}
+
+impl Release {
+    pub const fn with_patch(self, patch: u16) -> Self {
+        Self { version: self.version.with_patch(patch), ..self }
+    }
+}
+
+impl fmt::Display for Release {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} {}", self.operator, self.version)
+    }
+}
+
+macro_rules! gates {
+    ($($gate:ident: $added:expr $(, on from $enabled:expr)?;)*) => {
+        /// An operator's feature gate, spelt as the operator spells it.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Gate {
+            $($gate),*
+        }
+
+        impl Gate {
+            pub const ALL: &[Self] = &[$(Self::$gate),*];
+
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$gate => stringify!($gate)),*
+                }
+            }
+
+            /// The release that added it, or else the oldest that anteroom knows.
+            pub const fn added(self) -> Release {
+                match self {
+                    $(Self::$gate => $added),*
+                }
+            }
+
+            fn on_by_default_from(self) -> Option<Release> {
+                match self {
+                    $(Self::$gate => None$(.or(Some($enabled)))?),*
+                }
+            }
+        }
+    };
+}
+
+gates! {
+    RayClusterStatusConditions: kuberay(1, 4), on from kuberay(1, 4);
+    RayJobDeletionPolicy: kuberay(1, 4), on from kuberay(1, 6);
+    RayMultiHostIndexing: kuberay(1, 5), on from kuberay(1, 6);
+    RayServiceIncrementalUpgrade: kuberay(1, 5), on from kuberay(1, 7);
+    RayCronJob: kuberay(1, 6);
+    AsyncJobInfoQuery: kuberay(1, 6);
+    GCSFaultToleranceEmbeddedStorage: kuberay(1, 7);
+    RayClusterHistoryServer: kuberay(1, 7);
+    RayClusterMTLS: kuberay(1, 7);
+    RayClusterNetworkPolicy: kuberay(1, 7);
+    SidecarSubmitterRestart: kuberay(1, 7);
+    KubernetesWAS: kuberay(1, 7);
+    InPlaceRestart: jobset(0, 11);
+    RestartJob: jobset(0, 12);
+    ElasticJobSet: jobset(0, 12);
+}
+
+impl fmt::Display for Gate {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.name())
+    }
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum InvalidGate {
+    #[error("{} is no feature gate of KubeRay or JobSet; {}", quoted(.0), pick_one(.0, Gate::ALL.iter().map(|gate| gate.name())))]
+    Unknown(String),
+    #[error("{} is not of the form Gate=true or Gate=false", quoted(.0))]
+    Setting(String),
+}
+
+impl FromStr for Gate {
+    type Err = InvalidGate;
+
+    fn from_str(name: &str) -> Result<Self, InvalidGate> {
+        Self::ALL.iter().copied().find(|gate| gate.name() == name).ok_or_else(|| InvalidGate::Unknown(name.to_owned()))
+    }
+}
+
+/// Gates that are switched on or off, written `A=true,B=false`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Gates(pub BTreeMap<Gate, bool>);
+
+impl FromStr for Gates {
+    type Err = InvalidGate;
+
+    fn from_str(list: &str) -> Result<Self, InvalidGate> {
+        let settings = list.split(',').map(str::trim).filter(|setting| !setting.is_empty()).map(|setting| {
+            let malformed = || InvalidGate::Setting(setting.to_owned());
+            let (name, value) = setting.split_once('=').ok_or_else(malformed)?;
+            Ok((name.trim().parse()?, value.trim().to_lowercase().parse().map_err(|_| malformed())?))
+        });
+        settings.collect::<Result<_, _>>().map(Self)
+    }
+}
+
+/// What one source says about the cluster.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Profile {
+    pub kubernetes: Option<Version>,
+    pub kuberay: Option<Version>,
+    pub jobset: Option<Version>,
+    pub gates: Gates,
+}
+
+impl Profile {
+    fn version(&self, operator: Operator) -> Option<Version> {
+        match operator {
+            Operator::KubeRay => self.kuberay,
+            Operator::JobSet => self.jobset,
+        }
+    }
+}
+
+/// What was learned by asking the cluster.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Discovered {
+    pub profile: Profile,
+    /// The operators whose gate settings were read in full, so that any other gate has its default.
+    pub gates_read: Vec<Operator>,
+}
+
+/// The default takes the operators to be the newest known, with their default gates, on any supported Kubernetes.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Target {
+    /// What the flags say. It always wins.
+    pub told: Profile,
+    /// `Some` if discovery is on. What it has not learned is then in doubt, and cannot cause a denial.
+    pub discovered: Option<Discovered>,
+}
+
+impl Target {
+    fn known<T>(&self, read: impl Fn(&Profile) -> Option<T>) -> Option<T> {
+        read(&self.told).or_else(|| read(&self.discovered.as_ref()?.profile))
+    }
+
+    pub fn kubernetes(&self) -> Option<Version> {
+        self.known(|profile| profile.kubernetes)
+    }
+
+    pub fn version(&self, operator: Operator) -> Version {
+        self.known(|profile| profile.version(operator)).unwrap_or(operator.newest())
+    }
+
+    /// Whether the operator is `release` or newer.
+    pub fn has(&self, release: Release) -> bool {
+        self.version(release.operator) >= release.version
+    }
+
+    pub fn is_on(&self, gate: Gate) -> bool {
+        let default = || gate.on_by_default_from().is_some_and(|release| self.has(release));
+        self.has(gate.added()) && self.setting(gate).unwrap_or_else(default)
+    }
+
+    fn setting(&self, gate: Gate) -> Option<bool> {
+        self.known(|profile| profile.gates.0.get(&gate).copied())
+    }
+
+    pub fn doubts_version(&self, operator: Operator) -> bool {
+        self.discovered.is_some() && self.known(|profile| profile.version(operator)).is_none()
+    }
+
+    pub fn doubts_gate(&self, gate: Gate) -> bool {
+        let operator = gate.added().operator;
+        let unread = self.discovered.as_ref().is_some_and(|found| !found.gates_read.contains(&operator));
+        let default_in_doubt = gate.on_by_default_from().is_some() && self.doubts_version(operator);
+        self.setting(gate).is_none() && (unread || default_in_doubt)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn told(kuberay: &str, gates: &str) -> Target {
+        let told = Profile { kuberay: kuberay.parse().ok(), gates: gates.parse().unwrap(), ..Profile::default() };
+        Target { told, discovered: None }
+    }
+
+    #[test]
+    fn a_gate_follows_its_release_unless_it_is_set() {
+        assert!(!told("1.5", "").is_on(Gate::RayJobDeletionPolicy));
+        assert!(told("1.6", "").is_on(Gate::RayJobDeletionPolicy));
+        assert!(!told("", "RayJobDeletionPolicy=false").is_on(Gate::RayJobDeletionPolicy));
+        assert!(!told("1.6", "RayClusterMTLS=true").is_on(Gate::RayClusterMTLS), "1.6 has no such gate");
+    }
+
+    #[test]
+    fn a_version_without_a_patch_is_the_newest_patch() {
+        assert!(told("1.5", "").has(kuberay(1, 5).with_patch(1)));
+        assert!(!told("v1.5.0", "").has(kuberay(1, 5).with_patch(1)));
+        assert_eq!("v1.34.3-gke.100".parse(), Ok(Version::new(1, 34).with_patch(3)));
+        assert!(["", "1", "1.x", "1.2.3.4", "nightly"].iter().all(|text| text.parse::<Version>().is_err()));
+    }
+
+    #[test]
+    fn flags_win_and_what_discovery_missed_is_in_doubt() {
+        let profile = told("1.6", "RayCronJob=false").told;
+        let discovered = Some(Discovered { profile, gates_read: vec![Operator::KubeRay] });
+        let target = Target { discovered, ..told("", "RayCronJob=true") };
+        assert!(target.is_on(Gate::RayCronJob) && !target.has(kuberay(1, 7)));
+        assert!(!target.doubts_gate(Gate::RayJobDeletionPolicy) && target.doubts_gate(Gate::RestartJob));
+    }
+
+    #[test]
+    fn a_misspelt_gate_gets_a_suggestion() {
+        let error = "RayCronjob=true".parse::<Gates>().unwrap_err().to_string();
+        assert!(error.ends_with("did you mean \"RayCronJob\"?"), "{error}");
+    }
+}

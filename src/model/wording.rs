@@ -1,0 +1,107 @@
+//! Putting a user's text into a message.
+
+use std::fmt::{self, Display, Write};
+
+/// Longer than any name that Kubernetes accepts.
+const MAX_ESCAPED: usize = 320;
+const MAX_QUOTED: usize = 80;
+/// Comparing every misspelling with every name would be quadratic.
+const MAX_CANDIDATES: usize = 400;
+
+/// `text` in double quotes, on one line, and cut short if it is long.
+pub fn quoted(text: &str) -> impl Display {
+    fmt::from_fn(move |formatter| write!(formatter, "\"{}\"", one_line(text, MAX_QUOTED)))
+}
+
+/// `text` on one line, with nothing in it that a terminal would act on.
+pub fn escaped(text: &str) -> impl Display {
+    one_line(text, MAX_ESCAPED)
+}
+
+/// Like [`escaped`], cut after `limit` characters.
+pub fn one_line(text: &str, limit: usize) -> impl Display {
+    fmt::from_fn(move |formatter| {
+        let mut characters = text.chars();
+        for character in characters.by_ref().take(limit) {
+            if is_unsafe(character) {
+                character.escape_default().fmt(formatter)?;
+            } else {
+                formatter.write_char(character)?;
+            }
+        }
+        if characters.next().is_some() { formatter.write_str("...") } else { Ok(()) }
+    })
+}
+
+/// Controls, line separators, and the marks that reorder the text around them.
+pub fn is_unsafe(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// `a`, `a or b`, `a, b or c`; a long list ends with a count.
+pub fn alternatives<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    series(items, "or")
+}
+
+/// `a`, `a and b`, `a, b and c`; a long list ends with a count.
+pub fn all_of<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    series(items, "and")
+}
+
+fn series<T: Display>(items: impl IntoIterator<Item = T>, conjunction: &str) -> String {
+    let mut items = items.into_iter();
+    let mut shown: Vec<String> = items.by_ref().take(9).map(|item| item.to_string()).collect();
+    if items.next().is_some() {
+        shown.push(format!("{} more", 1 + items.count()));
+    }
+    match shown.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} {conjunction} {last}", others.join(", ")),
+        _ => shown.concat(),
+    }
+}
+
+/// The candidate that `word` is most likely a misspelling of, if any is near. Case is ignored.
+pub fn closest<'c>(word: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
+    if word.is_empty() || word.len() > MAX_QUOTED {
+        return None;
+    }
+    let lower = word.to_lowercase();
+    let tolerance = (word.len() / 3).clamp(1, 4).min(word.len() - 1);
+    candidates
+        .into_iter()
+        .take(MAX_CANDIDATES)
+        .filter(|candidate| *candidate != word && candidate.len().abs_diff(word.len()) <= tolerance)
+        .map(|candidate| (strsim::osa_distance(&lower, &candidate.to_lowercase()), candidate))
+        .filter(|(distance, _)| *distance <= tolerance)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, candidate)| candidate)
+}
+
+/// A hint for `word`, which is none of `candidates`: the near miss if there is one, or else all of them.
+pub fn pick_one<'c>(word: &str, candidates: impl IntoIterator<Item = &'c str, IntoIter: Clone>) -> String {
+    let candidates = candidates.into_iter();
+    match closest(word, candidates.clone()) {
+        Some(near) => format!("did you mean {}?", quoted(near)),
+        None => format!("use {}", alternatives(candidates.take(MAX_CANDIDATES).map(escaped))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quoting_disarms_and_shortens() {
+        assert_eq!(quoted("a\n\u{1b}[2J\u{202e}é").to_string(), r#""a\n\u{1b}[2J\u{202e}é""#);
+        assert_eq!(quoted(&"x".repeat(81)).to_string(), format!("\"{}...\"", "x".repeat(80)));
+    }
+
+    #[test]
+    fn only_a_near_miss_is_suggested() {
+        let policies = ["Always", "OnFailure", "Never"];
+        assert_eq!(pick_one("never", policies), r#"did you mean "Never"?"#);
+        assert_eq!(pick_one("OnFaliure", policies), r#"did you mean "OnFailure"?"#);
+        assert_eq!(pick_one("Sometimes", policies), "use Always, OnFailure or Never");
+        assert_eq!(closest("a", ["b"]), None);
+    }
+}

@@ -1,0 +1,126 @@
+//! A rule's bad and good example. Users read them in `anteroom explain`, and the tests run them.
+
+mod healthy;
+
+pub use healthy::healthy;
+use serde_json::Value;
+
+use crate::model::target::Profile;
+use crate::model::{Facts, Kind, Target};
+
+/// A place in the [`healthy`] object of a kind. Objects on the way that it lacks are made.
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    pub kind: Kind,
+    /// A field path; empty for the whole object.
+    pub path: &'static str,
+}
+
+impl Place {
+    pub const fn new(kind: Kind, path: &'static str) -> Self {
+        Self { kind, path }
+    }
+}
+
+pub const JOBSET: Place = Place::new(Kind::JobSet, "");
+pub const JOBSET_SPEC: Place = Place::new(Kind::JobSet, "spec");
+pub const REPLICATED_JOB: Place = Place::new(Kind::JobSet, "spec.replicatedJobs[1]");
+pub const JOB: Place = Place::new(Kind::JobSet, "spec.replicatedJobs[1].template.spec");
+pub const POD_TEMPLATE: Place = Place::new(Kind::JobSet, "spec.replicatedJobs[1].template.spec.template");
+pub const POD: Place = Place::new(Kind::JobSet, "spec.replicatedJobs[1].template.spec.template.spec");
+pub const CONTAINER: Place =
+    Place::new(Kind::JobSet, "spec.replicatedJobs[1].template.spec.template.spec.containers[0]");
+pub const RAY_CLUSTER: Place = Place::new(Kind::RayCluster, "");
+pub const CLUSTER_SPEC: Place = Place::new(Kind::RayCluster, "spec");
+pub const HEAD: Place = Place::new(Kind::RayCluster, "spec.headGroupSpec");
+pub const HEAD_CONTAINER: Place = Place::new(Kind::RayCluster, "spec.headGroupSpec.template.spec.containers[0]");
+pub const WORKER: Place = Place::new(Kind::RayCluster, "spec.workerGroupSpecs[0]");
+pub const WORKER_CONTAINER: Place =
+    Place::new(Kind::RayCluster, "spec.workerGroupSpecs[0].template.spec.containers[0]");
+pub const RAY_JOB: Place = Place::new(Kind::RayJob, "");
+pub const RAY_JOB_SPEC: Place = Place::new(Kind::RayJob, "spec");
+pub const RAY_SERVICE: Place = Place::new(Kind::RayService, "");
+pub const RAY_SERVICE_SPEC: Place = Place::new(Kind::RayService, "spec");
+pub const RAY_CRON_JOB: Place = Place::new(Kind::RayCronJob, "");
+pub const RAY_CRON_JOB_SPEC: Place = Place::new(Kind::RayCronJob, "spec");
+
+/// Fragments of YAML, each a merge patch (RFC 7386: lists are replaced, null removes) on a healthy object.
+#[derive(Clone, Copy, Debug)]
+pub struct Example {
+    pub place: Place,
+    pub bad: &'static str,
+    pub good: &'static str,
+    /// What else the object needs, at its root, in both cases.
+    pub given: Option<&'static str>,
+    /// Makes the example an update of an object that had this at the place.
+    pub old: Option<&'static str>,
+    /// As for `--feature-gates`.
+    pub gates: Option<&'static str>,
+    /// What is known about the cluster, as [`Facts`] in YAML.
+    pub facts: Option<&'static str>,
+}
+
+impl Example {
+    pub const fn at(place: Place) -> Self {
+        Self { place, bad: "{}", good: "{}", given: None, old: None, gates: None, facts: None }
+    }
+
+    pub const fn bad(self, bad: &'static str) -> Self {
+        Self { bad, ..self }
+    }
+
+    pub const fn good(self, good: &'static str) -> Self {
+        Self { good, ..self }
+    }
+
+    pub const fn given(self, given: &'static str) -> Self {
+        Self { given: Some(given), ..self }
+    }
+
+    pub const fn old(self, old: &'static str) -> Self {
+        Self { old: Some(old), ..self }
+    }
+
+    pub const fn gates(self, gates: &'static str) -> Self {
+        Self { gates: Some(gates), ..self }
+    }
+
+    pub const fn facts(self, facts: &'static str) -> Self {
+        Self { facts: Some(facts), ..self }
+    }
+
+    /// The whole object with `fragment` in its place.
+    pub fn object(&self, fragment: &str) -> Value {
+        let mut object = healthy(self.place.kind);
+        json_patch::merge(&mut object, &parse(self.given.unwrap_or("{}")));
+        let steps = self.place.path.split(['.', '[', ']']).filter(|step| !step.is_empty());
+        let place = steps.fold(&mut object, |value, step| match step.parse::<usize>() {
+            Ok(index) => &mut value[index],
+            Err(_) => &mut value[step],
+        });
+        json_patch::merge(place, &parse(fragment));
+        object
+    }
+
+    /// Kubernetes 1.34 and the newest operators, with the example's gates.
+    pub fn target(&self) -> Target {
+        let gates = self.gates.unwrap_or_default().parse().expect("an example names known gates");
+        Target { told: Profile { kubernetes: "1.34".parse().ok(), gates, ..Profile::default() }, discovered: None }
+    }
+
+    pub fn known_facts(&self) -> Facts {
+        self.facts.map(|facts| serde_json::from_value(parse(facts)).expect("an example's facts")).unwrap_or_default()
+    }
+}
+
+/// Reads a fragment, which may be indented as a whole to sit well in the source.
+pub fn parse(fragment: &str) -> Value {
+    serde_saphyr::from_str(&dedent(fragment)).unwrap_or_else(|error| panic!("example {fragment:?}: {error}"))
+}
+
+/// A fragment as users should see it.
+pub fn dedent(fragment: &str) -> String {
+    let lines = || fragment.lines().filter(|line| !line.trim().is_empty());
+    let margin = lines().map(|line| line.len() - line.trim_start().len()).min().unwrap_or(0);
+    lines().map(|line| &line[margin..]).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,166 @@
+//! Where checks put their findings.
+
+use std::fmt::Display;
+use std::ops::{Bound, Range, RangeBounds};
+
+use super::registry::Subject;
+use super::{Finding, Rule, Severity};
+use crate::model::path::Identity;
+use crate::model::wording::{one_line, quoted};
+use crate::model::{Facts, Field, FieldPath, Format, Kind, Node, Target, Version};
+
+/// Of each severity, so that warnings never crowd out a denial. It bounds the memory that one review can take.
+const MAX_FINDINGS: usize = 5_000;
+const MAX_MESSAGE: usize = 600;
+
+/// Collects findings, and tells checks what they are judging against.
+///
+/// A message says what is wrong and what would happen; a hint says what to write instead. Both start in lower case
+/// and have no full stop, since they are shown as `field: message; hint [rule/id]`. Neither may hold the value of an
+/// environment variable, a password or a token.
+pub struct Report<'a> {
+    kind: Kind,
+    target: &'a Target,
+    facts: &'a Facts,
+    rule: Option<&'static Rule>,
+    lenient: Vec<Range<u32>>,
+    findings: Vec<Finding>,
+    denials: usize,
+    overflowed: bool,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(kind: Kind, target: &'a Target, facts: &'a Facts) -> Self {
+        Self {
+            kind,
+            target,
+            facts,
+            rule: None,
+            lenient: Vec::new(),
+            findings: Vec::new(),
+            denials: 0,
+            overflowed: false,
+        }
+    }
+
+    pub fn target(&self) -> &'a Target {
+        self.target
+    }
+
+    pub fn facts(&self) -> &'a Facts {
+        self.facts
+    }
+
+    /// Runs every check that is declared for `subject`.
+    #[inline]
+    pub fn examine(&mut self, subject: &impl Subject) {
+        subject.run_checks(self);
+    }
+
+    /// Runs `check`, whose findings belong to `rule`.
+    #[inline]
+    pub fn under(&mut self, rule: &'static Rule, check: impl FnOnce(&mut Self)) {
+        let outer = self.rule.replace(rule);
+        check(self);
+        self.rule = outer;
+    }
+
+    /// A finding at the rule's own severity.
+    pub fn fault<'d>(&mut self, field: impl Field<'d>, message: impl Display, hint: impl Display) {
+        self.add(Severity::Deny, field.node(), &message, &hint);
+    }
+
+    /// A finding that is likely but not certain, so a warning whatever the rule's severity.
+    pub fn doubt<'d>(&mut self, field: impl Field<'d>, message: impl Display, hint: impl Display) {
+        self.add(Severity::Warn, field.node(), &message, &hint);
+    }
+
+    /// A [`fault`](Self::fault) if it is `certain`, or else a [`doubt`](Self::doubt).
+    pub fn fault_if<'d>(&mut self, certain: bool, field: impl Field<'d>, message: impl Display, hint: impl Display) {
+        self.add(if certain { Severity::Deny } else { Severity::Warn }, field.node(), &message, &hint);
+    }
+
+    /// A fault only on the Kubernetes 1.x whose `minors` are given. While the version is unknown it is a doubt.
+    pub fn fault_on_kubernetes<'d>(
+        &mut self,
+        minors: impl RangeBounds<u16>,
+        field: impl Field<'d>,
+        message: impl Display,
+        hint: impl Display,
+    ) {
+        let everywhere = (minors.start_bound(), minors.end_bound()) == (Bound::Unbounded, Bound::Unbounded);
+        match self.target.kubernetes() {
+            Some(Version { minor, .. }) if !minors.contains(&minor) => {}
+            known => self.fault_if(known.is_some() || everywhere, field, message, hint),
+        }
+    }
+
+    /// A fault unless `name` has the `format`: "`what` "name" contains '_', so `outcome`". Returns whether it has.
+    #[inline]
+    pub fn require_format<'d>(
+        &mut self,
+        field: impl Field<'d>,
+        what: &str,
+        name: &str,
+        format: Format,
+        outcome: &str,
+    ) -> bool {
+        let Err(flaw) = format.check(name) else { return true };
+        self.fault(field, format_args!("{what} {} {flaw}, so {outcome}", quoted(name)), format.advice(name));
+        false
+    }
+
+    /// From now on, findings at or under `field` are warnings.
+    pub fn only_warn_under<'d>(&mut self, field: impl Field<'d>) {
+        self.lenient.push(field.node().extent());
+    }
+
+    /// Whether findings were left out because there were too many.
+    pub fn overflowed(&self) -> bool {
+        self.overflowed
+    }
+
+    /// The findings in document order, each once.
+    pub fn into_findings(mut self) -> Vec<Finding> {
+        self.findings.sort_by_key(|finding| (finding.order, finding.rule.id));
+        self.findings.dedup();
+        self.findings
+    }
+
+    #[cold]
+    fn add(&mut self, at_most: Severity, node: Node<'_>, message: &dyn Display, hint: &dyn Display) {
+        let rule = self.rule.expect("findings are made under a rule");
+        let Some(severity) = self.severity_for_target(rule) else { return };
+        let order = node.extent().start;
+        let is_lenient = || self.lenient.iter().any(|extent| extent.contains(&order));
+        let severity = if at_most == Severity::Warn || is_lenient() { Severity::Warn } else { severity };
+        let so_far = if severity == Severity::Deny { self.denials } else { self.findings.len() - self.denials };
+        if so_far == MAX_FINDINGS {
+            self.overflowed = true;
+            return;
+        }
+        self.denials += usize::from(severity == Severity::Deny);
+        let line = |text: &dyn Display| one_line(&text.to_string(), MAX_MESSAGE).to_string();
+        self.findings.push(Finding {
+            rule,
+            severity,
+            field: FieldPath::of(node, self.kind.schema()),
+            message: line(message),
+            hint: line(hint),
+            identity: Identity::of(node, self.kind.schema()),
+            order,
+        });
+    }
+
+    /// `None` if the operator is too old to have the rule.
+    fn severity_for_target(&self, rule: &Rule) -> Option<Severity> {
+        let in_doubt = match rule.since {
+            Some(since) if !self.target.has(since.release) => return since.warn_before.then_some(Severity::Warn),
+            // An operator that predates a plain `since` rule lacks its field, too, which is then never seen here.
+            Some(since) => since.warn_before && self.target.doubts_version(since.release.operator),
+            None => false,
+        };
+        let in_doubt = in_doubt || rule.gate.is_some_and(|gate| self.target.doubts_gate(gate));
+        Some(if in_doubt { Severity::Warn } else { rule.severity })
+    }
+}
