@@ -3,20 +3,20 @@
 use std::collections::HashSet;
 use std::hash::Hash;
 
-use smallvec::SmallVec;
+use arrayvec::ArrayVec;
 
 const FEW: usize = 16;
 
 /// A set that allocates nothing for the few items of a real manifest, and stays linear for a huge one.
 #[derive(Clone, Debug)]
 pub struct Seen<T> {
-    few: SmallVec<[T; FEW]>,
+    few: ArrayVec<T, FEW>,
     more: Option<HashSet<T>>,
 }
 
 impl<T> Default for Seen<T> {
     fn default() -> Self {
-        Self { few: SmallVec::new(), more: None }
+        Self { few: ArrayVec::new(), more: None }
     }
 }
 

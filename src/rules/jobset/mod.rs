@@ -2,8 +2,6 @@
 
 mod names;
 
-use smallvec::SmallVec;
-
 use super::job::{self, Job};
 use super::pod::{Creator, Pod};
 use crate::model::kinds::{self, JobSetSpec, JobSpec, ReplicatedJob};
@@ -47,7 +45,7 @@ pub fn check<'a>(workload: &Workload<'a>, report: &mut Report<'_>) -> Vec<Pod<'a
         let name = Format::LetterLabel.accepts(&role.job_name).then_some(role.job_name.as_str());
         job::check(&Job { template: entry.template(), spec: role.job, name, named_by: entry.name(), replicas }, report);
         let pod = Pod::new(entry.template().spec().template(), Creator::Job, replicas);
-        pods.push(Pod { added_volumes: SmallVec::new(), ..pod });
+        pods.push(Pod { added_volumes: Vec::new(), ..pod });
     }
     pods
 }

@@ -1,7 +1,5 @@
 //! What the API server demands of a Pod. These rules serve every kind.
 
-use smallvec::SmallVec;
-
 use crate::model::kinds::{Container, PodSpec, PodTemplateSpec};
 use crate::rules::prelude::*;
 
@@ -14,7 +12,7 @@ pub struct Pod<'a> {
     /// The fewest that exist at once while the workload runs. It is 0 for a group that may stay empty.
     pub count: i64,
     /// Volumes that the operator adds unless the template has them, so that mounts may name them.
-    pub added_volumes: SmallVec<[&'a str; 4]>,
+    pub added_volumes: Vec<&'a str>,
     pub added_containers: Vec<AddedContainer<'a>>,
     /// Label keys whose value in the template the operator overwrites, so that it cannot be wrong.
     pub overwritten_labels: Vec<&'a str>,
@@ -52,7 +50,7 @@ impl<'a> Pod<'a> {
             spec: template.spec(),
             creator,
             count,
-            added_volumes: SmallVec::new(),
+            added_volumes: Vec::new(),
             added_containers: Vec::new(),
             overwritten_labels: Vec::new(),
             restart_policy_overwritten: false,
