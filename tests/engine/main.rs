@@ -1,0 +1,3 @@
+//! The engine and its rules, with no server.
+
+mod registry;

@@ -1,0 +1,100 @@
+//! Every rule, tested from its own declaration.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use anteroom::engine::{Engine, with_request};
+use anteroom::model::FieldPath;
+use anteroom::rules::example::Example;
+use anteroom::rules::{Finding, Rule, registry};
+
+fn examples() -> impl Iterator<Item = (&'static Rule, Example)> {
+    registry::all().iter().filter_map(|rule| Some((*rule, rule.example?)))
+}
+
+fn judge(rule: &Rule, example: &Example, fragment: &str) -> Vec<Finding> {
+    let engine = Engine { target: example.target(), facts: Arc::new(example.known_facts()), ..Engine::default() };
+    let kind = example.place.kind;
+    let old = example.old.map(|old| {
+        let mut old = example.object(old);
+        engine.apply_defaults(kind, None, &mut old, None);
+        old
+    });
+    let mut object = example.object(fragment);
+    // An update starts from the stored object, which has the defaults of its creation.
+    if old.is_some() || rule.family() == "schema" {
+        engine.apply_defaults(kind, None, &mut object, None);
+    }
+    if rule.family() == "schema" {
+        return with_request(kind, None, &object, old.as_ref(), |request| engine.check_schema(request)).findings;
+    }
+    engine.admit(kind, None, &mut object, old.as_ref()).findings
+}
+
+fn assert_none(problems: impl Iterator<Item = String>) {
+    let problems: Vec<_> = problems.collect();
+    assert!(problems.is_empty(), "\n{}", problems.join("\n"));
+}
+
+fn lines(findings: &[Finding]) -> Vec<String> {
+    findings.iter().map(Finding::to_string).collect()
+}
+
+/// Whether `field` is inside what the example is about: its place, or what it was given.
+fn is_near(field: &FieldPath, example: &Example) -> bool {
+    example.given.is_some() || field.to_string().starts_with(example.place.path)
+}
+
+#[test]
+fn every_bad_example_raises_its_rule_at_its_place() {
+    assert_none(examples().filter_map(|(rule, example)| {
+        let findings = judge(rule, &example, example.bad);
+        let raised = findings.iter().any(|finding| finding.rule == rule && is_near(&finding.field, &example));
+        (!raised).then(|| format!("{} is not raised under {:?}: {:?}", rule.id, example.place.path, lines(&findings)))
+    }));
+}
+
+#[test]
+fn every_good_example_raises_nothing() {
+    assert_none(examples().filter_map(|(rule, example)| {
+        let findings = judge(rule, &example, example.good);
+        (!findings.is_empty()).then(|| format!("the good example of {} raises {:?}", rule.id, lines(&findings)))
+    }));
+}
+
+#[test]
+fn every_finding_is_one_line_with_a_hint() {
+    let findings = examples().flat_map(|(rule, example)| judge(rule, &example, example.bad));
+    assert_none(findings.filter_map(|finding| {
+        let is_clause = |text: &str| !text.is_empty() && !text.ends_with('.') && !text.contains(char::is_control);
+        (!is_clause(&finding.message) || !is_clause(&finding.hint)).then(|| finding.to_string())
+    }));
+}
+
+#[test]
+fn every_rule_has_a_unique_id_a_summary_and_an_example() {
+    let mut ids = HashSet::new();
+    assert_none(registry::all().iter().filter_map(|rule| {
+        let is_word =
+            |part: &str| !part.is_empty() && part.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
+        let problem = match rule.id.split_once('/') {
+            _ if !ids.insert(rule.id) => "is declared twice",
+            _ if !rule.summary().ends_with('.') => "has no summary sentence",
+            _ if rule.example.is_none() && rule.family() != "anteroom" => "has no example",
+            Some((family, name)) if is_word(family) && is_word(name) => return None,
+            _ => "is not of the form family/name",
+        };
+        Some(format!("{} {problem}", rule.id))
+    }));
+}
+
+/// Run with `--ignored --nocapture` to read what users will read.
+#[test]
+#[ignore = "prints every example's findings"]
+fn print_every_message() {
+    for (rule, example) in examples() {
+        let findings = judge(rule, &example, example.bad);
+        assert!(!findings.is_empty(), "{}", rule.id);
+        println!("{}\n  {}", rule.id, lines(&findings).join("\n  "));
+    }
+}
