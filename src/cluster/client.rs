@@ -1,0 +1,80 @@
+//! Reaching the API server, and putting its failures into words.
+
+use std::error::Error as _;
+use std::path::Path;
+use std::time::Duration;
+
+use kube::config::{InferConfigError, KubeConfigOptions, Kubeconfig, KubeconfigError};
+use kube::{Client, Config};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// The longest that [`bounded`] waits for one request.
+pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// Why no client could be made.
+#[derive(Debug, thiserror::Error)]
+pub enum ConnectError {
+    #[error("cannot use the kubeconfig: {0}")]
+    Kubeconfig(Box<KubeconfigError>),
+    #[error("no cluster to talk to: pass --kubeconfig or set KUBECONFIG ({0})")]
+    NoCluster(Box<InferConfigError>),
+    #[error("cannot set up a client for the cluster: {}", describe(.0))]
+    Client(Box<kube::Error>),
+}
+
+/// Finds the cluster as kubectl does: the given file, else `KUBECONFIG` or `~/.kube/config`, else the Pod's own
+/// service account. Nothing is sent yet. `namespace` becomes the client's default namespace.
+pub async fn connect(
+    kubeconfig: Option<&Path>,
+    context: Option<&str>,
+    namespace: Option<&str>,
+) -> Result<Client, ConnectError> {
+    // Fails only when a provider is installed already, which is as good.
+    let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
+
+    let options = KubeConfigOptions { context: context.map(str::to_owned), ..KubeConfigOptions::default() };
+    let unusable = |error| ConnectError::Kubeconfig(Box::new(error));
+    let mut config = match (kubeconfig, context) {
+        (Some(path), _) => {
+            let file = Kubeconfig::read_from(path).map_err(unusable)?;
+            Config::from_custom_kubeconfig(file, &options).await.map_err(unusable)?
+        }
+        (None, Some(_)) => Config::from_kubeconfig(&options).await.map_err(unusable)?,
+        (None, None) => Config::infer().await.map_err(|error| ConnectError::NoCluster(Box::new(error)))?,
+    };
+    config.connect_timeout = Some(CONNECT_TIMEOUT);
+    if let Some(namespace) = namespace {
+        namespace.clone_into(&mut config.default_namespace);
+    }
+    Client::try_from(config).map_err(|error| ConnectError::Client(Box::new(error)))
+}
+
+/// Gives up on a request after [`REQUEST_TIMEOUT`]. The client has no such limit, because watches share it.
+pub async fn bounded<T>(request: impl Future<Output = kube::Result<T>>) -> kube::Result<T> {
+    tokio::time::timeout(REQUEST_TIMEOUT, request)
+        .await
+        .unwrap_or_else(|_| Err(kube::Error::Service(format!("no answer in {REQUEST_TIMEOUT:?}").into())))
+}
+
+/// One line for a user: the API server's own message, or the root cause of a transport failure.
+pub fn describe(error: &kube::Error) -> String {
+    if let kube::Error::Api(status) = error {
+        return status.message.clone();
+    }
+    let root = std::iter::successors(error.source(), |&cause| cause.source()).last();
+    match (error, root) {
+        (kube::Error::Service(_) | kube::Error::HyperError(_), Some(root)) => {
+            format!("cannot reach the API server: {root}")
+        }
+        _ => error.to_string(),
+    }
+}
+
+/// The HTTP status with which the API server refused, if it answered at all.
+pub fn status_code(error: &kube::Error) -> Option<u16> {
+    match error {
+        kube::Error::Api(status) => Some(status.code),
+        _ => None,
+    }
+}

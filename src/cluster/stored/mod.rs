@@ -1,0 +1,1 @@
+//! The workloads that a cluster already holds.
