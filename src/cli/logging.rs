@@ -1,1 +1,65 @@
-//! logging
+//! The flags for logs, which go to standard error.
+
+use std::io::{self, IsTerminal as _};
+
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::fmt;
+use tracing_subscriber::layer::SubscriberExt as _;
+use tracing_subscriber::util::SubscriberInitExt as _;
+
+#[derive(Clone, Debug, clap::Args)]
+#[command(next_help_heading = "Logging")]
+pub struct LoggingArgs {
+    /// How each log line is written
+    #[arg(long, env = "ANTEROOM_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
+    log_format: Format,
+
+    /// The least important lines to write; denials are at info, every other review at debug
+    #[arg(long, env = "ANTEROOM_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
+    log_level: Level,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Level {
+    Error,
+    Warn,
+    Info,
+    Debug,
+}
+
+impl LoggingArgs {
+    /// Sends all events, and panics too, to standard error.
+    pub fn install(&self) {
+        let level = match self.log_level {
+            Level::Error => LevelFilter::ERROR,
+            Level::Warn => LevelFilter::WARN,
+            Level::Info => LevelFilter::INFO,
+            Level::Debug => LevelFilter::DEBUG,
+        };
+        // Libraries stay at warnings: below that they trace frames and may quote bodies.
+        let filter =
+            Targets::new().with_target(env!("CARGO_CRATE_NAME"), level).with_default(level.min(LevelFilter::WARN));
+        let subscriber = tracing_subscriber::registry().with(filter);
+        // Reporting a failed write would write to standard error again, and panic.
+        let lines = fmt::layer().with_writer(io::stderr).with_target(false).log_internal_errors(false);
+        match self.log_format {
+            Format::Text => subscriber.with(lines.with_ansi(wants_colour())).init(),
+            Format::Json => subscriber.with(lines.json().flatten_event(true)).init(),
+        }
+        // A panic's message may quote the object under review, so only its place is logged.
+        std::panic::set_hook(Box::new(|panic| {
+            tracing::error!(location = panic.location().map(tracing::field::display), "panic");
+        }));
+    }
+}
+
+fn wants_colour() -> bool {
+    io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}

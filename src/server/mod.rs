@@ -1,1 +1,155 @@
-//! server
+//! The webhook server: accept loop, routes, self-probe, readiness, drain and metrics.
+//!
+//! Reviews are served on a runtime of their own. Probes, metrics and certificates run on the caller's runtime, so no
+//! amount of review traffic can starve them.
+
+mod accept;
+mod address;
+mod admin;
+mod body;
+mod budget;
+mod connections;
+mod drain;
+mod limits;
+mod metrics;
+mod probe;
+mod read_ahead;
+mod readiness;
+mod refusal;
+mod supervisor;
+mod throttle;
+mod webhook;
+
+use std::io;
+use std::net::SocketAddr;
+use std::num::NonZeroU8;
+use std::sync::Arc;
+
+use prometheus_client::registry::Registry;
+use tokio::net::TcpListener;
+use tokio::runtime;
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+use tracing::info;
+
+pub use address::{BindAddress, BindError};
+pub use drain::Shutdown;
+pub use limits::Limits;
+pub use supervisor::{ClientCa, Credentials};
+
+use self::accept::Entrance;
+use self::connections::Connections;
+use self::drain::Drain;
+use self::metrics::Metrics;
+use self::probe::Probe;
+use self::readiness::Readiness;
+use self::supervisor::Supervisor;
+use self::webhook::Webhook;
+use crate::engine::SharedEngine;
+
+pub struct Settings {
+    pub webhook_address: BindAddress,
+    pub health_address: BindAddress,
+    pub metrics_address: Option<BindAddress>,
+    pub worker_threads: NonZeroU8,
+    pub limits: Limits,
+    pub shutdown: Shutdown,
+}
+
+/// A server whose ports are bound, and which answers nothing until it is run.
+pub struct Server {
+    settings: Settings,
+    webhook_listener: std::net::TcpListener,
+    health_listener: std::net::TcpListener,
+    metrics_listener: Option<std::net::TcpListener>,
+    registry: Registry,
+    metrics: Arc<Metrics>,
+    readiness: Arc<Readiness>,
+    drain: Drain,
+}
+
+impl Server {
+    pub fn bind(settings: Settings) -> Result<Self, BindError> {
+        let mut registry = Registry::with_prefix("anteroom");
+        let metrics = Arc::new(Metrics::register(&mut registry));
+        Ok(Self {
+            webhook_listener: settings.webhook_address.bind("the webhook")?,
+            health_listener: settings.health_address.bind("health probes")?,
+            metrics_listener: settings.metrics_address.as_ref().map(|address| address.bind("metrics")).transpose()?,
+            readiness: Arc::new(Readiness::new(metrics.ready.clone())),
+            drain: Drain::default(),
+            settings,
+            registry,
+            metrics,
+        })
+    }
+
+    pub fn webhook_address(&self) -> io::Result<SocketAddr> {
+        self.webhook_listener.local_addr()
+    }
+
+    /// What `/metrics` exports. Names gain the prefix `anteroom_`.
+    pub fn registry(&mut self) -> &mut Registry {
+        &mut self.registry
+    }
+
+    /// Whether `/readyz` answers 200.
+    pub fn ready(&self) -> watch::Receiver<bool> {
+        self.readiness.subscribe()
+    }
+
+    /// Cancelled when the drain begins.
+    pub fn draining(&self) -> CancellationToken {
+        self.drain.begun.clone()
+    }
+
+    /// Serves until a signal has come and the drain is over.
+    pub async fn run(self, engine: SharedEngine, credentials: Credentials) -> io::Result<()> {
+        let Self { settings, webhook_listener, health_listener, metrics_listener, registry, metrics, readiness, drain } =
+            self;
+        let signals = drain::Signals::listen()?;
+        limits::raise_descriptor_limit();
+        let address = webhook_listener.local_addr()?;
+        info!(
+            version = env!("CARGO_PKG_VERSION"),
+            webhook = %address,
+            health = %health_listener.local_addr()?,
+            metrics = metrics_listener.as_ref().map(|listener| listener.local_addr()).transpose()?.map(tracing::field::display),
+            "listening"
+        );
+
+        let connections = Connections::new(settings.limits.connections.get(), metrics.connections.clone());
+        let webhook = Webhook::new(engine, settings.limits, Arc::clone(&metrics));
+        let entrance = Arc::new(Entrance::new(webhook, Arc::clone(&connections), drain.clone()));
+        let probe = Probe::new(address, entrance.probe_pass());
+        let supervisor = Supervisor::new(credentials, Arc::clone(&entrance), probe, Arc::clone(&readiness), metrics);
+
+        let health = admin::health_routes(Arc::clone(&readiness));
+        tokio::spawn(admin::serve(TcpListener::from_std(health_listener)?, health, Arc::clone(&connections)));
+        if let Some(listener) = metrics_listener {
+            let routes = admin::metrics_routes(registry);
+            tokio::spawn(admin::serve(TcpListener::from_std(listener)?, routes, Arc::clone(&connections)));
+        }
+
+        let reviews = runtime::Builder::new_multi_thread()
+            .worker_threads(settings.worker_threads.get().into())
+            .max_blocking_threads(1)
+            .thread_name("reviews")
+            .enable_all()
+            .build()?;
+        let listener = {
+            let _context = reviews.enter();
+            TcpListener::from_std(webhook_listener)
+        };
+        let outcome = async {
+            reviews.spawn(entrance.accept(listener?));
+            readiness.set_listening();
+            tokio::spawn(drain.delay_over.clone().run_until_cancelled_owned(supervisor.run()));
+            drain.run(signals, settings.shutdown, &readiness, &connections).await;
+            Ok(())
+        }
+        .await;
+        reviews.shutdown_background();
+        outcome
+    }
+}

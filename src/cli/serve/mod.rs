@@ -1,6 +1,182 @@
-#[derive(clap::Args)]
-pub struct Args {}
+//! `anteroom serve`: the webhook server.
 
-pub fn run(_: Args) -> anyhow::Result<std::process::ExitCode> {
-    anyhow::bail!("this command is not built yet")
+mod dev;
+mod in_cluster;
+
+use std::num::{NonZeroU8, NonZeroUsize};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context as _, anyhow, ensure};
+use arc_swap::ArcSwap;
+use prometheus_client::metrics::counter::Counter;
+use tokio::runtime;
+
+use super::judging::JudgingArgs;
+use super::logging::LoggingArgs;
+use crate::server::{BindAddress, ClientCa, Credentials, Limits, Server, Settings, Shutdown};
+use crate::tls::{ServerName, files};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Listen on loopback only, with a throwaway CA, and print a request to try
+    #[arg(long, env = "ANTEROOM_DEV", conflicts_with_all = ["cert_dir", "client_ca_file", "server_name"])]
+    dev: bool,
+
+    /// Where to serve reviews, over HTTPS
+    #[arg(long, env = "ANTEROOM_WEBHOOK_BIND_ADDRESS", value_name = "ADDRESS", default_value = ":9443")]
+    webhook_bind_address: BindAddress,
+
+    /// Where to serve /readyz and /healthz
+    #[arg(long, env = "ANTEROOM_HEALTH_PROBE_BIND_ADDRESS", value_name = "ADDRESS", default_value = ":8081")]
+    health_probe_bind_address: BindAddress,
+
+    /// Where to serve /metrics; 0 turns it off
+    #[arg(long, env = "ANTEROOM_METRICS_BIND_ADDRESS", value_name = "ADDRESS", default_value = ":8080")]
+    metrics_bind_address: OptionalAddress,
+
+    /// The directory of tls.crt, tls.key and, if there is one, ca.crt
+    #[arg(
+        long,
+        env = "ANTEROOM_CERT_DIR",
+        value_name = "DIR",
+        default_value = "/tmp/k8s-webhook-server/serving-certs"
+    )]
+    cert_dir: PathBuf,
+
+    /// Use a certificate only if it is valid for this name, such as anteroom.anteroom-system.svc
+    #[arg(long, env = "ANTEROOM_SERVER_NAME", value_name = "NAME", value_parser = server_name)]
+    server_name: Option<ServerName<'static>>,
+
+    /// Accept only clients that a CA in this file signed
+    #[arg(long, env = "ANTEROOM_CLIENT_CA_FILE", value_name = "FILE")]
+    client_ca_file: Option<PathBuf>,
+
+    /// How long to go on accepting connections after SIGTERM
+    #[arg(long, env = "ANTEROOM_SHUTDOWN_DELAY", value_name = "DURATION", value_parser = duration)]
+    #[arg(default_value = "15s", default_value_if("dev", "true", "0s"))]
+    shutdown_delay: Duration,
+
+    /// When to exit after SIGTERM even if connections are open; keep it under the Pod's grace period
+    #[arg(long, env = "ANTEROOM_SHUTDOWN_TIMEOUT", value_name = "DURATION", value_parser = duration, default_value = "110s")]
+    shutdown_timeout: Duration,
+
+    #[command(flatten)]
+    limits: LimitArgs,
+
+    #[command(flatten)]
+    judging: JudgingArgs,
+
+    #[command(flatten)]
+    logging: LoggingArgs,
+
+    #[command(flatten)]
+    in_cluster: in_cluster::Args,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Limits")]
+struct LimitArgs {
+    /// Past this many connections, each new one closes the quietest
+    #[arg(long, env = "ANTEROOM_MAX_CONNECTIONS", value_name = "COUNT", default_value = "1024")]
+    max_connections: NonZeroUsize,
+
+    /// The memory that request bodies may hold together; past it the answer is 429
+    #[arg(long, env = "ANTEROOM_MAX_IN_FLIGHT_MIB", value_name = "MIB", default_value = "64")]
+    #[arg(value_parser = clap::value_parser!(u16).range(12..))]
+    max_in_flight_mib: u16,
+
+    /// How long a TLS handshake, or a request's body, may take
+    #[arg(long, env = "ANTEROOM_READ_TIMEOUT", value_name = "DURATION", value_parser = duration, default_value = "10s")]
+    read_timeout: Duration,
+
+    /// Threads that serve reviews
+    #[arg(long, env = "ANTEROOM_WORKER_THREADS", value_name = "COUNT", default_value = "1")]
+    worker_threads: NonZeroU8,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    args.logging.install();
+    let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(serve(args));
+    // A name lookup that hangs must not hold up the exit.
+    runtime.shutdown_background();
+    outcome.map(|()| ExitCode::SUCCESS)
+}
+
+async fn serve(args: Args) -> anyhow::Result<()> {
+    let engine = Arc::new(ArcSwap::from_pointee(args.judging.engine()?));
+    let client_ca = match &args.client_ca_file {
+        Some(path) => Some(ClientCa::new(files::follow_file(path.clone())?).context("--client-ca-file")?),
+        None => None,
+    };
+    let mut server = Server::bind(args.settings()?)?;
+
+    let config_errors = Counter::<u64>::default();
+    server.registry().register("config_reload_errors", "Configuration files that were refused", config_errors.clone());
+    tokio::spawn(args.judging.follow_config(Arc::clone(&engine), move || _ = config_errors.inc()));
+
+    let (ready, draining) = (server.ready(), server.draining());
+    let context = in_cluster::Context { engine: Arc::clone(&engine), registry: server.registry(), ready, draining };
+    let started = in_cluster::start(args.in_cluster, context).await?;
+
+    let dev = args.dev.then(|| dev::Setup::start(&server)).transpose()?;
+    let certificates = match (started.certificates, &dev) {
+        (Some(_), Some(_)) => anyhow::bail!("--dev makes its own certificate, so it cannot take one from the cluster"),
+        (Some(certificates), None) => certificates,
+        (None, Some(dev)) => dev.certificates(),
+        (None, None) => files::follow_directory(args.cert_dir)?,
+    };
+    let known_name = started.server_name.as_deref().map(server_name).transpose()?;
+    let credentials = Credentials { certificates, server_name: args.server_name.or(known_name), client_ca };
+    Ok(server.run(engine, credentials).await?)
+}
+
+impl Args {
+    fn settings(&self) -> anyhow::Result<Settings> {
+        let Self { shutdown_delay: delay, shutdown_timeout: timeout, limits, .. } = self;
+        ensure!(delay <= timeout, "--shutdown-delay {delay:?} is longer than --shutdown-timeout {timeout:?}");
+        ensure!(!limits.read_timeout.is_zero(), "--read-timeout must be more than 0");
+        let place = |address: BindAddress| match self.dev {
+            true => address.on_loopback().with_context(|| format!("--dev listens on loopback only, not on {address}")),
+            false => Ok(address),
+        };
+        Ok(Settings {
+            webhook_address: place(self.webhook_bind_address)?,
+            health_address: place(self.health_probe_bind_address)?,
+            metrics_address: self.metrics_bind_address.0.map(place).transpose()?,
+            worker_threads: limits.worker_threads,
+            limits: Limits {
+                connections: limits.max_connections,
+                bytes_in_flight: usize::from(limits.max_in_flight_mib) << 20,
+                read_timeout: limits.read_timeout,
+            },
+            shutdown: Shutdown { delay: *delay, timeout: *timeout },
+        })
+    }
+}
+
+#[derive(Clone)]
+struct OptionalAddress(Option<BindAddress>);
+
+impl FromStr for OptionalAddress {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        (text != "0").then(|| text.parse()).transpose().map(Self)
+    }
+}
+
+fn server_name(text: &str) -> anyhow::Result<ServerName<'static>> {
+    text.to_owned().try_into().map_err(|_| anyhow!("{text:?} is neither a DNS name nor an IP address"))
+}
+
+fn duration(text: &str) -> anyhow::Result<Duration> {
+    const LONGEST: Duration = Duration::from_hours(24);
+    let signed = if text == "0" { Ok(jiff::SignedDuration::ZERO) } else { text.parse() };
+    let duration = signed.ok().and_then(|signed| signed.try_into().ok()).filter(|&duration| duration <= LONGEST);
+    duration.context("expected a duration from 0s to 24h, such as 500ms, 15s or 1m30s")
 }

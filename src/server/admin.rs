@@ -1,0 +1,64 @@
+//! The plain HTTP ports: health probes and metrics.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::State;
+use axum::http::header::CONTENT_TYPE;
+use axum::http::{StatusCode, Uri};
+use axum::response::IntoResponse;
+use axum::routing::get;
+use hyper::server::conn::http1;
+use hyper_util::rt::TokioIo;
+use hyper_util::service::TowerToHyperService;
+use prometheus_client::encoding::text::encode;
+use prometheus_client::registry::Registry;
+use tokio::net::TcpListener;
+use tracing::debug;
+
+use super::connections::Connections;
+use super::limits::{MAX_ADMIN_CONNECTIONS, MAX_HEAD};
+use super::metrics::ConnectionMetrics;
+use super::readiness::Readiness;
+
+pub fn health_routes(readiness: Arc<Readiness>) -> Router {
+    Router::new().route("/healthz", get(async || "ok\n")).route("/readyz", get(readyz)).with_state(readiness)
+}
+
+pub fn metrics_routes(registry: Registry) -> Router {
+    Router::new().route("/metrics", get(metrics)).with_state(Arc::new(registry))
+}
+
+/// Answers one request a connection. If descriptors run out, `webhook_connections` give theirs up.
+pub async fn serve(listener: TcpListener, routes: Router, webhook_connections: Arc<Connections>) {
+    let connections = Connections::new(MAX_ADMIN_CONNECTIONS, ConnectionMetrics::default());
+    loop {
+        let (socket, peer) = webhook_connections.accept(&listener).await;
+        let service = TowerToHyperService::new(routes.clone());
+        let connection = http1::Builder::new()
+            .keep_alive(false)
+            .max_buf_size(MAX_HEAD)
+            .serve_connection(TokioIo::new(socket), service);
+        connections.spawn(|_| async move {
+            if let Err(error) = connection.await {
+                debug!(%peer, %error, "health or metrics connection failed");
+            }
+        });
+    }
+}
+
+async fn readyz(State(readiness): State<Arc<Readiness>>, uri: Uri) -> (StatusCode, String) {
+    let report = readiness.report();
+    let verbose = uri.query().unwrap_or_default().split('&').any(|pair| pair.split('=').next() == Some("verbose"));
+    match (report.is_ready(), verbose) {
+        (true, false) => (StatusCode::OK, "ok\n".into()),
+        (true, true) => (StatusCode::OK, report.listing()),
+        (false, _) => (StatusCode::SERVICE_UNAVAILABLE, report.listing()),
+    }
+}
+
+async fn metrics(State(registry): State<Arc<Registry>>) -> Result<impl IntoResponse, StatusCode> {
+    let mut text = String::new();
+    encode(&mut text, &registry).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
+    Ok(([(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text))
+}

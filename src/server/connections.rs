@@ -1,0 +1,192 @@
+//! A bounded set of open connections. When it is full, the least useful one makes room for the newcomer.
+//!
+//! Refusing newcomers instead would let idle sockets lock the API server out.
+
+use std::collections::HashMap;
+use std::io;
+use std::net::SocketAddr;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use rustix::io::Errno;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::AbortHandle;
+use tokio::time::sleep;
+use tracing::debug;
+
+use super::limits::{IDLE_TIMEOUT, descriptors_for_connections};
+use super::metrics::ConnectionMetrics;
+
+pub struct Connections {
+    limit: usize,
+    epoch: Instant,
+    table: Mutex<Table>,
+    metrics: ConnectionMetrics,
+}
+
+#[derive(Default)]
+struct Table {
+    next_id: u64,
+    open: HashMap<u64, Entry>,
+}
+
+struct Entry {
+    activity: Arc<Activity>,
+    task: AbortHandle,
+}
+
+/// What a connection has done lately. Updating it takes no lock and sets no timer.
+pub struct Activity {
+    epoch: Instant,
+    /// Microseconds from `epoch` to the connection's start, or its latest request.
+    latest: AtomicU64,
+    answered: AtomicBool,
+}
+
+impl Activity {
+    pub fn record_request(&self, now: Instant) {
+        self.latest.store(micros(now - self.epoch), Relaxed);
+    }
+
+    pub fn record_answer(&self) {
+        self.answered.store(true, Relaxed);
+    }
+}
+
+/// Takes a connection out of the table however its task ends.
+struct Membership {
+    connections: Arc<Connections>,
+    id: u64,
+}
+
+impl Drop for Membership {
+    fn drop(&mut self) {
+        self.connections.table().open.remove(&self.id);
+        self.connections.metrics.open.dec();
+    }
+}
+
+impl Connections {
+    /// Also starts the task that closes idle connections.
+    pub fn new(limit: usize, metrics: ConnectionMetrics) -> Arc<Self> {
+        let connections = Arc::new(Self { limit, epoch: Instant::now(), table: Mutex::default(), metrics });
+        let swept = Arc::clone(&connections);
+        tokio::spawn(async move {
+            loop {
+                sleep(IDLE_TIMEOUT / 24).await;
+                swept.close_idle(Instant::now());
+            }
+        });
+        connections
+    }
+
+    pub fn count(&self) -> usize {
+        self.table().open.len()
+    }
+
+    /// Runs a new connection as a task, which is aborted if the connection has to go.
+    pub fn spawn<F>(self: &Arc<Self>, serve: impl FnOnce(Arc<Activity>) -> F)
+    where
+        F: Future<Output = ()> + Send + 'static,
+    {
+        let limit = self.limit.min(descriptors_for_connections());
+        while self.count() >= limit && self.evict() {}
+
+        let activity = self.untracked();
+        // Boxed, or the task below would hold room for two copies of it.
+        let connection = Box::pin(serve(Arc::clone(&activity)));
+        let mut table = self.table();
+        let id = table.next_id;
+        table.next_id += 1;
+        let connections = Arc::clone(self);
+        let task = tokio::spawn(async move {
+            connections.metrics.open.inc();
+            let _membership = Membership { connections, id };
+            connection.await;
+        });
+        table.open.insert(id, Entry { activity, task: task.abort_handle() });
+    }
+
+    /// The activity of a connection that is not in the table.
+    pub fn untracked(&self) -> Arc<Activity> {
+        let latest = AtomicU64::new(micros(self.epoch.elapsed()));
+        Arc::new(Activity { epoch: self.epoch, latest, answered: AtomicBool::new(false) })
+    }
+
+    /// Accepts on any listener. If the process is out of descriptors, connections of this set give theirs up.
+    pub async fn accept(&self, listener: &TcpListener) -> (TcpStream, SocketAddr) {
+        const PAUSE: Duration = Duration::from_millis(5);
+        // Lets the previous connection start, and an evicted one close, before a flood brings the next.
+        tokio::task::yield_now().await;
+        loop {
+            match listener.accept().await {
+                Ok(accepted) => return accepted,
+                Err(error) => {
+                    debug!(%error, "cannot accept a connection");
+                    if is_out_of_descriptors(&error) {
+                        self.evict();
+                    }
+                    sleep(PAUSE).await;
+                }
+            }
+        }
+    }
+
+    /// Closes the connection that has been quiet for longest. While more than a quarter have never had an answer, it
+    /// is one of those: a flood then displaces itself, not the API server's pool.
+    fn evict(&self) -> bool {
+        let mut table = self.table();
+        let is_stranger = |entry: &Entry| !entry.activity.answered.load(Relaxed);
+        let flooded = table.open.values().filter(|entry| is_stranger(entry)).count() > table.open.len() / 4;
+        let candidates = table.open.iter().filter(|(_, entry)| !flooded || is_stranger(entry));
+        let quietest = candidates.min_by_key(|(_, entry)| entry.activity.latest.load(Relaxed)).map(|(id, _)| *id);
+        let Some(entry) = quietest.and_then(|id| table.open.remove(&id)) else { return false };
+        drop(table);
+        entry.task.abort();
+        self.metrics.evicted.inc();
+        true
+    }
+
+    fn close_idle(&self, now: Instant) {
+        let cutoff = micros((now - self.epoch).saturating_sub(IDLE_TIMEOUT));
+        let idle: Vec<_> =
+            self.table().open.extract_if(|_, entry| entry.activity.latest.load(Relaxed) < cutoff).collect();
+        for (_, entry) in idle {
+            entry.task.abort();
+        }
+    }
+
+    fn table(&self) -> MutexGuard<'_, Table> {
+        self.table.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub fn is_out_of_descriptors(error: &io::Error) -> bool {
+    matches!(Errno::from_io_error(error), Some(Errno::MFILE | Errno::NFILE))
+}
+
+fn micros(duration: Duration) -> u64 {
+    duration.as_micros().try_into().unwrap_or(u64::MAX)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn only_connections_that_have_been_quiet_for_the_idle_timeout_are_closed() {
+        let connections = Connections::new(10, ConnectionMetrics::default());
+        let later = Instant::now() + Duration::from_secs(100);
+        connections.spawn(|_| std::future::pending());
+        connections.spawn(|activity| {
+            activity.record_request(later);
+            std::future::pending()
+        });
+
+        connections.close_idle(later);
+        assert_eq!(connections.count(), 2);
+        connections.close_idle(later + IDLE_TIMEOUT);
+        assert_eq!(connections.count(), 1);
+    }
+}

@@ -1,0 +1,45 @@
+//! What a client may cost the server. `docs/limits.md` explains each figure.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+const KIB: usize = 1024;
+
+/// Two objects of the API server's largest size, and their envelope.
+pub const MAX_BODY: usize = 7 * KIB * KIB;
+/// A review up to this size is judged on the thread that read it, a larger one on a thread set aside for them.
+pub const MAX_INLINE_BODY: usize = 256 * KIB;
+/// The request line and headers. Also the most that HTTP/1.1 reads at a time.
+pub const MAX_HEAD: usize = 32 * KIB;
+/// Concurrent requests on one HTTP/2 connection.
+pub const MAX_STREAMS: u32 = 100;
+/// Longer than the API server's 90 s, so that it closes first: a request that races our close is not retried.
+pub const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
+/// Connections to the health port, and again to the metrics port.
+pub const MAX_ADMIN_CONNECTIONS: usize = 32;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub connections: NonZeroUsize,
+    /// The memory that request bodies may hold together.
+    pub bytes_in_flight: usize,
+    /// For a handshake, and again for each body.
+    pub read_timeout: Duration,
+}
+
+/// Lifts the soft limit on open files to the hard one, as Go programs do.
+pub fn raise_descriptor_limit() {
+    let limit = getrlimit(Resource::Nofile);
+    if let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }) {
+        tracing::debug!(%error, "cannot raise the limit on open files");
+    }
+}
+
+/// How many connections leave descriptors enough for probes, certificate files and the API server's watches.
+pub fn descriptors_for_connections() -> usize {
+    const RESERVE: usize = 2 * MAX_ADMIN_CONNECTIONS + 64;
+    let limit = getrlimit(Resource::Nofile).current.and_then(|limit| limit.try_into().ok()).unwrap_or(usize::MAX);
+    limit - RESERVE.min(limit / 4 * 3)
+}

@@ -1,0 +1,131 @@
+//! The checks behind `/readyz`.
+
+use std::fmt::Write as _;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use jiff::Timestamp;
+use prometheus_client::metrics::gauge::Gauge;
+use tokio::sync::watch;
+use tracing::{info, warn};
+
+use crate::tls::Validity;
+
+pub struct Readiness {
+    state: Mutex<State>,
+    ready: watch::Sender<bool>,
+    gauge: Gauge,
+}
+
+struct State {
+    /// The active certificate's dates, compared with the clock on every request.
+    certificate: Result<Validity, String>,
+    /// Why a newer certificate is not in use. It does not affect readiness.
+    pending: Option<String>,
+    listening: bool,
+    self_probe: Result<(), String>,
+    draining: bool,
+}
+
+pub struct Report {
+    checks: [(&'static str, Result<(), String>); 4],
+    pending: Option<String>,
+}
+
+impl Readiness {
+    pub fn new(gauge: Gauge) -> Self {
+        let state = State {
+            certificate: Err("none is loaded yet".into()),
+            pending: None,
+            listening: false,
+            self_probe: Err("it has not run yet".into()),
+            draining: false,
+        };
+        Self { state: Mutex::new(state), ready: watch::Sender::new(false), gauge }
+    }
+
+    pub fn subscribe(&self) -> watch::Receiver<bool> {
+        self.ready.subscribe()
+    }
+
+    pub fn set_certificate(&self, active: Option<Validity>, refusal: Option<String>) {
+        self.update(|state| match (active, refusal) {
+            (Some(validity), refusal) => (state.certificate, state.pending) = (Ok(validity), refusal),
+            (None, Some(refusal)) => state.certificate = Err(refusal),
+            (None, None) => {}
+        });
+    }
+
+    pub fn set_listening(&self) {
+        self.update(|state| state.listening = true);
+    }
+
+    pub fn set_self_probe(&self, outcome: Result<(), String>) {
+        self.update(|state| state.self_probe = outcome);
+    }
+
+    pub fn set_draining(&self) {
+        self.update(|state| state.draining = true);
+    }
+
+    pub fn report(&self) -> Report {
+        self.state().report()
+    }
+
+    fn update(&self, change: impl FnOnce(&mut State)) {
+        let mut state = self.state();
+        change(&mut state);
+        let report = state.report();
+        let ready = report.is_ready();
+        self.gauge.set(ready.into());
+        if self.ready.send_if_modified(|current| std::mem::replace(current, ready) != ready) {
+            match report.first_failure() {
+                None => info!("ready"),
+                Some(_) if state.draining => {}
+                Some((check, reason)) => warn!(check, reason, "no longer ready"),
+            }
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl State {
+    fn report(&self) -> Report {
+        let require = |holds: bool, otherwise: &str| if holds { Ok(()) } else { Err(otherwise.to_owned()) };
+        let current = |validity: Validity| validity.check(Timestamp::now()).map_err(|error| error.to_string());
+        let checks = [
+            ("certificate", self.certificate.clone().and_then(current)),
+            ("listener", require(self.listening, "it does not accept connections yet")),
+            ("self-probe", self.self_probe.clone()),
+            ("shutdown", require(!self.draining, "the server is draining")),
+        ];
+        Report { checks, pending: self.pending.clone() }
+    }
+}
+
+impl Report {
+    pub fn is_ready(&self) -> bool {
+        self.first_failure().is_none()
+    }
+
+    fn first_failure(&self) -> Option<(&'static str, &str)> {
+        self.checks.iter().find_map(|(name, outcome)| Some((*name, outcome.as_ref().err()?.as_str())))
+    }
+
+    /// One line a check, in the style of kube-apiserver's `/readyz?verbose`.
+    pub fn listing(&self) -> String {
+        let mut text = String::new();
+        for (name, outcome) in &self.checks {
+            let _ = match outcome {
+                Ok(()) => writeln!(text, "[+]{name} ok"),
+                Err(reason) => writeln!(text, "[-]{name} failed: {reason}"),
+            };
+        }
+        if let Some(reason) = &self.pending {
+            let _ = writeln!(text, "[!]pending certificate not in use: {reason}");
+        }
+        text + if self.is_ready() { "readyz check passed\n" } else { "readyz check failed\n" }
+    }
+}

@@ -1,0 +1,173 @@
+//! Keeps the listener's certificate current, and readiness true to what the listener does.
+//!
+//! One task does both, so a probe never sees a certificate change halfway.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use tokio::sync::watch;
+use tokio::time::sleep;
+use tracing::{info, warn};
+
+use super::accept::Entrance;
+use super::metrics::Metrics;
+use super::probe::{Probe, Standing};
+use super::readiness::Readiness;
+use crate::tls::{self, Acceptors, Change, ClientAuthority, Offer, ServerName, Staging, Unavailable};
+
+const TICK: Duration = Duration::from_secs(1);
+const PROBE_INTERVAL: Duration = Duration::from_secs(5);
+
+/// What the listener presents, and whom it lets in.
+pub struct Credentials {
+    pub certificates: watch::Receiver<Offer>,
+    /// The name for which a certificate must be valid.
+    pub server_name: Option<ServerName<'static>>,
+    pub client_ca: Option<ClientCa>,
+}
+
+/// A file of client CAs, of which the last good version is in force.
+pub struct ClientCa {
+    authority: ClientAuthority,
+    file: watch::Receiver<Result<Vec<u8>, Unavailable>>,
+}
+
+impl ClientCa {
+    /// Fails if the file is not usable now, since no client could be let in.
+    pub fn new(mut file: watch::Receiver<Result<Vec<u8>, Unavailable>>) -> Result<Self, tls::Error> {
+        Ok(Self { authority: Self::parse(&mut file)?, file })
+    }
+
+    fn parse(file: &mut watch::Receiver<Result<Vec<u8>, Unavailable>>) -> Result<ClientAuthority, tls::Error> {
+        ClientAuthority::from_pem(&file.borrow_and_update().clone()?)
+    }
+
+    fn reload(&mut self) -> Result<bool, tls::Error> {
+        let changed = self.file.has_changed().unwrap_or(false);
+        if changed {
+            self.authority = Self::parse(&mut self.file)?;
+        }
+        Ok(changed)
+    }
+}
+
+pub struct Supervisor {
+    certificates: watch::Receiver<Offer>,
+    client_ca: Option<ClientCa>,
+    staging: Staging,
+    entrance: Arc<Entrance>,
+    probe: Probe,
+    standing: Standing,
+    next_probe: Instant,
+    readiness: Arc<Readiness>,
+    metrics: Arc<Metrics>,
+}
+
+impl Supervisor {
+    pub fn new(
+        credentials: Credentials,
+        entrance: Arc<Entrance>,
+        probe: Probe,
+        readiness: Arc<Readiness>,
+        metrics: Arc<Metrics>,
+    ) -> Self {
+        Self {
+            certificates: credentials.certificates,
+            client_ca: credentials.client_ca,
+            staging: Staging::new(credentials.server_name),
+            entrance,
+            probe,
+            standing: Standing::default(),
+            next_probe: Instant::now(),
+            readiness,
+            metrics,
+        }
+    }
+
+    pub async fn run(mut self) {
+        loop {
+            let (new_certificate, new_client_ca) = (self.stage_certificate(), self.reload_client_ca());
+            if new_certificate || new_client_ca {
+                self.present();
+            }
+            if new_certificate || Instant::now() >= self.next_probe {
+                self.probe().await;
+            }
+            tokio::select! {
+                Ok(()) = self.certificates.changed() => {}
+                () = sleep(TICK) => {}
+            }
+        }
+    }
+
+    /// Returns whether another certificate became active.
+    fn stage_certificate(&mut self) -> bool {
+        let offer = self.certificates.borrow_and_update().clone();
+        match self.staging.consider(&offer, Timestamp::now()) {
+            Some(Change::Activated(identity)) => {
+                let leaf = identity.leaf();
+                info!(serial = leaf.serial, names = leaf.names.join(","), expires = %leaf.validity.not_after, "certificate loaded");
+                self.metrics.record_certificate(leaf.validity.not_after);
+                return true;
+            }
+            Some(Change::Refused(reason @ tls::Error::Unavailable(_))) if self.staging.active().is_none() => {
+                info!(%reason, "waiting for a certificate");
+            }
+            Some(Change::Refused(reason)) => {
+                warn!(%reason, keeping_previous = self.staging.active().is_some(), "certificate refused");
+                self.metrics.certificate_reload_errors.inc();
+            }
+            None => {}
+        }
+        self.publish_certificate();
+        false
+    }
+
+    fn reload_client_ca(&mut self) -> bool {
+        match self.client_ca.as_mut().map_or(Ok(false), ClientCa::reload) {
+            Ok(false) => false,
+            Ok(true) => {
+                info!("client CA loaded");
+                true
+            }
+            Err(reason) => {
+                warn!(%reason, keeping_previous = true, "client CA refused");
+                self.metrics.certificate_reload_errors.inc();
+                false
+            }
+        }
+    }
+
+    fn present(&self) {
+        let Some(identity) = self.staging.active() else { return };
+        match Acceptors::new(identity, self.client_ca.as_ref().map(|ca| &ca.authority)) {
+            Ok(acceptors) => self.entrance.present(acceptors),
+            Err(error) => warn!(%error, "cannot configure TLS"),
+        }
+        self.publish_certificate();
+    }
+
+    fn publish_certificate(&self) {
+        let validity = self.staging.active().map(|identity| identity.leaf().validity);
+        self.readiness.set_certificate(validity, self.staging.refusal().map(ToString::to_string));
+    }
+
+    async fn probe(&mut self) {
+        let Some(identity) = self.staging.active() else { return };
+        let answered_before = self.metrics.answered();
+        let outcome = self.probe.run(identity).await;
+        match &outcome {
+            Ok(()) => self.next_probe = Instant::now() + PROBE_INTERVAL,
+            Err(reason) => {
+                self.metrics.self_probe_failures.inc();
+                if self.standing.is_first_failure() {
+                    warn!(%reason, "self-probe failed");
+                }
+            }
+        }
+        if let Some(verdict) = self.standing.weigh(outcome, self.metrics.answered() != answered_before) {
+            self.readiness.set_self_probe(verdict.map_err(|failure| failure.to_string()));
+        }
+    }
+}
