@@ -179,6 +179,13 @@ impl<'a> Node<'a> {
     }
 }
 
+/// The same place, given the same document.
+impl PartialEq for Node<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        (self.index, self.missing) == (other.index, other.missing)
+    }
+}
+
 impl fmt::Debug for Node<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}: {:?}", self.key(), self.value())

@@ -38,6 +38,11 @@ pub fn is_unsafe(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+/// `1 character`, `2 characters`.
+pub fn counted(count: usize, noun: &str) -> impl Display {
+    fmt::from_fn(move |formatter| write!(formatter, "{count} {noun}{}", if count == 1 { "" } else { "s" }))
+}
+
 /// `a`, `a or b`, `a, b or c`; a long list ends with a count.
 pub fn alternatives<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     series(items, "or")

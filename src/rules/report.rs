@@ -24,6 +24,7 @@ pub struct Report<'a> {
     facts: &'a Facts,
     rule: Option<&'static Rule>,
     lenient: Vec<Range<u32>>,
+    ignored: Vec<Range<u32>>,
     findings: Vec<Finding>,
     denials: usize,
     overflowed: bool,
@@ -37,6 +38,7 @@ impl<'a> Report<'a> {
             facts,
             rule: None,
             lenient: Vec::new(),
+            ignored: Vec::new(),
             findings: Vec::new(),
             denials: 0,
             overflowed: false,
@@ -112,7 +114,12 @@ impl<'a> Report<'a> {
 
     /// From now on, findings at or under `field` are warnings.
     pub fn only_warn_under<'d>(&mut self, field: impl Field<'d>) {
-        self.lenient.push(field.node().extent());
+        self.lenient.extend(field.if_set().map(|field| field.node().extent()));
+    }
+
+    /// From now on, findings at or under `field` are dropped: the operator discards what the user wrote there.
+    pub fn ignore_under<'d>(&mut self, field: impl Field<'d>) {
+        self.ignored.extend(field.if_set().map(|field| field.node().extent()));
     }
 
     /// Whether findings were left out because there were too many.
@@ -132,8 +139,11 @@ impl<'a> Report<'a> {
         let rule = self.rule.expect("findings are made under a rule");
         let Some(severity) = self.severity_for_target(rule) else { return };
         let order = node.extent().start;
-        let is_lenient = || self.lenient.iter().any(|extent| extent.contains(&order));
-        let severity = if at_most == Severity::Warn || is_lenient() { Severity::Warn } else { severity };
+        let is_under = |extents: &[Range<u32>]| extents.iter().any(|extent| extent.contains(&order));
+        if is_under(&self.ignored) {
+            return;
+        }
+        let severity = if at_most == Severity::Warn || is_under(&self.lenient) { Severity::Warn } else { severity };
         let so_far = if severity == Severity::Deny { self.denials } else { self.findings.len() - self.denials };
         if so_far == MAX_FINDINGS {
             self.overflowed = true;

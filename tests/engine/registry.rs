@@ -15,16 +15,13 @@ fn examples() -> impl Iterator<Item = (&'static Rule, Example)> {
 fn judge(rule: &Rule, example: &Example, fragment: &str) -> Vec<Finding> {
     let engine = Engine { target: example.target(), facts: Arc::new(example.known_facts()), ..Engine::default() };
     let kind = example.place.kind;
-    let old = example.old.map(|old| {
-        let mut old = example.object(old);
-        engine.apply_defaults(kind, None, &mut old, None);
-        old
-    });
-    let mut object = example.object(fragment);
-    // An update starts from the stored object, which has the defaults of its creation.
-    if old.is_some() || rule.family() == "schema" {
-        engine.apply_defaults(kind, None, &mut object, None);
+    let mut base = example.object(example.old.unwrap_or(fragment));
+    // Both an update and the schema's checks see an object that has the defaults of its creation.
+    if example.old.is_some() || rule.family() == "schema" {
+        engine.apply_defaults(kind, None, &mut base, None);
     }
+    let old = example.old.map(|_| base.clone());
+    let mut object = if old.is_some() { example.edit(base, fragment) } else { base };
     if rule.family() == "schema" {
         return with_request(kind, None, &object, old.as_ref(), |request| engine.check_schema(request)).findings;
     }

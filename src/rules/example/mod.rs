@@ -52,7 +52,7 @@ pub struct Example {
     pub good: &'static str,
     /// What else the object needs, at its root, in both cases.
     pub given: Option<&'static str>,
-    /// Makes the example an update of an object that had this at the place.
+    /// Makes the example an update: `bad` and `good` then edit a stored object that has this at the place.
     pub old: Option<&'static str>,
     /// As for `--feature-gates`.
     pub gates: Option<&'static str>,
@@ -93,6 +93,11 @@ impl Example {
     pub fn object(&self, fragment: &str) -> Value {
         let mut object = healthy(self.place.kind);
         json_patch::merge(&mut object, &parse(self.given.unwrap_or("{}")));
+        self.edit(object, fragment)
+    }
+
+    /// `object` with `fragment` merged into its place.
+    pub fn edit(&self, mut object: Value, fragment: &str) -> Value {
         let steps = self.place.path.split(['.', '[', ']']).filter(|step| !step.is_empty());
         let place = steps.fold(&mut object, |value, step| match step.parse::<usize>() {
             Ok(index) => &mut value[index],

@@ -1,7 +1,132 @@
 //! The names that a JobSet gives its Jobs, Pods and Service.
 
-use super::{JobSet, Role};
+use super::{JobSet, Role, is_indexed};
+use crate::model::format::Flaw;
 use crate::rules::prelude::*;
+
+const MAX_NAME: usize = 63;
+
+rule! {
+    /// The name of a Job would be invalid.
+    ///
+    /// Jobs are named `<JobSet>-<replicated job>-<index>`. That must start with a letter, hold only lower-case
+    /// letters, digits and hyphens, and be at most 63 characters long.
+    Deny "jobset/job-name",
+    checks: [JobSet => job_name_prefix, Role => job_name],
+    example: Example::at(example::REPLICATED_JOB).bad("name: gpu_workers").good("name: gpu-workers"),
+}
+
+/// The shortest that a Job's name can add to the JobSet's.
+const SHORTEST_SUFFIX: &str = "-a-0";
+
+/// The flaw that every Job's name would have, whatever the replicated job is called.
+fn prefix_flaw(set: &JobSet) -> Option<Flaw> {
+    let length = set.name.len() + SHORTEST_SUFFIX.len();
+    match Format::LetterLabel.check(set.name) {
+        Ok(()) | Err(Flaw::End(_)) => (length > MAX_NAME).then_some(Flaw::TooLong { length, limit: MAX_NAME }),
+        Err(flaw) => Some(flaw),
+    }
+}
+
+fn job_name_prefix(set: &JobSet, report: &mut Report) {
+    let Some(flaw) = prefix_flaw(set).filter(|_| !set.spec.replicated_jobs().is_empty()) else { return };
+    let (field, name) = (set.metadata.name(), quoted(set.name));
+    match flaw {
+        Flaw::TooLong { .. } => report.fault(
+            field,
+            format_args!(
+                "the name {name} leaves no room for the rest of a Job's {MAX_NAME} characters, so no Job can be made"
+            ),
+            "shorten it, leaving room for \"-<replicated job>-<index>\"",
+        ),
+        _ => report.fault(
+            field,
+            format_args!("the name {name} {flaw}, and every Job's name starts with it, so no Job can be made"),
+            Format::LetterLabel.advice(set.name),
+        ),
+    }
+}
+
+fn job_name(role: &Role, report: &mut Report) {
+    let Err(flaw) = Format::LetterLabel.check(&role.job_name) else { return };
+    let hint = match flaw {
+        _ if prefix_flaw(role.set).is_some() && Format::Label.accepts(role.name.as_str()) => return,
+        Flaw::TooLong { length, limit } => shorten_by(pod_name_excess(role).unwrap_or(length - limit)),
+        _ => Format::Label.advice(role.name.as_str()),
+    };
+    report.fault(
+        role.name,
+        format_args!("the Job name {} {flaw}, so no Job can be made", quoted(&role.job_name)),
+        hint,
+    );
+}
+
+rule! {
+    /// The name of a Pod would be too long.
+    ///
+    /// The Pods of an Indexed Job are named `<Job>-<index>-<5 random characters>`. JobSet finds a Pod's leader by that
+    /// name, so it must fit in 63 characters without being cut.
+    Deny "jobset/pod-name",
+    checks: [Role => pod_name],
+    example: Example::at(example::REPLICATED_JOB)
+        .bad("name: workers-for-the-second-stage-of-language-model-tuning")
+        .good("name: workers"),
+}
+
+/// By how many characters the last Pod's name is too long, if it is.
+pub(super) fn pod_name_excess(role: &Role) -> Option<usize> {
+    let last_index = role.job.completions().get().filter(|_| is_indexed(role.job))? - 1;
+    let digits = last_index.unsigned_abs().checked_ilog10().unwrap_or(0) as usize + 1 + usize::from(last_index < 0);
+    let length = role.job_name.len() + "-".len() + digits + "-xxxxx".len();
+    (length > MAX_NAME).then(|| length - MAX_NAME)
+}
+
+fn pod_name(role: &Role, report: &mut Report) {
+    if let Some(excess) = pod_name_excess(role).filter(|_| Format::LetterLabel.accepts(&role.job_name)) {
+        let name = format!("{}-{}-xxxxx", role.job_name, role.job.completions().or(1) - 1);
+        let flaw = Flaw::TooLong { length: MAX_NAME + excess, limit: MAX_NAME };
+        let message = format_args!("the Pod name {} {flaw}, so JobSet could not tell its Pods by name", quoted(&name));
+        report.fault(role.name, message, shorten_by(excess));
+    }
+}
+
+fn shorten_by(excess: usize) -> String {
+    format!("shorten this name or the JobSet's by {}", counted(excess, "character"))
+}
+
+rule! {
+    /// A replicated job's name is empty, or starts or ends with a hyphen.
+    ///
+    /// The name becomes a label on its Jobs. With a hyphen at either end they are refused; with an empty name the
+    /// controller does not count them.
+    Deny "jobset/replicated-job-name",
+    checks: [Role => replicated_job_name],
+    example: Example::at(example::REPLICATED_JOB).bad("name: workers-").good("name: workers"),
+}
+
+fn replicated_job_name(role: &Role, report: &mut Report) {
+    let (flaw, outcome) = match Format::Label.check(role.name.as_str()) {
+        Err(flaw @ Flaw::Empty) => (flaw, "the controller would lose track of its Jobs"),
+        Err(flaw @ (Flaw::Start(_) | Flaw::End(_))) => (flaw, "its Jobs would be refused for an invalid label"),
+        _ => return,
+    };
+    let message = format_args!("the name {} {flaw}, so {outcome}", role.name);
+    report.fault_if(role.makes_jobs(), role.name, message, Format::Label.advice(role.name.as_str()));
+}
+
+rule! {
+    /// A replicated job's `groupName` is invalid.
+    Deny "jobset/group-name",
+    checks: [Role => group_name],
+    example: Example::at(example::REPLICATED_JOB).bad("groupName: GPU").good("groupName: gpu"),
+}
+
+fn group_name(role: &Role, report: &mut Report) {
+    let field = role.entry.group_name();
+    if let Some(name) = field.get() {
+        report.require_format(field, "the group name", name, Format::LetterLabel, "JobSet cannot label Jobs with it");
+    }
+}
 
 rule! {
     /// `network.subdomain` is no valid Service name.
@@ -9,31 +134,62 @@ rule! {
     /// The subdomain names the headless Service through which the Pods find each other.
     Deny "jobset/subdomain",
     checks: [JobSet => subdomain],
-    example: Example::at(example::JOBSET_SPEC).bad("network: {subdomain: train.ml}").good("network: {subdomain: train-ml}"),
+    example: Example::at(example::JOBSET_SPEC)
+        .bad("network: {subdomain: train.ml}")
+        .good("network: {subdomain: train-ml}"),
 }
 
 fn subdomain(set: &JobSet, report: &mut Report) {
     let field = set.spec.network().subdomain();
     if let Some(subdomain) = field.non_empty() {
-        report.require_format(
-            field,
-            "the subdomain",
-            subdomain,
-            Format::LetterLabel,
-            "no Service can be named after it",
-        );
+        report.require_format(field, "the subdomain", subdomain, Format::LetterLabel, "no Service can have that name");
     }
 }
 
 rule! {
-    /// The name of a Job would be invalid.
+    /// The JobSet's name is no valid name for its Service.
     ///
-    /// Jobs are named `<JobSet>-<replicated job>-<index>`.
-    Deny "jobset/job-name",
-    checks: [Role => job_name],
-    example: Example::at(example::REPLICATED_JOB).bad("name: gpu_workers").good("name: gpu-workers"),
+    /// Without a `network.subdomain`, the headless Service takes the JobSet's name. Where there are replicated jobs,
+    /// `jobset/job-name` says so instead.
+    Deny "jobset/service-name",
+    checks: [JobSet => service_name],
+    example: Example::at(example::JOBSET)
+        .bad("metadata: {name: train.v2}\nspec: {replicatedJobs: []}")
+        .good("metadata: {name: train-v2}"),
 }
 
-fn job_name(role: &Role, report: &mut Report) {
-    report.require_format(role.entry.name(), "the Job name", &role.job_name, Format::LetterLabel, "no Job can be made");
+fn service_name(set: &JobSet, report: &mut Report) {
+    if !set.spec.replicated_jobs().is_empty() || !set.has_hostnames() || !set.spec.network().subdomain().is_empty() {
+        return;
+    }
+    let Err(flaw) = Format::LetterLabel.check(set.name) else { return };
+    let message = format_args!("the name {} {flaw}, so its Service would be refused", quoted(set.name));
+    let hint = Format::LetterLabel.advice(set.name);
+    if Format::Label.accepts(set.name) {
+        report.fault_on_kubernetes(..36, set.metadata.name(), message, hint);
+    } else {
+        report.fault(set.metadata.name(), message, hint);
+    }
+}
+
+rule! {
+    /// `managedBy` is no controller's name.
+    ///
+    /// It must be a domain and a path of at most 63 characters, such as `kueue.x-k8s.io/multikueue`.
+    Deny "jobset/managed-by",
+    checks: [JobSet => managed_by],
+    example: Example::at(example::JOBSET_SPEC).bad("managedBy: kueue").good("managedBy: kueue.x-k8s.io/multikueue"),
+}
+
+fn managed_by(set: &JobSet, report: &mut Report) {
+    let field = set.spec.managed_by();
+    let Some(name) = field.get() else { return };
+    let too_long = (name.len() > MAX_NAME).then_some(Flaw::TooLong { length: name.len(), limit: MAX_NAME });
+    if let Some(flaw) = too_long.or(Format::DomainPath.check(name).err()) {
+        report.fault(
+            field,
+            format_args!("the controller name {field} {flaw}, so nothing would run this JobSet"),
+            format_args!("remove it, or use {}", Format::DomainPath.description()),
+        );
+    }
 }

@@ -1,0 +1,135 @@
+//! The coordinator: the one Pod whose address every other is given.
+
+use super::{JobSet, is_indexed};
+use crate::model::kinds::{Coordinator, ReplicatedJob};
+use crate::rules::prelude::*;
+
+const COORDINATOR: Example = Example::at(example::Place::new(Kind::JobSet, "spec.coordinator"));
+
+/// The coordinator and its replicated job, if there is one and that exists.
+fn resolve<'a>(set: &JobSet<'a>) -> Option<(Coordinator<'a>, ReplicatedJob<'a>)> {
+    let coordinator = set.spec.coordinator().if_set()?;
+    let name = coordinator.replicated_job().as_str();
+    Some((coordinator, set.spec.replicated_jobs().iter().find(|entry| entry.name() == name)?))
+}
+
+/// The number of Pods in each Job, if they have indexes.
+fn indexed_pods(entry: ReplicatedJob<'_>) -> Option<i64> {
+    let job = entry.template().spec();
+    job.completions().get().filter(|_| is_indexed(job))
+}
+
+fn require_index(index: Int, count: i64, noun: &str, owner: Text, report: &mut Report) {
+    if (0..count).contains(&index.or(0)) {
+        return;
+    }
+    let message = format_args!("{owner} has no {noun} with index {}, so there would be no coordinator", index.or(0));
+    match count {
+        ..=0 => report.fault(index, message, format_args!("give it at least one {noun}")),
+        1 => report.fault(index, message, "use 0"),
+        _ => report.fault(index, message, format_args!("use 0 to {}", count - 1)),
+    }
+}
+
+rule! {
+    /// The coordinator names a replicated job that does not exist.
+    Deny "jobset/coordinator-job",
+    checks: [JobSet => job],
+    example: COORDINATOR.bad("replicatedJob: leader").good("replicatedJob: driver"),
+}
+
+fn job(set: &JobSet, report: &mut Report) {
+    if let Some(coordinator) = set.spec.coordinator().if_set() {
+        set.require_role(coordinator.replicated_job(), "there would be no coordinator", report);
+    }
+}
+
+rule! {
+    /// The coordinator's `jobIndex` is not that of one of its replicated job's replicas.
+    Deny "jobset/coordinator-job-index",
+    checks: [JobSet => job_index],
+    example: COORDINATOR.bad("replicatedJob: driver\njobIndex: 1").good("replicatedJob: driver\njobIndex: 0"),
+}
+
+fn job_index(set: &JobSet, report: &mut Report) {
+    if let Some((coordinator, entry)) = resolve(set) {
+        require_index(coordinator.job_index(), entry.replicas().or(1), "Job", entry.name(), report);
+    }
+}
+
+rule! {
+    /// The coordinator's Job is not Indexed, or has no `completions`.
+    ///
+    /// Only then do its Pods have indexes and stable host names.
+    Deny "jobset/coordinator-indexed",
+    checks: [JobSet => indexed],
+    example: Example::at(example::JOB)
+        .given("spec: {coordinator: {replicatedJob: workers}}")
+        .bad("completionMode: NonIndexed")
+        .good("completionMode: Indexed"),
+}
+
+fn indexed(set: &JobSet, report: &mut Report) {
+    if let Some((coordinator, entry)) = resolve(set).filter(|(_, entry)| indexed_pods(*entry).is_none()) {
+        let message =
+            format_args!("the Pods of {} have no fixed indexes, so none has an address to hand out", entry.name());
+        report.fault(coordinator, message, "give its Job completionMode Indexed and a number of completions");
+    }
+}
+
+rule! {
+    /// The coordinator's `podIndex` is not that of one of its Job's Pods.
+    Deny "jobset/coordinator-pod-index",
+    checks: [JobSet => pod_index],
+    example: COORDINATOR.bad("replicatedJob: workers\npodIndex: 2").good("replicatedJob: workers\npodIndex: 1"),
+}
+
+fn pod_index(set: &JobSet, report: &mut Report) {
+    if let Some((coordinator, entry)) = resolve(set)
+        && let Some(pods) = indexed_pods(entry)
+    {
+        require_index(coordinator.pod_index(), pods, "Pod", entry.name(), report);
+    }
+}
+
+rule! {
+    /// The coordinator's address is too long for a label.
+    ///
+    /// Every Job and Pod is labelled with `<JobSet>-<replicated job>-<jobIndex>-<podIndex>.<subdomain>`, which may be
+    /// at most 63 characters long. The subdomain is the JobSet's name unless `network.subdomain` is set.
+    Deny "jobset/coordinator-label",
+    checks: [JobSet => label],
+    example: Example::at(example::JOBSET_SPEC)
+        .given("metadata: {name: language-model-tuning-stage-two}")
+        .bad("coordinator: {replicatedJob: driver}")
+        .good("coordinator: {replicatedJob: driver}\nnetwork: {subdomain: tuning}"),
+}
+
+fn label(set: &JobSet, report: &mut Report) {
+    let Some((coordinator, entry)) = resolve(set) else { return };
+    let subdomain = set.spec.network().subdomain().non_empty().unwrap_or(set.name);
+    let (job, pod) = (coordinator.job_index().or(0), coordinator.pod_index().or(0));
+    let address = format!("{}-{}-{job}-{pod}.{subdomain}", set.name, entry.name().as_str());
+    // Any other flaw comes from one of the names, which has a finding of its own.
+    if let Err(flaw @ format::Flaw::TooLong { .. }) = Format::LabelValue.check(&address) {
+        let message =
+            format_args!("the address {} {flaw}, so Jobs labelled with it would be refused", quoted(&address));
+        report.fault(coordinator, message, "set a short network.subdomain, or shorten the names");
+    }
+}
+
+rule! {
+    /// There is a coordinator, but Pods have no host names.
+    Warn "jobset/coordinator-dns",
+    checks: [JobSet => dns],
+    example: Example::at(example::JOBSET_SPEC)
+        .bad("coordinator: {replicatedJob: driver}\nnetwork: {enableDNSHostnames: false}")
+        .good("coordinator: {replicatedJob: driver}"),
+}
+
+fn dns(set: &JobSet, report: &mut Report) {
+    if set.spec.coordinator().is_set() && !set.has_hostnames() {
+        let message = "without host names the coordinator's address does not resolve, unless you run your own Service";
+        report.fault(set.spec.network().enable_dns_hostnames(), message, "set it to true, or remove the coordinator");
+    }
+}

@@ -1,0 +1,100 @@
+//! What the restart strategy `InPlaceRestart` demands.
+
+use super::{JobSet, Role};
+use crate::model::target::jobset;
+use crate::rules::prelude::*;
+
+const IN_PLACE: Example = Example::at(example::JOB).gates("InPlaceRestart=true").given(
+    "
+    spec:
+      failurePolicy: {restartStrategy: InPlaceRestart}
+      replicatedJobs:
+        - name: driver
+          replicas: 1
+          template: &job
+            spec:
+              parallelism: 2
+              completions: 2
+              backoffLimit: 2147483647
+              podReplacementPolicy: Failed
+              template: {spec: {containers: [{name: main, image: 'example.com/train:1'}]}}
+        - {name: workers, replicas: 1, template: *job}
+    ",
+);
+
+fn asks_for_it(set: &JobSet) -> bool {
+    set.spec.failure_policy().restart_strategy() == "InPlaceRestart"
+}
+
+fn is_in_use(role: &Role, report: &Report) -> bool {
+    asks_for_it(role.set) && report.target().is_on(Gate::InPlaceRestart)
+}
+
+rule! {
+    /// The restart strategy is `InPlaceRestart`, and JobSet's feature gate of that name is off.
+    Deny "jobset/in-place-gate",
+    checks: [JobSet => gate],
+    example: Example::at(example::JOBSET_SPEC)
+        .bad("failurePolicy: {restartStrategy: InPlaceRestart}")
+        .good("failurePolicy: {restartStrategy: Recreate}"),
+    since: jobset(0, 11),
+    gate: Gate::InPlaceRestart,
+}
+
+fn gate(set: &JobSet, report: &mut Report) {
+    if asks_for_it(set) && !report.target().is_on(Gate::InPlaceRestart) {
+        let message = "this strategy needs JobSet's InPlaceRestart feature gate, which is off";
+        report.fault(set.spec.failure_policy().restart_strategy(), message, "use Recreate, or have the gate turned on");
+    }
+}
+
+rule! {
+    /// With in-place restarts, a Job's `backoffLimit` is not 2147483647.
+    ///
+    /// Each restart in place counts as a failure of the Job, which must therefore never give up by itself.
+    Deny "jobset/in-place-backoff-limit",
+    checks: [Role => backoff_limit],
+    example: IN_PLACE.bad("backoffLimit: 3").good("backoffLimit: 2147483647"),
+    since: jobset(0, 11),
+    gate: Gate::InPlaceRestart,
+}
+
+fn backoff_limit(role: &Role, report: &mut Report) {
+    if is_in_use(role, report) && role.job.backoff_limit().get() != Some(i32::MAX.into()) {
+        let message = "restarts in place count against the backoff limit, so the Job would fail instead of restarting";
+        report.fault(role.job.backoff_limit(), message, format_args!("set backoffLimit to {}", i32::MAX));
+    }
+}
+
+rule! {
+    /// With in-place restarts, a Job's `podReplacementPolicy` is not `Failed`.
+    Deny "jobset/in-place-replacement-policy",
+    checks: [Role => replacement_policy],
+    example: IN_PLACE.bad("podReplacementPolicy: TerminatingOrFailed").good("podReplacementPolicy: Failed"),
+    since: jobset(0, 11),
+    gate: Gate::InPlaceRestart,
+}
+
+fn replacement_policy(role: &Role, report: &mut Report) {
+    if is_in_use(role, report) && role.job.pod_replacement_policy() != "Failed" {
+        let message = "a Pod and its replacement could run at once, which restarts in place cannot keep in step";
+        report.fault(role.job.pod_replacement_policy(), message, "set podReplacementPolicy to Failed");
+    }
+}
+
+rule! {
+    /// With in-place restarts, a Job's `completions` and `parallelism` are not both set and equal.
+    Deny "jobset/in-place-completions",
+    checks: [Role => completions],
+    example: IN_PLACE.bad("parallelism: 2\ncompletions: 4").good("parallelism: 4\ncompletions: 4"),
+    since: jobset(0, 11),
+    gate: Gate::InPlaceRestart,
+}
+
+fn completions(role: &Role, report: &mut Report) {
+    let completions = role.job.completions();
+    if is_in_use(role, report) && (!completions.is_set() || completions.get() != role.job.parallelism().get()) {
+        let message = "restarts in place wait for all Pods of a Job, so all must run at once";
+        report.fault(completions, message, "set completions and parallelism to one number");
+    }
+}

@@ -1,0 +1,197 @@
+//! What may not change once a JobSet exists.
+
+use super::{is_indexed, scheduling_fields};
+use crate::model::kinds::{self, JobSetSpec, JobSpec, ReplicatedJob};
+use crate::model::target::jobset;
+use crate::rules::prelude::*;
+
+/// One edit can differ in any number of places, and they all have the same remedy.
+const MAX_CHANGES_SHOWN: usize = 5;
+const RECREATE: &str = "undo the change, or delete the JobSet and create it again";
+
+pub struct Update<'a> {
+    pub old: kinds::JobSet<'a>,
+    pub new: JobSetSpec<'a>,
+}
+
+subject!(Update);
+
+impl<'a> Update<'a> {
+    fn keeps_roles(&self) -> bool {
+        let names = |spec: JobSetSpec<'a>| spec.replicated_jobs().iter().map(|entry| entry.name().as_str());
+        names(self.old.spec()).eq(names(self.new))
+    }
+
+    /// Old and new entries side by side; none if the list itself has changed.
+    fn pairs(&self) -> impl Iterator<Item = (ReplicatedJob<'a>, ReplicatedJob<'a>)> {
+        let keeps_roles = self.keeps_roles();
+        self.old.spec().replicated_jobs().iter().zip(self.new.replicated_jobs()).take_while(move |_| keeps_roles)
+    }
+
+    /// The old and new Jobs whose size is changed under the `ElasticJobSet` gate.
+    fn scaled(&self, target: &Target) -> impl Iterator<Item = (JobSpec<'a>, JobSpec<'a>)> + use<'a, '_> {
+        let is_elastic = target.is_on(Gate::ElasticJobSet);
+        let size = |job: &JobSpec<'a>| (job.parallelism().get(), job.completions().get());
+        let jobs = self
+            .pairs()
+            .take_while(move |_| is_elastic)
+            .map(|(old, new)| (old.template().spec(), new.template().spec()));
+        jobs.filter(move |(old, new)| is_indexed(*new) && size(old) != size(new))
+    }
+
+    fn has_finished(&self) -> bool {
+        let mut conditions = self.old.status().conditions().iter();
+        conditions.any(|condition| {
+            matches!(condition.type_().as_str(), "Completed" | "Failed") && condition.status() == "True"
+        })
+    }
+}
+
+rule! {
+    /// An update changes `replicatedJobs`.
+    ///
+    /// While the JobSet is suspended, or in the update that suspends or resumes it, the labels, annotations,
+    /// `nodeSelector`, `tolerations` and `schedulingGates` of its Pod templates may change. With the `ElasticJobSet`
+    /// feature gate, so may the size of an Indexed Job. Defaults are not applied to an update, so a field that was
+    /// defaulted at creation must be kept.
+    Deny "jobset/replicated-jobs-immutable",
+    checks: [Update => replicated_jobs],
+    example: Example::at(example::REPLICATED_JOB).old("replicas: 2").bad("replicas: 4").good("replicas: 2"),
+}
+
+fn replicated_jobs(update: &Update, report: &mut Report) {
+    if !update.keeps_roles() {
+        let message = "replicated jobs cannot be added, removed, renamed or reordered once the JobSet exists";
+        return report.fault(update.new.replicated_jobs(), message, RECREATE);
+    }
+    let is_suspended = update.old.spec().suspend().is_true() || update.new.suspend().is_true();
+    let target = report.target();
+    for (old, new) in update.pairs() {
+        let job = new.template().spec();
+        let (scheduling, size) =
+            (scheduling_fields(job.template()), [job.parallelism().node(), job.completions().node()]);
+        let is_size = |field| is_indexed(job) && size.contains(&field);
+        let exempt = |field| {
+            (is_suspended && scheduling.contains(&field)) || (is_size(field) && target.is_on(Gate::ElasticJobSet))
+        };
+        for field in equality::differences(old, new, exempt).into_iter().take(MAX_CHANGES_SHOWN) {
+            let hint = if std::iter::successors(Some(field), |field| field.parent())
+                .any(|field| scheduling.contains(&field))
+            {
+                "set spec.suspend to true, and it may change"
+            } else if field.is_missing() && matches!(field.key(), "completionMode" | "restartPolicy") {
+                "it was filled in at creation, so write its stored value here"
+            } else {
+                RECREATE
+            };
+            let certain = !(is_size(field) && target.doubts_gate(Gate::ElasticJobSet));
+            let message = "this differs from the stored JobSet, whose Jobs cannot be changed";
+            report.fault_if(certain, Opaque::view(field), message, hint);
+        }
+    }
+}
+
+rule! {
+    /// An update changes, adds or removes `managedBy`.
+    Deny "jobset/managed-by-immutable",
+    checks: [Update => managed_by],
+    example: Example::at(example::JOBSET_SPEC)
+        .old("managedBy: example.com/first")
+        .bad("managedBy: example.com/second")
+        .good("managedBy: example.com/first"),
+}
+
+fn managed_by(update: &Update, report: &mut Report) {
+    if update.old.spec().managed_by().get() != update.new.managed_by().get() {
+        report.fault(update.new.managed_by(), "a JobSet cannot be handed to another controller", RECREATE);
+    }
+}
+
+rule! {
+    /// An update removes `network` or `successPolicy`.
+    ///
+    /// Both are filled in at creation, and the controller crashes on a JobSet without them.
+    Deny "jobset/required-block-removed",
+    checks: [Update => required_blocks],
+    example: Example::at(example::JOBSET_SPEC)
+        .old("successPolicy: {operator: All}")
+        .bad("successPolicy: null")
+        .good("successPolicy: {operator: All}"),
+}
+
+fn required_blocks(update: &Update, report: &mut Report) {
+    let blocks = |spec: JobSetSpec<'_>| [spec.network().is_set(), spec.success_policy().is_set()];
+    let fields = [update.new.network().node(), update.new.success_policy().node()].map(Opaque::view);
+    for (was_set, field) in blocks(update.old.spec()).into_iter().zip(fields) {
+        if was_set && !field.is_set() {
+            let message = "the stored JobSet has this block, and the controller would crash without it";
+            report.fault(
+                field,
+                message,
+                "keep it: copy it from `kubectl get`, or use `kubectl apply` instead of `replace`",
+            );
+        }
+    }
+}
+
+const ELASTIC: Example = Example::at(example::JOB).gates("ElasticJobSet=true").old("parallelism: 2\ncompletions: 2");
+
+rule! {
+    /// An update scales a JobSet that has finished.
+    Deny "jobset/elastic-terminal",
+    checks: [Update => elastic_terminal],
+    example: ELASTIC
+        .given("status: {conditions: [{type: Completed, status: 'True'}]}")
+        .bad("parallelism: 4\ncompletions: 4")
+        .good("parallelism: 2\ncompletions: 2"),
+    since: jobset(0, 12),
+    gate: Gate::ElasticJobSet,
+}
+
+fn elastic_terminal(update: &Update, report: &mut Report) {
+    for (_, job) in update.scaled(report.target()).filter(|_| update.has_finished()) {
+        report.fault(job, "the JobSet has finished, so its Jobs can no longer be scaled", RECREATE);
+    }
+}
+
+rule! {
+    /// An update scales a Job below one Pod.
+    Deny "jobset/elastic-minimum",
+    checks: [Update => elastic_minimum],
+    example: ELASTIC.bad("parallelism: 0\ncompletions: 0").good("parallelism: 1\ncompletions: 1"),
+    since: jobset(0, 12),
+    gate: Gate::ElasticJobSet,
+}
+
+fn elastic_minimum(update: &Update, report: &mut Report) {
+    for (old, new) in update.scaled(report.target()).filter(|_| !update.has_finished()) {
+        for (before, count) in [(old.parallelism(), new.parallelism()), (old.completions(), new.completions())] {
+            if count.get() != before.get() && count.or(1) < 1 {
+                let message = format_args!("a Job cannot be scaled to {} Pods", count.or(1));
+                report.fault(count, message, "use 1 or more, or set spec.suspend to stop all Pods");
+            }
+        }
+    }
+}
+
+rule! {
+    /// An update scales a Job to unequal `parallelism` and `completions`.
+    Deny "jobset/elastic-equal",
+    checks: [Update => elastic_equal],
+    example: ELASTIC.bad("parallelism: 4\ncompletions: 2").good("parallelism: 4\ncompletions: 4"),
+    since: jobset(0, 12),
+    gate: Gate::ElasticJobSet,
+}
+
+fn elastic_equal(update: &Update, report: &mut Report) {
+    for (_, job) in update.scaled(report.target()).filter(|_| !update.has_finished()) {
+        if let (Some(parallelism), Some(completions)) = (job.parallelism().get(), job.completions().get())
+            && parallelism != completions
+        {
+            let message = format_args!(
+                "completions is {completions} and parallelism {parallelism}, but they can only be scaled together"
+            );
+            report.fault(job.completions(), message, "set both to one number");
+        }
+    }
+}
