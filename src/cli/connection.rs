@@ -1,7 +1,9 @@
-//! The flags that say which cluster to talk to.
+//! The flags that say which cluster to talk to, and which installation in it.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
+use anyhow::Context as _;
 use kube::Client;
 
 use crate::cluster::client::{self, ConnectError};
@@ -27,4 +29,22 @@ impl ConnectionArgs {
     pub async fn client(&self) -> Result<Client, ConnectError> {
         client::connect(self.kubeconfig.as_deref(), self.context.as_deref(), self.namespace.as_deref()).await
     }
+}
+
+/// One installation of anteroom in a cluster.
+#[derive(Clone, Debug, clap::Args)]
+pub struct InstallationArgs {
+    #[command(flatten)]
+    pub connection: ConnectionArgs,
+
+    /// The name of the installation's Deployment, Service and webhook configurations
+    #[arg(long, env = "ANTEROOM_NAME", value_name = "NAME", default_value = "anteroom", help_heading = "Cluster")]
+    pub name: String,
+}
+
+/// Parses a timeout or a lifetime.
+pub fn duration(text: &str) -> anyhow::Result<Duration> {
+    const CENTURY: Duration = Duration::from_hours(100 * 365 * 24);
+    let duration = text.parse::<jiff::SignedDuration>().ok().and_then(|signed| signed.try_into().ok());
+    duration.filter(|&duration| duration <= CENTURY).context("expected a duration such as 90s, 5m or 2160h")
 }

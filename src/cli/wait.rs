@@ -1,6 +1,75 @@
-#[derive(clap::Args)]
-pub struct Args {}
+//! `anteroom wait`
 
-pub fn run(_: Args) -> anyhow::Result<std::process::ExitCode> {
-    anyhow::bail!("this command is not built yet")
+use std::process::ExitCode;
+use std::time::Duration;
+
+use kube::Client;
+use tokio::time::Instant;
+
+use super::connection::{InstallationArgs, duration};
+use crate::cluster::diagnosis::deployment::Server;
+use crate::cluster::diagnosis::registration::{self, Registration};
+use crate::cluster::diagnosis::{self, Fault};
+
+const RETRY: Duration = Duration::from_millis(500);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// How long to keep trying, such as 90s or 5m
+    #[arg(long, env = "ANTEROOM_TIMEOUT", value_name = "DURATION", default_value = "5m", value_parser = duration)]
+    timeout: Duration,
+
+    #[command(flatten)]
+    installation: InstallationArgs,
+}
+
+/// A step that has not passed yet.
+#[derive(PartialEq)]
+struct Stuck {
+    step: &'static str,
+    fault: Fault,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(wait(args))
+}
+
+async fn wait(Args { timeout, installation }: Args) -> anyhow::Result<ExitCode> {
+    let client = installation.connection.client().await?;
+    let started = Instant::now();
+    let mut last = None;
+    let retrying = async {
+        while let Err(stuck) = attempt(&client, &installation).await {
+            if last.as_ref() != Some(&stuck) {
+                let seconds = started.elapsed().as_secs();
+                anstream::eprintln!("{seconds:>3}s  waiting for {}: {}", stuck.step, stuck.fault.problem);
+            }
+            last = Some(stuck);
+            tokio::time::sleep(RETRY).await;
+        }
+    };
+    if tokio::time::timeout(timeout, retrying).await.is_ok() {
+        anstream::println!("anteroom is judging requests (after {}s)", started.elapsed().as_secs());
+        return Ok(ExitCode::SUCCESS);
+    }
+    match last {
+        Some(Stuck { step, fault: Fault { problem, fix } }) => anstream::eprintln!(
+            "gave up after {timeout:?}, stuck at {step}: {problem}\n  fix: {fix}\n  `anteroom doctor` checks every step"
+        ),
+        None => anstream::eprintln!("gave up after {timeout:?}, before the API server had answered the first checks"),
+    }
+    Ok(ExitCode::FAILURE)
+}
+
+async fn attempt(client: &Client, args: &InstallationArgs) -> Result<(), Stuck> {
+    let at = |step| move |fault| Stuck { step, fault };
+    let installation = diagnosis::locate(client, &args.name, args.connection.namespace.as_deref()).await;
+    let server = Server::fetch(client, &installation).await.map_err(at("the Deployment"))?;
+    server.availability(client).await.map_err(at("the Deployment"))?;
+    let registration = Registration::fetch(client, &installation).await.map_err(at("the webhook configurations"))?;
+    let armed = registration.arming(&installation);
+    // After the rules were read, so that the API server has had the streak's time to load them. Reported first,
+    // because arming waits for it.
+    registration::canary(client, &installation).await.map_err(at("the canary"))?;
+    armed.map(drop).map_err(at("arming"))
 }

@@ -1,0 +1,162 @@
+//! Adding the rules that make the API server send workloads, once it is known to get through.
+
+use std::time::Duration;
+
+use k8s_openapi::api::admissionregistration::v1::RuleWithOperations;
+use kube::Client;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use super::cache::Cached;
+use super::canary;
+use super::client::{describe, status_code};
+use super::installation::Installation;
+use super::webhooks::{Configuration, Entry, Hook, Webhooks};
+use crate::model::Kind;
+
+const FIELD_MANAGER: &str = "anteroom-arming";
+
+/// An install is waiting at first, so tries come quickly. Later a person has to mend something.
+const EAGER_FOR: Duration = Duration::from_mins(1);
+const EAGER_RETRY: Duration = Duration::from_millis(300);
+const PATIENT_RETRY: Duration = Duration::from_secs(5);
+
+/// What this version wants to be sent of `kind`.
+pub fn rule(kind: Kind) -> RuleWithOperations {
+    let list = |items: &[&str]| Some(items.iter().map(|&item| item.to_owned()).collect());
+    RuleWithOperations {
+        api_groups: list(&[kind.group()]),
+        api_versions: list(&[kind.version()]),
+        resources: list(&[kind.plural()]),
+        operations: list(&["CREATE", "UPDATE"]),
+        scope: Some("Namespaced".to_owned()),
+    }
+}
+
+/// The rule that `entry` still lacks, if any.
+pub fn lacking(entry: &Entry) -> Option<RuleWithOperations> {
+    let wanted = rule(entry.kind()?);
+    (!entry.rules.iter().any(|present| covers(present, &wanted))).then_some(wanted)
+}
+
+fn covers(present: &RuleWithOperations, wanted: &RuleWithOperations) -> bool {
+    let includes = |present: &Option<Vec<String>>, wanted: &Option<Vec<String>>| {
+        wanted.iter().flatten().all(|item| present.iter().flatten().any(|have| have == item || have == "*"))
+    };
+    includes(&present.api_groups, &wanted.api_groups)
+        && includes(&present.api_versions, &wanted.api_versions)
+        && includes(&present.resources, &wanted.resources)
+        && includes(&present.operations, &wanted.operations)
+        && present.scope.as_deref() != Some("Cluster")
+}
+
+/// The entries to apply, or `None` when nothing is lacking.
+///
+/// Rules are only ever added, and those already there are repeated so that the apply keeps them. Replicas of two
+/// versions thus settle on the union of what they want.
+fn changes(configuration: &Configuration) -> Option<Vec<Value>> {
+    configuration.webhooks.iter().find_map(lacking)?;
+    let entries = configuration.webhooks.iter().filter(|entry| !entry.is_canary()).filter_map(|entry| {
+        let rules: Vec<_> = entry.rules.iter().cloned().chain(lacking(entry)).collect();
+        (!rules.is_empty()).then(|| json!({"name": entry.name, "rules": rules}))
+    });
+    Some(entries.collect())
+}
+
+pub struct Arming {
+    pub client: Client,
+    pub installation: Installation,
+    pub webhooks: Webhooks,
+}
+
+impl Arming {
+    /// Keeps both configurations armed, and tells `report` whether they are. Never returns.
+    pub async fn run(mut self, report: impl Fn(bool)) {
+        let mut settled_at = Instant::now();
+        let mut last_complaint = String::new();
+        loop {
+            let unarmed: Vec<_> = Hook::BOTH.into_iter().filter(|&hook| self.is_armed(hook) == Some(false)).collect();
+            report(Hook::BOTH.iter().all(|&hook| self.is_armed(hook) == Some(true)));
+            if unarmed.is_empty() {
+                self.webhooks.changed().await;
+                settled_at = Instant::now();
+                continue;
+            }
+            let eager = settled_at.elapsed() < EAGER_FOR;
+            match self.arm(&unarmed).await {
+                Ok(()) => last_complaint.clear(),
+                Err(complaint) if !eager => tracing::warn!(reason = %complaint, "not armed: workloads are not judged"),
+                Err(complaint) if complaint != last_complaint => {
+                    tracing::info!(reason = %complaint, "not armed yet");
+                    last_complaint = complaint;
+                }
+                Err(_) => {}
+            }
+            tokio::time::sleep(if eager { EAGER_RETRY } else { PATIENT_RETRY }).await;
+        }
+    }
+
+    /// `None` while there is no configuration to arm.
+    fn is_armed(&self, hook: Hook) -> Option<bool> {
+        match self.webhooks.get(hook) {
+            Cached::Present(configuration) => Some(changes(&configuration).is_none()),
+            Cached::Unsynced | Cached::Absent => None,
+        }
+    }
+
+    async fn arm(&self, hooks: &[Hook]) -> Result<(), String> {
+        canary::prove(&self.client, &self.installation, hooks).await.map_err(|failure| failure.to_string())?;
+        for &hook in hooks {
+            let Cached::Present(configuration) = self.webhooks.get(hook) else { continue };
+            let Some(entries) = changes(&configuration) else { continue };
+            match self.webhooks.apply(hook, &configuration, FIELD_MANAGER, entries).await {
+                Ok(()) => tracing::info!(configuration = hook.kind(), "armed"),
+                // Most likely another replica was first. The watch will tell.
+                Err(error) if status_code(&error) == Some(409) => {}
+                Err(error) => return Err(describe(&error)),
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn configuration(entries: &[Value]) -> Configuration {
+        let mut entries = entries.to_vec();
+        entries.iter_mut().for_each(|entry| entry["clientConfig"] = json!({}));
+        serde_json::from_value(json!({"metadata": {}, "webhooks": entries})).unwrap()
+    }
+
+    fn entry(subject: &str, rules: &[RuleWithOperations]) -> Value {
+        json!({"name": format!("{subject}.validate.anteroom.dev"), "rules": rules})
+    }
+
+    fn jobsets(operations: &[&str]) -> RuleWithOperations {
+        RuleWithOperations { operations: Some(operations.iter().map(|&op| op.into()).collect()), ..rule(Kind::JobSet) }
+    }
+
+    #[test]
+    fn arms_once_and_leaves_the_canary_to_the_manifests() {
+        let armed = changes(&configuration(&[entry("canary", &[jobsets(&["CREATE"])]), entry("jobset", &[])])).unwrap();
+        assert_eq!(armed, [entry("jobset", &[rule(Kind::JobSet)])]);
+        assert_eq!(changes(&configuration(&armed)), None);
+    }
+
+    #[test]
+    fn the_wider_rules_of_another_version_are_no_difference() {
+        for operations in [&["CREATE", "UPDATE", "DELETE"][..], &["*"]] {
+            assert_eq!(changes(&configuration(&[entry("jobset", &[jobsets(operations)])])), None);
+        }
+    }
+
+    #[test]
+    fn keeps_what_another_version_wrote_and_does_not_arm_a_kind_it_cannot_serve() {
+        let theirs = [jobsets(&["DELETE"])];
+        let before = configuration(&[entry("jobset", &theirs), entry("future", &theirs), entry("later", &[])]);
+        let after = [entry("jobset", &[theirs[0].clone(), rule(Kind::JobSet)]), entry("future", &theirs)];
+        assert_eq!(changes(&before).unwrap(), after);
+    }
+}

@@ -1,0 +1,65 @@
+//! Looking at an installation from outside, link by link, for `wait` and `doctor`. It changes nothing.
+
+pub mod certificate;
+pub mod cluster;
+pub mod deployment;
+pub mod registration;
+pub mod service;
+
+use std::fmt::Debug;
+
+use kube::{Api, Client, Resource};
+use serde::de::DeserializeOwned;
+
+use super::client::{bounded, describe, status_code};
+use super::installation::Installation;
+use super::webhooks::Hook;
+
+/// What was found to be in order, or what is wrong.
+pub type Outcome = Result<String, Fault>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    pub problem: String,
+    pub fix: String,
+}
+
+impl Fault {
+    fn new(problem: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { problem: problem.into(), fix: fix.into() }
+    }
+}
+
+impl From<kube::Error> for Fault {
+    fn from(error: kube::Error) -> Self {
+        let fix = match status_code(&error) {
+            Some(401 | 403) => "run this as a user who may do that",
+            _ => "check the kubeconfig and the connection to the cluster",
+        };
+        Self::new(describe(&error), fix)
+    }
+}
+
+/// The installation called `name`. Without a `namespace`, it is where its webhooks point, or else the client's default.
+pub async fn locate(client: &Client, name: &str, namespace: Option<&str>) -> Installation {
+    let namespace = match namespace {
+        Some(namespace) => Some(namespace.to_owned()),
+        None => bounded(Hook::Validating.api(client).get(name)).await.ok().and_then(|configuration| {
+            configuration.webhooks.into_iter().find_map(|entry| Some(entry.client_config.service?.namespace))
+        }),
+    };
+    Installation {
+        name: name.to_owned(),
+        namespace: namespace.unwrap_or_else(|| client.default_namespace().to_owned()),
+    }
+}
+
+async fn fetch<K>(client: &Client, namespace: &str, name: &str, fix_if_absent: &str) -> Result<K, Fault>
+where
+    K: Resource<DynamicType = (), Scope = k8s_openapi::NamespaceResourceScope> + Clone + Debug + DeserializeOwned,
+{
+    let found = bounded(Api::<K>::namespaced(client.clone(), namespace).get_opt(name)).await?;
+    found.ok_or_else(|| Fault::new(format!("there is no {} {name} in {namespace}", K::kind(&())), fix_if_absent))
+}
+
+const REAPPLY: &str = "apply the manifests again, or run helm upgrade";

@@ -1,0 +1,25 @@
+//! The names of an installation's objects, as the chart gives them.
+
+/// One installation. Its Deployment, Service and webhook configurations all go by `name`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Installation {
+    pub name: String,
+    pub namespace: String,
+}
+
+impl Installation {
+    /// The name that the API server expects in the serving certificate.
+    pub fn dns_name(&self) -> String {
+        format!("{}.{}.svc", self.name, self.namespace)
+    }
+
+    /// The Secret of self-managed certificates.
+    pub fn secret(&self) -> String {
+        format!("{}-tls", self.name)
+    }
+
+    /// The ConfigMap that is only ever created in a dry run.
+    pub fn canary(&self) -> String {
+        format!("{}-canary", self.name)
+    }
+}

@@ -1,0 +1,302 @@
+//! What the self-managed Secret holds, and the next step for it. No I/O.
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use k8s_openapi::ByteString;
+
+use crate::tls::issue::Authority;
+use crate::tls::{Certificate, Error, Identity, Material, ServerName, Unavailable, Validity};
+
+pub type Data = BTreeMap<String, ByteString>;
+
+/// Certificates start this far in the past, for peers whose clocks lag.
+const CLOCK_SKEW: Duration = Duration::from_mins(5);
+
+/// What to issue, and for how long. A certificate is replaced with a third of its lifetime left.
+#[derive(Clone, Debug)]
+pub struct Policy {
+    pub dns_name: String,
+    pub leaf_lifetime: Duration,
+    pub ca_lifetime: Duration,
+}
+
+/// A step that an administrator asks for ahead of its time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Request {
+    Leaf,
+    Ca,
+    Retire,
+}
+
+impl FromStr for Request {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "leaf" => Ok(Self::Leaf),
+            "ca" => Ok(Self::Ca),
+            "retire" => Ok(Self::Retire),
+            _ => Err(format!("{text:?} is none of leaf, ca and retire")),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Step {
+    #[error("issued a new leaf")]
+    Renewed,
+    #[error("stored the next CA beside the present one")]
+    Staged,
+    #[error("changed over to the next CA, and issued a leaf from it")]
+    Promoted,
+    #[error("stopped trusting the previous CA")]
+    Retired,
+}
+
+/// CAs that sign no more, trusted until their last leaf expires: a replica that is cut off may still serve it.
+struct Previous {
+    certificates: Vec<Certificate>,
+    until: Timestamp,
+}
+
+pub struct Keyring {
+    signer: Authority,
+    /// Trusted already, and signing once every API server has had time to learn of it.
+    next: Option<Authority>,
+    previous: Option<Previous>,
+    certificate: Vec<u8>,
+    key: Vec<u8>,
+}
+
+impl Keyring {
+    pub fn generate(policy: &Policy, now: Timestamp) -> Result<Self, Error> {
+        let signer = authority(policy, now)?;
+        let mut keyring = Self { signer, next: None, previous: None, certificate: Vec::new(), key: Vec::new() };
+        keyring.renew(policy, now)?;
+        Ok(keyring)
+    }
+
+    /// Fails only without a usable signer. Whatever else is damaged is made anew by [`Self::advance`].
+    pub fn read(data: &Data) -> Result<Self, Error> {
+        let entry = |key: &str| data.get(key).map_or(&[][..], |value| &value.0);
+        if data.is_empty() {
+            return Err(Unavailable("it is empty".to_owned()).into());
+        }
+        let until = String::from_utf8_lossy(entry("previous.until")).parse().ok();
+        let previous = Certificate::parse_all("previous.crt", entry("previous.crt")).ok().zip(until);
+        Ok(Self {
+            signer: Authority::from_pem(entry("signer.crt"), entry("signer.key"))?,
+            next: Authority::from_pem(entry("next.crt"), entry("next.key")).ok(),
+            previous: previous.map(|(certificates, until)| Previous { certificates, until }),
+            certificate: entry("tls.crt").to_vec(),
+            key: entry("tls.key").to_vec(),
+        })
+    }
+
+    pub fn write(&self) -> Data {
+        let mut entries = vec![
+            ("tls.crt", self.certificate.clone()),
+            ("tls.key", self.key.clone()),
+            ("ca.crt", self.bundle()),
+            ("signer.crt", pem([self.signer.certificate()])),
+            ("signer.key", self.signer.key_pem().into()),
+        ];
+        if let Some(next) = &self.next {
+            entries.extend([("next.crt", pem([next.certificate()])), ("next.key", next.key_pem().into())]);
+        }
+        if let Some(Previous { certificates, until }) = &self.previous {
+            entries.extend([("previous.crt", pem(certificates)), ("previous.until", until.to_string().into())]);
+        }
+        entries.into_iter().map(|(key, value)| (key.to_owned(), ByteString(value))).collect()
+    }
+
+    /// Every CA that the API server must trust, oldest first: a promotion does not change it.
+    pub fn bundle(&self) -> Vec<u8> {
+        let previous = self.previous.iter().flat_map(|previous| &previous.certificates);
+        pem(previous.chain([self.signer.certificate()]).chain(self.next.as_ref().map(Authority::certificate)))
+    }
+
+    pub fn material(&self) -> Material {
+        Material { certificate: self.certificate.clone(), key: self.key.clone(), ca: Some(self.bundle()) }
+    }
+
+    /// Takes the step that was asked for, or else the one that is due, if any. `bundle_is_known` says that every API
+    /// server has had time to learn the present bundle.
+    pub fn advance(
+        &mut self,
+        policy: &Policy,
+        request: Option<Request>,
+        bundle_is_known: bool,
+        now: Timestamp,
+    ) -> Result<Option<Step>, Error> {
+        let step = match request {
+            Some(Request::Leaf) => Some(Step::Renewed),
+            Some(Request::Ca) => self.next.is_none().then_some(Step::Staged),
+            Some(Request::Retire) => self.previous.is_some().then_some(Step::Retired),
+            None => self.due(policy, bundle_is_known, now),
+        };
+        match step {
+            Some(Step::Renewed) => self.renew(policy, now)?,
+            Some(Step::Staged) => self.next = Some(authority(policy, now)?),
+            Some(Step::Promoted) => self.promote(policy, now)?,
+            Some(Step::Retired) => self.previous = None,
+            None => {}
+        }
+        Ok(step)
+    }
+
+    fn due(&self, policy: &Policy, bundle_is_known: bool, now: Timestamp) -> Option<Step> {
+        let is_old = |end: Timestamp, lifetime: Duration| later(now, lifetime / 3) >= end;
+        let signer_end = self.signer.certificate().validity.not_after;
+        // Nothing verifies against an expired signer, so then there is no overlap to wait for.
+        if self.next.is_some() && (bundle_is_known || signer_end <= now) {
+            Some(Step::Promoted)
+        } else if self.next.is_none() && is_old(signer_end, policy.ca_lifetime) {
+            Some(Step::Staged)
+        } else if self.usable_leaf(policy, now).is_none_or(|leaf| is_old(leaf.not_after, policy.leaf_lifetime)) {
+            Some(Step::Renewed)
+        } else if self.previous.as_ref().is_some_and(|previous| previous.until < now) {
+            Some(Step::Retired)
+        } else {
+            None
+        }
+    }
+
+    fn usable_leaf(&self, policy: &Policy, now: Timestamp) -> Option<Validity> {
+        let name = ServerName::try_from(policy.dns_name.clone()).ok();
+        Identity::load(&self.material(), name.as_ref(), now).ok().map(|identity| identity.leaf().validity)
+    }
+
+    fn renew(&mut self, policy: &Policy, now: Timestamp) -> Result<(), Error> {
+        let leaf = self.signer.issue(&[&policy.dns_name], validity(now, policy.leaf_lifetime))?;
+        (self.certificate, self.key) = (leaf.certificate, leaf.key);
+        Ok(())
+    }
+
+    fn promote(&mut self, policy: &Policy, now: Timestamp) -> Result<(), Error> {
+        let Some(next) = self.next.take() else { return Ok(()) };
+        let leaf_end = self.usable_leaf(policy, now).map_or(later(now, policy.leaf_lifetime), |leaf| leaf.not_after);
+        let previous = self.previous.get_or_insert(Previous { certificates: Vec::new(), until: leaf_end });
+        previous.until = previous.until.max(leaf_end);
+        previous.certificates.push(std::mem::replace(&mut self.signer, next).certificate().clone());
+        self.renew(policy, now)
+    }
+}
+
+fn authority(policy: &Policy, now: Timestamp) -> Result<Authority, Error> {
+    Authority::generate(&format!("anteroom-ca@{}", now.as_second()), validity(now, policy.ca_lifetime))
+}
+
+fn validity(now: Timestamp, lifetime: Duration) -> Validity {
+    Validity { not_before: now - CLOCK_SKEW, not_after: later(now, lifetime) }
+}
+
+fn later(now: Timestamp, by: Duration) -> Timestamp {
+    now.checked_add(by).unwrap_or(Timestamp::MAX)
+}
+
+fn pem<'a>(certificates: impl IntoIterator<Item = &'a Certificate>) -> Vec<u8> {
+    certificates.into_iter().map(Certificate::to_pem).collect::<String>().into_bytes()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tls::Trust;
+
+    const DAY: Duration = Duration::from_hours(24);
+
+    fn policy() -> Policy {
+        Policy { dns_name: "anteroom.ns.svc".into(), leaf_lifetime: DAY * 90, ca_lifetime: DAY * 900 }
+    }
+
+    fn verifies(leaf: &[u8], bundle: &[u8], now: Timestamp) -> bool {
+        let chain = Certificate::parse_all("tls.crt", leaf).unwrap();
+        Trust::from_pem(bundle).unwrap().verify(&chain, None, now).is_ok()
+    }
+
+    /// The handshake in `Identity::load` reads the real clock, so the past is reached by issuing in it.
+    fn aged(ca_days: u32, leaf_days: u32) -> Keyring {
+        let mut keyring = Keyring::generate(&policy(), Timestamp::now() - DAY * ca_days).unwrap();
+        keyring.renew(&policy(), Timestamp::now() - DAY * leaf_days).unwrap();
+        keyring
+    }
+
+    /// One step, through the Secret's form, as if each were taken by another replica.
+    fn step(keyring: &mut Keyring, request: Option<Request>, known: bool) -> Option<Step> {
+        let step = keyring.advance(&policy(), request, known, Timestamp::now()).unwrap();
+        *keyring = Keyring::read(&keyring.write()).unwrap();
+        step
+    }
+
+    #[test]
+    fn the_leaf_is_renewed_with_a_third_left_and_the_bundle_stays() {
+        assert_eq!(step(&mut aged(59, 59), None, true), None);
+        let mut keyring = aged(61, 61);
+        let before = keyring.material();
+        assert_eq!(step(&mut keyring, None, true), Some(Step::Renewed));
+        assert_ne!(keyring.key, before.key);
+        assert_eq!(Some(keyring.bundle()), before.ca);
+        assert_eq!(step(&mut keyring, None, true), None);
+    }
+
+    #[test]
+    fn a_rollover_waits_for_the_bundle_and_trusts_both_leaves_throughout() {
+        assert_eq!(step(&mut aged(599, 1), None, true), None);
+        let mut keyring = aged(601, 1);
+        let old_leaf = keyring.certificate.clone();
+        assert_eq!(step(&mut keyring, None, true), Some(Step::Staged));
+        assert_eq!(step(&mut keyring, None, false), None);
+        assert_eq!(step(&mut keyring, Some(Request::Ca), false), None);
+        assert_eq!(keyring.certificate, old_leaf);
+
+        let published = keyring.bundle();
+        assert_eq!(step(&mut keyring, None, true), Some(Step::Promoted));
+        assert_eq!(keyring.bundle(), published);
+        assert!([&old_leaf, &keyring.certificate].iter().all(|leaf| verifies(leaf, &published, Timestamp::now())));
+        assert_eq!(step(&mut keyring, None, true), None);
+
+        let old_end = Certificate::parse_first("tls.crt", &old_leaf).unwrap().validity.not_after;
+        assert_eq!(keyring.previous.as_ref().unwrap().until, old_end);
+        keyring.previous.as_mut().unwrap().until = Timestamp::now() - DAY;
+        assert_eq!(step(&mut keyring, None, true), Some(Step::Retired));
+        assert!(!verifies(&old_leaf, &keyring.bundle(), Timestamp::now()));
+        assert!(verifies(&keyring.certificate, &keyring.bundle(), Timestamp::now()));
+    }
+
+    #[test]
+    fn a_second_rollover_still_trusts_the_first_leaf() {
+        let mut keyring = aged(1, 1);
+        let first_leaf = keyring.certificate.clone();
+        for _ in 0..2 {
+            assert_eq!(step(&mut keyring, Some(Request::Ca), true), Some(Step::Staged));
+            assert_eq!(step(&mut keyring, None, true), Some(Step::Promoted));
+        }
+        assert!(verifies(&first_leaf, &keyring.bundle(), Timestamp::now()));
+    }
+
+    #[test]
+    fn an_expired_ca_is_replaced_without_waiting() {
+        let mut keyring = aged(1000, 200);
+        assert_eq!(step(&mut keyring, None, false), Some(Step::Staged));
+        assert_eq!(step(&mut keyring, None, false), Some(Step::Promoted));
+        assert_eq!(step(&mut keyring, None, false), None);
+    }
+
+    #[test]
+    fn a_damaged_or_misnamed_leaf_is_reissued_from_the_same_ca() {
+        let elsewhere = Policy { dns_name: "anteroom.other.svc".into(), ..policy() };
+        let misnamed = Keyring::generate(&elsewhere, Timestamp::now()).unwrap();
+        let keyless = Keyring { key: b"garbage".to_vec(), ..aged(1, 1) };
+        let foreign = Keyring { signer: aged(2, 1).signer, ..aged(1, 1) };
+        for mut keyring in [misnamed, keyless, foreign] {
+            let bundle = keyring.bundle();
+            assert_eq!(step(&mut keyring, None, false), Some(Step::Renewed));
+            assert_eq!(keyring.bundle(), bundle);
+            assert_eq!(step(&mut keyring, None, false), None);
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! The two webhook configurations. The manifests own them; the server adds single fields.
+
+use std::borrow::Cow;
+
+use k8s_openapi::ClusterResourceScope;
+use k8s_openapi::api::admissionregistration::v1::{RuleWithOperations, WebhookClientConfig};
+use kube::api::{ObjectMeta, Patch, PatchParams};
+use kube::{Api, Client, Resource};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::cache::{self, Cache, Cached};
+use super::client::bounded;
+use super::installation::Installation;
+use super::rbac::{Permission, Verb};
+use crate::model::Kind;
+
+const GROUP: &str = "admissionregistration.k8s.io";
+
+/// Which of the two configurations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hook {
+    Mutating,
+    Validating,
+}
+
+impl Hook {
+    pub const BOTH: [Self; 2] = [Self::Mutating, Self::Validating];
+
+    pub fn kind(self) -> &'static str {
+        match self {
+            Self::Mutating => "MutatingWebhookConfiguration",
+            Self::Validating => "ValidatingWebhookConfiguration",
+        }
+    }
+
+    pub fn api(self, client: &Client) -> Api<Configuration> {
+        Api::all_with(client.clone(), &self)
+    }
+
+    fn permission(self, verb: Verb, installation: &Installation) -> Permission {
+        Permission::new(verb, GROUP, &Configuration::plural(&self)).named(&installation.name)
+    }
+}
+
+/// What the two kinds of configuration have in common.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Configuration {
+    pub metadata: ObjectMeta,
+    #[serde(default)]
+    pub webhooks: Vec<Entry>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Entry {
+    pub name: String,
+    pub client_config: WebhookClientConfig,
+    #[serde(default)]
+    pub rules: Vec<RuleWithOperations>,
+}
+
+impl Entry {
+    pub fn is_canary(&self) -> bool {
+        self.subject() == "canary"
+    }
+
+    /// `None` for the canary, and for a kind that only a later version knows.
+    pub fn kind(&self) -> Option<Kind> {
+        Kind::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(self.subject()))
+    }
+
+    pub fn ca_bundle(&self) -> &[u8] {
+        self.client_config.ca_bundle.as_ref().map_or(&[], |bundle| &bundle.0)
+    }
+
+    /// The chart names each entry `SUBJECT.PHASE.anteroom.dev`.
+    fn subject(&self) -> &str {
+        self.name.split('.').next().unwrap_or_default()
+    }
+}
+
+impl Resource for Configuration {
+    type DynamicType = Hook;
+    type Scope = ClusterResourceScope;
+
+    fn kind(hook: &Hook) -> Cow<'_, str> {
+        hook.kind().into()
+    }
+
+    fn group(_: &Hook) -> Cow<'_, str> {
+        GROUP.into()
+    }
+
+    fn version(_: &Hook) -> Cow<'_, str> {
+        "v1".into()
+    }
+
+    fn plural(hook: &Hook) -> Cow<'_, str> {
+        format!("{}s", hook.kind().to_lowercase()).into()
+    }
+
+    fn meta(&self) -> &ObjectMeta {
+        &self.metadata
+    }
+
+    fn meta_mut(&mut self) -> &mut ObjectMeta {
+        &mut self.metadata
+    }
+}
+
+/// Both configurations of an installation, read from watches.
+#[derive(Clone)]
+pub struct Webhooks {
+    client: Client,
+    mutating: Cache<Configuration>,
+    validating: Cache<Configuration>,
+}
+
+impl Webhooks {
+    pub fn permissions(installation: &Installation) -> Vec<Permission> {
+        let verbs = [Verb::List, Verb::Watch, Verb::Patch];
+        Hook::BOTH.iter().flat_map(|hook| verbs.map(|verb| hook.permission(verb, installation))).collect()
+    }
+
+    pub fn follow(client: &Client, installation: &Installation) -> Self {
+        let [mutating, validating] =
+            Hook::BOTH.map(|hook| cache::follow(hook.api(client), hook.permission(Verb::Watch, installation)));
+        Self { client: client.clone(), mutating, validating }
+    }
+
+    pub fn get(&self, hook: Hook) -> Cached<Configuration> {
+        match hook {
+            Hook::Mutating => self.mutating.borrow().clone(),
+            Hook::Validating => self.validating.borrow().clone(),
+        }
+    }
+
+    /// Waits until either has changed since the last call.
+    pub async fn changed(&mut self) {
+        tokio::select! {
+            Ok(()) = self.mutating.changed() => {}
+            Ok(()) = self.validating.changed() => {}
+            else => std::future::pending().await,
+        }
+    }
+
+    /// Makes `entries` the fields that `manager` owns, by server-side apply.
+    ///
+    /// The uid keeps this from creating a configuration that was just deleted, and the resource version from bringing
+    /// back an entry that was just removed.
+    pub async fn apply(
+        &self,
+        hook: Hook,
+        seen: &Configuration,
+        manager: &str,
+        entries: Vec<Value>,
+    ) -> kube::Result<()> {
+        let ObjectMeta { name, uid, resource_version, .. } = &seen.metadata;
+        let patch = Patch::Apply(json!({
+            "apiVersion": Configuration::api_version(&hook),
+            "kind": hook.kind(),
+            "metadata": {"name": name, "uid": uid, "resourceVersion": resource_version},
+            "webhooks": entries,
+        }));
+        let (api, params) = (hook.api(&self.client), PatchParams::apply(manager).force());
+        bounded(api.patch(name.as_deref().unwrap_or_default(), &params, &patch)).await.map(drop)
+    }
+}
