@@ -1,0 +1,450 @@
+# Rendered from manifests/chart by manifests/render. Edit the chart, not this file.
+---
+# Source: anteroom/templates/configmap.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: anteroom
+  namespace: anteroom-system
+  labels:
+    app.kubernetes.io/name: anteroom
+    app.kubernetes.io/instance: anteroom
+    app.kubernetes.io/version: "0.1.0"
+data:
+  config.yaml: |
+    mode: enforce
+---
+# Source: anteroom/templates/deployment.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: anteroom
+  namespace: anteroom-system
+  labels:
+    app.kubernetes.io/name: anteroom
+    app.kubernetes.io/instance: anteroom
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  replicas: 2
+  minReadySeconds: 10
+  strategy:
+    type: RollingUpdate
+    rollingUpdate:
+      maxUnavailable: 0
+      maxSurge: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: anteroom
+      app.kubernetes.io/instance: anteroom
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/instance: anteroom
+        app.kubernetes.io/name: anteroom
+        app.kubernetes.io/version: 0.1.0
+    spec:
+      serviceAccountName: anteroom
+      # The Service's variables would be named ANTEROOM_*, like those that set flags.
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: 120
+      securityContext:
+        runAsGroup: 65532
+        runAsNonRoot: true
+        runAsUser: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: anteroom
+              app.kubernetes.io/instance: anteroom
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: anteroom
+              app.kubernetes.io/instance: anteroom
+      containers:
+        - name: anteroom
+          image: "anteroom:0.1.0"
+          imagePullPolicy: IfNotPresent
+          args:
+            - serve
+            - --name=anteroom
+            - --config=/etc/anteroom/config/config.yaml
+            - --webhook-bind-address=:9443
+            - --health-probe-bind-address=:8081
+            - --metrics-bind-address=:8080
+            - --server-name=anteroom.anteroom-system.svc
+            - --shutdown-delay=15s
+            - --shutdown-timeout=115s
+            - --arm
+            - --cert-dir=/etc/anteroom/tls
+            - --discover
+            - --facts=claims,limit-ranges,local-queues,namespaces,nodes,priority-classes,quotas,ray-clusters,runtime-classes,service-accounts
+          ports:
+            - name: webhook
+              containerPort: 9443
+            - name: health
+              containerPort: 8081
+            - name: metrics
+              containerPort: 8080
+          readinessProbe:
+            httpGet: {path: /readyz, port: health}
+            periodSeconds: 2
+            timeoutSeconds: 3
+          livenessProbe:
+            httpGet: {path: /healthz, port: health}
+            periodSeconds: 10
+            timeoutSeconds: 5
+            failureThreshold: 6
+          terminationMessagePolicy: FallbackToLogsOnError
+          resources:
+            limits:
+              memory: 256Mi
+            requests:
+              cpu: 100m
+              memory: 64Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop:
+              - ALL
+            readOnlyRootFilesystem: true
+          volumeMounts:
+            - {name: config, mountPath: /etc/anteroom/config, readOnly: true}
+            - {name: tls, mountPath: /etc/anteroom/tls, readOnly: true}
+      volumes:
+        - name: config
+          configMap:
+            name: anteroom
+        - name: tls
+          secret:
+            secretName: anteroom-serving
+---
+# Source: anteroom/templates/disruption-budget.yaml
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: anteroom
+  namespace: anteroom-system
+  labels:
+    app.kubernetes.io/name: anteroom
+    app.kubernetes.io/instance: anteroom
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: anteroom
+      app.kubernetes.io/instance: anteroom
+---
+# Source: anteroom/templates/rbac.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: anteroom
+  namespace: anteroom-system
+  labels:
+    app.kubernetes.io/name: anteroom
+    app.kubernetes.io/instance: anteroom
+    app.kubernetes.io/version: "0.1.0"
+---
+# Source: anteroom/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: anteroom
+  labels:
+    app.kubernetes.io/name: anteroom
+    app.kubernetes.io/instance: anteroom
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    resourceNames: [anteroom]
+    verbs: [list, watch, patch]
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [jobset-manager-config, jobset-controller-config]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [limitranges]
+    verbs: [list, watch]
+  - apiGroups: ["kueue.x-k8s.io"]
+    resources: [localqueues]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, watch]
+  - apiGroups: ["scheduling.k8s.io"]
+    resources: [priorityclasses]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [resourcequotas]
+    verbs: [list, watch]
+  - apiGroups: ["ray.io"]
+    resources: [rayclusters]
+    verbs: [list, watch]
+  - apiGroups: ["node.k8s.io"]
+    resources: [runtimeclasses]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [serviceaccounts]
+    verbs: [list, watch]
+---
+# Source: anteroom/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: anteroom
+  labels:
+    app.kubernetes.io/name: anteroom
+    app.kubernetes.io/instance: anteroom
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: anteroom}
+subjects:
+  - {kind: ServiceAccount, name: anteroom, namespace: anteroom-system}
+---
+# Source: anteroom/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: anteroom
+  namespace: anteroom-system
+  labels:
+    app.kubernetes.io/name: anteroom
+    app.kubernetes.io/instance: anteroom
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  # The canary, a dry run of a server-side apply: unlike a POST, that can be confined to one name.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [anteroom-canary]
+    verbs: [create, patch]
+---
+# Source: anteroom/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: anteroom
+  namespace: anteroom-system
+  labels:
+    app.kubernetes.io/name: anteroom
+    app.kubernetes.io/instance: anteroom
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: anteroom}
+subjects:
+  - {kind: ServiceAccount, name: anteroom, namespace: anteroom-system}
+---
+# Source: anteroom/templates/service.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: anteroom
+  namespace: anteroom-system
+  labels:
+    app.kubernetes.io/name: anteroom
+    app.kubernetes.io/instance: anteroom
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  selector:
+    app.kubernetes.io/name: anteroom
+    app.kubernetes.io/instance: anteroom
+  ports:
+    - {name: webhook, port: 443, targetPort: webhook}
+    - {name: metrics, port: 8080, targetPort: metrics}
+---
+# Source: anteroom/templates/webhooks.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: anteroom
+  labels:
+    app.kubernetes.io/name: anteroom
+    app.kubernetes.io/instance: anteroom
+    app.kubernetes.io/version: "0.1.0"
+  annotations:
+    cert-manager.io/inject-ca-from: anteroom-system/anteroom-ca
+webhooks:
+  # Matches only the dry run by which the path from the API server is proved.
+  - name: canary.mutate.anteroom.dev
+    clientConfig:
+      service:
+        name: anteroom
+        namespace: anteroom-system
+        port: 443
+        path: /mutate-canary
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 2
+    namespaceSelector:
+      matchLabels:
+        kubernetes.io/metadata.name: anteroom-system
+    objectSelector:
+      matchLabels:
+        anteroom.dev/canary: anteroom
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [configmaps], operations: [CREATE], scope: Namespaced}
+  # These have no rules, and so match nothing, until the server adds them.
+  - name: raycluster.mutate.anteroom.dev
+    clientConfig:
+      service:
+        name: anteroom
+        namespace: anteroom-system
+        port: 443
+        path: /mutate-ray-io-v1-raycluster
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Ignore
+    timeoutSeconds: 10
+    reinvocationPolicy: IfNeeded
+  - name: rayjob.mutate.anteroom.dev
+    clientConfig:
+      service:
+        name: anteroom
+        namespace: anteroom-system
+        port: 443
+        path: /mutate-ray-io-v1-rayjob
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Ignore
+    timeoutSeconds: 10
+    reinvocationPolicy: IfNeeded
+  - name: raycronjob.mutate.anteroom.dev
+    clientConfig:
+      service:
+        name: anteroom
+        namespace: anteroom-system
+        port: 443
+        path: /mutate-ray-io-v1-raycronjob
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Ignore
+    timeoutSeconds: 10
+    reinvocationPolicy: IfNeeded
+  - name: jobset.mutate.anteroom.dev
+    clientConfig:
+      service:
+        name: anteroom
+        namespace: anteroom-system
+        port: 443
+        path: /mutate-jobset-x-k8s-io-v1alpha2-jobset
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Ignore
+    timeoutSeconds: 10
+    reinvocationPolicy: IfNeeded
+---
+# Source: anteroom/templates/webhooks.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: anteroom
+  labels:
+    app.kubernetes.io/name: anteroom
+    app.kubernetes.io/instance: anteroom
+    app.kubernetes.io/version: "0.1.0"
+  annotations:
+    cert-manager.io/inject-ca-from: anteroom-system/anteroom-ca
+webhooks:
+  # Matches only the dry run by which the path from the API server is proved.
+  - name: canary.validate.anteroom.dev
+    clientConfig:
+      service:
+        name: anteroom
+        namespace: anteroom-system
+        port: 443
+        path: /validate-canary
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 2
+    namespaceSelector:
+      matchLabels:
+        kubernetes.io/metadata.name: anteroom-system
+    objectSelector:
+      matchLabels:
+        anteroom.dev/canary: anteroom
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [configmaps], operations: [CREATE], scope: Namespaced}
+  # These have no rules, and so match nothing, until the server adds them.
+  - name: raycluster.validate.anteroom.dev
+    clientConfig:
+      service:
+        name: anteroom
+        namespace: anteroom-system
+        port: 443
+        path: /validate-ray-io-v1-raycluster
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
+  - name: rayjob.validate.anteroom.dev
+    clientConfig:
+      service:
+        name: anteroom
+        namespace: anteroom-system
+        port: 443
+        path: /validate-ray-io-v1-rayjob
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
+  - name: rayservice.validate.anteroom.dev
+    clientConfig:
+      service:
+        name: anteroom
+        namespace: anteroom-system
+        port: 443
+        path: /validate-ray-io-v1-rayservice
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
+  - name: raycronjob.validate.anteroom.dev
+    clientConfig:
+      service:
+        name: anteroom
+        namespace: anteroom-system
+        port: 443
+        path: /validate-ray-io-v1-raycronjob
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
+  - name: jobset.validate.anteroom.dev
+    clientConfig:
+      service:
+        name: anteroom
+        namespace: anteroom-system
+        port: 443
+        path: /validate-jobset-x-k8s-io-v1alpha2-jobset
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: anteroom-system
+  labels:
+    pod-security.kubernetes.io/enforce: restricted

@@ -1,0 +1,55 @@
+{{- define "anteroom.name" -}}
+{{- $derived := ternary .Release.Name (printf "%s-anteroom" .Release.Name) (contains "anteroom" .Release.Name) -}}
+{{- .Values.fullnameOverride | default $derived | trunc 50 | trimSuffix "-" -}}
+{{- end }}
+
+{{- define "anteroom.selector" -}}
+app.kubernetes.io/name: anteroom
+app.kubernetes.io/instance: {{ .Release.Name }}
+{{- end }}
+
+{{- define "anteroom.labels" -}}
+{{ include "anteroom.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+{{- end }}
+
+{{/* The metadata of a namespaced object. Takes the root context and a suffix for the name. */}}
+{{- define "anteroom.metadata" -}}
+{{- $root := first . -}}
+name: {{ include "anteroom.name" $root }}{{ last . }}
+namespace: {{ $root.Release.Namespace }}
+labels:
+  {{- include "anteroom.labels" $root | nindent 2 }}
+{{- end }}
+
+{{- define "anteroom.image" -}}
+{{- with .Values.image -}}
+{{- $tag := .tag | default $.Chart.AppVersion -}}
+{{- /* A tag of digits in a values file arrives as a float. */ -}}
+{{- $tag = ternary (int64 $tag) $tag (kindIs "float64" $tag) -}}
+{{ .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ $tag }}{{ end }}
+{{- end }}
+{{- end }}
+
+{{/* The sources of facts that are on, separated by commas. */}}
+{{- define "anteroom.facts" -}}
+{{- $on := list -}}
+{{- range $source, $enabled := .Values.facts }}{{ if $enabled }}{{ $on = append $on $source }}{{ end }}{{ end -}}
+{{ join "," $on }}
+{{- end }}
+
+{{/* Refuses values that the schema cannot see are at odds. */}}
+{{- define "anteroom.check" -}}
+{{- with .Values -}}
+{{- if eq .tls.source "secret" -}}
+  {{- if not .tls.secret.name }}{{ fail "tls.source=secret needs tls.secret.name" }}{{ end -}}
+  {{- if not (or .tls.secret.caBundle .webhooks.annotations) -}}
+    {{- fail "tls.source=secret needs the CA: pass --set-file tls.secret.caBundle=ca.crt, or name an injector in webhooks.annotations" -}}
+  {{- end -}}
+{{- end -}}
+{{- if lt (int .terminationGracePeriodSeconds) (add .shutdownDelaySeconds 5) -}}
+  {{- fail "terminationGracePeriodSeconds must exceed shutdownDelaySeconds by 5 or more" -}}
+{{- end -}}
+{{- if ne (values .ports | toStrings | uniq | len) 3 }}{{ fail "ports.webhook, ports.health and ports.metrics must differ" }}{{ end -}}
+{{- end -}}
+{{- end }}

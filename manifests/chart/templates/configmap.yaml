@@ -1,0 +1,14 @@
+{{- /* Helm reads a bare `off` as false. */ -}}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "anteroom.metadata" (list . "") | nindent 2 }}
+data:
+  config.yaml: |
+    {{- $config := merge (deepCopy .Values.config) (dict "mode" "enforce") }}
+    {{- range $scope := prepend ($config.namespaces | default list) $config }}
+    {{- range $rule, $severity := $scope.rules }}
+    {{- if not $severity }}{{ $_ := set $scope.rules $rule "off" }}{{ end }}
+    {{- end }}
+    {{- end }}
+    {{- toYaml $config | nindent 4 }}

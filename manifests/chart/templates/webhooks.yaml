@@ -1,0 +1,83 @@
+{{- define "anteroom.clientConfig" -}}
+{{- $root := first . -}}
+clientConfig:
+  service:
+    name: {{ include "anteroom.name" $root }}
+    namespace: {{ $root.Release.Namespace }}
+    port: {{ $root.Values.service.port }}
+    path: {{ last . }}
+  {{- if and (eq $root.Values.tls.source "secret") $root.Values.tls.secret.caBundle }}
+  caBundle: {{ b64enc $root.Values.tls.secret.caBundle }}
+  {{- end }}
+admissionReviewVersions: [v1]
+sideEffects: None
+{{- end -}}
+
+{{- $name := include "anteroom.name" . -}}
+{{- $kinds := list
+  (dict "kind" "raycluster" "group" "ray.io" "version" "v1" "mutate" true)
+  (dict "kind" "rayjob" "group" "ray.io" "version" "v1" "mutate" true)
+  (dict "kind" "rayservice" "group" "ray.io" "version" "v1" "mutate" false)
+  (dict "kind" "raycronjob" "group" "ray.io" "version" "v1" "mutate" true)
+  (dict "kind" "jobset" "group" "jobset.x-k8s.io" "version" "v1alpha2" "mutate" true)
+-}}
+{{- $annotations := deepCopy .Values.webhooks.annotations -}}
+{{- if eq .Values.tls.source "cert-manager" -}}
+{{- $_ := set $annotations "cert-manager.io/inject-ca-from" (printf "%s/%s-ca" .Release.Namespace $name) -}}
+{{- end -}}
+
+{{- range $phase, $adjective := dict "mutate" "mutating" "validate" "validating" }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: {{ title $adjective }}WebhookConfiguration
+metadata:
+  name: {{ $name }}
+  labels:
+    {{- include "anteroom.labels" $ | nindent 4 }}
+  {{- with $annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+webhooks:
+  # Matches only the dry run by which the path from the API server is proved.
+  - name: canary.{{ $phase }}.anteroom.dev
+    {{- include "anteroom.clientConfig" (list $ (printf "/%s-canary" $phase)) | nindent 4 }}
+    failurePolicy: Fail
+    timeoutSeconds: 2
+    namespaceSelector:
+      matchLabels:
+        kubernetes.io/metadata.name: {{ $.Release.Namespace }}
+    objectSelector:
+      matchLabels:
+        anteroom.dev/canary: {{ $name }}
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [configmaps], operations: [CREATE], scope: Namespaced}
+  {{- if eq $.Values.registration "armed" }}
+  # These have no rules, and so match nothing, until the server adds them.
+  {{- end }}
+  {{- range $kinds }}
+  {{- if or .mutate (eq $phase "validate") }}
+  - name: {{ .kind }}.{{ $phase }}.anteroom.dev
+    {{- $path := printf "/%s-%s-%s-%s" $phase (replace "." "-" .group) .version .kind }}
+    {{- include "anteroom.clientConfig" (list $ $path) | nindent 4 }}
+    failurePolicy: {{ get $.Values.webhooks.failurePolicy $adjective }}
+    timeoutSeconds: {{ $.Values.webhooks.timeoutSeconds }}
+    {{- if eq $phase "mutate" }}
+    reinvocationPolicy: IfNeeded
+    {{- end }}
+    {{- range $key := list "namespaceSelector" "objectSelector" "matchConditions" }}
+    {{- with get $.Values.webhooks $key }}
+    {{- dict $key . | toYaml | nindent 4 }}
+    {{- end }}
+    {{- end }}
+    {{- if eq $.Values.registration "static" }}
+    rules:
+      - apiGroups: [{{ .group }}]
+        apiVersions: [{{ .version }}]
+        resources: [{{ .kind }}s]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+    {{- end }}
+  {{- end }}
+  {{- end }}
+{{- end }}
