@@ -7,7 +7,7 @@ pub mod connection;
 mod doctor;
 pub mod judging;
 mod logging;
-mod serve;
+pub mod serve;
 mod wait;
 
 use std::process::ExitCode;
