@@ -12,6 +12,7 @@ use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::metrics::info::Info;
 use prometheus_client::registry::{Metric, Registry};
 
+use super::budget::Usage;
 use super::refusal::Refusal;
 use crate::admission::{Operation, Route, Summary};
 
@@ -26,6 +27,7 @@ pub struct Metrics {
     refusals: Family<[(&'static str, &'static str); 1], Counter>,
     /// Not exported. It tells a busy listener from a dead one.
     answered: AtomicU64,
+    pub bytes_in_flight: Usage,
     pub ready: Gauge,
     pub self_probe_failures: Counter,
     certificate_expiry: Family<[(&'static str, &'static str); 0], Gauge>,
@@ -53,6 +55,7 @@ impl Metrics {
             faults: add(registry, "review_faults", "Objects admitted unchecked because anteroom failed"),
             refusals: add(registry, "refused_requests", "Requests that got an HTTP error instead of a verdict"),
             answered: AtomicU64::new(0),
+            bytes_in_flight: add(registry, "bytes_in_flight", "The memory that request bodies hold"),
             ready: add(registry, "ready", "Whether /readyz answers 200"),
             self_probe_failures: add(registry, "self_probe_failures", "Self-probes that failed"),
             certificate_expiry: add(

@@ -171,3 +171,68 @@ impl Supervisor {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::num::NonZeroUsize;
+
+    use axum::body::{Body, to_bytes};
+    use axum::http::{Request, StatusCode};
+    use prometheus_client::registry::Registry;
+    use tokio::net::TcpListener;
+    use tower::ServiceExt as _;
+
+    use super::*;
+    use crate::server::connections::Connections;
+    use crate::server::webhook::Webhook;
+    use crate::server::{Limits, admin};
+    use crate::tls::issue::Authority;
+    use crate::tls::{Identity, Validity};
+
+    /// Supervises a listener that accepts, perhaps shakes hands, and then says nothing.
+    async fn assert_unready_behind_a_silent_listener(shakes_hands: bool) {
+        let validity = Validity::from_now(Duration::from_hours(1));
+        let material = Authority::generate("ca", validity).unwrap().issue(&["localhost"], validity).unwrap();
+        let acceptors = Acceptors::new(&Identity::load(&material, None, Timestamp::now()).unwrap(), None).unwrap();
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address = listener.local_addr().unwrap();
+        tokio::spawn(async move {
+            let (mut socket, _) = listener.accept().await.unwrap();
+            if shakes_hands {
+                acceptors.clients.accept(&mut socket).await.unwrap();
+            }
+            std::future::pending::<()>().await;
+        });
+
+        let metrics = Arc::new(Metrics::register(&mut Registry::default()));
+        let readiness = Arc::new(Readiness::new(metrics.ready.clone()));
+        readiness.set_listening();
+        let limits = Limits { connections: NonZeroUsize::MIN, bytes_in_flight: 0, read_timeout: TICK };
+        let webhook = Webhook::new(Arc::default(), limits, Arc::clone(&metrics));
+        let entrance = Arc::new(Entrance::new(webhook, Connections::new(1, Default::default()), Default::default()));
+        let probe = Probe::new(address, entrance.probe_pass());
+        let credentials =
+            Credentials { certificates: watch::channel(Ok(material)).1, server_name: None, client_ca: None };
+        tokio::spawn(Supervisor::new(credentials, entrance, probe, Arc::clone(&readiness), metrics).run());
+
+        let routes = admin::health_routes(readiness);
+        let probe_gave_up = async {
+            loop {
+                let reply = routes.clone().oneshot(Request::get("/readyz").body(Body::empty()).unwrap()).await.unwrap();
+                assert_eq!(reply.status(), StatusCode::SERVICE_UNAVAILABLE);
+                let listing = to_bytes(reply.into_body(), usize::MAX).await.unwrap();
+                let expected = "[+]certificate ok\n[+]listener ok\n[-]self-probe failed: the listener did not answer";
+                if listing.starts_with(expected.as_bytes()) {
+                    break;
+                }
+                sleep(Duration::from_millis(20)).await;
+            }
+        };
+        tokio::time::timeout(Duration::from_secs(60), probe_gave_up).await.unwrap();
+    }
+
+    #[tokio::test]
+    async fn a_listener_that_accepts_but_does_not_answer_is_not_ready() {
+        tokio::join!(assert_unready_behind_a_silent_listener(false), assert_unready_behind_a_silent_listener(true));
+    }
+}

@@ -15,7 +15,7 @@ use tokio::time::timeout_at;
 use tracing::{debug, info, warn};
 
 use super::body;
-use super::budget::Budget;
+use super::budget::{Budget, Usage};
 use super::connections::Activity;
 use super::limits::{Limits, MAX_BODY, MAX_INLINE_BODY};
 use super::metrics::Metrics;
@@ -59,13 +59,13 @@ impl Webhook {
         let canaries = Phase::ALL.map(|phase| (canary::path(phase), Endpoint::Canary(phase)));
         Self {
             limits,
-            metrics,
             endpoints: workloads.chain(canaries).collect(),
             engine,
-            budget: Budget::new(limits.bytes_in_flight),
-            probe_budget: Budget::new(MAX_BODY),
+            budget: Budget::new(limits.bytes_in_flight, metrics.bytes_in_flight.clone()),
+            probe_budget: Budget::new(MAX_BODY, Usage::default()),
             large_lane: Arc::new(Semaphore::new(1)),
             refusal_warnings: Throttle::default(),
+            metrics,
         }
     }
 

@@ -5,5 +5,16 @@
 #[path = "../support/server.rs"]
 mod server;
 
+mod bad_input;
+mod certificates;
+mod command_line;
+mod drain;
+mod http2;
+mod key_forms;
+mod limits;
+mod observability;
+mod overload;
 mod readiness;
 mod samples;
+mod soak;
+mod traffic;

@@ -192,6 +192,13 @@ impl Server {
         Pid::from_child(&self.process.child)
     }
 
+    /// A figure from `/proc/PID/status`, such as `VmRSS`.
+    pub fn memory_mib(&self, figure: &str) -> f64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.process.child.id())).unwrap();
+        let line = status.lines().find(|line| line.starts_with(figure)).unwrap();
+        line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
+    }
+
     pub fn terminate(&self) {
         kill_process(self.pid(), Signal::TERM).unwrap();
     }

@@ -1,0 +1,56 @@
+//! What happens after SIGTERM.
+
+use std::time::Duration;
+
+use crate::samples::{self, PATH, UID, assert_denied};
+use crate::server::https::{self, post_head};
+use crate::server::{Server, poll};
+
+fn wait_until_listener_closes(server: &Server) {
+    poll("the listener closes", || https::connect(server.webhook).err());
+}
+
+#[test]
+fn during_the_delay_readiness_fails_and_new_connections_are_answered_and_closed() {
+    let server = Server::start(&["--shutdown-delay=10m", "--shutdown-timeout=10m"]);
+    assert_eq!(server.connect().post(PATH, &samples::review()).unwrap().header("connection"), None);
+    server.terminate();
+    assert_eq!(server.wait_for_readyz("[-]shutdown failed").status, 503);
+    assert_eq!(https::get(server.health, "/healthz").unwrap().status, 200);
+
+    for (path, status) in [(PATH, 200), ("/elsewhere", 404)] {
+        let response = server.connect().post(path, &samples::review()).unwrap();
+        assert_eq!((response.status, response.header("connection")), (status, Some("close")));
+    }
+}
+
+#[test]
+fn idle_and_half_sent_requests_are_answered_after_the_delay_and_then_the_server_exits() {
+    let mut server = Server::start(&["--shutdown-delay=100ms", "--read-timeout=60s"]);
+    let review = samples::review();
+    let [mut idle, mut halfway, unused] = [(); 3].map(|()| server.connect());
+    idle.post(PATH, &review).unwrap();
+    halfway.send([post_head(PATH, review.len()).as_bytes(), &review[..100]].concat()).unwrap();
+    server.terminate();
+    wait_until_listener_closes(&server);
+
+    halfway.send(&review[100..]).unwrap();
+    for response in [halfway.receive().unwrap(), idle.post(PATH, &review).unwrap()] {
+        assert_denied(&response.review(UID));
+        assert_eq!(response.header("connection"), Some("close"));
+    }
+    std::thread::sleep(Duration::from_millis(300));
+    assert!(server.is_running(), "the client has not closed its last connection");
+    drop(unused);
+    assert!(server.wait_for_exit().success());
+    assert_eq!(server.events("drained").len(), 1);
+}
+
+#[test]
+fn the_timeout_ends_a_drain_that_a_client_holds_up() {
+    let mut server = Server::start(&["--shutdown-delay=0", "--shutdown-timeout=500ms"]);
+    let _idle = server.connect();
+    server.terminate();
+    assert!(server.wait_for_exit().success());
+    assert_eq!(server.events("the shutdown timeout has passed; exiting")[0]["connections"], 1);
+}
