@@ -127,7 +127,7 @@ impl Session {
     /// Never closes an idle connection for the drain, because a request that races the close is lost.
     async fn serve_http1(self: Arc<Self>, stream: Stream) -> hyper::Result<()> {
         let service = service_fn(|request| Arc::clone(&self).respond(request));
-        http1::Builder::new().max_buf_size(MAX_HEAD).writev(false).serve_connection(stream, service).await
+        http1::Builder::new().max_buf_size(MAX_HEAD).serve_connection(stream, service).await
     }
 
     /// GOAWAY takes the place of `Connection: close`. It names the last request that will be answered, so it is safe on

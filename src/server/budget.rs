@@ -1,7 +1,8 @@
-//! The memory that request bodies may hold together.
+//! The memory that the bodies of requests and replies may hold together.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use bytes::Bytes;
 use prometheus_client::metrics::gauge::Gauge;
 
 use super::limits::MAX_INLINE_BODY;
@@ -23,6 +24,12 @@ pub struct Lease<'a> {
     held: u64,
 }
 
+/// A reply that counts against the budget until it has been written.
+struct Unsent {
+    reply: Vec<u8>,
+    used: Usage,
+}
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct Exhausted;
 
@@ -33,6 +40,12 @@ impl Budget {
 
     pub fn lease(&self) -> Lease<'_> {
         Lease { budget: self, held: 0 }
+    }
+
+    /// A reply is never refused, but those that a client leaves unread keep further requests out.
+    pub fn charge(&self, reply: Vec<u8>) -> Bytes {
+        self.used.inc_by(reply.capacity() as u64);
+        Bytes::from_owner(Unsent { reply, used: self.used.clone() })
     }
 
     /// Larger bodies are refused sooner, so they can never crowd out smaller ones.
@@ -64,6 +77,18 @@ impl Drop for Lease<'_> {
     }
 }
 
+impl AsRef<[u8]> for Unsent {
+    fn as_ref(&self) -> &[u8] {
+        &self.reply
+    }
+}
+
+impl Drop for Unsent {
+    fn drop(&mut self) {
+        self.used.dec_by(self.reply.capacity() as u64);
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -79,5 +104,14 @@ mod tests {
         assert_eq!(budget.lease().grow(USUAL_BODY, USUAL_BODY), Ok(()));
         drop(large);
         assert_eq!(budget.lease().grow(5 * MIB, 5 * MIB), Ok(()));
+    }
+
+    #[test]
+    fn a_reply_counts_until_it_is_dropped() {
+        let budget = Budget::new(MIB, Usage::default());
+        let reply = budget.charge(vec![0; MIB]);
+        assert_eq!(budget.lease().grow(1, 1), Err(Exhausted));
+        drop(reply);
+        assert_eq!(budget.lease().grow(1, 1), Ok(()));
     }
 }

@@ -55,7 +55,7 @@ impl Metrics {
             faults: add(registry, "review_faults", "Objects admitted unchecked because anteroom failed"),
             refusals: add(registry, "refused_requests", "Requests that got an HTTP error instead of a verdict"),
             answered: AtomicU64::new(0),
-            bytes_in_flight: add(registry, "bytes_in_flight", "The memory that request bodies hold"),
+            bytes_in_flight: add(registry, "bytes_in_flight", "The memory that reviews and unsent replies hold"),
             ready: add(registry, "ready", "Whether /readyz answers 200"),
             self_probe_failures: add(registry, "self_probe_failures", "Self-probes that failed"),
             certificate_expiry: add(

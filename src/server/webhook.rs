@@ -77,7 +77,7 @@ impl Webhook {
             Ok(review) => {
                 activity.record_answer();
                 // The request's header map is reused, as hyper in turn reuses the reply's.
-                let mut reply = Response::new(Full::from(review));
+                let mut reply = Response::new(Full::new(self.budget(caller).charge(review)));
                 *reply.headers_mut() = head.headers;
                 reply.headers_mut().clear();
                 reply.headers_mut().insert(CONTENT_TYPE, const { HeaderValue::from_static(JSON) });
@@ -101,10 +101,7 @@ impl Webhook {
         started: Instant,
     ) -> Result<Vec<u8>, Refusal> {
         let endpoint = self.route(head)?;
-        let mut lease = match caller {
-            Caller::Client => self.budget.lease(),
-            Caller::SelfProbe => self.probe_budget.lease(),
-        };
+        let mut lease = self.budget(caller).lease();
         let patience = self.limits.read_timeout;
         let reading = timeout_at((started + patience).into(), body::read(body, &mut lease));
         let body = reading.await.map_err(|_| Refusal::SlowBody(patience))??;
@@ -122,6 +119,13 @@ impl Webhook {
                 log_review(route, &summary);
                 Ok(body)
             }
+        }
+    }
+
+    fn budget(&self, caller: Caller) -> &Budget {
+        match caller {
+            Caller::Client => &self.budget,
+            Caller::SelfProbe => &self.probe_budget,
         }
     }
 
@@ -193,4 +197,27 @@ fn rule_ids(summary: &Summary) -> String {
     ids.sort_unstable();
     ids.dedup();
     ids.join(",")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::num::NonZeroUsize;
+    use std::sync::mpsc;
+    use std::time::Duration;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_small_review_is_judged_while_a_large_one_is_under_way() {
+        let limits = Limits { connections: NonZeroUsize::MIN, bytes_in_flight: 0, read_timeout: Duration::ZERO };
+        let webhook = Webhook::new(Arc::default(), limits, Arc::new(Metrics::register(&mut Default::default())));
+        let (small_is_done, wait_for_small) = mpsc::channel();
+        let large = webhook.judge(vec![0; MAX_INLINE_BODY + 1].into(), move |_| {
+            Ok(wait_for_small.recv_timeout(Duration::from_secs(60)))
+        });
+        let small = webhook.judge(Bytes::new(), move |_| Ok(small_is_done.send(())));
+
+        let (large, _) = tokio::join!(biased; large, small);
+        assert_eq!(large.unwrap(), Ok(()));
+    }
 }

@@ -60,7 +60,7 @@ fn metrics_count_what_clients_did_and_nothing_that_the_probe_did() {
         (r#"findings_total{rule="jobset/subdomain",severity="deny"}"#, 2),
         ("ready", 1),
         ("connections", 1),
-        ("certificate_expiry_timestamp_seconds{}", expiry.as_second()),
+        ("certificate_expiry_timestamp_seconds", expiry.as_second()),
         ("certificate_reloads_total", 1),
         ("certificate_reload_errors_total", 0),
     ];
