@@ -17,4 +17,5 @@ mod overload;
 mod readiness;
 mod samples;
 mod soak;
+mod through_the_api_server;
 mod traffic;

@@ -1,7 +1,7 @@
 //! `anteroom serve`: the webhook server.
 
 mod dev;
-mod in_cluster;
+pub mod in_cluster;
 
 use std::num::{NonZeroU8, NonZeroUsize};
 use std::path::PathBuf;
