@@ -1,6 +1,158 @@
-#[derive(clap::Args)]
-pub struct Args {}
+//! `anteroom check`.
 
-pub fn run(_: Args) -> anyhow::Result<std::process::ExitCode> {
-    anyhow::bail!("this command is not built yet")
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, bail};
+use clap::ValueHint;
+
+use super::judging::JudgingArgs;
+use crate::manifest::{self, Item, Judge, Problem, ProblemKind, Source, StoredObjects};
+use crate::model::Kind;
+use crate::model::wording::alternatives;
+use crate::report::{self, Format, Object, Report, inert};
+
+#[derive(clap::Args)]
+#[command(after_help = "Exit status: 0 all admitted, 1 an object is denied or a file is malformed, \
+                        2 a file cannot be read or the input is empty.")]
+pub struct Args {
+    /// Files, folders, or - for standard input
+    #[arg(value_name = "PATH", default_value = ".", value_hint = ValueHint::AnyPath)]
+    paths: Vec<PathBuf>,
+
+    /// Judge the input as an update of the objects of the same names in this file or folder
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::AnyPath)]
+    old: Option<PathBuf>,
+
+    /// How to report findings
+    #[arg(long, short, env = "ANTEROOM_OUTPUT", value_enum, default_value_t, value_name = "FORMAT")]
+    output: Format,
+
+    /// Exit with 1 on warnings too
+    #[arg(long, env = "ANTEROOM_DENY_WARNINGS", value_parser = clap::builder::BoolishValueParser::new())]
+    deny_warnings: bool,
+
+    /// Exit with 0 when the input holds no document at all
+    #[arg(long, env = "ANTEROOM_ALLOW_EMPTY", value_parser = clap::builder::BoolishValueParser::new())]
+    allow_empty: bool,
+
+    /// Print each admitted object as it would be stored, with all defaults; findings then go to standard error
+    #[arg(long)]
+    print_stored: bool,
+
+    #[command(flatten)]
+    judging: JudgingArgs,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    if args.old.iter().chain(&args.paths).filter(|path| *path == Path::new("-")).count() > 1 {
+        bail!("standard input can be read only once");
+    }
+    let engine = args.judging.engine()?;
+    let mut judge = Judge { engine: &engine, namespace: None, stored: StoredObjects::default() };
+    if let Some(path) = &args.old {
+        store(path, &mut judge).context("--old")?;
+    }
+
+    let (mut report, mut stored) = (Report::default(), Vec::new());
+    for source in args.paths.iter().flat_map(|path| sources(path)) {
+        match source {
+            Ok(source) => check(&source, &judge, &mut report, args.print_stored.then_some(&mut stored))?,
+            Err(problem) => report.problems.push(problem),
+        }
+    }
+
+    let write_report = |out: &mut dyn Write| {
+        report.write(args.output, out)?;
+        let has_totals = matches!(args.output, Format::Text | Format::Github) && !is_void(&report);
+        if has_totals { report.write_totals(out) } else { Ok(()) }
+    };
+    if args.print_stored {
+        print(anstream::stdout(), |out| out.write_all(&stored))?;
+        print(anstream::stderr(), write_report)?;
+    } else {
+        print(anstream::stdout(), write_report)?;
+    }
+    conclude(&args, &report)
+}
+
+fn sources(path: &Path) -> impl Iterator<Item = Result<Source, Problem>> + use<> {
+    manifest::inputs(path).into_iter().map(|input| input?.read())
+}
+
+fn store(path: &Path, judge: &mut Judge<'_>) -> anyhow::Result<()> {
+    let error = |problem: Problem| {
+        let line = problem.location.map(|location| format!(":{}", location.line)).unwrap_or_default();
+        anyhow::anyhow!(inert(&format!("{}{line}: {}", problem.file, problem.message)))
+    };
+    for source in sources(path) {
+        for item in manifest::items(&source.map_err(error)?) {
+            match item {
+                Item::Workload(manifest) => judge.store(&manifest),
+                Item::Problem(problem) => return Err(error(problem)),
+                Item::Other => {}
+            }
+        }
+    }
+    if judge.stored.is_empty() {
+        bail!("{} holds no {}", inert(&path.to_string_lossy()), alternatives(Kind::ALL));
+    }
+    Ok(())
+}
+
+fn check(source: &Source, judge: &Judge<'_>, report: &mut Report, mut stored: Option<&mut Vec<u8>>) -> io::Result<()> {
+    for item in manifest::items(source) {
+        match item {
+            Item::Other => report.skipped += 1,
+            Item::Problem(problem) => report.problems.push(problem),
+            Item::Workload(manifest) => {
+                let judged = judge.judge(&manifest);
+                let object = Object {
+                    file: Some(source.name.clone()),
+                    kind: manifest.kind,
+                    namespace: manifest.namespace().or(judge.namespace).map(str::to_owned),
+                    name: manifest.name().to_owned(),
+                    findings: judged.findings,
+                };
+                if !judged.is_update && !judge.stored.is_empty() {
+                    anstream::eprintln!("note: {} is not in --old, so it is judged as new", inert(&object.title()));
+                }
+                if let Some(out) = stored.as_deref_mut().filter(|_| object.allowed()) {
+                    report::write_yaml(&judged.object, out)?;
+                }
+                report.objects.push(object);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn is_void(report: &Report) -> bool {
+    report.objects.is_empty() && report.problems.is_empty()
+}
+
+fn conclude(args: &Args, report: &Report) -> anyhow::Result<ExitCode> {
+    if is_void(report) {
+        let nothing = format!("found no {} to check", alternatives(Kind::ALL));
+        match report.skipped {
+            // Most likely the command before ours in a pipe has failed, and that must not pass for a clean result.
+            0 if !args.allow_empty => bail!("{nothing}: the input is empty (--allow-empty accepts that)"),
+            0 => anstream::eprintln!("warning: {nothing}: the input is empty"),
+            skipped => anstream::eprintln!("warning: {nothing}; documents of other kinds skipped: {skipped}"),
+        }
+    }
+    if report.problems.iter().any(|problem| problem.kind == ProblemKind::Unreadable) {
+        return Ok(ExitCode::from(super::COULD_NOT_RUN));
+    }
+    Ok(if report.fails(args.deny_warnings) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+/// A reader that has seen enough, such as `head`, is no error.
+pub(super) fn print(stream: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
+    let mut out = BufWriter::new(stream);
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).context("cannot write the output"),
+        _ => Ok(()),
+    }
 }

@@ -1,6 +1,20 @@
-#[derive(clap::Args)]
-pub struct Args {}
+//! `anteroom completions`.
 
-pub fn run(_: Args) -> anyhow::Result<std::process::ExitCode> {
-    anyhow::bail!("this command is not built yet")
+use std::process::ExitCode;
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+#[derive(clap::Args)]
+#[command(after_help = "For example: anteroom completions bash > ~/.local/share/bash-completion/completions/anteroom")]
+pub struct Args {
+    shell: Shell,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    // The generator panics on a failed write, so it gets a buffer.
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut super::Cli::command(), "anteroom", &mut script);
+    super::check::print(anstream::stdout(), |out| out.write_all(&script))?;
+    Ok(ExitCode::SUCCESS)
 }

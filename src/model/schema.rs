@@ -1,5 +1,7 @@
 //! The shape of each kind, as data: what its CRD enforces, and how Go decodes it.
 
+use super::target::Release;
+
 /// The type of a value. Each variant is named after the view in [`field`](super::field) that reads it.
 #[derive(Debug)]
 pub enum Schema {
@@ -57,6 +59,33 @@ pub struct Property {
     pub unique: bool,
     /// Whether Go decodes the zero value (`0`, `""`, `{}`) and an absent field alike: it does unless it has a pointer.
     pub zero_is_absent: bool,
+    /// Whether the text must be a time in RFC 3339.
+    pub timestamp: bool,
+    /// The release that added the field, where that is known and later than the oldest supported.
+    pub since: Option<Release>,
+    pub v1alpha1: InV1alpha1,
+}
+
+/// How a field of `ray.io/v1` differs in the deprecated `ray.io/v1alpha1`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InV1alpha1 {
+    Same,
+    Absent,
+    Required,
+    Optional,
+}
+
+/// Which of its CRD's versions a manifest is written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Served {
+    Stored,
+    V1alpha1,
+}
+
+impl Served {
+    pub fn of(api_version: &str) -> Self {
+        if api_version == "ray.io/v1alpha1" { Self::V1alpha1 } else { Self::Stored }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,7 +95,28 @@ pub enum Literal {
     Flag(bool),
 }
 
+impl From<Literal> for serde_json::Value {
+    fn from(literal: Literal) -> Self {
+        match literal {
+            Literal::Text(text) => text.into(),
+            Literal::Int(number) => number.into(),
+            Literal::Flag(flag) => flag.into(),
+        }
+    }
+}
+
 impl Property {
+    pub fn exists_in(&self, version: Served) -> bool {
+        (version, self.v1alpha1) != (Served::V1alpha1, InV1alpha1::Absent)
+    }
+
+    pub fn is_required_in(&self, version: Served) -> bool {
+        match (version, self.v1alpha1) {
+            (Served::Stored, _) | (_, InV1alpha1::Same) => self.required,
+            (Served::V1alpha1, difference) => difference == InV1alpha1::Required,
+        }
+    }
+
     pub const fn new(key: &'static str, schema: &'static Schema) -> Self {
         Self {
             key,
@@ -79,6 +129,9 @@ impl Property {
             identity: &[],
             unique: false,
             zero_is_absent: matches!(schema, Schema::Text | Schema::List(_) | Schema::Map(_)),
+            timestamp: false,
+            since: None,
+            v1alpha1: InV1alpha1::Same,
         }
     }
 
@@ -128,5 +181,25 @@ impl Property {
 
     pub const fn empty_is_set(self) -> Self {
         Self { zero_is_absent: false, ..self }
+    }
+
+    pub const fn timestamp(self) -> Self {
+        Self { timestamp: true, ..self }
+    }
+
+    pub const fn since(self, release: Release) -> Self {
+        Self { since: Some(release), ..self }
+    }
+
+    pub const fn v1_only(self) -> Self {
+        Self { v1alpha1: InV1alpha1::Absent, ..self }
+    }
+
+    pub const fn required_in_v1alpha1(self) -> Self {
+        Self { v1alpha1: InV1alpha1::Required, ..self }
+    }
+
+    pub const fn optional_in_v1alpha1(self) -> Self {
+        Self { v1alpha1: InV1alpha1::Optional, ..self }
     }
 }

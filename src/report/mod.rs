@@ -1,1 +1,117 @@
-//! report
+//! Verdicts as text for people, and as JSON, SARIF or workflow commands for machines.
+
+mod github;
+mod inert;
+mod json;
+mod sarif;
+mod text;
+mod yaml;
+
+use std::io::{self, Write};
+
+pub use inert::inert;
+pub use yaml::write_yaml;
+
+use crate::engine::Verdict;
+pub use crate::manifest::Located;
+use crate::manifest::Problem;
+use crate::model::Kind;
+use crate::rules::Severity;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// For people, with the source line where there is one
+    #[default]
+    Text,
+    /// One JSON document
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+#[derive(Debug, Default)]
+pub struct Report {
+    pub objects: Vec<Object>,
+    pub problems: Vec<Problem>,
+    /// Documents that are of no kind that anteroom knows.
+    pub skipped: usize,
+    /// More for the JSON output, under the key `summary`.
+    pub summary: Option<serde_json::Value>,
+}
+
+#[derive(Debug)]
+pub struct Object {
+    pub file: Option<String>,
+    pub kind: Kind,
+    pub namespace: Option<String>,
+    pub name: String,
+    pub findings: Vec<Located>,
+}
+
+impl Object {
+    /// An object that came from no file.
+    pub fn new(kind: Kind, namespace: Option<&str>, name: &str, verdict: Verdict) -> Self {
+        let findings = verdict.findings.into_iter().map(|finding| Located { finding, location: None }).collect();
+        Self { file: None, kind, namespace: namespace.map(str::to_owned), name: name.to_owned(), findings }
+    }
+
+    pub fn allowed(&self) -> bool {
+        self.findings.iter().all(|found| found.finding.severity != Severity::Deny)
+    }
+
+    /// `RayCluster ml/train`.
+    pub fn title(&self) -> String {
+        match &self.namespace {
+            Some(namespace) => format!("{} {namespace}/{}", self.kind, self.name),
+            None => format!("{} {}", self.kind, self.name).trim_end().to_owned(),
+        }
+    }
+}
+
+impl Report {
+    /// Text is written with colours, which an `anstream` stream removes where they are not wanted.
+    pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
+        match format {
+            Format::Text => text::write(self, out),
+            Format::Json => inert::write_json(&json::Document::of(self), out),
+            Format::Sarif => inert::write_json(&sarif::log(self), out),
+            Format::Github => github::write(self, out),
+        }
+    }
+
+    /// One line for people that counts objects and findings.
+    pub fn write_totals(&self, out: &mut dyn Write) -> io::Result<()> {
+        text::write_totals(self, out)
+    }
+
+    pub fn fails(&self, deny_warnings: bool) -> bool {
+        !self.problems.is_empty() || self.count(Severity::Deny) > 0 || (deny_warnings && self.count(Severity::Warn) > 0)
+    }
+
+    fn findings(&self) -> impl Iterator<Item = (&Object, &Located)> {
+        self.objects.iter().flat_map(|object| object.findings.iter().map(move |found| (object, found)))
+    }
+
+    fn count(&self, severity: Severity) -> usize {
+        self.findings().filter(|(_, found)| found.finding.severity == severity).count()
+    }
+}
+
+/// The word that compilers, SARIF and GitHub all use.
+fn level(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Deny => "error",
+        Severity::Warn => "warning",
+    }
+}
+
+/// All of a finding but its rule id, for formats that have one place for text.
+fn sentence(object: &Object, Located { finding, .. }: &Located) -> String {
+    format!("{}: {}: {}; {}", object.title(), finding.field, finding.message, finding.hint)
+}
+
+fn problem_sentence(problem: &Problem) -> String {
+    problem.hint.map_or_else(|| problem.message.clone(), |hint| format!("{}; {hint}", problem.message))
+}

@@ -53,8 +53,8 @@ objects! {
     }
 
     PersistentVolumeClaimCondition {
-        last_probe_time "lastProbeTime": Text,
-        last_transition_time "lastTransitionTime": Text,
+        last_probe_time "lastProbeTime": Text [timestamp],
+        last_transition_time "lastTransitionTime": Text [timestamp],
         message: Text,
         reason: Text,
         status: Text [required],

@@ -12,7 +12,7 @@ objects! {
     }
 
     Condition {
-        last_transition_time "lastTransitionTime": Text [required],
+        last_transition_time "lastTransitionTime": Text [required, timestamp],
         message: Text [required, at_most(32768)],
         observed_generation "observedGeneration": Long [at_least(0)],
         reason: Text [required, at_least(1), at_most(1024)],
@@ -38,9 +38,9 @@ objects! {
     /// An object's own metadata. That of a template is a [`TemplateMeta`].
     ObjectMeta {
         annotations: Map<Text>,
-        creation_timestamp "creationTimestamp": Text,
+        creation_timestamp "creationTimestamp": Text [timestamp],
         deletion_grace_period_seconds "deletionGracePeriodSeconds": Long,
-        deletion_timestamp "deletionTimestamp": Text,
+        deletion_timestamp "deletionTimestamp": Text [timestamp],
         finalizers: List<Text>,
         generate_name "generateName": Text,
         generation: Long,

@@ -30,3 +30,4 @@ pub use volume::*;
 
 use super::field::{Amount, Decimal, Flag, Int, IntOrText, List, Long, Map, Opaque, Text};
 use super::object::objects;
+use super::target::{jobset, kuberay};

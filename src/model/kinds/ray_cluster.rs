@@ -12,31 +12,31 @@ objects! {
     }
 
     RayClusterSpec {
-        auth_options "authOptions": AuthOptions,
+        auth_options "authOptions": AuthOptions [v1_only],
         autoscaler_options "autoscalerOptions": AutoscalerOptions,
         enable_in_tree_autoscaling "enableInTreeAutoscaling": Flag,
-        gcs_fault_tolerance_options "gcsFaultToleranceOptions": FaultToleranceOptions,
+        gcs_fault_tolerance_options "gcsFaultToleranceOptions": FaultToleranceOptions [v1_only],
         head_group_spec "headGroupSpec": HeadGroupSpec [required],
         head_service_annotations "headServiceAnnotations": Map<Text>,
-        history_server_options "historyServerOptions": HistoryServerOptions,
-        managed_by "managedBy": Text,
-        network_policy "networkPolicy": NetworkPolicyOptions,
+        history_server_options "historyServerOptions": HistoryServerOptions [v1_only, since(kuberay(1, 7))],
+        managed_by "managedBy": Text [v1_only],
+        network_policy "networkPolicy": NetworkPolicyOptions [v1_only, since(kuberay(1, 7))],
         ray_version "rayVersion": Text,
         suspend: Flag,
-        tls_options "tlsOptions": TlsOptions,
-        upgrade_strategy "upgradeStrategy": ClusterUpgradeStrategy,
+        tls_options "tlsOptions": TlsOptions [v1_only, since(kuberay(1, 7))],
+        upgrade_strategy "upgradeStrategy": ClusterUpgradeStrategy [v1_only, since(kuberay(1, 6))],
         worker_group_specs "workerGroupSpecs": List<WorkerGroupSpec> [identified_by(&["groupName"])],
     }
 
     AuthOptions {
-        enable_k8s_token_auth "enableK8sTokenAuth": Flag,
+        enable_k8s_token_auth "enableK8sTokenAuth": Flag [since(kuberay(1, 6))],
         mode: Text [one_of(&["disabled", "token"])],
         secret_name "secretName": Text,
     }
 
     AutoscalerOptions {
-        args: List<Text>,
-        command: List<Text>,
+        args: List<Text> [v1_only],
+        command: List<Text> [v1_only],
         env: List<EnvVar>,
         env_from "envFrom": List<EnvFromSource>,
         idle_timeout_seconds "idleTimeoutSeconds": Int,
@@ -45,17 +45,17 @@ objects! {
         resources: ResourceRequirements,
         security_context "securityContext": SecurityContext,
         upscaling_mode "upscalingMode": Text [one_of(&["Default", "Aggressive", "Conservative"])],
-        version: Text [one_of(&["v1", "v2"])],
+        version: Text [one_of(&["v1", "v2"]), v1_only],
         volume_mounts "volumeMounts": List<VolumeMount>,
     }
 
     FaultToleranceOptions {
-        backend: Text [one_of(&["redis", "rocksdb"])],
+        backend: Text [one_of(&["redis", "rocksdb"]), since(kuberay(1, 7))],
         external_storage_namespace "externalStorageNamespace": Text,
         redis_address "redisAddress": Text,
         redis_password "redisPassword": RedisCredential,
         redis_username "redisUsername": RedisCredential,
-        storage: GcsStorage,
+        storage: GcsStorage [since(kuberay(1, 7))],
     }
 
     RedisCredential {
@@ -75,10 +75,10 @@ objects! {
     HeadGroupSpec {
         enable_ingress "enableIngress": Flag,
         head_service "headService": Service,
-        ingress_options "ingressOptions": IngressOptions,
-        labels: Map<Text>,
-        ray_start_params "rayStartParams": Map<Text>,
-        resources: Map<Text>,
+        ingress_options "ingressOptions": IngressOptions [v1_only],
+        labels: Map<Text> [v1_only, since(kuberay(1, 5))],
+        ray_start_params "rayStartParams": Map<Text> [required_in_v1alpha1],
+        resources: Map<Text> [v1_only, since(kuberay(1, 5))],
         service_type "serviceType": Text,
         template: PodTemplateSpec [required],
     }
@@ -129,17 +129,17 @@ objects! {
 
     WorkerGroupSpec {
         group_name "groupName": Text [required],
-        idle_timeout_seconds "idleTimeoutSeconds": Int,
-        labels: Map<Text>,
+        idle_timeout_seconds "idleTimeoutSeconds": Int [v1_only],
+        labels: Map<Text> [v1_only, since(kuberay(1, 5))],
         max_replicas "maxReplicas": Int [required, default_int(2147483647)],
         min_replicas "minReplicas": Int [required, default_int(0)],
-        num_of_hosts "numOfHosts": Int [default_int(1)],
-        priority: Int [default_int(0)],
-        ray_start_params "rayStartParams": Map<Text>,
+        num_of_hosts "numOfHosts": Int [default_int(1), v1_only],
+        priority: Int [default_int(0), v1_only, since(kuberay(1, 7))],
+        ray_start_params "rayStartParams": Map<Text> [required_in_v1alpha1],
         replicas: Int [default_int(0)],
-        resources: Map<Text>,
+        resources: Map<Text> [v1_only, since(kuberay(1, 5))],
         scale_strategy "scaleStrategy": ScaleStrategy [zero_is_absent],
-        suspend: Flag,
+        suspend: Flag [v1_only],
         template: PodTemplateSpec [required],
     }
 

@@ -12,23 +12,23 @@ objects! {
     }
 
     RayJobSpec {
-        active_deadline_seconds "activeDeadlineSeconds": Int,
-        backoff_limit "backoffLimit": Int [default_int(0)],
+        active_deadline_seconds "activeDeadlineSeconds": Int [v1_only],
+        backoff_limit "backoffLimit": Int [default_int(0), v1_only],
         cluster_selector "clusterSelector": Map<Text>,
-        deletion_strategy "deletionStrategy": DeletionStrategy,
-        entrypoint: Text,
+        deletion_strategy "deletionStrategy": DeletionStrategy [v1_only, since(kuberay(1, 5))],
+        entrypoint: Text [required_in_v1alpha1],
         entrypoint_num_cpus "entrypointNumCpus": Decimal,
         entrypoint_num_gpus "entrypointNumGpus": Decimal,
         entrypoint_resources "entrypointResources": Text,
         job_id "jobId": Text,
-        managed_by "managedBy": Text,
+        managed_by "managedBy": Text [v1_only],
         metadata: Map<Text>,
-        pre_running_deadline_seconds "preRunningDeadlineSeconds": Int [at_least(1)],
+        pre_running_deadline_seconds "preRunningDeadlineSeconds": Int [at_least(1), v1_only, since(kuberay(1, 6))],
         ray_cluster_spec "rayClusterSpec": RayClusterSpec,
         runtime_env_yaml "runtimeEnvYAML": Text,
         shutdown_after_job_finishes "shutdownAfterJobFinishes": Flag,
-        submission_mode "submissionMode": Text [default_text("K8sJobMode")],
-        submitter_config "submitterConfig": SubmitterConfig,
+        submission_mode "submissionMode": Text [default_text("K8sJobMode"), v1_only],
+        submitter_config "submitterConfig": SubmitterConfig [v1_only],
         submitter_pod_template "submitterPodTemplate": PodTemplateSpec,
         suspend: Flag,
         ttl_seconds_after_finished "ttlSecondsAfterFinished": Int [default_int(0)],
@@ -46,7 +46,7 @@ objects! {
     }
 
     DeletionCondition {
-        job_deployment_status "jobDeploymentStatus": Text [one_of(&["Failed"])],
+        job_deployment_status "jobDeploymentStatus": Text [one_of(&["Failed"]), since(kuberay(1, 6))],
         job_status "jobStatus": Text [one_of(&["SUCCEEDED", "FAILED"])],
         ttl_seconds "ttlSeconds": Int [default_int(0), at_least(0)],
     }
@@ -71,7 +71,7 @@ objects! {
         job_template "jobTemplate": RayJobSpec [required],
         schedule: Text [required],
         suspend: Flag,
-        time_zone "timeZone": Text [at_least(1)],
+        time_zone "timeZone": Text [at_least(1), since(kuberay(1, 7))],
     }
 
     /// Only the part that rules read.

@@ -13,19 +13,19 @@ objects! {
 
     RayServiceSpec {
         deployment_unhealthy_second_threshold "deploymentUnhealthySecondThreshold": Int,
-        exclude_head_pod_from_serve_svc "excludeHeadPodFromServeSvc": Flag,
-        managed_by "managedBy": Text,
-        ray_cluster_config "rayClusterConfig": RayClusterSpec [required],
-        ray_cluster_deletion_delay_seconds "rayClusterDeletionDelaySeconds": Int [at_least(0)],
+        exclude_head_pod_from_serve_svc "excludeHeadPodFromServeSvc": Flag [v1_only],
+        managed_by "managedBy": Text [v1_only],
+        ray_cluster_config "rayClusterConfig": RayClusterSpec [required, optional_in_v1alpha1],
+        ray_cluster_deletion_delay_seconds "rayClusterDeletionDelaySeconds": Int [at_least(0), v1_only, since(kuberay(1, 5))],
         serve_config_v2 "serveConfigV2": Text,
         serve_service "serveService": Service,
         service_unhealthy_second_threshold "serviceUnhealthySecondThreshold": Int,
-        suspend: Flag,
-        upgrade_strategy "upgradeStrategy": ServiceUpgradeStrategy,
+        suspend: Flag [v1_only],
+        upgrade_strategy "upgradeStrategy": ServiceUpgradeStrategy [v1_only],
     }
 
     ServiceUpgradeStrategy {
-        cluster_upgrade_options "clusterUpgradeOptions": ClusterUpgradeOptions,
+        cluster_upgrade_options "clusterUpgradeOptions": ClusterUpgradeOptions [since(kuberay(1, 5))],
         type_ "type": Text,
     }
 

@@ -1,0 +1,85 @@
+//! `--output json`.
+
+use serde::Serialize;
+
+use super::{Located, Report};
+use crate::rules::Severity;
+
+#[derive(Serialize)]
+pub(super) struct Document<'a> {
+    objects: Vec<Object<'a>>,
+    errors: Vec<Error<'a>>,
+    skipped: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    summary: Option<&'a serde_json::Value>,
+}
+
+#[derive(Serialize)]
+struct Object<'a> {
+    file: Option<&'a str>,
+    kind: &'static str,
+    namespace: Option<&'a str>,
+    name: &'a str,
+    allowed: bool,
+    findings: Vec<Finding<'a>>,
+}
+
+#[derive(Serialize)]
+struct Finding<'a> {
+    rule: &'static str,
+    severity: Severity,
+    field: String,
+    message: &'a str,
+    hint: &'a str,
+    line: Option<usize>,
+    column: Option<usize>,
+}
+
+#[derive(Serialize)]
+struct Error<'a> {
+    file: &'a str,
+    message: &'a str,
+    hint: Option<&'static str>,
+    line: Option<usize>,
+    column: Option<usize>,
+}
+
+impl<'a> Document<'a> {
+    pub fn of(report: &'a Report) -> Self {
+        let objects = report.objects.iter().map(|object| Object {
+            file: object.file.as_deref(),
+            kind: object.kind.name(),
+            namespace: object.namespace.as_deref(),
+            name: &object.name,
+            allowed: object.allowed(),
+            findings: object.findings.iter().map(Finding::of).collect(),
+        });
+        let errors = report.problems.iter().map(|problem| Error {
+            file: &problem.file,
+            message: &problem.message,
+            hint: problem.hint,
+            line: problem.location.as_ref().map(|location| location.line),
+            column: problem.location.as_ref().map(|location| location.column),
+        });
+        Self {
+            objects: objects.collect(),
+            errors: errors.collect(),
+            skipped: report.skipped,
+            summary: report.summary.as_ref(),
+        }
+    }
+}
+
+impl<'a> Finding<'a> {
+    fn of(Located { finding, location }: &'a Located) -> Self {
+        Self {
+            rule: finding.rule.id,
+            severity: finding.severity,
+            field: finding.field.to_string(),
+            message: &finding.message,
+            hint: &finding.hint,
+            line: location.as_ref().map(|location| location.line),
+            column: location.as_ref().map(|location| location.column),
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! The default output, in the manner of a compiler.
+
+use std::io::{self, Write};
+
+use annotate_snippets::{Annotation, AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
+use anstream::adapter::strip_str;
+use anstyle::{AnsiColor, Style};
+
+use super::{Located, Object, Report, inert};
+use crate::manifest::{Excerpt, Location, Problem};
+use crate::rules::Severity;
+
+/// Excerpts are cut to length already.
+const RENDERER: Renderer = Renderer::styled().term_width(1000);
+
+pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let groups =
+        report.findings().map(|(object, found)| finding(object, found)).chain(report.problems.iter().map(problem));
+    for group in groups {
+        // The renderer introduces a snippet that has no path of its own with a bare `:::`.
+        let is_filler = |line: &str| line.contains(":::") && strip_str(line).to_string().trim() == ":::";
+        RENDERER
+            .render(&[group])
+            .lines()
+            .filter(|line| !is_filler(line))
+            .try_for_each(|line| writeln!(out, "{line}"))?;
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+fn finding(object: &Object, Located { finding, location }: &Located) -> Group<'static> {
+    let level = if finding.severity == Severity::Deny { Level::ERROR } else { Level::WARNING };
+    let subject = inert(&format!("{}: {}", object.title(), finding.field));
+    let mut group = Group::with_title(level.primary_title(inert(&finding.message)).id(finding.rule.id));
+    group = match object.file.as_deref().zip(location.as_ref()) {
+        Some((file, location)) => {
+            let alias =
+                location.alias.as_deref().map(|alias| snippet(alias, AnnotationKind::Context, Some("used here")));
+            group.elements(place(file, location)).elements(alias).element(Level::NOTE.with_name("in").message(subject))
+        }
+        None => group.element(Origin::path(subject)),
+    };
+    group.element(Level::HELP.message(inert(&finding.hint)))
+}
+
+fn problem(problem: &Problem) -> Group<'static> {
+    let place = match &problem.location {
+        Some(location) => place(&problem.file, location),
+        None => vec![Origin::path(inert(&problem.file)).into()],
+    };
+    let hint = problem.hint.map(|hint| Level::HELP.message(hint));
+    Level::ERROR.primary_title(inert(&problem.message)).elements(place).elements(hint)
+}
+
+/// The position is given apart, since masks and escapes shift the columns of the excerpt.
+fn place(file: &str, location: &Location) -> Vec<Element<'static>> {
+    let origin = Origin::path(inert(file)).line(location.line).char_column(location.column);
+    vec![origin.into(), snippet(location, AnnotationKind::Primary, None).into()]
+}
+
+fn snippet(
+    location: &Location,
+    kind: AnnotationKind,
+    label: Option<&'static str>,
+) -> Snippet<'static, Annotation<'static>> {
+    let Excerpt { text, highlight } = &location.excerpt;
+    // Escaping a prefix by itself gives its length in the escaped whole, or at worst a character less.
+    let shown = inert(text);
+    let offset = |end: usize| shown.floor_char_boundary(inert(&text[..end]).len());
+    let annotation = kind.span(offset(highlight.start)..offset(highlight.end)).label(label);
+    Snippet::source(shown.clone()).line_start(location.line).annotation(annotation)
+}
+
+pub(super) fn write_totals(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let painted = |colour: AnsiColor, text: String| {
+        let style = Style::new().bold().fg_color(Some(colour.into()));
+        format!("{style}{text}{style:#}")
+    };
+    let (errors, warnings) = (report.count(Severity::Deny) + report.problems.len(), report.count(Severity::Warn));
+    let denied = report.objects.iter().filter(|object| !object.allowed()).count();
+    let mut parts = Vec::new();
+    if denied > 0 {
+        parts.push(painted(AnsiColor::Red, format!("{denied} denied")));
+    }
+    if errors > 0 {
+        parts.push(painted(AnsiColor::Red, counted(errors, "error")));
+    }
+    if warnings > 0 {
+        parts.push(painted(AnsiColor::Yellow, counted(warnings, "warning")));
+    }
+    if parts.is_empty() {
+        parts.push(painted(AnsiColor::Green, "no findings".to_owned()));
+    }
+    write!(out, "Checked {}: {}.", counted(report.objects.len(), "object"), parts.join(", "))?;
+    if report.skipped > 0 {
+        write!(out, " Skipped {} of another kind.", counted(report.skipped, "document"))?;
+    }
+    writeln!(out)
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

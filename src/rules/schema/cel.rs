@@ -1,0 +1,185 @@
+//! The CRDs' validation expressions (CEL), written natively.
+
+use std::collections::HashMap;
+
+use crate::model::kinds::{JobSet, JobSetSpec, RayCluster, RayClusterSpec, RayCronJob, RayJob, RayJobSpec, RayService};
+use crate::rules::prelude::*;
+
+const MANAGERS: [&str; 2] = ["ray.io/kuberay-operator", "kueue.x-k8s.io/multikueue"];
+
+/// The parts of a Ray object that have expressions. Those that its kind lacks are `None`.
+#[derive(Clone, Copy)]
+struct RayParts<'a> {
+    job: Option<RayJobSpec<'a>>,
+    cluster: RayClusterSpec<'a>,
+    outer_manager: Option<Text<'a>>,
+}
+
+struct RayWrite<'a> {
+    new: RayParts<'a>,
+    old: Option<RayParts<'a>>,
+}
+
+struct JobSetWrite<'a> {
+    new: JobSetSpec<'a>,
+    old: Option<JobSetSpec<'a>>,
+}
+
+subject!(RayWrite, JobSetWrite);
+
+pub(super) fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
+    match RayParts::of(workload.kind, workload.object::<Opaque<'_>>().node()) {
+        Some(new) => {
+            let old = workload.old::<Opaque<'_>>().and_then(|old| RayParts::of(workload.kind, old.node()));
+            report.examine(&RayWrite { new, old });
+        }
+        None => report.examine(&JobSetWrite {
+            new: workload.object::<JobSet<'_>>().spec(),
+            old: workload.old().map(JobSet::spec),
+        }),
+    }
+}
+
+impl<'a> RayParts<'a> {
+    fn of(kind: Kind, root: Node<'a>) -> Option<Self> {
+        let of_job = |job: RayJobSpec<'a>| Self {
+            job: Some(job),
+            cluster: job.ray_cluster_spec(),
+            outer_manager: Some(job.managed_by()),
+        };
+        Some(match kind {
+            Kind::RayCluster => Self { job: None, cluster: RayCluster::view(root).spec(), outer_manager: None },
+            Kind::RayJob => of_job(RayJob::view(root).spec()),
+            Kind::RayCronJob => of_job(RayCronJob::view(root).spec().job_template()),
+            Kind::RayService => {
+                let spec = RayService::view(root).spec();
+                Self { job: None, cluster: spec.ray_cluster_config(), outer_manager: Some(spec.managed_by()) }
+            }
+            Kind::JobSet => return None,
+        })
+    }
+
+    fn managers(self) -> impl Iterator<Item = Text<'a>> {
+        self.outer_manager.into_iter().chain([self.cluster.managed_by()])
+    }
+
+    fn immutable(self) -> impl Iterator<Item = Text<'a>> {
+        self.managers().chain([self.cluster.gcs_fault_tolerance_options().backend()])
+    }
+}
+
+rule! {
+    /// The object breaks one of the conditions that its CRD states as an expression.
+    ///
+    /// These cover `managedBy` and `deletionStrategy` in the Ray kinds, and in a JobSet `dependsOn` beside an `InOrder`
+    /// start, and the templates of `volumeClaimPolicies`.
+    Deny "schema/broken-constraint",
+    checks: [RayWrite => manager, RayWrite => deletion_strategy, JobSetWrite => start_order, JobSetWrite => claim_templates],
+    example: Example::at(example::CLUSTER_SPEC)
+        .bad("managedBy: example.com/operator")
+        .good("managedBy: ray.io/kuberay-operator"),
+}
+
+fn manager(write: &RayWrite<'_>, report: &mut Report<'_>) {
+    for manager in write.new.managers().filter(|manager| manager.get().is_some_and(|name| !MANAGERS.contains(&name))) {
+        let message = format_args!("the API server does not accept {manager} as managedBy");
+        report.fault(manager, message, pick_one(manager.as_str(), MANAGERS));
+    }
+}
+
+fn deletion_strategy(write: &RayWrite<'_>, report: &mut Report<'_>) {
+    let Some(strategy) = write.new.job.and_then(|job| job.deletion_strategy().if_set()) else { return };
+    let policies = usize::from(strategy.on_success().is_set()) + usize::from(strategy.on_failure().is_set());
+    if policies != if strategy.deletion_rules().is_set() { 0 } else { 2 } {
+        let message = "the API server takes either deletionRules alone, or onSuccess together with onFailure";
+        report.fault(strategy, message, "write one of the two forms in full");
+    }
+    for condition in strategy.deletion_rules().iter().filter_map(|rule| rule.condition().if_set()) {
+        if condition.job_status().is_set() == condition.job_deployment_status().is_set() {
+            let message = "the API server takes a condition with exactly one of jobStatus and jobDeploymentStatus";
+            report.fault(condition, message, "write one rule for each status");
+        }
+    }
+}
+
+fn start_order(write: &JobSetWrite<'_>, report: &mut Report<'_>) {
+    if write.new.startup_policy().startup_policy_order() != "InOrder" {
+        return;
+    }
+    let jobs = write.new.replicated_jobs();
+    if !jobs.is_set() {
+        report.fault(jobs, "the API server refuses an InOrder start without replicatedJobs", "add replicatedJobs");
+    }
+    for dependencies in jobs.iter().filter_map(|job| job.depends_on().if_set()) {
+        let message = "the API server refuses dependsOn, even an empty one, beside an InOrder start";
+        report.fault(dependencies, message, "remove spec.startupPolicy, and state the whole order with dependsOn");
+    }
+}
+
+fn claim_templates(write: &JobSetWrite<'_>, report: &mut Report<'_>) {
+    for templates in write.new.volume_claim_policies().iter().map(|policy| policy.templates()) {
+        if !templates.is_set() {
+            report.fault(
+                templates,
+                "the API server refuses a policy without templates",
+                "add templates, or remove the policy",
+            );
+        }
+        for metadata in templates.iter().map(|template| template.metadata()) {
+            if !metadata.is_set() {
+                report.fault(metadata, "the API server refuses a claim template without metadata", "give it a name");
+            } else if !metadata.namespace().is_empty() {
+                let message = "the API server refuses a namespace here, since claims are made in the JobSet's";
+                report.fault(metadata.namespace(), message, "remove it");
+            }
+        }
+    }
+}
+
+rule! {
+    /// An update changes a field that its CRD declares immutable.
+    ///
+    /// The API server compares a field only if both the old and the new object have it. This rule needs `--old`.
+    Deny "schema/immutable-field",
+    checks: [RayWrite => ray_immutable, JobSetWrite => jobset_immutable],
+    example: Example::at(example::CLUSTER_SPEC)
+        .old("managedBy: ray.io/kuberay-operator")
+        .bad("managedBy: kueue.x-k8s.io/multikueue")
+        .good("managedBy: ray.io/kuberay-operator"),
+}
+
+fn ray_immutable(write: &RayWrite<'_>, report: &mut Report<'_>) {
+    for (old, new) in write.old.into_iter().flat_map(RayParts::immutable).zip(write.new.immutable()) {
+        unchanged(old, new, report);
+    }
+}
+
+fn jobset_immutable(&JobSetWrite { new, old }: &JobSetWrite<'_>, report: &mut Report<'_>) {
+    let Some(old) = old else { return };
+    unchanged(old.network(), new.network(), report);
+    unchanged(old.success_policy(), new.success_policy(), report);
+    unchanged(old.failure_policy(), new.failure_policy(), report);
+    unchanged(old.startup_policy(), new.startup_policy(), report);
+    unchanged(old.volume_claim_policies(), new.volume_claim_policies(), report);
+    let before: HashMap<_, _> =
+        old.replicated_jobs().iter().map(|job| (job.name().as_str(), job.depends_on())).collect();
+    for job in new.replicated_jobs() {
+        // This list is keyed by name, so its order does not count.
+        let sorted = |list: List<'_, kinds::Dependency<'_>>| {
+            let mut pairs: Vec<_> =
+                list.iter().map(|on| [on.name(), on.status()].map(|text| text.as_str().to_owned())).collect();
+            pairs.sort_unstable();
+            pairs
+        };
+        if let Some(&old) = before.get(job.name().as_str()).filter(|old| sorted(**old) != sorted(job.depends_on())) {
+            unchanged(old, job.depends_on(), report);
+        }
+    }
+}
+
+fn unchanged<'a, T: Field<'a>>(old: T, new: T, report: &mut Report<'_>) {
+    if old.is_set() && new.is_set() && !equality::same(old, new) {
+        let message = format_args!("{} differs from the stored object's, and cannot change", new.node().key());
+        report.fault(new, message, "restore it, or delete the object and create it again");
+    }
+}

@@ -1,0 +1,73 @@
+//! Which fields an object has.
+
+use super::{Record, Slot, is_set, misplaced};
+use crate::model::target::kuberay;
+use crate::rules::prelude::*;
+
+rule! {
+    /// A field is not in the CRD: it is misspelt, or indented to the wrong level.
+    ///
+    /// kubectl refuses the manifest. Helm and other clients that do not ask for strict validation have the field
+    /// dropped in silence. If your operator is newer than anteroom and has the field, set this rule to `warn`.
+    ///
+    /// A field that is newer than `--kuberay-version` or `--jobset-version` gets a warning only, because CRDs are
+    /// upgraded apart from their operator.
+    pub static UNKNOWN_FIELD = Deny "schema/unknown-field",
+    example: Example::at(example::WORKER).bad("maxReplica: 8").good("maxReplicas: 8"),
+}
+
+pub(super) fn unknown(parent: &Slot<'_>, node: Node<'_>, report: &mut Report<'_>) {
+    let (field, key) = (Opaque::view(node), quoted(node.key()));
+    if parent.schema.property(node.key()).is_some() {
+        let message = format_args!("ray.io/v1alpha1 has no field {key}, so kubectl refuses the manifest");
+        return report.fault(field, message, "set apiVersion to ray.io/v1");
+    }
+    let was_removed = node.key() == "deletionPolicy" && parent.schema.property("deletionStrategy").is_some();
+    if was_removed && !report.target().has(kuberay(1, 5)) {
+        return;
+    }
+    let hint = if was_removed {
+        "KubeRay 1.5 replaced it with deletionStrategy".into()
+    } else {
+        misplaced::hint(parent, node)
+    };
+    report.fault(field, format_args!("there is no field {key} here, so kubectl refuses the manifest"), hint);
+}
+
+pub(super) fn newer(slot: &Slot<'_>, report: &mut Report<'_>) {
+    let Some(release) = slot.property.and_then(|property| property.since) else { return };
+    // An object read from a cluster has the defaults written out.
+    let is_default = super::values::is_default(slot);
+    if !report.target().has(release) && !is_default {
+        let message = format_args!("{} came with {release}, and older releases refuse or drop it", slot.node.key());
+        report.doubt(slot.field(), message, "remove it, or upgrade the operator and its CRDs");
+    }
+}
+
+rule! {
+    /// A key is written twice in one mapping, or stands before a `<<` that also sets it.
+    ///
+    /// kubectl keeps the later value and says nothing, so the earlier one is lost.
+    pub static DUPLICATE_KEY = Warn "anteroom/duplicate-key",
+}
+
+rule! {
+    /// A field that the CRD requires is absent or null.
+    Deny "schema/missing-field",
+    checks: [Record => missing],
+    example: Example::at(example::WORKER).bad("groupName: null").good("groupName: workers"),
+}
+
+fn missing(Record(slot): &Record<'_>, report: &mut Report<'_>) {
+    let required = slot.schema.properties().iter().filter(|property| property.is_required_in(slot.version));
+    for property in required.filter(|property| property.default.is_none()) {
+        let (key, node) = (property.key, slot.node.child(property.key));
+        if !is_set(node) {
+            let hint = match property.one_of {
+                [] => format!("add {key}"),
+                values => format!("set it to {}", alternatives(values)),
+            };
+            report.fault(Opaque::view(node), format_args!("{key} is missing, and the API server requires it"), hint);
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! `apiVersion`, `kind` and `metadata`, which every Kubernetes object has.
+
+use crate::model::kinds::AnyObject;
+use crate::model::schema::Served;
+use crate::rules::prelude::*;
+
+const MAX_ANNOTATION_BYTES: usize = 256 << 10;
+const REFUSED: &str = "the API server refuses the object";
+
+pub(super) struct Header<'a>(pub &'a Workload<'a>);
+
+subject!(Header);
+
+fn has_v1alpha1(kind: Kind) -> bool {
+    matches!(kind, Kind::RayCluster | Kind::RayJob | Kind::RayService)
+}
+
+rule! {
+    /// `apiVersion` or `kind` is missing or misspelt, so kubectl finds no such resource.
+    Deny "schema/unknown-type",
+    checks: [Header => unknown_type],
+    example: Example::at(example::JOBSET)
+        .bad("apiVersion: jobset.x-k8s.io/v1")
+        .good("apiVersion: jobset.x-k8s.io/v1alpha2"),
+}
+
+fn unknown_type(Header(workload): &Header<'_>, report: &mut Report<'_>) {
+    let (object, kind) = (workload.object::<AnyObject<'_>>(), workload.kind);
+    let (version, expected) = (object.api_version(), kind.api_version());
+    if version != &expected && !(has_v1alpha1(kind) && Served::of(version.as_str()) == Served::V1alpha1) {
+        let message = format_args!("no cluster serves {kind} in apiVersion {version}");
+        report.fault(version, message, format_args!("write apiVersion: {expected}"));
+    }
+    if object.kind() != kind.name() {
+        let message = format_args!("{} has no kind {}", kind.group(), object.kind());
+        report.fault(object.kind(), message, format_args!("did you mean \"{kind}\"?"));
+    }
+}
+
+rule! {
+    /// The manifest is written in `ray.io/v1alpha1`, which is deprecated and lacks every newer field.
+    Warn "schema/deprecated-version",
+    checks: [Header => deprecated_version],
+    example: Example::at(example::RAY_CLUSTER).bad("apiVersion: ray.io/v1alpha1").good("apiVersion: ray.io/v1"),
+}
+
+fn deprecated_version(Header(workload): &Header<'_>, report: &mut Report<'_>) {
+    let version = workload.object::<AnyObject<'_>>().api_version();
+    if has_v1alpha1(workload.kind) && Served::of(version.as_str()) == Served::V1alpha1 {
+        let message = "ray.io/v1alpha1 is deprecated, and KubeRay plans to stop serving it in 1.9";
+        report.fault(version, message, "write apiVersion: ray.io/v1; no other change is needed");
+    }
+}
+
+rule! {
+    /// The object's own name, namespace, labels, annotations, finalizers or owners break Kubernetes' rules.
+    Deny "schema/invalid-metadata",
+    checks: [Header => names, Header => labels_and_annotations, Header => finalizers_and_owners],
+    example: Example::at(example::JOBSET)
+        .bad("metadata: {labels: {team: ML research}}")
+        .good("metadata: {labels: {team: ml-research}}"),
+}
+
+fn names(Header(workload): &Header<'_>, report: &mut Report<'_>) {
+    let (name, prefix) = (workload.metadata.name(), workload.metadata.generate_name());
+    if let Some(text) = name.non_empty() {
+        report.require_format(name, "the name", text, Format::Subdomain, REFUSED);
+    } else if prefix.is_empty() {
+        report.fault(
+            name,
+            format_args!("the object has no name, so {REFUSED}"),
+            "set metadata.name or metadata.generateName",
+        );
+    }
+    if let Some(text) = prefix.non_empty() {
+        // Letters will follow, so it may end in a hyphen.
+        let continued = text.strip_suffix('-').filter(|stem| !stem.is_empty()).map(|stem| format!("{stem}x"));
+        if !continued.is_some_and(|name| Format::Subdomain.accepts(&name)) {
+            report.require_format(prefix, "the prefix", text, Format::Subdomain, REFUSED);
+        }
+    }
+    if let Some(text) = workload.metadata.namespace().non_empty() {
+        report.require_format(workload.metadata.namespace(), "the namespace", text, Format::Label, "it cannot exist");
+    }
+}
+
+fn labels_and_annotations(Header(workload): &Header<'_>, report: &mut Report<'_>) {
+    for (key, value) in workload.metadata.labels().iter() {
+        report.require_format(value, "the label key", key, Format::QualifiedName, REFUSED);
+        report.require_format(value, "the label value", value.as_str(), Format::LabelValue, REFUSED);
+    }
+    let annotations = workload.metadata.annotations();
+    for (key, value) in annotations.iter().filter(|(key, _)| !Format::QualifiedName.accepts(&key.to_lowercase())) {
+        report.require_format(value, "the annotation key", key, Format::QualifiedName, REFUSED);
+    }
+    let size: usize = annotations.iter().map(|(key, value)| key.len() + value.as_str().len()).sum();
+    if size > MAX_ANNOTATION_BYTES {
+        let message = format_args!("the annotations take {size} bytes, and the limit is {MAX_ANNOTATION_BYTES}");
+        report.fault(annotations, message, "move the large ones to a ConfigMap");
+    }
+}
+
+fn finalizers_and_owners(Header(workload): &Header<'_>, report: &mut Report<'_>) {
+    for finalizer in workload.metadata.finalizers() {
+        report.require_format(finalizer, "the finalizer", finalizer.as_str(), Format::QualifiedName, REFUSED);
+    }
+    let owners = workload.metadata.owner_references();
+    for owner in owners {
+        for part in
+            [owner.api_version(), owner.kind(), owner.name(), owner.uid()].into_iter().filter(|part| part.is_empty())
+        {
+            let message = format_args!("the owner has no {}, so {REFUSED}", part.node().key());
+            report.fault(part, message, "copy it from the owning object");
+        }
+    }
+    if let Some(second) = owners.iter().map(|owner| owner.controller()).filter(|flag| flag.is_true()).nth(1) {
+        report.fault(second, format_args!("two owners are the controller, so {REFUSED}"), "keep one");
+    }
+}

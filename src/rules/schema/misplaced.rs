@@ -1,0 +1,87 @@
+//! Guesses what the writer of an unknown field meant.
+
+use std::collections::VecDeque;
+
+use super::{Slot, is_set};
+use crate::model::document::Value;
+use crate::model::path::schema_of;
+use crate::model::schema::Schema;
+use crate::rules::prelude::*;
+
+/// How many levels a field is looked for above or below where it stands.
+const REACH: usize = 4;
+/// No real object has more fields, and searching a larger one for each of its keys would be quadratic.
+const MAX_SIBLINGS: usize = 100;
+
+/// A wrong indent is the best guess if one would explain it, since the key is then spelt right.
+pub(super) fn hint(parent: &Slot<'_>, node: Node<'_>) -> String {
+    let (root, key) = (parent.kind.schema(), node.key());
+    let names = || parent.schema.properties().iter().map(|property| property.key);
+    let belongs_under = |home: Node<'_>, advice| match FieldPath::of(home, root) {
+        path if path.0.is_empty() => "this belongs at the top level".to_owned(),
+        path => format!("this belongs under {path}; {advice}"),
+    };
+    let has_room = |home: &Node<'_>| {
+        schema_of(*home, root).property(key).is_some()
+            && home.children().len() <= MAX_SIBLINGS
+            && !is_set(home.child(key))
+    };
+    let mut ancestors = std::iter::successors(parent.node.parent(), |node| node.parent()).take(REACH);
+    let misspelt = || closest(key, names()).or_else(|| names().find(|name| letters(name).eq(letters(key))));
+
+    if let Some(home) = open_blocks_before(parent.node, node).find(has_room) {
+        belongs_under(home, "indent it further")
+    } else if let Some(name) = misspelt().filter(|name| !is_set(parent.node.child(name))) {
+        format!("did you mean {}?", quoted(name))
+    } else if let Some(home) = ancestors.find(has_room) {
+        belongs_under(home, "move it there")
+    } else if let Some(below) = descendant_with(parent.schema, key) {
+        let here = FieldPath::of(parent.node, root);
+        format!(
+            "this belongs under {here}{}; move it there",
+            below.strip_prefix('.').filter(|_| here.0.is_empty()).unwrap_or(&below)
+        )
+    } else if let Some(name) = misspelt() {
+        format!("did you mean {}?", quoted(name))
+    } else {
+        format!("remove it; the fields here are {}", all_of(names()))
+    }
+}
+
+/// Lets `max_replicas` and `max-replicas` match `maxReplicas`.
+fn letters(name: &str) -> impl Iterator<Item = u8> {
+    name.bytes().filter(u8::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase())
+}
+
+/// The blocks that `node` would have joined if it were indented further: its previous sibling, the last thing in that,
+/// and so on.
+fn open_blocks_before<'a>(parent: Node<'a>, node: Node<'a>) -> impl Iterator<Item = Node<'a>> {
+    let last = |block: &Node<'a>| block.children().take(MAX_SIBLINGS).last();
+    // Unknown siblings in between have probably slipped along with this one.
+    let earlier = parent.children().take(node.position().min(MAX_SIBLINGS)).collect::<Vec<_>>();
+    let blocks = earlier
+        .into_iter()
+        .rev()
+        .filter(|sibling| matches!(sibling.value(), Value::Null | Value::List { .. } | Value::Object { .. }));
+    blocks.take(REACH).flat_map(move |block| std::iter::successors(Some(block), last).take(REACH))
+}
+
+/// The shortest way down from `schema` to an object that has `key`, such as `.template.spec`.
+fn descendant_with(schema: &'static Schema, key: &str) -> Option<String> {
+    let mut queue = VecDeque::from([(schema, Vec::new())]);
+    while let Some((schema, way)) = queue.pop_front() {
+        if schema.property(key).is_some() {
+            return Some(way.concat());
+        }
+        for property in schema.properties().iter().filter(|property| property.key != "status") {
+            let (below, brackets) = match property.schema {
+                Schema::List(item) => (*item, "[]"),
+                other => (other, ""),
+            };
+            if way.len() < 3 * (REACH - 1) && !below.properties().is_empty() {
+                queue.push_back((below, [&way[..], &[".", property.key, brackets]].concat()));
+            }
+        }
+    }
+    None
+}

@@ -1,0 +1,103 @@
+//! The type of each value.
+
+use super::Slot;
+use crate::model::document::Value;
+use crate::model::schema::Schema;
+use crate::rules::prelude::*;
+
+rule! {
+    /// A value has another type than the CRD declares.
+    ///
+    /// The usual cause is a missing pair of quotes: YAML reads `1`, `true`, `yes` and `off` as numbers and booleans,
+    /// while environment variables, `rayStartParams`, labels and arguments take only strings.
+    pub static WRONG_TYPE = Deny "schema/wrong-type",
+    example: Example::at(example::CONTAINER)
+        .bad("env: [{name: EPOCHS, value: 1}]")
+        .good("env: [{name: EPOCHS, value: \"1\"}]"),
+}
+
+pub(super) fn check(slot: &Slot<'_>, report: &mut Report<'_>) {
+    let value = slot.node.value();
+    if fits(slot, value) {
+        return;
+    }
+    // The value itself is left out, as it may be a secret.
+    let (found, wanted) = (describe_value(value), describe_type(slot.schema));
+    report.fault(
+        slot.field(),
+        format_args!("this is {found}, and the API server takes only {wanted}"),
+        hint(slot, value),
+    );
+}
+
+fn fits(slot: &Slot<'_>, value: &Value<'_>) -> bool {
+    match (slot.schema, value) {
+        (Schema::Opaque, _)
+        | (Schema::Text | Schema::Amount | Schema::IntOrText, Value::String(_))
+        | (Schema::Flag, Value::Bool(_))
+        | (Schema::Int | Schema::Long | Schema::Decimal | Schema::Amount | Schema::IntOrText, Value::Integer(_))
+        | (Schema::Decimal, Value::Float(_))
+        | (Schema::List(_), Value::List { .. })
+        | (Schema::Map(_) | Schema::Object(_), Value::Object { .. }) => true,
+        // The mutating webhook quotes it in time.
+        (Schema::Amount, Value::Float(_)) => slot.kind.is_mutated(),
+        _ => false,
+    }
+}
+
+fn hint(slot: &Slot<'_>, value: &Value<'_>) -> String {
+    let unquoted = |text: &str| yaml::first_value(text).ok().filter(|value| value.is_number() || value.is_boolean());
+    match (slot.schema, value) {
+        (_, Value::Null) => "remove the empty item".into(),
+        (Schema::Text, Value::Bool(_)) => {
+            "put it in quotes; YAML also reads y, n, yes, no, on and off as booleans".into()
+        }
+        (Schema::Text | Schema::Amount, Value::Integer(_) | Value::Float(_)) => "put it in quotes".into(),
+        (Schema::Text, Value::Object { .. }) if is_item(slot) => {
+            "put it in quotes, since \": \" makes it a mapping".into()
+        }
+        (Schema::Text, Value::Object { .. } | Value::List { .. }) => {
+            "check the indentation; to keep it as text, put it in quotes or after a \"|\"".into()
+        }
+        (Schema::Flag, _) => "write true or false, without quotes".into(),
+        (Schema::Int | Schema::Long | Schema::Decimal, Value::String(text)) if unquoted(text).is_some() => {
+            "remove the quotes".into()
+        }
+        (Schema::List(_), _) => "start each item with \"- \", or put the items in [brackets]".into(),
+        (Schema::Map(_) | Schema::Object(_), Value::List { .. }) => "write \"key: value\" lines, without \"- \"".into(),
+        (Schema::Object(properties), _) => {
+            format!("write fields under it, such as {}", alternatives(properties.iter().map(|property| property.key)))
+        }
+        (Schema::Map(_), _) => "write \"key: value\" lines under it, with a space after each colon".into(),
+        (schema, _) => format!("write {}", describe_type(schema)),
+    }
+}
+
+fn is_item(slot: &Slot<'_>) -> bool {
+    slot.node.parent().is_some_and(|parent| matches!(parent.value(), Value::List { .. }))
+}
+
+fn describe_value(value: &Value<'_>) -> &'static str {
+    match value {
+        Value::Null => "empty",
+        Value::Bool(_) => "a boolean",
+        Value::Integer(_) => "a number",
+        Value::Float(number) if number.fract() == 0.0 => "too large for 64 bits",
+        Value::Float(_) => "a fractional number",
+        Value::String(_) => "a string",
+        Value::List { .. } => "a list",
+        Value::Object { .. } => "a mapping",
+    }
+}
+
+fn describe_type(schema: &Schema) -> &'static str {
+    match schema {
+        Schema::Text => "a string",
+        Schema::Flag => "a boolean",
+        Schema::Int | Schema::Long => "a whole number",
+        Schema::Decimal => "a number",
+        Schema::Amount | Schema::IntOrText => "a whole number or a string",
+        Schema::List(_) => "a list",
+        Schema::Map(_) | Schema::Object(_) | Schema::Opaque => "a mapping",
+    }
+}
