@@ -1,7 +1,14 @@
 //! What the API server demands of a Job.
 
+mod counts;
+mod failure_policy;
+mod identity;
+mod success_policy;
+
 use crate::model::kinds::{JobSpec, JobTemplateSpec};
 use crate::rules::prelude::*;
+
+const NO_JOB: &str = "no Job can be created";
 
 /// The Jobs that JobSet will make from one replicated job.
 ///
@@ -17,6 +24,31 @@ pub struct Job<'a> {
 }
 
 subject!(Job);
+
+impl Job<'_> {
+    fn is_indexed(&self) -> bool {
+        matches!(self.spec.completion_mode().get(), None | Some("Indexed"))
+    }
+
+    /// Not the opposite of [`is_indexed`](Self::is_indexed): a misspelt mode is neither, and has no echoes.
+    fn is_non_indexed(&self) -> bool {
+        self.spec.completion_mode() == "NonIndexed"
+    }
+
+    /// After the API server's default, unless it is negative.
+    fn completions(&self) -> Option<i64> {
+        let default = || (!self.spec.parallelism().is_set()).then_some(1);
+        self.spec.completions().get().or_else(default).filter(|completions| *completions >= 0)
+    }
+
+    /// Reports `field` if it is set on a Job without indexes.
+    fn needs_indexes<'d>(&self, field: impl Field<'d>, report: &mut Report<'_>) {
+        if field.is_set() && self.is_non_indexed() {
+            let message = format_args!("{} needs an Indexed Job, so {NO_JOB}", field.node().key());
+            report.fault(field, message, "remove it, or set completionMode: Indexed");
+        }
+    }
+}
 
 /// The Pod template is not looked into here, beyond what only a Job demands of it.
 pub fn check(job: &Job<'_>, report: &mut Report<'_>) {

@@ -1,7 +1,36 @@
 //! What the API server demands of a Pod. These rules serve every kind.
 
+mod affinity;
+pub mod checks;
+mod containers;
+mod device_claims;
+mod dns;
+mod downward;
+mod env;
+mod footprint;
+mod metadata;
+mod mounts;
+mod pod_resources;
+mod ports;
+mod probes;
+mod resources;
+mod restart;
+mod scheduling;
+mod security;
+mod volume_drivers;
+mod volume_files;
+mod volumes;
+mod walk;
+mod windows;
+
+use std::fmt::Display;
+
 use crate::model::kinds::{Container, PodSpec, PodTemplateSpec};
 use crate::rules::prelude::*;
+pub use walk::{check, check_env};
+
+/// What follows from nearly every fault of a template, whether the API server refuses the Pods or their Job.
+const NO_POD: &str = "no Pod can be created";
 
 /// The Pods that an operator will make from one template.
 #[derive(Clone)]
@@ -18,6 +47,8 @@ pub struct Pod<'a> {
     pub overwritten_labels: Vec<&'a str>,
     /// The operator sets `restartPolicy`, whatever the template says.
     pub restart_policy_overwritten: bool,
+    /// The operator sets `subdomain`, whatever the template says.
+    pub subdomain_overwritten: bool,
     /// The first container's image is filled in if it is empty.
     pub image_defaulted: bool,
 }
@@ -54,11 +85,44 @@ impl<'a> Pod<'a> {
             added_containers: Vec::new(),
             overwritten_labels: Vec::new(),
             restart_policy_overwritten: false,
+            subdomain_overwritten: false,
             image_defaulted: false,
         }
     }
+
+    /// Whether a mount may name this volume. This is a linear search.
+    pub fn has_volume(&self, name: &str) -> bool {
+        self.volume_names().any(|volume| volume == name)
+    }
+
+    /// The template's volumes, then the operator's.
+    pub fn volume_names(&self) -> impl Iterator<Item = &'a str> + Clone {
+        self.spec.volumes().iter().map(|volume| volume.name().as_str()).chain(self.added_volumes.iter().copied())
+    }
+
+    /// The user's init containers, then the regular ones.
+    pub fn containers(&self) -> impl Iterator<Item = Container<'a>> + Clone + use<'a> {
+        self.spec.init_containers().iter().chain(self.spec.containers())
+    }
+
+    /// Whether the template is validated as it stands. If not, a Pod webhook or a LimitRange may complete it first.
+    fn is_final(&self) -> bool {
+        self.creator == Creator::Job
+    }
 }
 
-pub fn check(pod: &Pod<'_>, report: &mut Report<'_>) {
-    report.examine(pod);
+/// Reports a fault that `repair` would mend, if the cluster has it and gets to see the Pod before it is validated.
+fn repairable<'d>(
+    is_final: bool,
+    field: impl Field<'d>,
+    problem: impl Display,
+    repair: &str,
+    hint: impl Display,
+    report: &mut Report<'_>,
+) {
+    if is_final {
+        report.fault(field, format_args!("{problem}, so {NO_POD}"), hint);
+    } else {
+        report.doubt(field, format_args!("{problem}, so {NO_POD} unless {repair}"), hint);
+    }
 }

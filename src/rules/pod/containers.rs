@@ -1,0 +1,134 @@
+//! Which containers a Pod has, their names and their images.
+
+use super::checks::{named, not_empty, one_of};
+use super::walk::Member;
+use super::{NO_POD, Pod, repairable};
+use crate::rules::prelude::*;
+
+rule! {
+    /// The Pod template has no container.
+    ///
+    /// Init containers do not count. A frequent cause is a `containers` key at the wrong depth, which is dropped.
+    Deny "pod/containers-required",
+    checks: [Pod => containers_required],
+    example: Example::at(example::POD).bad("containers: []").good("containers: [{name: main, image: 'train:1'}]"),
+}
+
+fn containers_required(pod: &Pod, report: &mut Report) {
+    not_empty(pod.spec.containers(), "add a container with a name and an image", NO_POD, report);
+}
+
+rule! {
+    /// The Pod template has ephemeral containers.
+    ///
+    /// They can only be added to a Pod that is running, as `kubectl debug` does.
+    Deny "pod/ephemeral-containers",
+    checks: [Pod => ephemeral_containers],
+    example: Example::at(example::POD)
+        .bad("ephemeralContainers: [{name: debug, image: 'busybox:1.36'}]")
+        .good("initContainers: [{name: debug, image: 'busybox:1.36', restartPolicy: Always}]"),
+}
+
+fn ephemeral_containers(pod: &Pod, report: &mut Report) {
+    let list = pod.spec.ephemeral_containers();
+    if !list.is_empty() {
+        let message = format_args!("only a running Pod can be given ephemeral containers, so {NO_POD}");
+        report.fault(list, message, "move them to containers, or use kubectl debug later");
+    }
+}
+
+rule! {
+    /// A container has no name, or an invalid one.
+    ///
+    /// A name has 1 to 63 lower-case letters, digits and inner hyphens.
+    Deny "pod/container-name",
+    checks: [Member => name],
+    example: Example::at(example::CONTAINER).bad("name: GPU_trainer").good("name: gpu-trainer"),
+}
+
+fn name(member: &Member, report: &mut Report) {
+    if !member.is_added {
+        named(member.container.name(), "the container name", Format::Label, NO_POD, report);
+    }
+}
+
+rule! {
+    /// Two containers of a Pod have the same name.
+    ///
+    /// Init containers count, and so do those that the operator adds, such as KubeRay's `autoscaler`. A clash with
+    /// `wait-gcs-ready` only warns, since KubeRay can be told not to add it.
+    Deny "pod/container-name-duplicate",
+    checks: [Pod => duplicate_names],
+    example: Example::at(example::POD)
+        .bad("initContainers: [{name: main, image: 'busybox:1.36'}]")
+        .good("initContainers: [{name: prepare, image: 'busybox:1.36'}]"),
+}
+
+fn duplicate_names(pod: &Pod, report: &mut Report) {
+    let mut seen = Seen::default();
+    for container in pod.spec.containers().iter().chain(pod.spec.init_containers()) {
+        let name = container.name();
+        if name.is_empty() {
+        } else if !seen.insert(name.as_str()) {
+            report.fault(name, format_args!("another container is named {name} too, so {NO_POD}"), "rename one");
+        } else if pod.added_containers.iter().any(|added| name == added.name) {
+            let problem = format_args!("the operator adds a container of its own named {name}");
+            let repair = "its ENABLE_INIT_CONTAINER_INJECTION is false";
+            repairable(name != "wait-gcs-ready", name, problem, repair, "rename yours", report);
+        }
+    }
+}
+
+rule! {
+    /// A container has no image.
+    ///
+    /// For the Pods of a Ray cluster this only warns, since a Pod webhook may fill the image in.
+    Deny "pod/image-required",
+    checks: [Member => image_required],
+    example: Example::at(example::CONTAINER).bad("image: ''").good("image: example.com/train:1"),
+}
+
+fn image_required(member: &Member, report: &mut Report) {
+    let (pod, container) = (member.pod, member.container);
+    let is_filled_in =
+        || member.is_added || (pod.image_defaulted && !member.is_init && container.node().position() == 0);
+    if container.image().is_empty() && !is_filled_in() {
+        let problem = format_args!("the container {} has no image", container.name());
+        repairable(pod.is_final(), container.image(), problem, "a webhook fills it in", "set image", report);
+    }
+}
+
+rule! {
+    /// An image has white space at its start or end.
+    ///
+    /// A YAML block scalar (`|` or `>`) leaves a line break at the end. A Job is accepted with it, and its Pods are not.
+    Deny "pod/image-whitespace",
+    checks: [Member => image_whitespace],
+    example: Example::at(example::CONTAINER).bad("image: 'example.com/train:1 '").good("image: example.com/train:1"),
+}
+
+fn image_whitespace(member: &Member, report: &mut Report) {
+    let image = member.container.image();
+    let trimmed = image.as_str().trim();
+    if trimmed.len() != image.as_str().len() {
+        let message = format_args!("the image {image} has white space around it, so {NO_POD}");
+        match trimmed {
+            "" => report.fault(image, message, "name an image"),
+            _ => report.fault(image, message, format_args!("write {}", quoted(trimmed))),
+        }
+    }
+}
+
+rule! {
+    /// `imagePullPolicy` or `terminationMessagePolicy` has a value that does not exist.
+    Deny "pod/container-enum",
+    checks: [Member => policies],
+    example: Example::at(example::CONTAINER).bad("imagePullPolicy: ifNotPresent").good("imagePullPolicy: IfNotPresent"),
+}
+
+pub(super) const PULL_POLICIES: [&str; 3] = ["Always", "IfNotPresent", "Never"];
+
+fn policies(member: &Member, report: &mut Report) {
+    one_of(member.container.image_pull_policy(), &PULL_POLICIES, NO_POD, report);
+    one_of(member.container.termination_message_policy(), &["File", "FallbackToLogsOnError"], NO_POD, report);
+}

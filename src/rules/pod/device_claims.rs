@@ -1,0 +1,87 @@
+//! Claims for devices (dynamic resource allocation).
+
+use super::checks::*;
+use super::{NO_POD, Pod, repairable};
+use crate::model::kinds::{PodResourceClaim, ResourceClaim};
+use crate::rules::prelude::*;
+
+/// The first Kubernetes that reads claims by default.
+const CLAIMS: u16 = 34;
+
+rule! {
+    /// An entry of `resourceClaims` has an invalid or repeated name, or does not have exactly one source.
+    ///
+    /// Kubernetes reads them from 1.34 on.
+    Deny "pod/resource-claim",
+    checks: [Pod => |pod, report| from_kubernetes(CLAIMS, pod.spec.resource_claims(), report, declarations)],
+    example: Example::at(example::POD)
+        .bad("resourceClaims: [{name: gpu}]")
+        .good("resourceClaims: [{name: gpu, resourceClaimTemplateName: one-gpu}]"),
+}
+
+fn declarations(claims: List<PodResourceClaim>, report: &mut Report) {
+    let mut seen = Seen::default();
+    for claim in claims {
+        let name = claim.name();
+        if named(name, "the claim name", Format::Label, NO_POD, report) && !seen.insert(name.as_str()) {
+            report.fault(name, format_args!("another claim is named {name} too, so {NO_POD}"), "rename one");
+        }
+        exactly_one(claim, "the claim's source", &["resourceClaimName", "resourceClaimTemplateName"], NO_POD, report);
+        for source in [claim.resource_claim_name(), claim.resource_claim_template_name()] {
+            if source.is_set() {
+                named(source, key_of(source), Format::Subdomain, NO_POD, report);
+            }
+        }
+    }
+}
+
+rule! {
+    /// A container uses a claim that the Pod does not declare, or uses one twice.
+    ///
+    /// For the Pods of a Ray cluster an undeclared claim only warns, since a Pod webhook may add it.
+    Deny "pod/resource-claim-ref",
+    checks: [Pod => uses],
+    example: Example::at(example::POD)
+        .bad("containers: [{name: main, image: 'train:1', resources: {claims: [{name: gpu}]}}]")
+        .good("
+            resourceClaims: [{name: gpu, resourceClaimTemplateName: one-gpu}]
+            containers: [{name: main, image: 'train:1', resources: {claims: [{name: gpu}]}}]"),
+}
+
+fn uses(pod: &Pod, report: &mut Report) {
+    let mut declared = None;
+    for container in pod.containers().chain(pod.added_containers.iter().filter_map(|added| added.options)) {
+        from_kubernetes(CLAIMS, container.resources().claims(), report, |claims, report| {
+            let names = || pod.spec.resource_claims().iter().map(|claim| claim.name().as_str()).collect();
+            container_uses(pod, claims, declared.get_or_insert_with(names), report);
+        });
+    }
+}
+
+fn container_uses(pod: &Pod, claims: List<ResourceClaim>, declared: &Seen<&str>, report: &mut Report) {
+    let (mut names, mut requests) = (Seen::default(), Seen::default());
+    for claim in claims {
+        let (name, request) = (claim.name(), claim.request().as_str());
+        if !required(name, "name an entry of the Pod's resourceClaims", NO_POD, report) {
+            continue;
+        }
+        named_if_given(claim.request(), "the request", Format::Label, NO_POD, report);
+        // An entry without a request stands for all of them.
+        let is_first = names.insert(name.as_str());
+        let is_covered = request.is_empty() || requests.contains(&(name.as_str(), ""));
+        if !requests.insert((name.as_str(), request)) || (!is_first && is_covered) {
+            report.fault(
+                claim,
+                format_args!("the container uses the claim {name} twice, so {NO_POD}"),
+                "keep only one",
+            );
+        } else if !declared.contains(&name.as_str()) {
+            let hint = match closest(name.as_str(), declared.sample().iter().copied()) {
+                Some(near) => format!("did you mean {}?", quoted(near)),
+                None => "declare it there, with a resourceClaimTemplateName".to_owned(),
+            };
+            let problem = format_args!("the Pod's resourceClaims have no {name}");
+            repairable(pod.is_final(), name, problem, "a webhook adds it", hint, report);
+        }
+    }
+}

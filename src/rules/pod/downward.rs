@@ -1,0 +1,114 @@
+//! The downward API, by which a container reads facts about its own Pod, in a variable or in a file.
+
+use super::checks::{one_of, required};
+use crate::model::document::Value;
+use crate::model::kinds::{ObjectFieldSelector, ResourceFieldSelector};
+use crate::rules::prelude::*;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Variable,
+    File,
+}
+
+const VARIABLE_FIELDS: [&str; 9] = [
+    "metadata.name",
+    "metadata.namespace",
+    "metadata.uid",
+    "spec.nodeName",
+    "spec.serviceAccountName",
+    "status.podIP",
+    "status.podIPs",
+    "status.hostIP",
+    "status.hostIPs",
+];
+const FILE_FIELDS: [&str; 5] =
+    ["metadata.name", "metadata.namespace", "metadata.uid", "metadata.labels", "metadata.annotations"];
+const RESOURCES: [&str; 6] = [
+    "limits.cpu",
+    "limits.memory",
+    "limits.ephemeral-storage",
+    "requests.cpu",
+    "requests.memory",
+    "requests.ephemeral-storage",
+];
+
+pub fn field_ref(selector: ObjectFieldSelector, place: Place, outcome: &str, report: &mut Report) {
+    one_of(selector.api_version(), &["v1"], outcome, report);
+    let field = selector.field_path();
+    let path = field.as_str();
+    let (known, holder): (&[&str], _) = match place {
+        Place::Variable => (&VARIABLE_FIELDS, "a variable"),
+        Place::File => (&FILE_FIELDS, "a file"),
+    };
+    // This is the old name of spec.nodeName.
+    if known.contains(&path) || (place == Place::Variable && path == "spec.host") {
+        return;
+    }
+    match path.strip_suffix("']").and_then(|path| path.split_once("['")) {
+        Some(("metadata.labels", key)) => {
+            report.require_format(field, "the label key", key, Format::QualifiedName, outcome);
+        }
+        Some(("metadata.annotations", key)) => {
+            if !Format::QualifiedName.accepts(key) && !Format::QualifiedName.accepts(&key.to_lowercase()) {
+                report.require_format(field, "the annotation key", key, Format::QualifiedName, outcome);
+            }
+        }
+        _ if !required(field, "name a field such as metadata.name", outcome, report) => {}
+        _ => report.fault(field, format_args!("{holder} cannot hold {field}, so {outcome}"), field_advice(path, known)),
+    }
+}
+
+fn field_advice(path: &str, known: &[&str]) -> String {
+    for map in ["metadata.labels", "metadata.annotations"] {
+        match path.strip_prefix(map).map(|rest| rest.trim_matches(['[', ']', '\'', '"', '.', ' '])) {
+            Some("") => return format!("pick one with {map}['key'], or use a downwardAPI volume for all"),
+            Some(key) => return format!("write {map}['{}']", escaped(key)),
+            None => {}
+        }
+    }
+    if VARIABLE_FIELDS.contains(&path) {
+        return "read it through an environment variable instead".to_owned();
+    }
+    pick_one(path, known.iter().copied())
+}
+
+pub fn resource_ref(selector: ResourceFieldSelector, place: Place, outcome: &str, report: &mut Report) {
+    if place == Place::File {
+        required(selector.container_name(), "name the container whose resource this is", outcome, report);
+    }
+    let field = selector.resource();
+    let name = field.as_str();
+    match name.strip_prefix("limits.").or(name.strip_prefix("requests.")) {
+        Some("cpu") => divisor(selector.divisor(), true, outcome, report),
+        Some(bytes) if matches!(bytes, "memory" | "ephemeral-storage") || bytes.starts_with("hugepages-") => {
+            divisor(selector.divisor(), false, outcome, report);
+        }
+        _ if !required(field, "name a resource such as limits.cpu", outcome, report) => {}
+        resource => {
+            let hint = match resource {
+                Some(device) if device.contains('/') => "write the number of devices out as a plain value".to_owned(),
+                _ if matches!(name, "cpu" | "memory") => format!("write limits.{name} or requests.{name}"),
+                _ => pick_one(name, RESOURCES),
+            };
+            report.fault(field, format_args!("a container cannot read {field}, so {outcome}"), hint);
+        }
+    }
+}
+
+fn divisor(field: Amount, is_cpu: bool, outcome: &str, report: &mut Report) {
+    let Some(parsed) = field.parse() else { return };
+    // The API server compares the canonical spelling, which keeps the kind of suffix: 1024Ki passes and 1048576 fails.
+    let written = if let Value::String(text) = field.node().value() { text.as_ref() } else { "" };
+    let is_power = |divisor, base: i64| (0..=6).any(|power| divisor == Quantity::from(base.pow(power)));
+    let is_valid = parsed.is_ok_and(|divisor| match written {
+        _ if divisor == Quantity::ZERO || divisor == Quantity::from(1) => true,
+        _ if written.trim_end_matches(['E', 'i']).contains(['e', 'E']) => false,
+        _ if is_cpu => divisor == Quantity::from_millis(1),
+        _ => is_power(divisor, if written.ends_with('i') { 1024 } else { 1000 }),
+    });
+    if !is_valid {
+        let hint = if is_cpu { "use 1 or 1m" } else { "use 1, or 1 with a suffix such as 1Mi or 1G" };
+        report.fault(field, format_args!("the divisor {field} is no unit of this resource, so {outcome}"), hint);
+    }
+}

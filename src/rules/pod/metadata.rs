@@ -1,0 +1,164 @@
+//! The labels, annotations and finalizers of a Pod template.
+
+use super::checks::{self, named};
+use super::{NO_POD, Pod};
+use crate::model::kinds::Container;
+use crate::rules::prelude::*;
+
+rule! {
+    /// A label of the Pod template has an invalid key or value.
+    ///
+    /// A value has at most 63 letters, digits and inner `-`, `_` or `.`. Free text belongs in an annotation.
+    Deny "pod/labels",
+    checks: [Pod => labels],
+    example: Example::at(example::POD_TEMPLATE)
+        .bad("metadata: {labels: {model: meta-llama/Llama-3}}")
+        .good("metadata: {labels: {model: Llama-3}}"),
+}
+
+fn labels(pod: &Pod, report: &mut Report) {
+    for (key, value) in pod.template.metadata().labels().iter() {
+        let is_valid = Format::QualifiedName.accepts(key) && Format::LabelValue.accepts(value.as_str());
+        if !is_valid && !pod.overwritten_labels.contains(&key) {
+            checks::label(key, value, NO_POD, report);
+        }
+    }
+}
+
+rule! {
+    /// An annotation of the Pod template has an invalid key, or together they exceed 256 KiB.
+    Deny "pod/annotations",
+    checks: [Pod => |pod, report| checks::annotations(pod.template.metadata().annotations(), NO_POD, report)],
+    example: Example::at(example::POD_TEMPLATE)
+        .bad("metadata: {annotations: {cost center: research}}")
+        .good("metadata: {annotations: {cost-center: research}}"),
+}
+
+rule! {
+    /// A finalizer of the Pod template has an invalid name.
+    ///
+    /// It is copied to each Pod, where every finalizer but those of Kubernetes itself needs a domain.
+    Deny "pod/finalizers",
+    checks: [Pod => finalizers],
+    example: Example::at(example::POD_TEMPLATE)
+        .bad("metadata: {finalizers: [cleanup]}")
+        .good("metadata: {finalizers: [example.com/cleanup]}"),
+}
+
+fn finalizers(pod: &Pod, report: &mut Report) {
+    for finalizer in pod.template.metadata().finalizers() {
+        let name = finalizer.as_str();
+        if named(finalizer, "the finalizer", Format::QualifiedName, NO_POD, report)
+            && !name.contains('/')
+            && !matches!(name, "kubernetes" | "orphan" | "foregroundDeletion")
+        {
+            let hint = format_args!("put a domain of yours first, as in \"example.com/{name}\"");
+            report.fault(finalizer, format_args!("the finalizer {finalizer} has no domain, so {NO_POD}"), hint);
+        }
+    }
+}
+
+rule! {
+    /// An annotation that Kubernetes itself reads has a value that it refuses.
+    ///
+    /// These are the Pod deletion cost, the mirror Pod mark, and the older way to choose an AppArmor or seccomp
+    /// profile, which must also agree with the `securityContext`.
+    Deny "pod/annotation-values",
+    checks: [Pod => annotation_values],
+    example: Example::at(example::POD_TEMPLATE)
+        .bad("metadata: {annotations: {controller.kubernetes.io/pod-deletion-cost: high}}")
+        .good("metadata: {annotations: {controller.kubernetes.io/pod-deletion-cost: '100'}}"),
+}
+
+const APP_ARMOR: &str = "container.apparmor.security.beta.kubernetes.io/";
+const SECCOMP: &str = "container.seccomp.security.alpha.kubernetes.io/";
+
+fn annotation_values(pod: &Pod, report: &mut Report) {
+    let mut by_name = None;
+    let mut container = |name: &str| -> Option<Container> {
+        let index = || pod.containers().map(|container| (container.name().as_str(), container)).collect();
+        let by_name: &std::collections::HashMap<_, _> = by_name.get_or_insert_with(index);
+        by_name.get(name).copied()
+    };
+    for (key, value) in pod.template.metadata().annotations().iter() {
+        if key == "controller.kubernetes.io/pod-deletion-cost" {
+            deletion_cost(value, report);
+        } else if key == "kubernetes.io/config.mirror" && pod.spec.node_name().is_empty() {
+            let message = format_args!("this annotation marks a kubelet's own Pod and needs a nodeName, so {NO_POD}");
+            report.fault(value, message, "remove it");
+        } else if key == "seccomp.security.alpha.kubernetes.io/pod" {
+            let profile = pod.spec.security_context().seccomp_profile();
+            seccomp(value, (profile.type_(), profile.localhost_profile()), report);
+        } else if let Some(name) = key.strip_prefix(SECCOMP) {
+            // For a container that does not exist there is nothing to disagree with, and only the value is checked.
+            match container(name).map(|container| container.security_context().seccomp_profile()) {
+                Some(profile) => seccomp(value, (profile.type_(), profile.localhost_profile()), report),
+                None => drop(seccomp_value(value, report)),
+            }
+        } else if let Some(name) = key.strip_prefix(APP_ARMOR) {
+            app_armor(pod, name, container(name), value, report);
+        }
+    }
+}
+
+fn deletion_cost(cost: Text, report: &mut Report) {
+    if cost.as_str().parse::<i32>().is_err() || (cost != "0" && cost.as_str().starts_with(['+', '0'])) {
+        let hint = "write a whole number that fits in 32 bits, without \"+\" or leading zeros";
+        report.fault(cost, format_args!("the deletion cost {cost} is not a plain integer, so {NO_POD}"), hint);
+    }
+}
+
+fn app_armor(pod: &Pod, name: &str, container: Option<Container>, value: Text, report: &mut Report) {
+    if container.is_none() && !pod.added_containers.iter().any(|added| added.name == name) {
+        let message = format_args!("this AppArmor profile is for {}, which is no container, so {NO_POD}", quoted(name));
+        let names = pod.containers().take(32).map(|container| container.name().as_str());
+        return report.fault(value, message, pick_one(name, names));
+    }
+    if !value.is_empty() && profile_type(value.as_str()).is_none() {
+        return unknown_profile(value, report);
+    }
+    // In a Pod, but not in a Job's template, the annotation overrides the profile of the whole Pod.
+    let inherited = || pod.spec.security_context().app_armor_profile().if_set().filter(|_| pod.is_final());
+    let own = container.and_then(|container| container.security_context().app_armor_profile().if_set());
+    if let Some(profile) = own.or_else(inherited) {
+        agrees(value.as_str(), value, (profile.type_(), profile.localhost_profile()), report);
+    }
+}
+
+fn seccomp(value: Text, field: (Text, Text), report: &mut Report) {
+    if let Some(profile) = seccomp_value(value, report) {
+        agrees(profile, value, field, report);
+    }
+}
+
+fn seccomp_value<'a>(value: Text<'a>, report: &mut Report) -> Option<&'a str> {
+    let profile = if value == "docker/default" { "runtime/default" } else { value.as_str() };
+    let escapes = |path: &str| path.starts_with('/') || path.split('/').any(|segment| segment == "..");
+    if profile_type(profile).is_none() || profile.strip_prefix("localhost/").is_some_and(escapes) {
+        unknown_profile(value, report);
+        return None;
+    }
+    Some(profile)
+}
+
+fn profile_type(profile: &str) -> Option<&'static str> {
+    match profile {
+        "runtime/default" => Some("RuntimeDefault"),
+        "unconfined" => Some("Unconfined"),
+        _ => profile.starts_with("localhost/").then_some("Localhost"),
+    }
+}
+
+fn unknown_profile(value: Text, report: &mut Report) {
+    let hint = "use runtime/default, unconfined or localhost/<name>";
+    report.fault(value, format_args!("{value} is not a valid profile, so {NO_POD}"), hint);
+}
+
+fn agrees(profile: &str, annotation: Text, (kind, name): (Text, Text), report: &mut Report) {
+    let is_known = matches!(kind.as_str(), "RuntimeDefault" | "Unconfined" | "Localhost");
+    let same_name = profile.strip_prefix("localhost/").is_none_or(|local| name == local);
+    if is_known && (profile_type(profile) != kind.get() || !same_name) {
+        let message = format_args!("the securityContext chooses another profile than {annotation}, so {NO_POD}");
+        report.fault(annotation, message, "remove the annotation, which the securityContext replaces");
+    }
+}

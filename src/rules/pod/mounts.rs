@@ -1,0 +1,179 @@
+//! How containers use volumes: as mounts, or as block devices.
+
+use std::fmt::{self, Display};
+
+use super::checks::*;
+use super::walk::{Member, Mount};
+use super::{NO_POD, repairable};
+use crate::model::kinds::VolumeMount;
+use crate::rules::prelude::*;
+
+/// An example of a Pod that has the volume `data`, and this mount.
+macro_rules! mounting {
+    ($mount:literal) => {
+        concat!(
+            "volumes: [{name: data, emptyDir: {}}]\n",
+            "containers: [{name: main, image: 'train:1', volumeMounts: [",
+            $mount,
+            "]}]"
+        )
+    };
+}
+
+rule! {
+    /// A container mounts a volume that the Pod does not have.
+    ///
+    /// Volumes that the operator adds count, such as KubeRay's `shared-mem` and a JobSet's claim templates. For the
+    /// Pods of a Ray cluster this only warns, since a Pod webhook may add the volume.
+    Deny "pod/mount-volume",
+    checks: [Member => volumes_exist],
+    example: Example::at(example::POD)
+        .bad("
+            volumes: [{name: dataset, emptyDir: {}}]
+            containers: [{name: main, image: 'train:1', volumeMounts: [{name: datasets, mountPath: /data}]}]")
+        .good("
+            volumes: [{name: dataset, emptyDir: {}}]
+            containers: [{name: main, image: 'train:1', volumeMounts: [{name: dataset, mountPath: /data}]}]"),
+}
+
+fn volumes_exist(member: &Member, report: &mut Report) {
+    let mounts = member.container.volume_mounts().iter().map(VolumeMount::name);
+    let devices = member.container.volume_devices().iter().map(|device| device.name());
+    for name in mounts.chain(devices) {
+        if required(name, "name one of the Pod's volumes", NO_POD, report)
+            && !member.is_added
+            && !member.volumes.all.contains(&name.as_str())
+        {
+            unknown_volume(name, member.pod.volume_names(), member.pod.is_final(), report);
+        }
+    }
+}
+
+/// Reports a mount of `name`, which is none of `volumes`. It is `certain` unless a Pod webhook could add the volume.
+pub fn unknown_volume<'a>(
+    name: Text,
+    volumes: impl IntoIterator<Item = &'a str, IntoIter: Clone>,
+    certain: bool,
+    report: &mut Report,
+) {
+    let volumes = volumes.into_iter().take(64).filter(|volume| !volume.is_empty());
+    let is_related = |volume: &&str| volume.starts_with(name.as_str()) || name.as_str().starts_with(volume);
+    let hint = fmt::from_fn(|formatter| {
+        match closest(name.as_str(), volumes.clone()).or_else(|| volumes.clone().find(is_related)) {
+            Some(near) => write!(formatter, "did you mean {}?", quoted(near)),
+            None if volumes.clone().next().is_none() => "add it to the Pod's volumes".fmt(formatter),
+            None => write!(formatter, "add it to volumes, or use {}", alternatives(volumes.clone().map(quoted))),
+        }
+    });
+    repairable(certain, name, format_args!("the Pod has no volume {name}"), "a webhook adds it", hint, report);
+}
+
+rule! {
+    /// A mount has no `mountPath`, or the same as another mount of its container.
+    Deny "pod/mount-path",
+    checks: [Member => paths],
+    example: Example::at(example::POD)
+        .bad(mounting!("{name: data, mountPath: ''}"))
+        .good(mounting!("{name: data, mountPath: /data}")),
+}
+
+fn paths(member: &Member, report: &mut Report) {
+    let mut seen = Seen::default();
+    for path in member.mounts().map(VolumeMount::mount_path) {
+        if required(path, "say where the volume appears in the container", NO_POD, report)
+            && !seen.insert(path.as_str())
+        {
+            let hint = "give each mount its own path, or merge the sources in a projected volume";
+            report.fault(path, format_args!("another volume is mounted at {path} too, so {NO_POD}"), hint);
+        }
+    }
+}
+
+rule! {
+    /// A mount's `subPath` or `subPathExpr` leaves the volume, or both are set.
+    Deny "pod/mount-sub-path",
+    checks: [Mount => sub_path],
+    example: Example::at(example::POD)
+        .bad(mounting!("{name: data, mountPath: /data, subPath: /train}"))
+        .good(mounting!("{name: data, mountPath: /data, subPath: train}")),
+}
+
+fn sub_path(&Mount { mount, .. }: &Mount, report: &mut Report) {
+    match (mount.sub_path(), mount.sub_path_expr()) {
+        (plain, expanded) if plain.is_empty() && expanded.is_empty() => {}
+        (path, other) | (other, path) if other.is_empty() => {
+            relative_path(path, NO_POD, report);
+        }
+        _ => several(mount, ["subPath", "subPathExpr"].into_iter(), NO_POD, report),
+    }
+}
+
+rule! {
+    /// A mount's `mountPropagation` or `recursiveReadOnly` is invalid, or lacks what it depends on.
+    ///
+    /// `Bidirectional` is only for privileged containers. `recursiveReadOnly` needs `readOnly` and no propagation.
+    Deny "pod/mount-propagation",
+    checks: [Mount => propagation],
+    example: Example::at(example::POD)
+        .bad(mounting!("{name: data, mountPath: /data, mountPropagation: Bidirectional}"))
+        .good(mounting!("{name: data, mountPath: /data, mountPropagation: HostToContainer}")),
+}
+
+fn propagation(&Mount { member, mount }: &Mount, report: &mut Report) {
+    let mode = mount.mount_propagation();
+    one_of_if_set(mode, &["None", "HostToContainer", "Bidirectional"], NO_POD, report);
+    if mode == "Bidirectional" && !member.container.security_context().privileged().is_true() {
+        let message = format_args!("only a privileged container can propagate mounts to the node, so {NO_POD}");
+        report.fault(mode, message, "use HostToContainer, or set securityContext.privileged");
+    }
+    from_kubernetes(31, mount.recursive_read_only(), report, |recursive, report| {
+        if !required_one_of(recursive, &["Disabled", "IfPossible", "Enabled"], NO_POD, report)
+            || recursive == "Disabled"
+        {
+        } else if !mount.read_only().is_true() {
+            let message = format_args!("recursiveReadOnly is set on a mount that is not readOnly, so {NO_POD}");
+            report.fault(recursive, message, "add readOnly: true");
+        } else if mode == "HostToContainer" || mode == "Bidirectional" {
+            several(recursive, ["recursiveReadOnly", "mountPropagation"].into_iter(), NO_POD, report);
+        }
+    });
+}
+
+rule! {
+    /// A block device is not backed by a claim, has an invalid path, or clashes with another device or a mount.
+    Deny "pod/volume-device",
+    checks: [Member => devices],
+    example: Example::at(example::POD)
+        .bad("
+            volumes: [{name: disk, hostPath: {path: /dev/nvme0n1}}]
+            containers: [{name: main, image: 'train:1', volumeDevices: [{name: disk, devicePath: /dev/disk0}]}]")
+        .good("
+            volumes: [{name: disk, persistentVolumeClaim: {claimName: disk}}]
+            containers: [{name: main, image: 'train:1', volumeDevices: [{name: disk, devicePath: /dev/disk0}]}]"),
+}
+
+fn devices(member: &Member, report: &mut Report) {
+    let devices = member.container.volume_devices();
+    if devices.is_empty() {
+        return;
+    }
+    let mut names: Seen<_> = member.mounts().map(|mount| mount.name().as_str()).collect();
+    let mut paths: Seen<_> = member.mounts().map(|mount| mount.mount_path().as_str()).collect();
+    for device in devices {
+        let (name, path) = (device.name(), device.device_path());
+        if member.volumes.unclaimed.contains(&name.as_str()) {
+            let message = format_args!("the volume {name} is backed by no claim and cannot be a device, so {NO_POD}");
+            report.fault(name, message, "use a claim with volumeMode: Block, or move it to volumeMounts");
+        } else if !name.is_empty() && !names.insert(name.as_str()) {
+            let message = format_args!("the container already uses the volume {name}, so {NO_POD}");
+            report.fault(name, message, "use it once, as a device or as a mount");
+        }
+        if required(path, "say where the device appears in the container", NO_POD, report)
+            && no_backsteps(path, NO_POD, report)
+            && !paths.insert(path.as_str())
+        {
+            let message = format_args!("another device or a mount is at {path} too, so {NO_POD}");
+            report.fault(path, message, "give each its own path");
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Resources that a Pod declares for itself, and those of a container that can be resized.
+
+use super::checks::{from_kubernetes, required_one_of};
+use super::footprint::{self, Resources};
+use super::resources::{self, Level};
+use super::walk::Member;
+use super::{NO_POD, Pod};
+use crate::model::kinds::{ContainerResizePolicy, ResourceRequirements};
+use crate::rules::prelude::*;
+
+/// The first Kubernetes that reads a Pod's `resources` by default.
+const POD_LEVEL: u16 = 34;
+
+/// Applies the rules for a container's amounts to those of the Pod.
+pub fn check(pod: &Pod, report: &mut Report) {
+    from_kubernetes(POD_LEVEL, pod.spec.resources(), report, |own, report| {
+        resources::check(own.limits(), own.requests(), Level::Pod, pod.is_final(), report);
+    });
+    if let Some(overhead) = pod.spec.overhead().if_set() {
+        // It is checked as a container's limits are, with no requests.
+        resources::check(overhead, Map::view(overhead.node().child("")), Level::Container, pod.is_final(), report);
+    }
+}
+
+rule! {
+    /// The `resources` of the Pod as a whole leave too little for its containers, or have `claims`.
+    ///
+    /// Kubernetes reads them from 1.34 on. A container with a limit and no request counts as requesting its limit.
+    Deny "pod/pod-resources",
+    checks: [Pod => |pod, report| from_kubernetes(POD_LEVEL, pod.spec.resources(), report, |own, report| budget(pod, own, report))],
+    example: Example::at(example::POD).bad("resources: {limits: {cpu: 1}}").good("resources: {limits: {cpu: 4}}"),
+}
+
+fn budget(pod: &Pod, own: ResourceRequirements, report: &mut Report) {
+    if !own.claims().is_empty() {
+        let message = format_args!("a Pod as a whole cannot use claims, so {NO_POD}");
+        report.fault(own.claims(), message, "list them in the resources of a container");
+    }
+    let requests = Resources::read(own.requests());
+    let needed = footprint::requests(pod.spec);
+    let fall_short = |name: &str, field: Amount, demand: &str, amount: Quantity, report: &mut Report| {
+        let amount = if name == "cpu" { amount.to_string() } else { amount.in_bytes().to_string() };
+        let message = format_args!("the Pod has {field} of {} and {demand} {amount}, so {NO_POD}", escaped(name));
+        report.fault(field, message, format_args!("raise it to {amount}, or give the containers less"));
+    };
+    for (name, request, field) in footprint::amounts(own.requests()) {
+        if let Some(total) = needed.get(name).filter(|total| *total > request) {
+            fall_short(name, field, "its containers request", total, report);
+        }
+    }
+    let mut highest = Resources::default();
+    pod.spec.containers().iter().for_each(|it| highest.raise_to(Resources::read(it.resources().limits())));
+    for (name, limit, field) in footprint::amounts(own.limits()) {
+        let above = |side: &Resources| side.get(name).filter(|amount| *amount > limit);
+        // Without a request of its own, the Pod is given that of its containers, which must then fit its limit.
+        if let Some(total) = above(&needed).filter(|_| requests.get(name).is_none()) {
+            fall_short(name, field, "its containers request", total, report);
+        } else if let Some(single) = above(&highest) {
+            fall_short(name, field, "one container has a limit of", single, report);
+        }
+    }
+}
+
+rule! {
+    /// A `resizePolicy` is invalid, or asks for a restart in a Pod that never restarts.
+    ///
+    /// Kubernetes reads it from 1.33 on.
+    Deny "pod/resize-policy",
+    checks: [Member => |member, report| {
+        from_kubernetes(33, member.container.resize_policy(), report, |policies, report| resize(member.pod, policies, report));
+    }],
+    example: Example::at(example::CONTAINER)
+        .bad("resizePolicy: [{resourceName: nvidia.com/gpu, restartPolicy: NotRequired}]")
+        .good("resizePolicy: [{resourceName: cpu, restartPolicy: NotRequired}]"),
+}
+
+fn resize(pod: &Pod, policies: List<ContainerResizePolicy>, report: &mut Report) {
+    let mut seen = Seen::default();
+    for policy in policies {
+        let (resource, restart) = (policy.resource_name(), policy.restart_policy());
+        if required_one_of(resource, &["cpu", "memory"], NO_POD, report) && !seen.insert(resource.as_str()) {
+            report.fault(resource, format_args!("{resource} has two resize policies, so {NO_POD}"), "keep only one");
+        }
+        required_one_of(restart, &["NotRequired", "RestartContainer"], NO_POD, report);
+        if restart == "RestartContainer" && !pod.restart_policy_overwritten && pod.spec.restart_policy() == "Never" {
+            let message = format_args!("a Pod whose restartPolicy is Never cannot restart for a resize, so {NO_POD}");
+            report.fault(restart, message, "use NotRequired");
+        }
+    }
+}

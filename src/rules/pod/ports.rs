@@ -1,0 +1,129 @@
+//! The ports of containers, and those that they take on the node.
+
+use std::ops::RangeInclusive;
+
+use super::checks::{named_if_given, one_of, required_within, within};
+use super::walk::Member;
+use super::{Creator, NO_POD, Pod};
+use crate::model::kinds::{Container, ContainerPort};
+use crate::rules::prelude::*;
+
+pub(super) const PORTS: RangeInclusive<i64> = 1..=65535;
+
+rule! {
+    /// A port's number is out of range, or its protocol is not TCP, UDP or SCTP.
+    Deny "pod/port",
+    checks: [ContainerPort => port],
+    example: Example::at(example::CONTAINER)
+        .bad("ports: [{containerPort: 29500, protocol: tcp}]")
+        .good("ports: [{containerPort: 29500, protocol: TCP}]"),
+}
+
+fn port(port: &ContainerPort, report: &mut Report) {
+    required_within(port.container_port(), PORTS, NO_POD, report);
+    within(port.host_port(), 0..=*PORTS.end(), NO_POD, report);
+    one_of(port.protocol(), &["TCP", "UDP", "SCTP"], NO_POD, report);
+}
+
+rule! {
+    /// A port's name is invalid, or is used twice in its container.
+    ///
+    /// A name has at most 15 lower-case letters, digits and single inner hyphens, with at least one letter.
+    Deny "pod/port-name",
+    checks: [Member => port_names],
+    example: Example::at(example::CONTAINER)
+        .bad("ports: [{name: torch-distributed, containerPort: 29500}]")
+        .good("ports: [{name: torch, containerPort: 29500}]"),
+}
+
+fn port_names(member: &Member, report: &mut Report) {
+    let mut seen = Seen::default();
+    for name in member.container.ports().iter().map(ContainerPort::name).filter(|name| !name.is_empty()) {
+        if named_if_given(name, "the port name", Format::PortName, NO_POD, report) && !seen.insert(name.as_str()) {
+            let message = format_args!("another port of this container is named {name} too, so {NO_POD}");
+            report.fault(name, message, "rename one");
+        }
+    }
+}
+
+rule! {
+    /// Two ports of a Pod take the same port of the node.
+    ///
+    /// With `hostNetwork`, every `containerPort` is a port of the node, even without a `hostPort`. That includes the
+    /// port 8080 that KubeRay gives to a Ray container with no port named `metrics`.
+    Deny "pod/host-port-duplicate",
+    checks: [Pod => duplicate_host_ports],
+    example: Example::at(example::CONTAINER)
+        .bad("ports: [{containerPort: 80, hostPort: 8000}, {containerPort: 81, hostPort: 8000}]")
+        .good("ports: [{containerPort: 80, hostPort: 8000}, {containerPort: 81, hostPort: 8001}]"),
+}
+
+/// A protocol, an address and a port.
+type Socket<'a> = (&'a str, &'a str, i64);
+
+const RAY_METRICS: Socket = ("TCP", "", 8080);
+
+fn duplicate_host_ports(pod: &Pod, report: &mut Report) {
+    let on_host = pod.spec.host_network().is_true();
+    let lacks_metrics = |ray: Container| ray.ports().iter().all(|port| port.name() != "metrics");
+    let gains_metrics =
+        on_host && pod.creator == Creator::Ray && pod.spec.containers().first().is_some_and(lacks_metrics);
+    let mut taken = Seen::default();
+    for container in pod.spec.containers() {
+        take_ports(container, on_host, gains_metrics, &mut taken, report);
+    }
+    // Init containers run one at a time.
+    for container in pod.spec.init_containers() {
+        take_ports(container, on_host, false, &mut Seen::default(), report);
+    }
+}
+
+fn take_ports<'a>(
+    container: Container<'a>,
+    on_host: bool,
+    gains_metrics: bool,
+    taken: &mut Seen<Socket<'a>>,
+    report: &mut Report,
+) {
+    for port in container.ports() {
+        let (field, reason) = match port.host_port().or(0) {
+            0 if on_host => (port.container_port(), " through hostNetwork"),
+            0 => continue,
+            _ => (port.host_port(), ""),
+        };
+        let socket @ (protocol, _, number) =
+            (port.protocol().non_empty().unwrap_or("TCP"), port.host_ip().as_str(), field.or(0));
+        if gains_metrics && socket == RAY_METRICS {
+            let message = format_args!("KubeRay adds a metrics port 8080, which takes the same node port, so {NO_POD}");
+            report.fault(field, message, "give the Ray container a port named \"metrics\", or use another number");
+        } else if PORTS.contains(&number) && !taken.insert(socket) {
+            let message =
+                format_args!("the node's {} port {number} is taken twice{reason}, so {NO_POD}", escaped(protocol));
+            report.fault(field, message, "use another number for one of the two");
+        }
+    }
+}
+
+rule! {
+    /// With `hostNetwork`, a `hostPort` differs from its `containerPort`.
+    ///
+    /// The container listens on the node itself, so there is nothing that could map one port to another.
+    Deny "pod/host-network-port",
+    checks: [Pod => host_network_ports],
+    example: Example::at(example::POD)
+        .bad("{hostNetwork: true, containers: [{name: main, image: 'train:1', ports: [{containerPort: 80, hostPort: 8000}]}]}")
+        .good("{hostNetwork: true, containers: [{name: main, image: 'train:1', ports: [{containerPort: 80}]}]}"),
+}
+
+fn host_network_ports(pod: &Pod, report: &mut Report) {
+    if !pod.spec.host_network().is_true() {
+        return;
+    }
+    for port in pod.spec.containers().iter().flat_map(Container::ports) {
+        let (host, own) = (port.host_port().or(0), port.container_port().or(0));
+        if host != own && PORTS.contains(&host) && PORTS.contains(&own) {
+            let message = format_args!("hostNetwork cannot map hostPort {host} to containerPort {own}, so {NO_POD}");
+            report.fault(port.host_port(), message, "remove hostPort, or make the two equal");
+        }
+    }
+}

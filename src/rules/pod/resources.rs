@@ -1,0 +1,397 @@
+//! Requests and limits, of a container or of a whole Pod.
+
+use std::fmt::{self, Display};
+
+use arrayvec::ArrayVec;
+
+use super::walk::Source;
+use super::{NO_POD, repairable};
+use crate::model::document::Value;
+use crate::model::quantity::InvalidQuantity;
+use crate::rules::prelude::*;
+
+/// As many requests and limits as a real container has, which are sorted without allocating.
+const FEW: usize = 16;
+const MEBIBYTE: i64 = 1 << 20;
+const REWRITTEN: &str = "a webhook rewrites it";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Level {
+    Container,
+    Pod,
+}
+
+/// What one `resources` block says about one resource.
+pub struct Resource<'a> {
+    name: &'a str,
+    class: Class,
+    request: Option<Stated<'a>>,
+    limit: Option<Stated<'a>>,
+    /// The limit, or else the request: where to point when the name is at fault.
+    field: Amount<'a>,
+    level: Level,
+    /// Whether the block has CPU or memory.
+    beside_compute: bool,
+    is_final: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Stated<'a> {
+    field: Amount<'a>,
+    /// Rounded to thousandths, as the API server does first.
+    parsed: Result<Quantity, InvalidQuantity>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Class {
+    Cpu,
+    Memory,
+    Storage,
+    HugePages,
+    /// Under `kubernetes.io`, with no rules of its own.
+    Reserved,
+    /// A device, or anything else that a node advertises under a domain.
+    Extended,
+    Invalid,
+}
+
+subject!(Resource);
+
+pub fn check<'a>(
+    limits: Map<'a, Amount<'a>>,
+    requests: Map<'a, Amount<'a>>,
+    level: Level,
+    is_final: bool,
+    report: &mut Report,
+) {
+    let sides = [(false, limits), (true, requests)].into_iter();
+    let stated = sides.flat_map(|(is_request, map)| map.iter().map(move |(name, amount)| (name, is_request, amount)));
+    let stated = stated.filter(|(.., amount)| amount.is_set());
+    let (mut few, mut many) = (ArrayVec::<_, FEW>::new(), Vec::new());
+    let entries = if limits.len() + requests.len() <= FEW {
+        stated.for_each(|entry| few.push(entry));
+        &mut few[..]
+    } else {
+        many.extend(stated);
+        &mut many[..]
+    };
+    // Sorting pairs each limit with its request, where searching would be quadratic. Lengths settle most comparisons.
+    entries.sort_unstable_by_key(|(name, is_request, _)| (name.len(), *name, *is_request));
+    let beside_compute = entries.iter().any(|(name, ..)| matches!(*name, "cpu" | "memory"));
+    for pair in entries.chunk_by(|one, next| one.0 == next.0) {
+        let (name, _, field) = pair[0];
+        let side = |request| pair.iter().find(|entry| entry.1 == request).and_then(|entry| Stated::read(entry.2));
+        let (class, request, limit) = (Class::of(name), side(true), side(false));
+        report.examine(&Resource { name, class, request, limit, field, level, beside_compute, is_final });
+    }
+}
+
+impl Class {
+    fn of(name: &str) -> Self {
+        match name {
+            "cpu" => Self::Cpu,
+            "memory" => Self::Memory,
+            "nvidia.com/gpu" => Self::Extended,
+            "ephemeral-storage" => Self::Storage,
+            _ if !Format::QualifiedName.accepts(name) => Self::Invalid,
+            _ if name.starts_with("hugepages-") && !name.contains('/') => Self::HugePages,
+            _ if name.contains("kubernetes.io/") => Self::Reserved,
+            // A ResourceQuota must be able to name it as `requests.<name>`.
+            _ if name.starts_with("requests.") => Self::Invalid,
+            _ if name.find('/').is_some_and(|domain| "requests.".len() + domain <= 253) => Self::Extended,
+            _ => Self::Invalid,
+        }
+    }
+}
+
+impl<'a> Stated<'a> {
+    fn read(field: Amount<'a>) -> Option<Self> {
+        Some(Self { field, parsed: field.parse()?.map(Quantity::rounded_to_millis) })
+    }
+
+    /// The amount, unless `pod/quantity` refuses it.
+    fn valid(self) -> Option<Quantity> {
+        self.parsed.ok().filter(|quantity| !quantity.is_negative())
+    }
+}
+
+impl<'a> Resource<'a> {
+    fn sides(&self) -> impl Iterator<Item = &Stated<'a>> {
+        self.limit.iter().chain(&self.request)
+    }
+
+    /// The valid amounts, without a request that only repeats the limit.
+    fn amounts(&self) -> impl Iterator<Item = (Amount<'a>, Quantity)> {
+        let [limit, request] = [self.limit, self.request].map(|side| side.and_then(|it| Some((it.field, it.valid()?))));
+        limit.into_iter().chain(request.filter(|request| limit.is_none_or(|limit| limit.1 != request.1)))
+    }
+
+    fn request_and_limit(&self) -> Option<(Quantity, Quantity)> {
+        Some((self.request?.valid()?, self.limit?.valid()?))
+    }
+
+    /// Whether a node never promises more of it than it has.
+    fn is_exclusive(&self) -> bool {
+        matches!(self.class, Class::Extended | Class::HugePages)
+    }
+
+    fn shown(&self) -> impl Display {
+        escaped(self.name)
+    }
+}
+
+rule! {
+    /// A request or a limit is negative, or is no quantity.
+    ///
+    /// Suffixes are case-sensitive and have no `B`: `Gi` is 2^30, `G` is 10^9 and `k` is 1000.
+    Deny "pod/quantity",
+    checks: [Resource => |resource, report| resource.sides().for_each(|side| quantity(side.field, side.parsed, report))],
+    example: Example::at(example::CONTAINER).bad("resources: {limits: {cpu: '-1'}}").good("resources: {limits: {cpu: '1'}}"),
+}
+
+#[inline]
+pub(super) fn quantity(field: Amount, parsed: Result<Quantity, InvalidQuantity>, report: &mut Report) {
+    match parsed {
+        Ok(quantity) if quantity.is_negative() => {
+            report.fault(field, format_args!("{field} is negative, so {NO_POD}"), "use 0 or more, or leave it out");
+        }
+        Ok(_) => {}
+        Err(flaw) => {
+            report.fault(field, format_args!("{field} is no quantity ({flaw}), so {NO_POD}"), respelt(written(field)));
+        }
+    }
+}
+
+fn written<'a>(field: Amount<'a>) -> &'a str {
+    if let Value::String(text) = field.node().value() { text } else { "" }
+}
+
+fn respelt(text: &str) -> String {
+    let unit = text.trim().trim_start_matches(|character: char| character.is_ascii_digit() || character == '.');
+    let number = text.trim().strip_suffix(unit).unwrap_or_default();
+    match unit.trim().to_ascii_uppercase().trim_end_matches('B').trim_end_matches('I') {
+        prefix @ ("K" | "M" | "G" | "T" | "P") if number.parse::<Quantity>().is_ok() => {
+            format!("write {}{prefix}i", escaped(number))
+        }
+        _ => "write a number with an optional suffix, such as 2, 500m or 8Gi".to_owned(),
+    }
+}
+
+rule! {
+    /// An amount of memory or storage ends in `m`, which means thousandths of a byte, or a memory limit has no unit.
+    ///
+    /// Kubernetes accepts `512m`, and takes it for half a byte. With that as its limit a container cannot start, and
+    /// with that as its request it is scheduled as if it needed nothing.
+    Warn "pod/millibytes",
+    checks: [Resource => tiny_resource, Source => tiny_volume],
+    example: Example::at(example::CONTAINER)
+        .bad("resources: {limits: {memory: 512m}}")
+        .good("resources: {limits: {memory: 512Mi}}"),
+}
+
+fn tiny_resource(resource: &Resource, report: &mut Report) {
+    if !matches!(resource.class, Class::Memory | Class::Storage) {
+        return;
+    }
+    if let Some(Stated { field, parsed: Ok(bytes) }) = resource.request {
+        millibytes(field, bytes, "the scheduler sets next to nothing aside", report);
+    }
+    if let Some(Stated { field, parsed: Ok(bytes) }) = resource.limit {
+        let is_memory = resource.class == Class::Memory;
+        let outcome = if is_memory { "the container cannot start" } else { "the Pod is evicted when it writes" };
+        millibytes(field, bytes, outcome, report);
+        if is_memory && is_tiny(bytes) && !written(field).ends_with(char::is_alphabetic) {
+            let hint = format_args!("add a unit, as in {field}Mi or {field}Gi");
+            report.fault(field, format_args!("{field} without a unit is a number of bytes, so {outcome}"), hint);
+        }
+    }
+}
+
+fn tiny_volume(source: &Source, report: &mut Report) {
+    if source.kind == "emptyDir"
+        && let field = source.volume.empty_dir().size_limit()
+        && let Some(bytes) = field.get()
+    {
+        millibytes(field, bytes, "nothing fits in the volume", report);
+    }
+}
+
+/// Large amounts in `m` are no mistake: that is how Kubernetes itself spells 1.1Gi.
+fn is_tiny(bytes: Quantity) -> bool {
+    bytes.is_positive() && bytes < Quantity::from(MEBIBYTE)
+}
+
+fn millibytes(field: Amount, bytes: Quantity, outcome: &str, report: &mut Report) {
+    if is_tiny(bytes) && written(field).ends_with('m') {
+        let message = format_args!("{field} counts thousandths of a byte, not megabytes, so {outcome}");
+        report.fault(field, message, format_args!("write {}Mi", bytes.millis()));
+    }
+}
+
+rule! {
+    /// A request or a limit is for a resource that cannot exist.
+    ///
+    /// Only `cpu`, `memory`, `ephemeral-storage` and `hugepages-<size>` need no domain. A device goes by the name that
+    /// its plugin advertises, such as `nvidia.com/gpu`. For the Pods of a Ray cluster this only warns, since a Pod
+    /// webhook may rewrite the name.
+    Deny "pod/resource-name",
+    checks: [Resource => name],
+    example: Example::at(example::CONTAINER)
+        .bad("resources: {limits: {gpu: 1}}")
+        .good("resources: {limits: {nvidia.com/gpu: 1}}"),
+}
+
+fn name(resource: &Resource, report: &mut Report) {
+    let (name, field) = (resource.name, resource.field);
+    if resource.class == Class::Invalid {
+        let problem = fmt::from_fn(|formatter| match Format::QualifiedName.check(name) {
+            Ok(()) => write!(formatter, "{} is not a resource that a container can ask for", quoted(name)),
+            Err(flaw) => write!(formatter, "the resource name {} {flaw}", quoted(name)),
+        });
+        repairable(resource.is_final, field, problem, REWRITTEN, name_advice(name), report);
+    } else if resource.level == Level::Pod && !matches!(resource.class, Class::Cpu | Class::Memory | Class::HugePages) {
+        let message = format_args!("a Pod as a whole can only ask for cpu, memory and huge pages, so {NO_POD}");
+        report.fault(field, message, format_args!("move {} to a container", resource.shown()));
+    }
+}
+
+fn name_advice(name: &str) -> String {
+    let common = ["cpu", "memory", "ephemeral-storage", "nvidia.com/gpu", "amd.com/gpu", "google.com/tpu"];
+    let near = match name.to_ascii_lowercase().as_str() {
+        "gpu" | "gpus" => Some("nvidia.com/gpu"),
+        "tpu" | "tpus" => Some("google.com/tpu"),
+        "mem" | "ram" => Some("memory"),
+        "storage" | "disk" => Some("ephemeral-storage"),
+        _ => name.strip_prefix("requests.").or_else(|| closest(name, common)),
+    };
+    match near {
+        Some(near) => format!("did you mean {}?", quoted(near)),
+        None => "use cpu, memory, ephemeral-storage, hugepages-<size> or a name such as nvidia.com/gpu".to_owned(),
+    }
+}
+
+rule! {
+    /// A request is higher than its limit.
+    ///
+    /// Mind the units: `8Gi` is more than `8G`.
+    Deny "pod/request-above-limit",
+    checks: [Resource => request_above_limit],
+    example: Example::at(example::CONTAINER)
+        .bad("resources: {requests: {memory: 8Gi}, limits: {memory: 8G}}")
+        .good("resources: {requests: {memory: 8Gi}, limits: {memory: 8Gi}}"),
+}
+
+fn request_above_limit(resource: &Resource, report: &mut Report) {
+    if resource.request_and_limit().is_some_and(|(request, limit)| request > limit)
+        && !resource.is_exclusive()
+        && resource.class != Class::Invalid
+        && let (Some(Stated { field: request, .. }), Some(Stated { field: limit, .. })) =
+            (resource.request, resource.limit)
+    {
+        let message =
+            format_args!("the {} request {request} is above its limit {limit}, so {NO_POD}", resource.shown());
+        let hint = if written(request).strip_suffix('i') == Some(written(limit)) {
+            "use the same unit for both, since the one with \"i\" is larger"
+        } else {
+            "lower the request, or raise the limit"
+        };
+        report.fault(request, message, hint);
+    }
+}
+
+rule! {
+    /// A device or huge pages are requested without a limit.
+    ///
+    /// They cannot be overcommitted, so they need a limit, which alone is enough. For the Pods of a Ray cluster this
+    /// only warns, since a LimitRange may supply it.
+    Deny "pod/resource-limit-required",
+    checks: [Resource => limit_required],
+    example: Example::at(example::CONTAINER)
+        .bad("resources: {requests: {nvidia.com/gpu: 1}}")
+        .good("resources: {limits: {nvidia.com/gpu: 1}}"),
+}
+
+fn limit_required(resource: &Resource, report: &mut Report) {
+    if resource.is_exclusive() && resource.limit.is_none() {
+        let (name, field) = (resource.shown(), resource.field);
+        let (problem, hint) =
+            (format_args!("{name} is requested without a limit"), format_args!("add {name}: {field} to limits"));
+        repairable(resource.is_final, field, problem, "a LimitRange supplies one", hint, report);
+    }
+}
+
+rule! {
+    /// The request for a device or for huge pages differs from its limit.
+    ///
+    /// They cannot be overcommitted.
+    Deny "pod/resource-limit-equal",
+    checks: [Resource => limit_equal],
+    example: Example::at(example::CONTAINER)
+        .bad("resources: {requests: {nvidia.com/gpu: 1}, limits: {nvidia.com/gpu: 2}}")
+        .good("resources: {requests: {nvidia.com/gpu: 2}, limits: {nvidia.com/gpu: 2}}"),
+}
+
+fn limit_equal(resource: &Resource, report: &mut Report) {
+    if resource.is_exclusive()
+        && resource.request_and_limit().is_some_and(|(request, limit)| request != limit)
+        && let (Some(Stated { field: request, .. }), limit) = (resource.request, resource.field)
+    {
+        let message =
+            format_args!("the {} request {request} differs from its limit {limit}, so {NO_POD}", resource.shown());
+        report.fault(request, message, "make them equal, or give only the limit");
+    }
+}
+
+rule! {
+    /// A fraction of a device is asked for.
+    ///
+    /// Kubernetes hands out whole devices. For the Pods of a Ray cluster this only warns, since a webhook that shares
+    /// GPUs may rewrite the amount.
+    Deny "pod/resource-integer",
+    checks: [Resource => whole_devices],
+    example: Example::at(example::CONTAINER)
+        .bad("resources: {limits: {nvidia.com/gpu: '0.5'}}")
+        .good("resources: {limits: {nvidia.com/gpu: '1'}}"),
+}
+
+fn whole_devices(resource: &Resource, report: &mut Report) {
+    if resource.class == Class::Extended {
+        for (field, amount) in resource.amounts().filter(|(_, amount)| !amount.is_whole()) {
+            let problem = format_args!("{} comes only in whole numbers, not as {field}", resource.shown());
+            let hint = format_args!("ask for {}, and share the device inside the container", amount.units());
+            repairable(resource.is_final, field, problem, REWRITTEN, hint, report);
+        }
+    }
+}
+
+rule! {
+    /// Huge pages have an invalid size, are not asked for in whole pages, or stand without CPU or memory.
+    ///
+    /// The amount is in bytes, not in pages.
+    Deny "pod/hugepages",
+    checks: [Resource => huge_pages],
+    example: Example::at(example::CONTAINER)
+        .bad("resources: {limits: {hugepages-2Mi: 513}}")
+        .good("resources: {limits: {hugepages-2Mi: 1026Mi}}"),
+}
+
+fn huge_pages(resource: &Resource, report: &mut Report) {
+    if resource.class != Class::HugePages {
+        return;
+    }
+    let (field, size) = (resource.field, resource.name.strip_prefix("hugepages-").unwrap_or_default());
+    let Some(page) =
+        size.parse::<Quantity>().ok().filter(|page| page.is_positive() && page.rounded_to_millis().is_whole())
+    else {
+        let message = format_args!("{} is no size of a page, so {NO_POD}", quoted(size));
+        return report.fault(field, message, "use hugepages-2Mi or hugepages-1Gi");
+    };
+    for (field, _) in resource.amounts().filter(|(_, bytes)| bytes.units().checked_rem(page.units()) != Some(0)) {
+        let message = format_args!("{field} bytes are no whole number of {size} pages, so {NO_POD}");
+        report.fault(field, message, format_args!("ask for a multiple of {size}"));
+    }
+    if !resource.beside_compute {
+        let (problem, hint) = ("huge pages are asked for without cpu or memory", "add a request or a limit for either");
+        repairable(resource.is_final, field, problem, "a LimitRange supplies one", hint, report);
+    }
+}
