@@ -1,1 +1,17 @@
-//! What the engine is told about the cluster: versions, feature gates and facts.
+//! What the engine knows about the cluster: versions and gates by discovery, and the objects that rules consult.
+//!
+//! A server [`follow`]s them through watches; a command [`learn`]s them once. No review causes a request.
+
+mod cache;
+pub mod discovery;
+pub mod follow;
+mod health;
+mod installation;
+mod once;
+pub mod resource;
+mod source;
+mod watch;
+
+pub use health::Health;
+pub use once::{Scope, assume, learn};
+pub use source::Source;

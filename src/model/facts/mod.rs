@@ -1,5 +1,43 @@
-//! A snapshot of what is known about the cluster.
+//! A snapshot of what is known about the cluster. Cloning one copies no object.
+
+mod nodes;
+mod objects;
+mod resources;
+mod table;
+
+pub use nodes::{Labels, Machine, Shape, Shapes};
+pub use objects::*;
+pub use resources::Resources;
+pub use table::{CLUSTER_WIDE, Objects, Table};
 
 /// What is known about the cluster. The default knows nothing, which turns off every rule that needs a fact.
 #[derive(Clone, Debug, Default, serde::Deserialize)]
-pub struct Facts {}
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Facts {
+    pub service_accounts: Table<()>,
+    pub claims: Table<Claim>,
+    pub priority_classes: Table<PriorityClass>,
+    pub runtime_classes: Table<RuntimeClass>,
+    pub local_queues: Table<()>,
+    pub ray_clusters: Table<()>,
+    pub quotas: Table<Quota>,
+    pub limit_ranges: Table<LimitRange>,
+    pub namespaces: Table<Namespace>,
+    pub nodes: Shapes,
+}
+
+impl Facts {
+    /// Whether no source is known at all.
+    pub fn is_empty(&self) -> bool {
+        self.nodes.is_empty()
+            && !(self.service_accounts.is_known()
+                || self.claims.is_known()
+                || self.priority_classes.is_known()
+                || self.runtime_classes.is_known()
+                || self.local_queues.is_known()
+                || self.ray_clusters.is_known()
+                || self.quotas.is_known()
+                || self.limit_ranges.is_known()
+                || self.namespaces.is_known())
+    }
+}

@@ -1,0 +1,167 @@
+//! Finding the versions of Kubernetes and the operators, and the operators' feature gates.
+
+use std::collections::BTreeMap;
+
+use futures::TryStreamExt;
+use kube::Client;
+use serde::Deserialize;
+
+use super::installation::ConfigMapKey;
+pub use super::installation::Installation;
+use super::resource::Resource;
+use crate::cluster::client::{bounded, describe};
+use crate::cluster::rbac::{Permission, Verb};
+use crate::model::target::Discovered;
+use crate::model::wording::all_of;
+use crate::model::{Operator, yaml};
+
+pub(super) const DEPLOYMENTS: Resource = Resource::new("apps", "v1", "deployments");
+const CONFIG_MAPS: Resource = Resource::new("", "v1", "configmaps");
+/// What JobSet's manifests and its chart call its configuration. Another name is tried too, but needs its own grant.
+const USUAL_CONFIG_MAPS: [&str; 2] = ["jobset-manager-config", "jobset-controller-config"];
+/// Anybody may create Deployments that look like an operator, and each may cost a request.
+const MAX_CONFIGURATIONS: usize = 8;
+
+/// What following the operators takes.
+pub fn permissions() -> Vec<Permission> {
+    let reads =
+        USUAL_CONFIG_MAPS.map(|name| Permission::new(Verb::Get, CONFIG_MAPS.group, CONFIG_MAPS.plural).named(name));
+    DEPLOYMENTS.cache_permissions().into_iter().chain(reads).collect()
+}
+
+/// The operators that are installed now.
+pub async fn operators(client: &Client) -> kube::Result<Vec<Installation>> {
+    let mut found = deployed(client).await?;
+    read_configurations(client, &mut found).await;
+    Ok(found)
+}
+
+pub(super) async fn deployed(client: &Client) -> kube::Result<Vec<Installation>> {
+    let (mut pages, mut found) = (DEPLOYMENTS.pages(client, None), Vec::new());
+    while let Some(page) = pages.try_next().await? {
+        found.extend(page.objects.iter().filter_map(|deployment| Installation::recognise(deployment.json())));
+    }
+    Ok(found)
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct Survey {
+    pub discovered: Discovered,
+    /// What could not be learned, and why.
+    pub doubts: Vec<String>,
+}
+
+/// Asks for the API server's version and the operators' configurations. `installations` is `None` if unknown.
+pub(super) async fn survey(client: &Client, installations: Option<Vec<Installation>>) -> Survey {
+    let mut survey = Survey::default();
+    let version = bounded(client.apiserver_version()).await.map_err(|error| describe(&error));
+    match version.and_then(|info| info.git_version.parse().map_err(|error| format!("{error}"))) {
+        Ok(version) => survey.discovered.profile.kubernetes = Some(version),
+        Err(reason) => survey.doubts.push(format!("cannot learn the version of Kubernetes: {reason}")),
+    }
+    if let Some(mut installations) = installations {
+        read_configurations(client, &mut installations).await;
+        for operator in [Operator::KubeRay, Operator::JobSet] {
+            survey.add(operator, &installations);
+        }
+    }
+    survey
+}
+
+impl Survey {
+    /// Of several installations, only what all agree on is believed, since any of them may be the one in charge.
+    fn add(&mut self, operator: Operator, installations: &[Installation]) {
+        let mut found: Vec<_> = installations.iter().filter(|found| found.operator == operator).collect();
+        if found.iter().any(|found| !found.is_stopped) {
+            found.retain(|found| !found.is_stopped);
+        }
+        let mut doubt = |reason: String| {
+            self.doubts
+                .push(format!("rules that depend on the version or gates of {operator} may only warn: {reason}"));
+        };
+        let Some(first) = found.first() else { return doubt("no Deployment of it was found".to_owned()) };
+        let place = |found: &&Installation| format!("{}/{}", found.namespace, found.name);
+
+        let version = first.version.filter(|_| found.iter().all(|other| other.version == first.version));
+        let mut gates = first.gates.0.clone();
+        gates.retain(|gate, is_on| found.iter().all(|other| other.gates.0.get(gate) == Some(is_on)));
+        if let Some((unsure, reason)) = found.iter().find_map(|found| Some((found, found.unread.as_ref()?))) {
+            doubt(format!("Deployment {}: {reason}", place(unsure)));
+        } else if version.is_none() || found.iter().any(|other| other.gates != first.gates) {
+            doubt(format!("the Deployments {} differ", all_of(found.iter().map(place))));
+        } else {
+            self.discovered.gates_read.push(operator);
+        }
+        let profile = &mut self.discovered.profile;
+        profile.gates.0.extend(gates);
+        match operator {
+            Operator::KubeRay => profile.kuberay = version,
+            Operator::JobSet => profile.jobset = version,
+        }
+    }
+}
+
+async fn read_configurations(client: &Client, installations: &mut [Installation]) {
+    let mut reads = 0;
+    for installation in installations {
+        let Some(place) = installation.configuration.take() else { continue };
+        reads += 1;
+        let gates = match reads {
+            ..=MAX_CONFIGURATIONS => configured_gates(client, &installation.namespace, &place).await,
+            _ => Err("too many Deployments look like this operator".to_owned()),
+        };
+        let outcome = gates
+            .map_err(|reason| format!("its ConfigMap {} cannot be read: {reason}", place.name))
+            .and_then(|gates| gates.iter().try_for_each(|(name, is_on)| installation.set_gate(name, *is_on)));
+        installation.unread = installation.unread.take().or(outcome.err());
+    }
+}
+
+async fn configured_gates(
+    client: &Client,
+    namespace: &str,
+    place: &ConfigMapKey,
+) -> Result<BTreeMap<String, bool>, String> {
+    #[derive(Deserialize)]
+    struct ConfigMap {
+        #[serde(default)]
+        data: BTreeMap<String, String>,
+    }
+
+    let object = CONFIG_MAPS.get(client, Some(namespace), &place.name).await.map_err(|error| describe(&error))?;
+    let ConfigMap { data } = serde_json::from_str(object.json()).map_err(|error| error.to_string())?;
+    let text = data.get(&place.key).ok_or_else(|| format!("it has no key {}", place.key))?;
+    let configuration = yaml::first_value(text).map_err(|error| error.to_string())?;
+    let gates = Option::deserialize(&configuration["featureGates"]);
+    gates.map(Option::unwrap_or_default).map_err(|_| "featureGates is no map of booleans".to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::model::{Gate, Target};
+
+    fn target(deployments: &[(&str, &str, i32)]) -> Target {
+        let installations = deployments.iter().filter_map(|(tag, gates, replicas)| {
+            let container = json!({"image": format!("kuberay/operator:{tag}"), "args": ["--feature-gates", gates]});
+            let template = json!({"metadata": {}, "spec": {"containers": [container]}});
+            Installation::recognise(&json!({"spec": {"replicas": replicas, "template": template}}).to_string())
+        });
+        let mut survey = Survey::default();
+        survey.add(Operator::KubeRay, &installations.collect::<Vec<_>>());
+        Target { discovered: Some(survey.discovered), ..Target::default() }
+    }
+
+    #[test]
+    fn only_what_all_running_operators_agree_on_is_believed() {
+        let (on, off) = (("v1.7.0", "RayCronJob=true", 1), ("v1.7.0", "", 1));
+        assert!(target(&[on, on]).is_on(Gate::RayCronJob));
+        assert!(!target(&[off, off]).doubts_gate(Gate::RayCronJob));
+        assert!(target(&[on, off]).doubts_gate(Gate::RayCronJob) && target(&[off, on]).doubts_gate(Gate::RayCronJob));
+        assert!(target(&[off, ("v1.6.0", "", 1)]).doubts_version(Operator::KubeRay));
+        assert!(target(&[("v1.4.0", "", 0), on]).is_on(Gate::RayCronJob));
+        assert!(target(&[]).doubts_gate(Gate::RayCronJob));
+    }
+}

@@ -1,0 +1,160 @@
+//! Keeps a server's engine abreast of the cluster. Each function spawns its tasks and returns.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use kube::Client;
+use tokio::sync::watch;
+
+use super::cache::Store;
+use super::discovery::{self, DEPLOYMENTS, Survey};
+use super::installation::Installation;
+use super::resource::Raw;
+use super::watch::{Mirror, keep};
+use super::{Health, Source};
+use crate::engine::{Engine, SharedEngine};
+use crate::model::target::Discovered;
+use crate::model::{Facts, Target};
+
+/// How often the two things that are not watched are read: the API server's version and JobSet's ConfigMap.
+const POLL_INTERVAL: Duration = Duration::from_secs(30);
+
+/// Follows one source of facts.
+pub fn facts(source: Source, client: &Client, engine: &SharedEngine, health: &Health) {
+    let mirror = FactsMirror { source, store: source.store(), engine: Arc::clone(engine) };
+    tokio::spawn(keep(client.clone(), source.resources(), mirror, health.of(source.to_string())));
+}
+
+struct FactsMirror {
+    source: Source,
+    store: Box<dyn Store>,
+    engine: SharedEngine,
+}
+
+impl FactsMirror {
+    fn install(&self, store: &dyn Store) {
+        self.engine.rcu(|engine| {
+            let mut facts = Facts::clone(&engine.facts);
+            store.install(&mut facts);
+            Engine { facts: Arc::new(facts), ..Engine::clone(engine) }
+        });
+    }
+}
+
+impl Mirror for FactsMirror {
+    fn blank(&self) -> Self {
+        Self { source: self.source, store: self.source.store(), engine: Arc::clone(&self.engine) }
+    }
+
+    fn put(&mut self, object: &Raw) -> bool {
+        self.store.put(object)
+    }
+
+    fn remove(&mut self, object: &Raw) -> bool {
+        self.store.remove(object)
+    }
+
+    fn publish(&mut self) -> usize {
+        self.store.mark_read(None);
+        self.install(&*self.store);
+        self.store.count()
+    }
+
+    fn withdraw(&self) {
+        self.install(&*self.source.store());
+    }
+}
+
+/// Follows the versions of Kubernetes and the operators, and the operators' gates. Until they are learned they are in
+/// doubt, from the moment that this returns.
+pub fn target(client: &Client, engine: &SharedEngine, health: &Health) {
+    set_discovered(engine, &Discovered::default());
+    let (sender, installations) = watch::channel(None);
+    let mirror = OperatorsMirror { found: BTreeMap::new(), sender };
+    tokio::spawn(keep(client.clone(), vec![DEPLOYMENTS], mirror, health.of("operators".to_owned())));
+    tokio::spawn(survey_for_ever(client.clone(), installations, Arc::clone(engine), health.clone()));
+}
+
+fn set_discovered(engine: &SharedEngine, discovered: &Discovered) {
+    engine.rcu(|engine| {
+        let target = Target { told: engine.target.told.clone(), discovered: Some(discovered.clone()) };
+        Engine { target, ..Engine::clone(engine) }
+    });
+}
+
+/// `None` while the Deployments cannot be read.
+type Installations = Option<Vec<Installation>>;
+
+async fn survey_for_ever(
+    client: Client,
+    mut installations: watch::Receiver<Installations>,
+    engine: SharedEngine,
+    health: Health,
+) {
+    let mut last = Survey::default();
+    loop {
+        let found = installations.borrow_and_update().clone();
+        let mut survey = discovery::survey(&client, found).await;
+        // An API server that does not answer for a moment has not changed its version.
+        let profile = &mut survey.discovered.profile;
+        profile.kubernetes = profile.kubernetes.or(last.discovered.profile.kubernetes);
+        if survey != last {
+            set_discovered(&engine, &survey.discovered);
+            announce(&survey, &last, &health);
+            last = survey;
+        }
+        if let Ok(Err(_closed)) = tokio::time::timeout(POLL_INTERVAL, installations.changed()).await {
+            return;
+        }
+    }
+}
+
+fn announce(survey: &Survey, last: &Survey, health: &Health) {
+    let profile = &survey.discovered.profile;
+    let versions = [("kubernetes", profile.kubernetes), ("kuberay", profile.kuberay), ("jobset", profile.jobset)];
+    health.set_versions(versions.iter().filter_map(|(component, version)| Some((*component, (*version)?.to_string()))));
+    if survey.discovered != last.discovered {
+        let [kubernetes, kuberay, jobset] = versions.map(|(_, version)| version.map(|version| version.to_string()));
+        let gates: Vec<_> = profile.gates.0.iter().map(|(gate, is_on)| format!("{gate}={is_on}")).collect();
+        tracing::info!(kubernetes, kuberay, jobset, gates = gates.join(","), "discovered");
+    }
+    for doubt in survey.doubts.iter().filter(|doubt| !last.doubts.contains(doubt)) {
+        tracing::warn!("{doubt}");
+    }
+}
+
+struct OperatorsMirror {
+    found: BTreeMap<(String, String), Installation>,
+    sender: watch::Sender<Installations>,
+}
+
+fn key(object: &Raw) -> (String, String) {
+    (object.namespace().to_owned(), object.name().to_owned())
+}
+
+impl Mirror for OperatorsMirror {
+    fn blank(&self) -> Self {
+        Self { found: BTreeMap::new(), sender: self.sender.clone() }
+    }
+
+    fn put(&mut self, object: &Raw) -> bool {
+        match Installation::recognise(object.json()) {
+            Some(found) => self.found.insert(key(object), found.clone()) != Some(found),
+            None => self.remove(object),
+        }
+    }
+
+    fn remove(&mut self, object: &Raw) -> bool {
+        self.found.remove(&key(object)).is_some()
+    }
+
+    fn publish(&mut self) -> usize {
+        self.sender.send_replace(Some(self.found.values().cloned().collect()));
+        self.found.len()
+    }
+
+    fn withdraw(&self) {
+        self.sender.send_if_modified(|installations| installations.take().is_some());
+    }
+}

@@ -1,0 +1,119 @@
+//! How each source is doing, for the metrics and the log. None of it touches readiness.
+
+use std::sync::atomic::AtomicI64;
+
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::registry::Registry;
+
+use crate::cluster::client::{describe, status_code};
+
+type Gauges = Family<Vec<(&'static str, String)>, Gauge<i64, AtomicI64>>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum State {
+    Syncing,
+    Synced,
+    /// The cluster does not serve the resource.
+    Absent,
+    Forbidden,
+    Failing,
+}
+
+impl State {
+    const ALL: [Self; 5] = [Self::Syncing, Self::Synced, Self::Absent, Self::Forbidden, Self::Failing];
+
+    const fn name(self) -> &'static str {
+        match self {
+            Self::Syncing => "syncing",
+            Self::Synced => "synced",
+            Self::Absent => "absent",
+            Self::Forbidden => "forbidden",
+            Self::Failing => "failing",
+        }
+    }
+}
+
+/// Why a source could not be read.
+#[derive(Debug)]
+pub(super) struct Outage {
+    pub state: State,
+    pub reason: String,
+}
+
+impl From<&kube::Error> for Outage {
+    fn from(error: &kube::Error) -> Self {
+        let state = match status_code(error) {
+            Some(404) => State::Absent,
+            Some(403) => State::Forbidden,
+            _ => State::Failing,
+        };
+        Self { state, reason: describe(error) }
+    }
+}
+
+/// The metrics of all sources.
+#[derive(Clone, Default)]
+pub struct Health {
+    states: Gauges,
+    objects: Gauges,
+    versions: Gauges,
+}
+
+impl Health {
+    pub fn register(registry: &mut Registry) -> Self {
+        let health = Self::default();
+        registry.register("source_state", "1 for the state that a source of knowledge is in", health.states.clone());
+        registry.register("source_objects", "Objects that are cached from a source", health.objects.clone());
+        registry.register("discovered_version", "1 for each version that discovery found", health.versions.clone());
+        health
+    }
+
+    pub(super) fn of(&self, source: String) -> SourceHealth {
+        let health = SourceHealth { all: self.clone(), source, state: State::Syncing };
+        health.export(0);
+        health
+    }
+
+    pub(super) fn set_versions(&self, versions: impl IntoIterator<Item = (&'static str, String)>) {
+        self.versions.clear();
+        for (component, version) in versions {
+            self.versions.get_or_create(&vec![("component", component.to_owned()), ("version", version)]).set(1);
+        }
+    }
+}
+
+/// Logs only when the state changes, so that a cluster without Kueue says so once.
+pub(super) struct SourceHealth {
+    all: Health,
+    source: String,
+    state: State,
+}
+
+impl SourceHealth {
+    pub fn synced(&mut self, objects: usize) {
+        if std::mem::replace(&mut self.state, State::Synced) != State::Synced {
+            tracing::info!(source = self.source, objects, "source synced");
+        }
+        self.export(objects);
+    }
+
+    pub fn lost(&mut self, Outage { state, reason }: &Outage) {
+        let source = self.source.as_str();
+        match (std::mem::replace(&mut self.state, *state) == *state, state) {
+            (true, _) => tracing::debug!(source, reason, "source still unavailable"),
+            (false, State::Absent) => tracing::info!(source, "the cluster has no such resource, so its rules are off"),
+            (false, _) => tracing::warn!(source, reason, "cannot read a source, so nothing is concluded from it"),
+        }
+        self.export(0);
+    }
+
+    fn export(&self, objects: usize) {
+        let source = || ("source", self.source.clone());
+        for state in State::ALL {
+            let labels = vec![source(), ("state", state.name().to_owned())];
+            self.all.states.get_or_create(&labels).set((state == self.state).into());
+        }
+        self.all.objects.get_or_create(&vec![source()]).set(objects.try_into().unwrap_or(i64::MAX));
+    }
+}

@@ -1,0 +1,115 @@
+//! Keeps a mirror of a resource current, through relists and outages.
+
+use std::time::Duration;
+
+use futures::StreamExt;
+use kube::Client;
+use kube::runtime::watcher::{Error, Event};
+use tokio::time::{Instant, sleep, timeout_at};
+
+use super::health::{Outage, SourceHealth, State};
+use super::resource::{Raw, Resource};
+
+/// Changes that come within this time of the first are published together.
+const DEBOUNCE: Duration = Duration::from_millis(100);
+/// Publishing rests this many times as long as it took, which bounds its share of the thread under any churn.
+const REST_FACTOR: u32 = 20;
+const FIRST_RETRY: Duration = Duration::from_secs(1);
+const LAST_RETRY: Duration = Duration::from_secs(30);
+
+/// A local copy of what matters about a resource's objects.
+pub(super) trait Mirror: Send + Sync {
+    /// An empty one, for a new list.
+    fn blank(&self) -> Self;
+
+    /// Whether that changed anything that is kept.
+    fn put(&mut self, object: &Raw) -> bool;
+
+    /// Whether that changed anything that is kept.
+    fn remove(&mut self, object: &Raw) -> bool;
+
+    /// Hands over the content, which is complete, and returns the number of objects.
+    fn publish(&mut self) -> usize;
+
+    /// Takes back what was published, which may be stale by now.
+    fn withdraw(&self);
+}
+
+/// Runs for ever. The first of `resources` that the cluster serves is used.
+pub(super) async fn keep(client: Client, resources: Vec<Resource>, mirror: impl Mirror, mut health: SourceHealth) {
+    let mut retry = FIRST_RETRY;
+    loop {
+        let started = Instant::now();
+        for (index, resource) in resources.iter().enumerate() {
+            let outage = follow(&client, *resource, mirror.blank(), &mut health).await;
+            mirror.withdraw();
+            if outage.state != State::Absent || index + 1 == resources.len() {
+                health.lost(&outage);
+                break;
+            }
+        }
+        if started.elapsed() > LAST_RETRY {
+            retry = FIRST_RETRY;
+        }
+        // The jitter keeps replicas from listing in step when the API server comes back.
+        sleep(retry.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
+        retry = LAST_RETRY.min(retry * 2);
+    }
+}
+
+/// Follows one list and the watches after it, until they cannot be resumed.
+async fn follow(client: &Client, resource: Resource, mut mirror: impl Mirror, health: &mut SourceHealth) -> Outage {
+    let mut events = resource.watch(client);
+    let (mut due, mut rest) = (None, DEBOUNCE);
+    loop {
+        if due.is_some_and(|due| due <= Instant::now()) {
+            let started = Instant::now();
+            health.synced(mirror.publish());
+            (due, rest) = (None, DEBOUNCE.max(started.elapsed() * REST_FACTOR));
+        }
+        let event = match due {
+            Some(due) => timeout_at(due, events.next()).await,
+            None => Ok(events.next().await),
+        };
+        let changed = match event {
+            Err(_elapsed) => false,
+            // What was published stays in force until the new list is complete.
+            Ok(Some(Ok(Event::Init))) => {
+                (mirror, due) = (mirror.blank(), None);
+                false
+            }
+            Ok(Some(Ok(Event::InitApply(object)))) => {
+                mirror.put(&object);
+                tokio::task::coop::consume_budget().await;
+                false
+            }
+            Ok(Some(Ok(Event::InitDone))) => true,
+            Ok(Some(Ok(Event::Apply(object)))) => mirror.put(&object),
+            Ok(Some(Ok(Event::Delete(object)))) => mirror.remove(&object),
+            Ok(Some(Err(error))) => match outage(error) {
+                Some(outage) => return outage,
+                None => {
+                    sleep(DEBOUNCE).await;
+                    false
+                }
+            },
+            Ok(None) => return Outage { state: State::Failing, reason: "the watch ended".to_owned() },
+        };
+        if changed {
+            due.get_or_insert_with(|| Instant::now() + rest);
+        }
+    }
+}
+
+/// `None` for what the watcher mends by itself without missing an event: a broken connection, or expired history.
+fn outage(error: Error) -> Option<Outage> {
+    match error {
+        Error::WatchError(status) if status.code == 410 => None,
+        Error::WatchFailed(kube::Error::ReadEvents(_)) => None,
+        Error::WatchError(status) => Some(Outage::from(&kube::Error::Api(status))),
+        Error::InitialListFailed(error) | Error::WatchStartFailed(error) | Error::WatchFailed(error) => {
+            Some(Outage::from(&error))
+        }
+        Error::NoResourceVersion => Some(Outage { state: State::Failing, reason: error.to_string() }),
+    }
+}

@@ -1,0 +1,151 @@
+//! What is kept of each object. Fields are spelt as the API spells them.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Deserializer};
+
+use super::Resources;
+
+/// A PersistentVolumeClaim.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Claim {
+    /// As JSON text, which is a tenth of the size of a tree and is seldom read.
+    #[serde(deserialize_with = "json_text")]
+    pub spec: Box<str>,
+    /// The name of the JobSet that owns it.
+    pub job_set: Option<Box<str>>,
+    pub terminating: bool,
+}
+
+fn json_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Box<str>, D::Error> {
+    Ok(serde_json::Value::deserialize(deserializer)?.to_string().into())
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PriorityClass {
+    /// Pods that name no class get this one.
+    pub global_default: bool,
+    pub value: i32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct RuntimeClass {
+    pub overhead: Overhead,
+    pub scheduling: Scheduling,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Overhead {
+    pub pod_fixed: Resources,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Scheduling {
+    pub node_selector: BTreeMap<String, String>,
+}
+
+/// A ResourceQuota's spec. Its usage is left out: that changes by the second, and counts a workload's own Pods.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Quota {
+    pub hard: Resources,
+    pub scopes: Vec<Scope>,
+    pub scope_selector: ScopeSelector,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ScopeSelector {
+    pub match_expressions: Vec<ScopeRequirement>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ScopeRequirement {
+    pub scope_name: Scope,
+    pub operator: ScopeOperator,
+    #[serde(default)]
+    pub values: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+pub enum Scope {
+    Terminating,
+    NotTerminating,
+    BestEffort,
+    NotBestEffort,
+    PriorityClass,
+    CrossNamespacePodAffinity,
+    /// One that selects no Pods, or that is newer than anteroom.
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+pub enum ScopeOperator {
+    In,
+    NotIn,
+    Exists,
+    DoesNotExist,
+}
+
+/// A LimitRange's spec, with the defaults that the API server gave it.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct LimitRange {
+    pub limits: Option<Vec<Bounds>>,
+}
+
+impl LimitRange {
+    pub fn on(&self, what: Bounded) -> impl Iterator<Item = &Bounds> {
+        self.limits.iter().flatten().filter(move |bounds| bounds.applies_to == what)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Bounds {
+    #[serde(rename = "type")]
+    pub applies_to: Bounded,
+    pub min: Resources,
+    pub max: Resources,
+    pub default: Resources,
+    pub default_request: Resources,
+    pub max_limit_request_ratio: Resources,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+pub enum Bounded {
+    Container,
+    Pod,
+    #[default]
+    #[serde(other)]
+    Other,
+}
+
+/// A Namespace's Pod Security labels.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Namespace {
+    #[serde(rename = "pod-security.kubernetes.io/enforce")]
+    pub level: SecurityLevel,
+    /// `latest`, or a Kubernetes version such as `v1.30`.
+    #[serde(rename = "pod-security.kubernetes.io/enforce-version")]
+    pub version: Option<Box<str>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SecurityLevel {
+    #[default]
+    Privileged,
+    Baseline,
+    /// The API server takes a level that it does not know to mean this one.
+    #[serde(other)]
+    Restricted,
+}

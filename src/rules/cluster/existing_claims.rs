@@ -1,0 +1,135 @@
+//! A JobSet's claim templates, when a claim of their name is there already.
+
+use super::Resident;
+use crate::model::equality::differences;
+use crate::model::facts::Claim;
+use crate::model::kinds::{JobSet, PersistentVolumeClaim, PersistentVolumeClaimSpec, VolumeClaimPolicy};
+use crate::model::target::jobset;
+use crate::rules::prelude::*;
+
+/// A claim that a new JobSet would take over.
+struct Reuse<'a> {
+    policy: VolumeClaimPolicy<'a>,
+    template: PersistentVolumeClaim<'a>,
+    name: String,
+    claim: &'a Claim,
+}
+
+fn reuses<'a>(resident: &Resident<'a>, facts: &'a Facts) -> impl Iterator<Item = Reuse<'a>> {
+    let workload = resident.workload;
+    // A stored JobSet finds the claims that it made itself.
+    let is_new = workload.old::<JobSet>().is_none() && workload.metadata.resource_version().is_empty();
+    let applies = workload.kind == Kind::JobSet && is_new && resident.runs_here;
+    let policies = applies.then(|| workload.object::<JobSet>().spec().volume_claim_policies()).into_iter().flatten();
+    policies.flat_map(move |policy| {
+        policy.templates().iter().filter_map(move |template| {
+            let name = format!("{}-{}", template.metadata().name().as_str(), workload.name);
+            let claim = facts.claims.get(workload.namespace?, &name)?;
+            // Either is about to go with an earlier JobSet of this name, and will be made afresh.
+            let is_leaving = claim.terminating || claim.job_set.as_deref() == Some(&workload.name);
+            (!is_leaving).then_some(Reuse { policy, template, name, claim })
+        })
+    })
+}
+
+/// The examples' Pods mount the claim.
+const MOUNTING: &str = "
+    spec:
+      replicatedJobs:
+        - name: workers
+          template:
+            spec:
+              template:
+                spec:
+                  containers:
+                    - {name: main, image: 'example.com/train:1', volumeMounts: [{name: data, mountPath: /data}]}";
+
+const EXISTING: &str = "
+    claims:
+      ml/data-train:
+        spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Ti}}, volumeName: pv-7}";
+
+rule! {
+    /// A claim template differs from the PersistentVolumeClaim that already has its name.
+    ///
+    /// A JobSet names its claims `<template>-<JobSet>`, and reuses one that exists. Only the fields that the template
+    /// sets are compared, and amounts by value, so what the cluster filled in is no difference.
+    Deny "jobset/claim-existing-spec",
+    checks: [Resident => spec],
+    example: Example::at(example::JOBSET_SPEC).given(MOUNTING).facts(EXISTING).bad("
+        volumeClaimPolicies:
+          - retentionPolicy: {whenDeleted: Retain}
+            templates:
+              - metadata: {name: data}
+                spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 2Ti}}}").good("
+        volumeClaimPolicies:
+          - retentionPolicy: {whenDeleted: Retain}
+            templates:
+              - metadata: {name: data}
+                spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1024Gi}}}"),
+    since: jobset(0, 11),
+}
+
+fn spec(resident: &Resident, report: &mut Report) {
+    for Reuse { template, name, claim, .. } in reuses(resident, report.facts()) {
+        let Ok(stored) = serde_json::from_str::<Document>(&claim.spec) else { continue };
+        let (wanted, stored) = (template.spec(), PersistentVolumeClaimSpec::view(stored.root()));
+        let is_exempt = |field: Node<'_>| match field.key() {
+            "accessModes" => wanted.access_modes().is_empty() || access_modes(wanted) == access_modes(stored),
+            "volumeName" => wanted.volume_name().is_empty(),
+            "requests" | "limits" => field.children().len() == 0,
+            _ => !Opaque::view(field).is_set(),
+        };
+        let different: Vec<_> = differences(stored, wanted, is_exempt).into_iter().map(Node::key).collect();
+        if !different.is_empty() {
+            report.fault(
+                wanted,
+                format_args!(
+                    "the PersistentVolumeClaim {} exists and differs in {}, so the Pods would not get the volume asked for",
+                    quoted(&name),
+                    all_of(different.into_iter().map(escaped)),
+                ),
+                "match the existing claim, delete it, or rename the template",
+            );
+        }
+    }
+}
+
+fn access_modes(spec: PersistentVolumeClaimSpec<'_>) -> std::collections::BTreeSet<&str> {
+    spec.access_modes().iter().map(Text::as_str).collect()
+}
+
+rule! {
+    /// A JobSet would reuse a PersistentVolumeClaim without promising to keep it.
+    ///
+    /// The retention policy defaults to `Delete`, which is only for claims that the JobSet makes itself.
+    Deny "jobset/claim-existing-retention",
+    checks: [Resident => retention],
+    example: Example::at(example::JOBSET_SPEC).given(MOUNTING).facts(EXISTING).bad("
+        volumeClaimPolicies:
+          - templates:
+              - metadata: {name: data}
+                spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Ti}}}").good("
+        volumeClaimPolicies:
+          - retentionPolicy: {whenDeleted: Retain}
+            templates:
+              - metadata: {name: data}
+                spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Ti}}}"),
+    since: jobset(0, 11),
+}
+
+fn retention(resident: &Resident, report: &mut Report) {
+    for Reuse { policy, name, .. } in reuses(resident, report.facts()) {
+        let field = policy.retention_policy().when_deleted();
+        if field != "Retain" {
+            report.fault(
+                field,
+                format_args!(
+                    "the PersistentVolumeClaim {} exists already, so it is not this JobSet's to delete",
+                    quoted(&name)
+                ),
+                "set whenDeleted: Retain to reuse it, or rename the template to get a new one",
+            );
+        }
+    }
+}

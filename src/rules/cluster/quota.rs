@@ -1,0 +1,226 @@
+//! ResourceQuotas that a workload cannot live under.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt::{self, Display};
+
+use super::forecast::shown;
+use super::{Forecast, Resident};
+use crate::model::facts::{CLUSTER_WIDE, Quota, Scope, ScopeOperator};
+use crate::model::kinds::{AnyObject, PodAffinityTerm};
+use crate::rules::prelude::*;
+
+/// The most terms of a sum that a message spells out.
+const MAX_TERMS: usize = 5;
+
+/// What one entry of `hard` counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Measure<'a> {
+    Pods,
+    Requests(&'a str),
+    Limits(&'a str),
+}
+
+impl<'a> Measure<'a> {
+    /// `None` for what Pods do not use up.
+    fn of(entry: &'a str) -> Option<Self> {
+        let is_plain = |name| matches!(name, "cpu" | "memory" | "ephemeral-storage");
+        match entry.split_once('.') {
+            Some(("requests", resource)) => Some(Self::Requests(resource)),
+            Some(("limits", resource)) => is_plain(resource).then_some(Self::Limits(resource)),
+            _ if matches!(entry, "pods" | "count/pods") => Some(Self::Pods),
+            _ => (is_plain(entry) || entry.starts_with("hugepages-")).then_some(Self::Requests(entry)),
+        }
+    }
+
+    fn of_one(self, pod: &Forecast) -> Quantity {
+        match self {
+            Self::Pods => 1.into(),
+            Self::Requests(resource) => pod.request(resource),
+            Self::Limits(resource) => pod.limit(resource),
+        }
+    }
+}
+
+/// Whether the quota's scopes take in `pod`. In doubt, they do not.
+fn covers(quota: &Quota, pod: &Forecast, facts: &Facts) -> bool {
+    let holds = |scope, operator, values: &[String]| match scope {
+        Scope::Terminating => pod.spec.active_deadline_seconds().is_set(),
+        Scope::NotTerminating => !pod.spec.active_deadline_seconds().is_set(),
+        Scope::BestEffort => is_best_effort(pod),
+        Scope::NotBestEffort => !is_best_effort(pod),
+        Scope::CrossNamespacePodAffinity => looks_at_other_namespaces(pod),
+        Scope::PriorityClass => priority_class(pod, facts).is_some_and(|class| match operator {
+            ScopeOperator::In => values.iter().any(|value| value == class),
+            ScopeOperator::NotIn => values.iter().all(|value| value != class),
+            ScopeOperator::Exists => !class.is_empty(),
+            ScopeOperator::DoesNotExist => class.is_empty(),
+        }),
+        Scope::Other => false,
+    };
+    let selected = &quota.scope_selector.match_expressions;
+    quota.scopes.iter().all(|scope| holds(*scope, ScopeOperator::Exists, &[]))
+        && selected.iter().all(|wanted| holds(wanted.scope_name, wanted.operator, &wanted.values))
+}
+
+fn is_best_effort(pod: &Forecast) -> bool {
+    let amounts = ["cpu", "memory"].map(|name| [pod.size.requests.get(name), pod.size.limits.get(name)]);
+    !amounts.into_iter().flatten().flatten().any(|amount| amount.is_positive())
+}
+
+/// Empty for none, and `None` if the cluster's default is not known.
+fn priority_class<'a>(pod: &Forecast<'a>, facts: &'a Facts) -> Option<&'a str> {
+    pod.spec.priority_class_name().non_empty().or_else(|| {
+        let defaults = facts.priority_classes.within(CLUSTER_WIDE)?.iter().filter(|(_, class)| class.global_default);
+        Some(defaults.min_by_key(|(_, class)| class.value).map_or("", |(name, _)| name))
+    })
+}
+
+fn looks_at_other_namespaces(pod: &Forecast) -> bool {
+    let crosses = |term: PodAffinityTerm| !term.namespaces().is_empty() || term.namespace_selector().is_set();
+    let affinity = pod.spec.affinity();
+    [affinity.pod_affinity(), Field::view(affinity.pod_anti_affinity().node())].into_iter().any(|terms| {
+        let preferred = terms.preferred_during_scheduling_ignored_during_execution().iter();
+        terms.required_during_scheduling_ignored_during_execution().iter().any(crosses)
+            || preferred.map(|weighted| weighted.pod_affinity_term()).any(crosses)
+    })
+}
+
+rule! {
+    /// At its smallest, the workload needs more than a ResourceQuota allows in all.
+    ///
+    /// Some of its Pods would be refused even in an otherwise empty namespace. The sum counts replicas, hosts,
+    /// sidecars, KubeRay's own containers, LimitRange defaults and the runtime's overhead. What others use at the
+    /// moment is not counted, since waiting cures that.
+    Warn "cluster/quota-exceeded",
+    checks: [Resident => exceeded],
+    example: Example::at(example::JOBSET_SPEC)
+        .facts("quotas: {ml/compute: {hard: {requests.cpu: 16}}}")
+        .bad("
+            replicatedJobs:
+              - name: workers
+                replicas: 5
+                template:
+                  spec:
+                    template:
+                      spec:
+                        containers: [{name: main, image: 'example.com/train:1', resources: {limits: {cpu: 4}}}]")
+        .good("
+            replicatedJobs:
+              - name: workers
+                replicas: 4
+                template:
+                  spec:
+                    template:
+                      spec:
+                        containers: [{name: main, image: 'example.com/train:1', resources: {limits: {cpu: 4}}}]"),
+}
+
+fn exceeded(resident: &Resident, report: &mut Report) {
+    let (facts, Some(namespace)) = (report.facts(), resident.namespace) else { return };
+    for (name, quota) in facts.quotas.each(namespace) {
+        let mut stages = stages(resident.pods);
+        stages.values_mut().for_each(|pods| pods.retain(|pod| pod.count > 0 && covers(quota, pod, facts)));
+        for (entry, allowed) in quota.hard.iter() {
+            let Some(measure) = Measure::of(entry) else { continue };
+            let total = |pods: &[&Forecast]| pods.iter().map(|pod| measure.of_one(pod) * pod.count).sum::<Quantity>();
+            let Some(pods) = stages.values().max_by_key(|pods| total(pods)).filter(|pods| total(pods) > allowed) else {
+                continue;
+            };
+            report.fault(
+                resident.workload.object::<AnyObject>().spec(),
+                format_args!(
+                    "{entry} adds up to at least {} ({}), but ResourceQuota {} allows {}, so some Pods would be refused",
+                    shown(entry, total(pods)),
+                    sum(entry, measure, pods),
+                    quoted(name),
+                    shown(entry, allowed),
+                ),
+                "ask for less, or have the quota raised",
+            );
+        }
+    }
+}
+
+/// The Pods that run together. A replicated job that waits for another to complete is in a later stage.
+fn stages<'p, 'a>(pods: &'p [Forecast<'a>]) -> BTreeMap<usize, Vec<&'p Forecast<'a>>> {
+    let mut stage_of: HashMap<&str, usize> = HashMap::new();
+    let mut stages: BTreeMap<usize, Vec<_>> = BTreeMap::new();
+    for pod in pods {
+        let awaited = pod.replicated_job().into_iter().flat_map(|entry| entry.depends_on());
+        let after =
+            awaited.filter_map(|on| Some(stage_of.get(on.name().as_str())? + usize::from(on.status() == "Complete")));
+        let stage = after.max().unwrap_or(0);
+        stage_of.insert(pod.role(), stage);
+        stages.entry(stage).or_default().push(pod);
+    }
+    stages
+}
+
+/// `head 2 + workers 6 x 4`
+fn sum(entry: &str, measure: Measure, pods: &[&Forecast]) -> impl Display {
+    fmt::from_fn(move |formatter| {
+        let mut users = pods.iter().filter(|pod| measure.of_one(pod).is_positive());
+        for (index, pod) in users.by_ref().take(MAX_TERMS).enumerate() {
+            write!(formatter, "{}{} ", if index == 0 { "" } else { " + " }, one_line(pod.role(), 30))?;
+            match (measure, pod.count) {
+                (Measure::Pods, count) => write!(formatter, "{count}")?,
+                (_, 1) => write!(formatter, "{}", shown(entry, measure.of_one(pod)))?,
+                (_, count) => write!(formatter, "{count} x {}", shown(entry, measure.of_one(pod)))?,
+            }
+        }
+        match users.count() {
+            0 => Ok(()),
+            more => write!(formatter, " + {more} more"),
+        }
+    })
+}
+
+rule! {
+    /// A container lacks a request or a limit that a ResourceQuota demands.
+    ///
+    /// Where a quota counts CPU or memory, the API server refuses a Pod unless each of its containers, init containers
+    /// too, says how much it takes, or gets a default from a LimitRange.
+    Warn "cluster/quota-needs-resources",
+    checks: [Forecast => unspecified],
+    example: Example::at(example::CONTAINER)
+        .facts("{quotas: {ml/compute: {hard: {requests.memory: 1Ti}}}, limitRanges: []}")
+        .bad("resources: {limits: {cpu: 2, memory: null}}")
+        .good("resources: {limits: {cpu: 2, memory: 8Gi}}"),
+}
+
+fn unspecified(pod: &Forecast, report: &mut Report) {
+    let (facts, Some(namespace)) = (report.facts(), pod.workload.namespace) else { return };
+    // An unseen LimitRange may supply what is lacking.
+    if pod.is_sized_whole || facts.limit_ranges.within(namespace).is_none() {
+        return;
+    }
+    let mut demanded_by = BTreeMap::new();
+    for (name, quota) in facts.quotas.each(namespace).filter(|(_, quota)| covers(quota, pod, facts)) {
+        for measure in quota.hard.iter().filter_map(|(entry, _)| Measure::of(entry)) {
+            demanded_by.entry(measure).or_insert(name);
+        }
+    }
+    for member in &pod.members {
+        let lacking = demanded_by.iter().filter_map(|(measure, quota)| {
+            let (side, amounts, resource) = match *measure {
+                Measure::Requests(resource @ ("cpu" | "memory")) => ("requests", &member.size.requests, resource),
+                Measure::Limits(resource @ ("cpu" | "memory")) => ("limits", &member.size.limits, resource),
+                _ => return None,
+            };
+            (!amounts.contains_key(resource)).then(|| (format!("{side}.{resource}"), *quota))
+        });
+        let (lacking, mut quotas): (Vec<_>, Vec<_>) = lacking.unzip();
+        quotas.sort_unstable();
+        quotas.dedup();
+        if !lacking.is_empty() {
+            report.fault(
+                pod.resources_of(member),
+                format_args!(
+                    "{member} lacks what ResourceQuota {} demands of every container, so no Pod can be created",
+                    all_of(quotas.into_iter().map(quoted)),
+                ),
+                format_args!("set {}", all_of(lacking)),
+            );
+        }
+    }
+}

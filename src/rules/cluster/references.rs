@@ -1,0 +1,194 @@
+//! Names of objects that do not exist.
+
+use std::fmt::{self, Display};
+
+use super::{Forecast, Resident, ray_job_spec};
+use crate::model::facts::{CLUSTER_WIDE, Table};
+use crate::model::kinds::{JobSet, RayCluster, RayClusterSpec};
+use crate::rules::prelude::*;
+
+const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
+const CLUSTER_KEY: &str = "ray.io/cluster";
+
+/// A field that names an object of `kind`.
+struct Reference<'a> {
+    field: Text<'a>,
+    kind: &'static str,
+    namespace: Option<&'a str>,
+    /// What happens if there is none.
+    outcome: &'static str,
+}
+
+impl Reference<'_> {
+    fn resolve<T>(&self, table: &Table<T>, report: &mut Report) {
+        let Self { field, kind, outcome, .. } = self;
+        let Some(namespace) = self.namespace else { return };
+        let Some(objects) = table.within(namespace) else { return };
+        // A malformed name is another rule's finding.
+        if objects.contains_key(field.as_str()) || !Format::Subdomain.accepts(field.as_str()) {
+            return;
+        }
+        let place = fmt::from_fn(|formatter| match namespace {
+            CLUSTER_WIDE => formatter.write_str("this cluster"),
+            _ => write!(formatter, "namespace {}", quoted(namespace)),
+        });
+        let hint = fmt::from_fn(|formatter| match closest(field.as_str(), objects.keys().map(Box::as_ref)) {
+            Some(near) => write!(formatter, "did you mean {}?", quoted(near)),
+            None => "create it, or name one that exists".fmt(formatter),
+        });
+        report.fault(*field, format_args!("{place} has no {kind} {field}, so {outcome}"), hint);
+    }
+}
+
+rule! {
+    /// A Pod names a ServiceAccount that does not exist.
+    ///
+    /// The API server refuses such Pods. The operator keeps trying, and says so only in an event.
+    Warn "cluster/service-account-missing",
+    checks: [Forecast => service_account],
+    example: Example::at(example::POD)
+        .facts("serviceAccounts: [ml/trainer]")
+        .bad("serviceAccountName: trianer")
+        .good("serviceAccountName: trainer"),
+}
+
+fn service_account(pod: &Forecast, report: &mut Report) {
+    let current = pod.spec.service_account_name();
+    let field = if current.is_empty() { pod.spec.service_account() } else { current };
+    if field != "default" && !is_made_by_kuberay(field.as_str(), pod.workload) {
+        Reference {
+            field,
+            kind: "ServiceAccount",
+            namespace: pod.workload.namespace,
+            outcome: "no Pod can be created",
+        }
+        .resolve(&report.facts().service_accounts, report);
+    }
+}
+
+/// An autoscaling cluster whose head names no account is given one of the cluster's own name.
+fn is_made_by_kuberay(account: &str, workload: &Workload) -> bool {
+    workload.kind == Kind::RayCluster && account == workload.name && {
+        let spec = workload.object::<RayCluster>().spec();
+        let head = spec.head_group_spec().template().spec();
+        spec.enable_in_tree_autoscaling().is_true() && head.service_account_name().is_empty()
+    }
+}
+
+rule! {
+    /// A volume names a PersistentVolumeClaim that does not exist, or that is being deleted.
+    ///
+    /// The Pod is created, and is never scheduled. Claims that a JobSet's own `volumeClaimPolicies` make count as
+    /// existing.
+    Warn "cluster/claim-missing",
+    checks: [Resident => claims],
+    example: Example::at(example::POD)
+        .facts("claims: [ml/datasets]")
+        .bad("volumes: [{name: data, persistentVolumeClaim: {claimName: dataset}}]")
+        .good("volumes: [{name: data, persistentVolumeClaim: {claimName: datasets}}]"),
+}
+
+fn claims(resident: &Resident, report: &mut Report) {
+    let (claims, Some(namespace)) = (&report.facts().claims, resident.namespace) else { return };
+    let own: Seen<String> = match resident.workload.kind {
+        Kind::JobSet => (resident.workload.object::<JobSet>().spec().volume_claim_policies().iter())
+            .flat_map(|policy| policy.templates())
+            .map(|template| format!("{}-{}", template.metadata().name().as_str(), resident.workload.name))
+            .collect(),
+        _ => Seen::default(),
+    };
+    let mounted = resident.pods.iter().flat_map(|pod| pod.spec.volumes());
+    let mounted = mounted.map(|volume| volume.persistent_volume_claim().claim_name());
+    for field in mounted.chain(resident.pods.iter().filter_map(gcs_claim)) {
+        if field.is_empty() || own.contains(&field.as_str().to_owned()) {
+            continue;
+        }
+        let (kind, outcome) = ("PersistentVolumeClaim", "the Pod would stay Pending");
+        Reference { field, kind, namespace: Some(namespace), outcome }.resolve(claims, report);
+        if claims.get(namespace, field.as_str()).is_some_and(|claim| claim.terminating) {
+            let hint = "create it again once it is gone, or name another";
+            report.fault(field, format_args!("the {kind} {field} is being deleted, so {outcome}"), hint);
+        }
+    }
+}
+
+/// The claim that KubeRay mounts on a head for embedded GCS storage.
+fn gcs_claim<'a>(pod: &Forecast<'a>) -> Option<Text<'a>> {
+    let head = pod.template.node().parent().filter(|group| group.key() == "headGroupSpec")?;
+    let options = RayClusterSpec::view(head.parent()?).gcs_fault_tolerance_options();
+    (options.backend() == "rocksdb").then(|| options.storage().claim_name())
+}
+
+rule! {
+    /// A Pod names a PriorityClass that does not exist.
+    ///
+    /// The API server refuses such Pods.
+    Warn "cluster/priority-class-missing",
+    checks: [Forecast => priority_class],
+    example: Example::at(example::POD)
+        .facts("priorityClasses: [batch-high]")
+        .bad("priorityClassName: batch-hihg")
+        .good("priorityClassName: batch-high"),
+}
+
+fn priority_class(pod: &Forecast, report: &mut Report) {
+    let field = pod.spec.priority_class_name();
+    Reference { field, kind: "PriorityClass", namespace: Some(CLUSTER_WIDE), outcome: "no Pod can be created" }
+        .resolve(&report.facts().priority_classes, report);
+}
+
+rule! {
+    /// A Pod names a RuntimeClass that does not exist.
+    ///
+    /// The API server refuses such Pods.
+    Warn "cluster/runtime-class-missing",
+    checks: [Forecast => runtime_class],
+    example: Example::at(example::POD)
+        .facts("runtimeClasses: [nvidia]")
+        .bad("runtimeClassName: nvida")
+        .good("runtimeClassName: nvidia"),
+}
+
+fn runtime_class(pod: &Forecast, report: &mut Report) {
+    let field = pod.spec.runtime_class_name();
+    Reference { field, kind: "RuntimeClass", namespace: Some(CLUSTER_WIDE), outcome: "no Pod can be created" }
+        .resolve(&report.facts().runtime_classes, report);
+}
+
+rule! {
+    /// The label `kueue.x-k8s.io/queue-name` names a LocalQueue that does not exist.
+    ///
+    /// Kueue suspends the workload, and has no queue from which to admit it.
+    Warn "cluster/local-queue-missing",
+    checks: [Resident => local_queue],
+    example: Example::at(example::JOBSET)
+        .facts("localQueues: [ml/research]")
+        .bad("metadata: {labels: {kueue.x-k8s.io/queue-name: reserch}}")
+        .good("metadata: {labels: {kueue.x-k8s.io/queue-name: research}}"),
+}
+
+fn local_queue(resident: &Resident, report: &mut Report) {
+    let field = resident.workload.metadata.labels().at(QUEUE_LABEL);
+    Reference { field, kind: "LocalQueue", namespace: resident.namespace, outcome: "Kueue would never admit this" }
+        .resolve(&report.facts().local_queues, report);
+}
+
+rule! {
+    /// `clusterSelector` names a RayCluster that does not exist.
+    ///
+    /// KubeRay makes no cluster for such a job, which waits for one to appear.
+    Warn "cluster/ray-cluster-missing",
+    checks: [Resident => selected_cluster],
+    example: Example::at(example::RAY_JOB_SPEC)
+        .facts("rayClusters: [ml/shared]")
+        .bad("{rayClusterSpec: null, clusterSelector: {ray.io/cluster: shraed}}")
+        .good("{rayClusterSpec: null, clusterSelector: {ray.io/cluster: shared}}"),
+}
+
+fn selected_cluster(resident: &Resident, report: &mut Report) {
+    if let Some(job) = ray_job_spec(resident.workload).filter(|_| resident.runs_here) {
+        let field = job.cluster_selector().at(CLUSTER_KEY);
+        Reference { field, kind: "RayCluster", namespace: resident.namespace, outcome: "the job would never start" }
+            .resolve(&report.facts().ray_clusters, report);
+    }
+}
