@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Context as _;
 use kube::Client;
 
-use crate::cluster::client::{self, ConnectError};
+use crate::cluster::client::{self, ConnectError, Retries};
 
 /// `--kubeconfig`, `--context` and `-n`, as kubectl takes them.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -27,7 +27,11 @@ pub struct ConnectionArgs {
 impl ConnectionArgs {
     /// A client whose `default_namespace()` is `-n`, or else the context's. Nothing is sent yet.
     pub async fn client(&self) -> Result<Client, ConnectError> {
-        client::connect(self.kubeconfig.as_deref(), self.context.as_deref(), self.namespace.as_deref()).await
+        self.connect(Retries::WhenBusy).await
+    }
+
+    async fn connect(&self, retries: Retries) -> Result<Client, ConnectError> {
+        client::connect(self.kubeconfig.as_deref(), self.context.as_deref(), self.namespace.as_deref(), retries).await
     }
 }
 
@@ -40,6 +44,13 @@ pub struct InstallationArgs {
     /// The name of the installation's Deployment, Service and webhook configurations
     #[arg(long, env = "ANTEROOM_NAME", value_name = "NAME", default_value = "anteroom", help_heading = "Cluster")]
     pub name: String,
+}
+
+impl InstallationArgs {
+    /// A client that hides no failure by trying again.
+    pub async fn client(&self) -> Result<Client, ConnectError> {
+        self.connection.connect(Retries::Never).await
+    }
 }
 
 /// Parses a timeout or a lifetime.

@@ -35,7 +35,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 async fn wait(Args { timeout, installation }: Args) -> anyhow::Result<ExitCode> {
-    let client = installation.connection.client().await?;
+    let client = installation.client().await?;
     let started = Instant::now();
     let mut last = None;
     let retrying = async {
@@ -67,6 +67,7 @@ async fn attempt(client: &Client, args: &InstallationArgs) -> Result<(), Stuck> 
     let server = Server::fetch(client, &installation).await.map_err(at("the Deployment"))?;
     server.availability(client).await.map_err(at("the Deployment"))?;
     let registration = Registration::fetch(client, &installation).await.map_err(at("the webhook configurations"))?;
+    registration.uniformity().map_err(at("the webhook configurations"))?;
     let armed = registration.arming(&installation);
     // After the rules were read, so that the API server has had the streak's time to load them. Reported first,
     // because arming waits for it.

@@ -23,12 +23,21 @@ pub enum ConnectError {
     Client(Box<kube::Error>),
 }
 
+/// Whether the client itself repeats a request that was answered with 429, 503 or 504.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Retries {
+    WhenBusy,
+    /// For callers that report such an answer, or have a loop of their own.
+    Never,
+}
+
 /// Finds the cluster as kubectl does: the given file, else `KUBECONFIG` or `~/.kube/config`, else the Pod's own
 /// service account. Nothing is sent yet. `namespace` becomes the client's default namespace.
 pub async fn connect(
     kubeconfig: Option<&Path>,
     context: Option<&str>,
     namespace: Option<&str>,
+    retries: Retries,
 ) -> Result<Client, ConnectError> {
     // Fails only when a provider is installed already, which is as good.
     let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
@@ -44,6 +53,7 @@ pub async fn connect(
         (None, None) => Config::infer().await.map_err(|error| ConnectError::NoCluster(Box::new(error)))?,
     };
     config.connect_timeout = Some(CONNECT_TIMEOUT);
+    config.default_retry = retries == Retries::WhenBusy;
     if let Some(namespace) = namespace {
         namespace.clone_into(&mut config.default_namespace);
     }

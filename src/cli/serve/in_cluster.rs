@@ -84,7 +84,6 @@ impl Args {
 }
 
 /// The permissions that a container needs which runs in `namespace` with `args`, each flag one `--name[=value]`.
-#[allow(dead_code)]
 pub fn permissions_of(args: &[String], namespace: &str) -> Result<Vec<Permission>, clap::Error> {
     // The environment is that of whoever asks, not the container's.
     let command = Args::augment_args(clap::Command::new("serve").no_binary_name(true)).mut_args(|arg| arg.env(None));
@@ -116,7 +115,7 @@ pub async fn start(args: Args, context: Context<'_>) -> anyhow::Result<Started> 
     if !args.uses_webhooks() && args.knowledge.permissions().is_empty() {
         return Ok(Started::default());
     }
-    let client = args.installation.connection.client().await?;
+    let client = args.installation.client().await?;
     let installation = args.installation(client.default_namespace());
     tokio::spawn(rbac::check_at_start(client.clone(), args.permissions(&installation)));
 

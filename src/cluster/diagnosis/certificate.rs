@@ -69,7 +69,9 @@ pub async fn check(
     for webhook in registration.entries() {
         let problem = match Trust::from_pem(webhook.ca_bundle()).map(|trust| trust.verify(&chain, None, now)) {
             Ok(Ok(())) => continue,
-            Ok(Err(Error::UnknownIssuer)) => format!("does not hold the CA that signed the certificate in {secret}"),
+            Ok(Err(Error::UnknownIssuer)) => {
+                format!("does not hold the CA that signed the certificate in the Secret {secret}")
+            }
             Ok(Err(error)) => format!("does not verify the certificate: {error}"),
             Err(_) => "holds no certificate".to_owned(),
         };

@@ -62,4 +62,4 @@ where
     found.ok_or_else(|| Fault::new(format!("there is no {} {name} in {namespace}", K::kind(&())), fix_if_absent))
 }
 
-const REAPPLY: &str = "apply the manifests again, or run helm upgrade";
+const REAPPLY: &str = "apply the manifests again (helm upgrade, kubectl apply)";

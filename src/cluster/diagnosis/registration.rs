@@ -32,6 +32,21 @@ impl Registration {
         annotations.any(|key| key.starts_with("cert-manager.io/inject-ca-from"))
     }
 
+    /// Passes if every webhook takes the canary's path, for only then does the canary speak for them.
+    pub fn uniformity(&self) -> Result<(), Fault> {
+        let path = |entry: &Entry| {
+            let service = entry.client_config.service.clone().map(|to| (to.namespace, to.name, to.port));
+            (service, entry.ca_bundle().to_vec())
+        };
+        for configuration in &self.0 {
+            let Some(canary) = configuration.webhooks.iter().find(|entry| entry.is_canary()) else { continue };
+            if let Some(Entry { name, .. }) = configuration.webhooks.iter().find(|entry| path(entry) != path(canary)) {
+                return Err(Fault::new(format!("the Service or caBundle of {name} is not the canary's"), REAPPLY));
+            }
+        }
+        Ok(())
+    }
+
     /// Passes if every webhook for workloads has rules. Which ones is up to the server's version.
     pub fn arming(&self, installation: &Installation) -> Outcome {
         let Installation { name, namespace } = installation;
