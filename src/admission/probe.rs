@@ -22,6 +22,9 @@ impl Probe {
         let reply: Value = serde_json::from_slice(reply).map_err(|error| format!("the reply is not JSON: {error}"))?;
         let response = &reply["response"];
         match response["allowed"].as_bool() {
+            _ if response["warnings"].to_string().contains("[anteroom/") => {
+                Err(format!("a {} could not be judged: {}", self.route.kind, response["warnings"][0]))
+            }
             Some(allowed) if response["uid"] == UID && allowed == self.allowed => Ok(()),
             Some(true) if !self.allowed => Err(format!("an invalid {} was admitted", self.route.kind)),
             Some(false) if self.allowed => Err(format!("a valid {} was denied", self.route.kind)),

@@ -2,11 +2,10 @@
 
 use std::borrow::Cow;
 
-use serde::Deserialize;
-
 use super::Route;
 use crate::model::Document;
-use crate::model::wording::{escaped, quoted};
+use crate::model::json::{self, Problem, Reader, Scalar};
+use crate::model::wording::quoted;
 
 pub(super) const API_VERSION: &str = "admission.k8s.io/v1";
 pub(super) const KIND: &str = "AdmissionReview";
@@ -16,10 +15,10 @@ pub(super) const KIND: &str = "AdmissionReview";
 pub enum BadReview {
     #[error("the body is not JSON: it is not UTF-8 after byte {}", .0.valid_up_to())]
     Encoding(#[from] std::str::Utf8Error),
-    #[error("the body is not JSON: {0}")]
-    Syntax(serde_json::Error),
-    #[error("the body is not an AdmissionReview: {}", escaped(&.0.to_string()))]
-    Shape(serde_json::Error),
+    #[error("the body is not JSON that can be read: {0}")]
+    Syntax(json::Error),
+    #[error("the body is not an AdmissionReview: {0}")]
+    Shape(json::Error),
     #[error("the body has apiVersion {} and kind {}, but only {API_VERSION} {KIND} is served", quoted(.0), quoted(.1))]
     Version(String, String),
     #[error("the AdmissionReview has no {0}")]
@@ -28,14 +27,7 @@ pub enum BadReview {
     WrongRoute(String, Route),
 }
 
-impl From<serde_json::Error> for BadReview {
-    fn from(error: serde_json::Error) -> Self {
-        if error.is_data() { Self::Shape(error) } else { Self::Syntax(error) }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
-#[serde(rename_all = "UPPERCASE")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operation {
     Create,
     Update,
@@ -56,51 +48,105 @@ impl Operation {
     }
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", expecting = "an object")]
-struct Envelope<'a> {
-    #[serde(borrow, default)]
-    api_version: Cow<'a, str>,
-    #[serde(borrow, default)]
-    kind: Cow<'a, str>,
-    #[serde(borrow)]
-    request: Option<Review<'a>>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", expecting = "an object")]
 pub(super) struct Review<'a> {
-    #[serde(borrow)]
     pub uid: Cow<'a, str>,
     pub operation: Operation,
-    #[serde(borrow, default)]
     pub namespace: Cow<'a, str>,
-    #[serde(borrow)]
     pub object: Option<Document<'a>>,
-    #[serde(borrow)]
     pub old_object: Option<Document<'a>>,
     pub dry_run: Option<bool>,
-    #[serde(borrow)]
-    kind: Option<GroupKind<'a>>,
-    #[serde(borrow, default)]
+    kind: Cow<'a, str>,
     sub_resource: Cow<'a, str>,
 }
 
-#[derive(Deserialize)]
-#[serde(expecting = "an object")]
-struct GroupKind<'a> {
-    #[serde(borrow)]
+/// What was sent, before it is known to be complete.
+#[derive(Default)]
+struct Envelope<'a> {
+    api_version: Cow<'a, str>,
     kind: Cow<'a, str>,
+    request: Option<Fields<'a>>,
+}
+
+#[derive(Default)]
+struct Fields<'a> {
+    uid: Option<Cow<'a, str>>,
+    operation: Option<Operation>,
+    namespace: Cow<'a, str>,
+    object: Option<Document<'a>>,
+    old_object: Option<Document<'a>>,
+    dry_run: Option<bool>,
+    kind: Cow<'a, str>,
+    sub_resource: Cow<'a, str>,
+}
+
+/// Reads an object's members, passing over those that are null.
+fn members<'a>(
+    reader: &mut Reader<'a>,
+    mut member: impl FnMut(&mut Reader<'a>, &str) -> Result<(), json::Error>,
+) -> Result<(), json::Error> {
+    reader.object(|reader, key| if reader.null()? { Ok(()) } else { member(reader, &key) })
+}
+
+impl<'a> Envelope<'a> {
+    fn read(text: &'a str) -> Result<Self, json::Error> {
+        let (mut reader, mut envelope) = (Reader::new(text), Self::default());
+        members(&mut reader, |reader, key| {
+            match key {
+                "apiVersion" => envelope.api_version = reader.string()?,
+                "kind" => envelope.kind = reader.string()?,
+                "request" => envelope.request.insert(Fields::default()).read(reader)?,
+                _ => reader.skip()?,
+            }
+            Ok(())
+        })?;
+        reader.finish().map(|()| envelope)
+    }
+}
+
+impl<'a> Fields<'a> {
+    fn read(&mut self, reader: &mut Reader<'a>) -> Result<(), json::Error> {
+        members(reader, |reader, key| {
+            match key {
+                "uid" => self.uid = Some(reader.string()?),
+                "operation" => {
+                    let name = reader.string()?;
+                    let known = Operation::ALL.into_iter().find(|operation| operation.name() == name);
+                    self.operation = Some(known.ok_or_else(|| reader.error(Problem::Expected("a known operation")))?);
+                }
+                "namespace" => self.namespace = reader.string()?,
+                "subResource" => self.sub_resource = reader.string()?,
+                "object" => self.object = Some(Document::read(reader)?),
+                "oldObject" => self.old_object = Some(Document::read(reader)?),
+                "dryRun" => self.dry_run = Some(reader.scalar()? == Scalar::Bool(true)),
+                "kind" => members(reader, |reader, key| match key {
+                    "kind" => reader.string().map(|kind| self.kind = kind),
+                    _ => reader.skip(),
+                })?,
+                _ => reader.skip()?,
+            }
+            Ok(())
+        })
+    }
 }
 
 impl<'a> Review<'a> {
     pub fn decode(body: &'a [u8]) -> Result<Self, BadReview> {
-        // Checking the encoding once is much quicker than letting the parser check each string.
-        let envelope: Envelope<'a> = serde_json::from_str(std::str::from_utf8(body)?)?;
+        let text = std::str::from_utf8(body)?;
+        let envelope = Envelope::read(text).map_err(|error| {
+            let mut reader = Reader::new(text);
+            match reader.skip().and_then(|()| reader.finish()) {
+                Ok(()) if error.problem != Problem::String => BadReview::Shape(error),
+                syntax => BadReview::Syntax(syntax.err().unwrap_or(error)),
+            }
+        })?;
         if envelope.api_version != API_VERSION || envelope.kind != KIND {
             return Err(BadReview::Version(envelope.api_version.into(), envelope.kind.into()));
         }
-        envelope.request.ok_or(BadReview::Missing("request"))
+        let Fields { uid, operation, namespace, object, old_object, dry_run, kind, sub_resource } =
+            envelope.request.ok_or(BadReview::Missing("request"))?;
+        let uid = uid.ok_or(BadReview::Missing("request.uid"))?;
+        let operation = operation.ok_or(BadReview::Missing("request.operation"))?;
+        Ok(Self { uid, operation, namespace, object, old_object, dry_run, kind, sub_resource })
     }
 
     /// `None` for a deletion or a write to a subresource, which are never stood in the way of.
@@ -108,9 +154,9 @@ impl<'a> Review<'a> {
         if matches!(self.operation, Operation::Delete | Operation::Connect) || !self.sub_resource.is_empty() {
             return Ok(None);
         }
-        match &self.kind {
-            Some(sent) if sent.kind != route.kind.name() => Err(BadReview::WrongRoute(sent.kind.to_string(), route)),
-            _ => self.object.as_ref().map(Some).ok_or(BadReview::Missing("request.object")),
+        if !self.kind.is_empty() && self.kind != route.kind.name() {
+            return Err(BadReview::WrongRoute(self.kind.to_string(), route));
         }
+        self.object.as_ref().map(Some).ok_or(BadReview::Missing("request.object"))
     }
 }

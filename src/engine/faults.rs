@@ -3,14 +3,15 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{Request, Verdict};
-use crate::model::{FieldPath, Kind};
+use crate::model::document::MAX_VALUES;
+use crate::model::{Document, FieldPath, Kind};
 use crate::rules::example::{self, Example};
 use crate::rules::{Finding, rule};
 
 rule! {
     /// The object could not be read, and was admitted unchecked.
     ///
-    /// A field has another type than anteroom knows for it, or the object is past a limit on nesting or size. The
+    /// A field has another type than anteroom knows for it, or the object holds more values than it will read. The
     /// configuration cannot change this rule.
     pub static UNDECODABLE = Warn "anteroom/undecodable",
     example: Example::at(example::REPLICATED_JOB).bad("replicas: two").good("replicas: 2"),
@@ -26,8 +27,8 @@ rule! {
 /// Runs `judge`. If it panics, or read something that it did not understand, its result gives way to a warning.
 pub(super) fn contain<T>(request: &Request<'_>, judge: impl FnOnce() -> T) -> Result<T, Verdict> {
     let documents = || std::iter::once(request.object).chain(request.old);
-    if let Some(limit) = documents().find_map(|document| document.exceeded()) {
-        return Err(undecodable(request.kind, None, &limit.to_string()));
+    if documents().any(Document::is_truncated) {
+        return Err(undecodable(request.kind, None, &format!("it holds more than {MAX_VALUES} values")));
     }
     // Nothing that `judge` can change outlives it, so a panic leaves no state behind.
     let result = catch_unwind(AssertUnwindSafe(judge)).map_err(|_| internal(request.kind, "a rule panicked"))?;
@@ -52,4 +53,45 @@ pub(super) fn internal(kind: Kind, reason: &str) -> Verdict {
     tracing::error!(%kind, reason, "admitting an object unchecked after an internal error");
     let message = format!("{reason}, so anteroom did not check this {kind}");
     Verdict { findings: vec![Finding::about_object(&INTERNAL_ERROR, message, "please report this bug")], faulted: true }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use crate::admission::{self, Phase, Route, probe};
+    use crate::engine::Engine;
+    use crate::model::Kind;
+    use crate::rules::example::{Example, JOBSET};
+    use crate::rules::jobset::JobSet;
+    use crate::rules::{Report, rule};
+
+    thread_local!(static PANICS: std::cell::Cell<bool> = const { std::cell::Cell::new(false) });
+
+    rule! {
+        /// Panics on request.
+        Deny "test/panics",
+        checks: [JobSet => |_: &JobSet, _: &mut Report| assert!(!PANICS.take(), "a bug in a rule")],
+    }
+
+    #[test]
+    fn a_rule_that_panics_admits_with_a_warning_and_the_next_review_is_judged() {
+        let invalid = Example::at(JOBSET).object("metadata: {name: train.v2}");
+        let review = || {
+            let route = Route { phase: Phase::Validate, kind: Kind::JobSet };
+            let body = probe::review("1", &invalid, None).to_string();
+            let answer = admission::answer(&Engine::default(), route, body.as_bytes()).unwrap();
+            (serde_json::from_slice::<Value>(&answer.body).unwrap()["response"].take(), answer.summary.faulted)
+        };
+
+        PANICS.set(true);
+        let (response, faulted) = review();
+        assert!(faulted && response["allowed"] == true && response["uid"] == "1");
+        assert!(response["warnings"][0].as_str().unwrap().ends_with("[anteroom/internal-error]"));
+
+        let (response, faulted) = review();
+        let cause = &response["status"]["details"]["causes"][0];
+        assert!(!faulted && cause["field"] == "metadata.name");
+        assert!(cause["message"].as_str().unwrap().ends_with("[jobset/job-name]"));
+    }
 }

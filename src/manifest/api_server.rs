@@ -62,7 +62,7 @@ impl Judge<'_> {
             with_request(kind, namespace, object, old, |request| {
                 let mut findings = self.engine.check_schema(request).findings;
                 // In a document that was cut short, fields only seem to be missing.
-                let is_whole = as_written || request.object.exceeded().is_none();
+                let is_whole = as_written || !request.object.is_truncated();
                 findings.retain(|finding| is_whole && schema::judges_as_written(finding.rule) == as_written);
                 findings
             })

@@ -5,6 +5,7 @@ pub mod equality;
 pub mod facts;
 pub mod field;
 pub mod format;
+pub mod json;
 pub mod kind;
 pub mod kinds;
 mod object;

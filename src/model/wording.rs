@@ -6,7 +6,7 @@ use std::fmt::{self, Display, Write};
 const MAX_ESCAPED: usize = 320;
 const MAX_QUOTED: usize = 80;
 /// Comparing every misspelling with every name would be quadratic.
-const MAX_CANDIDATES: usize = 400;
+const MAX_CANDIDATES: usize = 500;
 
 /// `text` in double quotes, on one line, and cut short if it is long.
 pub fn quoted(text: &str) -> impl Display {

@@ -3,15 +3,13 @@
 //! Every value knows its parent, so rules pass values around without tracking where they are, and a field path is
 //! built only for a finding. Nothing is dropped for being unknown, and nothing is ever serialised again.
 
+mod build;
+
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::fmt;
 use std::ops::Range;
 
-use serde::de::{Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
-
-/// The deepest real field is 17 levels down.
-pub const MAX_DEPTH: usize = 64;
 /// Real manifests spend over 12 bytes a value, and the API server accepts no object over 3 MiB.
 pub const MAX_VALUES: usize = 250_000;
 
@@ -19,7 +17,7 @@ pub const MAX_VALUES: usize = 250_000;
 #[derive(Debug)]
 pub struct Document<'a> {
     entries: Vec<Entry<'a>>,
-    exceeded: Option<Limit>,
+    is_truncated: bool,
     mistyped: Cell<Option<u32>>,
 }
 
@@ -58,21 +56,7 @@ impl KeyFilter {
     }
 }
 
-/// Why part of a document was passed over.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Limit {
-    #[error("it is nested more than {MAX_DEPTH} levels deep")]
-    Depth,
-    #[error("it holds more than {MAX_VALUES} values")]
-    Values,
-}
-
-impl<'a> Document<'a> {
-    /// Borrows the strings of `value`.
-    pub fn from_value(value: &'a serde_json::Value) -> Self {
-        Self::deserialize(value).expect("every JSON value is a document")
-    }
-
+impl Document<'_> {
     pub fn root(&self) -> Node<'_> {
         Node { document: self, index: 0, missing: None }
     }
@@ -82,9 +66,9 @@ impl<'a> Document<'a> {
         (0..self.entries.len() as u32).map(|index| Node { document: self, index, missing: None })
     }
 
-    /// The limit that kept part of the input out of this document.
-    pub fn exceeded(&self) -> Option<Limit> {
-        self.exceeded
+    /// Whether values were left out for being more than [`MAX_VALUES`].
+    pub fn is_truncated(&self) -> bool {
+        self.is_truncated
     }
 
     /// The first value that was read as a type that it does not have. It read as absent.
@@ -223,131 +207,3 @@ impl<'a> Iterator for Children<'a> {
 }
 
 impl ExactSizeIterator for Children<'_> {}
-
-impl<'de: 'a, 'a> Deserialize<'de> for Document<'a> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut document = Document { entries: Vec::with_capacity(256), exceeded: None, mistyped: Cell::new(None) };
-        Slot { document: &mut document, key: Cow::Borrowed(""), parent: 0, position: 0, depth: 0 }
-            .deserialize(deserializer)?;
-        Ok(document)
-    }
-}
-
-struct Slot<'d, 'a> {
-    document: &'d mut Document<'a>,
-    key: Cow<'a, str>,
-    parent: u32,
-    position: u32,
-    depth: usize,
-}
-
-impl<'d, 'a> Slot<'d, 'a> {
-    #[inline]
-    fn fill(self, value: Value<'a>) -> (&'d mut Document<'a>, u32) {
-        let index = self.document.entries.len() as u32;
-        self.document.entries.push(Entry {
-            key: self.key,
-            value,
-            parent: self.parent,
-            position: self.position,
-            end: index + 1,
-        });
-        (self.document, index)
-    }
-
-    #[inline]
-    fn scalar<E>(self, value: Value<'a>) -> Result<bool, E> {
-        self.fill(value);
-        Ok(true)
-    }
-}
-
-impl<'a> Document<'a> {
-    fn close(&mut self, index: u32, value: Value<'a>) {
-        let end = self.entries.len() as u32;
-        let entry = &mut self.entries[index as usize];
-        (entry.value, entry.end) = (value, end);
-    }
-}
-
-impl<'de: 'a, 'a> DeserializeSeed<'de> for Slot<'_, 'a> {
-    type Value = bool;
-
-    #[inline]
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<bool, D::Error> {
-        if self.depth > MAX_DEPTH {
-            self.document.exceeded = Some(Limit::Depth);
-        } else if self.document.entries.len() >= MAX_VALUES {
-            self.document.exceeded = Some(Limit::Values);
-        } else if self.depth != 2 || self.key != "managedFields" {
-            return deserializer.deserialize_any(self);
-        }
-        IgnoredAny::deserialize(deserializer).map(|_| false)
-    }
-}
-
-impl<'de: 'a, 'a> Visitor<'de> for Slot<'_, 'a> {
-    type Value = bool;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("a JSON value")
-    }
-
-    fn visit_unit<E>(self) -> Result<bool, E> {
-        self.scalar(Value::Null)
-    }
-
-    fn visit_bool<E>(self, value: bool) -> Result<bool, E> {
-        self.scalar(Value::Bool(value))
-    }
-
-    fn visit_i64<E>(self, value: i64) -> Result<bool, E> {
-        self.scalar(Value::Integer(value))
-    }
-
-    fn visit_u64<E>(self, value: u64) -> Result<bool, E> {
-        self.scalar(i64::try_from(value).map_or(Value::Float(value as f64), Value::Integer))
-    }
-
-    fn visit_f64<E>(self, value: f64) -> Result<bool, E> {
-        // The API server reads `2.0` as the integer 2.
-        let whole = value.fract() == 0.0 && value.abs() < i64::MAX as f64;
-        self.scalar(if whole { Value::Integer(value as i64) } else { Value::Float(value) })
-    }
-
-    fn visit_borrowed_str<E>(self, value: &'de str) -> Result<bool, E> {
-        self.scalar(Value::String(Cow::Borrowed(value)))
-    }
-
-    fn visit_str<E>(self, value: &str) -> Result<bool, E> {
-        self.scalar(Value::String(Cow::Owned(value.to_owned())))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<bool, A::Error> {
-        let depth = self.depth + 1;
-        let (document, parent) = self.fill(Value::Null);
-        let mut len = 0;
-        while let Some(kept) =
-            items.next_element_seed(Slot { document, key: Cow::Borrowed(""), parent, position: len, depth })?
-        {
-            len += u32::from(kept);
-        }
-        document.close(parent, Value::List { len });
-        Ok(true)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<bool, A::Error> {
-        #[derive(serde::Deserialize)]
-        struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
-
-        let depth = self.depth + 1;
-        let (document, parent) = self.fill(Value::Null);
-        let (mut len, mut keys) = (0, KeyFilter::default());
-        while let Some(Key(key)) = members.next_key()? {
-            keys.0 |= KeyFilter::bit(&key);
-            len += u32::from(members.next_value_seed(Slot { document, key, parent, position: len, depth })?);
-        }
-        document.close(parent, Value::Object { len, keys });
-        Ok(true)
-    }
-}
