@@ -56,30 +56,24 @@ impl JudgingArgs {
         let Some(path) = self.config else { return };
         let (mut previous, mut handled) = (None, None);
         loop {
-            let content = Some(read(&path).map_err(|error| format!("{error:#}")));
+            let content = read(&path);
+            let seen = Some(content.as_ref().cloned().map_err(ToString::to_string));
             // A file caught halfway through a write may well parse, so it must read the same twice.
-            if content == previous && content != handled {
-                let is_reload = std::mem::replace(&mut handled, content.clone()).is_some();
-                match content
-                    .iter()
-                    .map(|text| parse(&path, text.as_ref().map_err(|error| anyhow::anyhow!("{error}"))?))
-                    .next()
-                {
-                    Some(Ok(config)) => {
-                        let config = Arc::new(config);
+            if seen == previous && seen != handled {
+                handled.clone_from(&seen);
+                match content.and_then(|text| parse(&path, &text)).map(Arc::new) {
+                    Ok(config) if config == engine.load().config => {}
+                    Ok(config) => {
                         engine.rcu(|engine| Engine { config: Arc::clone(&config), ..Engine::clone(engine) });
-                        if is_reload {
-                            tracing::info!(file = %path.display(), "configuration reloaded");
-                        }
+                        tracing::info!(file = %path.display(), "configuration reloaded");
                     }
-                    Some(Err(error)) => {
+                    Err(error) => {
                         tracing::error!(error = format!("{error:#}"), "keeping the last good configuration");
                         on_error();
                     }
-                    None => {}
                 }
             }
-            previous = content;
+            previous = seen;
             tokio::time::sleep(POLL_INTERVAL).await;
         }
     }

@@ -5,13 +5,17 @@ mod check;
 mod completions;
 pub mod connection;
 mod doctor;
+mod explain;
 pub mod judging;
 mod logging;
+mod rules;
 pub mod serve;
 mod wait;
 
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
+use anyhow::Context;
 use clap::{Parser, Subcommand};
 
 /// Says at apply time why a Ray or JobSet workload would never start.
@@ -38,6 +42,10 @@ enum Command {
     Audit(Box<audit::Args>),
     /// Find out why an installation does not work
     Doctor(Box<doctor::Args>),
+    /// List the rules
+    Rules(rules::Args),
+    /// Explain a rule, with an example
+    Explain(explain::Args),
     /// Print a shell's completion script
     Completions(completions::Args),
 }
@@ -47,16 +55,40 @@ const COULD_NOT_RUN: u8 = 2;
 pub fn main() -> ExitCode {
     // The only error is that a provider is installed already.
     let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
-    let outcome = match Cli::parse().command {
+    let outcome = match parse().command {
         Command::Serve(args) => serve::run(*args),
         Command::Check(args) => check::run(*args),
         Command::Wait(args) => wait::run(*args),
         Command::Audit(args) => audit::run(*args),
         Command::Doctor(args) => doctor::run(*args),
+        Command::Rules(args) => rules::run(&args),
+        Command::Explain(args) => explain::run(&args),
         Command::Completions(args) => completions::run(args),
     };
     outcome.unwrap_or_else(|error| {
         anstream::eprintln!("error: {error:#}");
         ExitCode::from(COULD_NOT_RUN)
     })
+}
+
+/// Like `Cli::parse`, but a bad flag is one line, as suits a Pod's log.
+fn parse() -> Cli {
+    Cli::try_parse().unwrap_or_else(|error| {
+        let text = error.to_string();
+        if !error.use_stderr() || !text.starts_with("error:") {
+            error.exit();
+        }
+        let is_advice = |paragraph: &&str| !paragraph.starts_with("Usage:") && !paragraph.starts_with("For more");
+        let one_line = |paragraph: &str| paragraph.split_whitespace().collect::<Vec<_>>().join(" ");
+        anstream::eprintln!("{}", text.split("\n\n").filter(is_advice).map(one_line).collect::<Vec<_>>().join("; "));
+        std::process::exit(COULD_NOT_RUN.into())
+    })
+}
+
+/// Prints a command's whole result. A reader such as `head` that has seen enough is no error.
+fn print(text: &str) -> anyhow::Result<ExitCode> {
+    match anstream::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write the output"),
+        _ => Ok(ExitCode::SUCCESS),
+    }
 }

@@ -68,8 +68,8 @@ impl<'a> Patch<'a> {
         self.repairs.push(Repair { kind, field, value: value.into() });
     }
 
-    /// Makes the objects on the way, then adds the value.
-    fn write(&mut self, base: Node<'a>, keys: &[&'a str], value: serde_json::Value) -> bool {
+    /// Makes the objects on the way, then sets the value, whatever was there.
+    pub(super) fn write(&mut self, base: Node<'a>, keys: &[&'a str], value: serde_json::Value) -> bool {
         let Some((_, parent_keys)) = keys.split_last() else { return false };
         let has_parent = match descend(base, parent_keys).value() {
             Value::Object { .. } => true,

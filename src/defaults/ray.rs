@@ -17,7 +17,13 @@ pub(super) fn cluster<'a>(spec: RayClusterSpec<'a>, configured: &[&'a TemplateDe
     for worker in spec.worker_group_specs() {
         patch.fill(worker, &["rayStartParams"], json!({}));
         templates::apply(worker.template(), configured, patch);
-        if let (Some(container), Some(image)) = (worker.template().spec().containers().first(), head_image)
+        let pod = worker.template().spec();
+        if configured.iter().any(|defaults| defaults.replicas_from_minimum && defaults.applies_to(pod))
+            && let (Some(0) | None, Some(minimum @ 1..)) = (worker.replicas().get(), worker.min_replicas().get())
+        {
+            patch.write(worker.node(), &["replicas"], minimum.into());
+        }
+        if let (Some(container), Some(image)) = (pod.containers().first(), head_image)
             && patch.fill_empty(container, &["image"], image)
         {
             patch.repaired(RepairKind::WorkerImage, container.image().node(), image);

@@ -1,6 +1,6 @@
 //! An administrator's additions to Pod templates.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -11,7 +11,7 @@ use crate::model::kinds::{self, PodSpec, PodTemplateSpec};
 use crate::model::pattern::Pattern;
 
 /// One entry of the configuration's `defaults`. Nothing that the user wrote is overridden, and earlier entries win.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct TemplateDefaults {
     /// Absent for every namespace.
@@ -24,9 +24,17 @@ pub struct TemplateDefaults {
     pub tolerations: Vec<Toleration>,
     pub priority_class_name: Option<String>,
     pub image_pull_secrets: Vec<SecretName>,
+    /// Gives a Ray worker group that leaves `replicas` at 0 its `minReplicas`, since Kueue reserves quota by `replicas`.
+    pub replicas_from_minimum: bool,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+impl TemplateDefaults {
+    pub(super) fn applies_to(&self, pod: PodSpec<'_>) -> bool {
+        self.when_requests.as_ref().is_none_or(|resource| requests(pod, resource))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Toleration {
     #[serde(skip_serializing_if = "String::is_empty")]
@@ -49,7 +57,7 @@ impl Toleration {
     }
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct SecretName {
     name: String,
@@ -57,11 +65,8 @@ pub struct SecretName {
 
 pub(super) fn apply<'a>(template: PodTemplateSpec<'a>, configured: &[&'a TemplateDefaults], patch: &mut Patch<'a>) {
     let Some(pod) = template.spec().if_set() else { return };
-    let mut added_secrets = Vec::new();
-    for defaults in configured {
-        if defaults.when_requests.as_ref().is_some_and(|resource| !requests(pod, resource)) {
-            continue;
-        }
+    let (mut added_tolerations, mut added_secrets) = (HashSet::new(), HashSet::new());
+    for defaults in configured.iter().filter(|defaults| defaults.applies_to(pod)) {
         for (parent, map, entries) in [
             ("metadata", "labels", &defaults.labels),
             ("metadata", "annotations", &defaults.annotations),
@@ -72,7 +77,8 @@ pub(super) fn apply<'a>(template: PodTemplateSpec<'a>, configured: &[&'a Templat
             }
         }
         for toleration in &defaults.tolerations {
-            if !pod.tolerations().iter().any(|written| toleration.is_addressed_by(written)) {
+            let is_written = pod.tolerations().iter().any(|written| toleration.is_addressed_by(written));
+            if !is_written && added_tolerations.insert((&toleration.key, &toleration.effect)) {
                 patch.append(pod, &["tolerations"], json!(toleration));
             }
         }
@@ -82,8 +88,7 @@ pub(super) fn apply<'a>(template: PodTemplateSpec<'a>, configured: &[&'a Templat
         }
         for secret in &defaults.image_pull_secrets {
             let is_written = pod.image_pull_secrets().iter().any(|written| written.name() == &*secret.name);
-            if !is_written && !added_secrets.contains(&&secret.name) {
-                added_secrets.push(&secret.name);
+            if !is_written && added_secrets.insert(&secret.name) {
                 patch.append(pod, &["imagePullSecrets"], json!(secret));
             }
         }

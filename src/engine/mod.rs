@@ -1,6 +1,7 @@
 //! The one function behind the webhook, `check` and `audit`: an object goes in, a patch and findings come out.
 
 pub mod config;
+pub mod examples;
 mod faults;
 mod inherited;
 mod repairs;

@@ -3,6 +3,7 @@
 mod github;
 mod inert;
 mod json;
+pub mod reference;
 mod sarif;
 mod text;
 mod yaml;

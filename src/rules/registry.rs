@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use super::{Report, Rule};
+use crate::model::wording::{closest, quoted};
 
 pub(crate) struct Registration(pub &'static Rule);
 
@@ -18,8 +19,24 @@ pub fn all() -> &'static [&'static Rule] {
     &RULES
 }
 
-pub fn find(id: &str) -> Option<&'static Rule> {
-    all().iter().copied().find(|rule| rule.id == id)
+pub fn find(id: &str) -> Result<&'static Rule, UnknownRule> {
+    all().iter().copied().find(|rule| rule.id == id).ok_or_else(|| UnknownRule(id.to_owned()))
+}
+
+/// An id or a pattern that matches no rule.
+#[derive(Debug, thiserror::Error)]
+#[error("{} matches no rule; {}", quoted(.0), self.hint())]
+pub struct UnknownRule(pub String);
+
+impl UnknownRule {
+    fn hint(&self) -> String {
+        let mut families: Vec<_> = all().iter().map(|rule| format!("{}/*", rule.family())).collect();
+        families.dedup();
+        let name = self.0.rsplit('/').next();
+        let near = closest(&self.0, families.iter().map(String::as_str).chain(all().iter().map(|rule| rule.id)))
+            .or(ids().find(|id| id.rsplit('/').next() == name));
+        near.map_or("`anteroom rules` lists them".to_owned(), |near| format!("did you mean {}?", quoted(near)))
+    }
 }
 
 pub fn ids() -> impl Iterator<Item = &'static str> + Clone {

@@ -34,7 +34,7 @@ pub struct Rule {
     /// The severity of a finding that is certain, unless the configuration says otherwise.
     pub severity: Severity,
     documentation: &'static str,
-    /// Only findings about anteroom itself have none.
+    /// Only findings about anteroom itself, or about a file's text, have none.
     pub example: Option<Example>,
     pub since: Option<Since>,
     /// The feature gate that the verdict depends on.

@@ -1,31 +1,14 @@
 //! Every rule, tested from its own declaration.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
-use anteroom::engine::{Engine, with_request};
+use anteroom::engine::examples::judge;
 use anteroom::model::FieldPath;
 use anteroom::rules::example::Example;
 use anteroom::rules::{Finding, Rule, registry};
 
 fn examples() -> impl Iterator<Item = (&'static Rule, Example)> {
     registry::all().iter().filter_map(|rule| Some((*rule, rule.example?)))
-}
-
-fn judge(rule: &Rule, example: &Example, fragment: &str) -> Vec<Finding> {
-    let engine = Engine { target: example.target(), facts: Arc::new(example.known_facts()), ..Engine::default() };
-    let kind = example.place.kind;
-    let mut base = example.object(example.old.unwrap_or(fragment));
-    // Both an update and the schema's checks see an object that has the defaults of its creation.
-    if example.old.is_some() || rule.family() == "schema" {
-        engine.apply_defaults(kind, None, &mut base, None);
-    }
-    let old = example.old.map(|_| base.clone());
-    let mut object = if old.is_some() { example.edit(base, fragment) } else { base };
-    if rule.family() == "schema" {
-        return with_request(kind, None, &object, old.as_ref(), |request| engine.check_schema(request)).findings;
-    }
-    engine.admit(kind, None, &mut object, old.as_ref()).findings
 }
 
 fn assert_none(problems: impl Iterator<Item = String>) {
@@ -77,7 +60,7 @@ fn every_rule_has_a_unique_id_a_summary_and_an_example() {
         let problem = match rule.id.split_once('/') {
             _ if !ids.insert(rule.id) => "is declared twice",
             _ if !rule.summary().ends_with('.') => "has no summary sentence",
-            _ if rule.example.is_none() && rule.family() != "anteroom" => "has no example",
+            _ if rule.example.is_none() && !["anteroom", "yaml"].contains(&rule.family()) => "has no example",
             Some((family, name)) if is_word(family) && is_word(name) => return None,
             _ => "is not of the form family/name",
         };

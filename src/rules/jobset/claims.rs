@@ -3,6 +3,7 @@
 use super::{JobSet, Role, mounts};
 use crate::model::kinds::{JobSetSpec, PersistentVolumeClaim};
 use crate::model::target::jobset;
+use crate::rules::pod::checks;
 use crate::rules::prelude::*;
 
 const MAX_CLAIM_NAME: usize = 63;
@@ -184,5 +185,24 @@ fn volume_name(set: &JobSet, report: &mut Report) {
         let message =
             format_args!("{name} has a dot, which a volume's name may not, so Jobs that mount it would be refused");
         report.fault_if(certain, name, message, Format::Label.advice(name.as_str()));
+    }
+}
+
+rule! {
+    /// The API server would refuse the claim that a template describes.
+    ///
+    /// JobSet makes its claims first, so no Job is created either.
+    Deny "jobset/claim-spec",
+    checks: [JobSet => spec],
+    example: TEMPLATE.bad("spec: {accessModes: [ReadWrite]}").good("spec: {accessModes: [ReadWriteMany]}"),
+    since: jobset(0, 11),
+}
+
+fn spec(set: &JobSet, report: &mut Report) {
+    const OUTCOME: &str = "the claim would be refused and no Job made";
+    for claim in templates(set.spec) {
+        checks::labels(claim.metadata().labels(), OUTCOME, report);
+        checks::annotations(claim.metadata().annotations(), OUTCOME, report);
+        checks::claim_spec(claim.spec(), OUTCOME, report);
     }
 }

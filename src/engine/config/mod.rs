@@ -1,15 +1,17 @@
 //! The configuration file.
 
+mod parse;
+
 use std::collections::BTreeMap;
 
+pub use parse::InvalidConfig;
 use serde::Deserialize;
 
 use crate::defaults::TemplateDefaults;
 use crate::model::pattern::Pattern;
-use crate::model::wording::{closest, quoted};
 use crate::rules::{Finding, Severity, registry};
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     mode: Mode,
@@ -28,15 +30,17 @@ pub enum Mode {
     Warn,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Level {
     Deny,
     Warn,
+    /// Helm reads a bare `off` as YAML 1.1 does, and writes it back as `false`.
+    #[serde(alias = "false")]
     Off,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Override {
     names: Vec<Pattern>,
@@ -45,12 +49,13 @@ struct Override {
     rules: Levels,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
-struct Levels(BTreeMap<RulePattern, Level>);
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(transparent)]
+struct Levels(Option<BTreeMap<RulePattern, Level>>);
 
 impl Levels {
     fn of(&self, rule: &str) -> Option<Level> {
-        let matching = self.0.iter().filter(|(pattern, _)| pattern.0.matches(rule));
+        let matching = self.0.iter().flatten().filter(|(pattern, _)| pattern.0.matches(rule));
         matching.max_by_key(|(pattern, _)| pattern.0.specificity()).map(|(_, level)| *level)
     }
 }
@@ -61,44 +66,18 @@ impl Levels {
 struct RulePattern(Pattern);
 
 impl TryFrom<Pattern> for RulePattern {
-    type Error = String;
+    type Error = registry::UnknownRule;
 
-    fn try_from(pattern: Pattern) -> Result<Self, String> {
+    fn try_from(pattern: Pattern) -> Result<Self, Self::Error> {
         if registry::ids().any(|id| pattern.matches(id)) {
             Ok(Self(pattern))
         } else {
-            Err(no_such_rule(&pattern.to_string()))
+            Err(registry::UnknownRule(pattern.to_string()))
         }
     }
 }
 
-/// Says that `id` names no rule, and what may have been meant.
-pub fn no_such_rule(id: &str) -> String {
-    let families: Vec<_> = registry::all().iter().map(|rule| format!("{}/*", rule.family())).collect();
-    let in_another_family = || registry::ids().find(|known| known.split('/').next_back() == id.split('/').next_back());
-    match closest(id, registry::ids())
-        .or_else(|| closest(id, families.iter().map(String::as_str)))
-        .or_else(in_another_family)
-    {
-        Some(near) => format!("{} matches no rule; did you mean {}?", quoted(id), quoted(near)),
-        None => format!("{} matches no rule; `anteroom rules` lists them", quoted(id)),
-    }
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("line {line}: {reason}")]
-pub struct InvalidConfig {
-    pub line: u64,
-    pub reason: String,
-}
-
 impl Config {
-    pub fn parse(text: &str) -> Result<Self, InvalidConfig> {
-        serde_saphyr::from_str::<Option<Self>>(text)
-            .map(Option::unwrap_or_default)
-            .map_err(|error| InvalidConfig { line: 1, reason: error.to_string() })
-    }
-
     fn overrides(&self, namespace: Option<&str>) -> impl Iterator<Item = &Override> {
         self.namespaces.iter().rev().filter(move |entry| any_matches(&entry.names, namespace))
     }

@@ -1,0 +1,17 @@
+//! `anteroom explain`.
+
+use std::process::ExitCode;
+
+use crate::report::reference;
+use crate::rules::registry;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The id at the end of a finding, such as ray/min-above-max
+    rule: String,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    let rule = registry::find(args.rule.trim_matches(['[', ']']))?;
+    super::print(&reference::explanation(rule))
+}

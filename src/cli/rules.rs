@@ -1,0 +1,35 @@
+//! `anteroom rules`.
+
+use std::process::ExitCode;
+
+use crate::report::reference;
+use crate::rules::registry::{self, UnknownRule};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only the rules of this family, such as ray, jobset or pod
+    family: Option<String>,
+
+    #[arg(long, short, env = "ANTEROOM_RULES_OUTPUT", value_enum, default_value_t)]
+    output: Output,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Output {
+    #[default]
+    Text,
+    Json,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    let family = args.family.as_deref().map(|family| family.trim_end_matches(['/', '*']));
+    let mut rules = registry::all().to_vec();
+    rules.retain(|rule| family.is_none_or(|family| rule.family() == family));
+    if let (Some(family), []) = (family, &*rules) {
+        return Err(UnknownRule(format!("{family}/*")).into());
+    }
+    super::print(&match args.output {
+        Output::Text => reference::table(&rules),
+        Output::Json => reference::json(&rules),
+    })
+}
