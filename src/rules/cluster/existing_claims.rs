@@ -72,7 +72,7 @@ rule! {
 
 fn spec(resident: &Resident, report: &mut Report) {
     for Reuse { template, name, claim, .. } in reuses(resident, report.facts()) {
-        let Ok(stored) = serde_json::from_str::<Document>(&claim.spec) else { continue };
+        let Ok(stored) = Document::parse(&claim.spec) else { continue };
         let (wanted, stored) = (template.spec(), PersistentVolumeClaimSpec::view(stored.root()));
         let is_exempt = |field: Node<'_>| match field.key() {
             "accessModes" => wanted.access_modes().is_empty() || access_modes(wanted) == access_modes(stored),
