@@ -23,6 +23,7 @@ pub struct Report<'a> {
     target: &'a Target,
     facts: &'a Facts,
     rule: Option<&'static Rule>,
+    is_lenient: bool,
     lenient: Vec<Range<u32>>,
     ignored: Vec<Range<u32>>,
     findings: Vec<Finding>,
@@ -37,6 +38,7 @@ impl<'a> Report<'a> {
             target,
             facts,
             rule: None,
+            is_lenient: false,
             lenient: Vec::new(),
             ignored: Vec::new(),
             findings: Vec::new(),
@@ -112,6 +114,13 @@ impl<'a> Report<'a> {
         false
     }
 
+    /// Runs `check`, whose findings are all warnings.
+    pub fn leniently(&mut self, check: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.is_lenient, true);
+        check(self);
+        self.is_lenient = outer;
+    }
+
     /// From now on, findings at or under `field` are warnings.
     pub fn only_warn_under<'d>(&mut self, field: impl Field<'d>) {
         self.lenient.extend(field.if_set().map(|field| field.node().extent()));
@@ -143,7 +152,7 @@ impl<'a> Report<'a> {
         if is_under(&self.ignored) {
             return;
         }
-        let severity = if at_most == Severity::Warn || is_under(&self.lenient) { Severity::Warn } else { severity };
+        let severity = if self.is_lenient || is_under(&self.lenient) { Severity::Warn } else { severity.min(at_most) };
         let so_far = if severity == Severity::Deny { self.denials } else { self.findings.len() - self.denials };
         if so_far == MAX_FINDINGS {
             self.overflowed = true;
