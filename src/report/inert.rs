@@ -29,7 +29,11 @@ fn escape(text: &str, escaped: impl Fn(char, &mut String)) -> String {
             let after = text[offset + 1..].trim_start_matches(|letter: char| letter.is_ascii_alphabetic());
             text[..offset].ends_with('#') && after.starts_with('[')
         };
-        if is_unsafe(character) || (character == '#' && starts_command()) {
+        // YAML has no place for the two non-characters.
+        if is_unsafe(character)
+            || matches!(character, '\u{fffe}' | '\u{ffff}')
+            || (character == '#' && starts_command())
+        {
             escaped(character, &mut out);
         } else {
             out.push(character);

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::ops::Range;
 use std::rc::Rc;
 
 use granit_parser::{Event, Parser, ScalarStyle, ScanError, StructureStyle};
@@ -26,13 +27,14 @@ pub(super) enum Syntax {
 
 /// Loads the first document of `text`. Spans count from `base`.
 pub(super) fn load(text: &str, base: usize, syntax: Syntax) -> Result<Document, Fault> {
-    if syntax == Syntax::Yaml {
-        dialect::refuse_control_characters(text)?;
-    }
-    let mut text = Cow::Borrowed(text);
+    let original = text;
+    let mut text = match syntax {
+        Syntax::Yaml => dialect::refuse_control_characters(text).map(|()| Cow::Borrowed(text))?,
+        Syntax::Json => dialect::blank_unprintable(text).map_or(Cow::Borrowed(text), Cow::Owned),
+    };
     let mut repairs = 0;
     loop {
-        let mut builder = Builder::new(&text, base, syntax, repairs > 0);
+        let mut builder = Builder::new(&text, base, syntax, matches!(text, Cow::Owned(_)).then_some(original));
         match builder.build() {
             Ok(root) => return Ok(Document { root, overridden: builder.overridden }),
             Err(Stop::Fault(fault)) => return Err(fault),
@@ -144,7 +146,8 @@ struct Builder<'a> {
     text: &'a str,
     base: usize,
     syntax: Syntax,
-    repaired: bool,
+    /// The input, if `text` is a rewritten form of it.
+    original: Option<&'a str>,
     has_tabs: bool,
     /// Where the last scalar, alias or closing bracket ended.
     parsed: usize,
@@ -158,12 +161,12 @@ struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    fn new(text: &'a str, base: usize, syntax: Syntax, repaired: bool) -> Self {
+    fn new(text: &'a str, base: usize, syntax: Syntax, original: Option<&'a str>) -> Self {
         Self {
             text,
             base,
             syntax,
-            repaired,
+            original,
             has_tabs: syntax == Syntax::Yaml && text.contains('\t'),
             parsed: 0,
             continuation: None,
@@ -195,7 +198,7 @@ impl<'a> Builder<'a> {
                     if start < end {
                         self.pass(start, end, style == ScalarStyle::Plain)?;
                     }
-                    let text = self.unescape(text, style, start)?;
+                    let text = self.unescape(text, style, start..end)?;
                     let data = scalar::resolve(&text, style, tag.as_deref()).map_err(|cause| cause.at(start))?;
                     self.written += 1;
                     (Node { data, span, alias: None }, Size { values: 1, bytes: text.len(), depth: 0 }, anchor)
@@ -245,14 +248,26 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    fn unescape<'t>(&self, text: Cow<'t, str>, style: ScalarStyle, start: usize) -> Result<Cow<'t, str>, Fault> {
-        if style != ScalarStyle::DoubleQuoted || self.syntax == Syntax::Json {
+    fn unescape<'t>(&self, text: Cow<'t, str>, style: ScalarStyle, at: Range<usize>) -> Result<Cow<'t, str>, Fault> {
+        let start = at.start;
+        if style == ScalarStyle::Plain && self.open.last().is_some_and(|open| open.bracketed) {
+            if text.contains('?') || text.starts_with(':') {
+                return Err(Cause::UnquotedInBrackets.at(start));
+            }
+            let original = self.original.filter(|_| text == dialect::LONE_DASH).and_then(|original| original.get(at));
+            return Ok(original.map_or(text, |original| original.to_owned().into()));
+        }
+        if style != ScalarStyle::DoubleQuoted {
             return Ok(text);
+        }
+        if self.syntax == Syntax::Json {
+            let decoded = self.original.and_then(|original| serde_json::from_str(original.get(at)?).ok());
+            return Ok(decoded.map_or(text, Cow::Owned));
         }
         if let Some(escape) = dialect::newer_escape(&self.text[start..]) {
             return Err(Cause::Escape.at(start + escape));
         }
-        Ok(if self.repaired { text.replace(dialect::ESCAPED_APOSTROPHE, "'").into() } else { text })
+        Ok(if self.original.is_some() { text.replace(dialect::ESCAPED_APOSTROPHE, "'").into() } else { text })
     }
 
     fn expand(&mut self, anchor: usize) -> Result<(Node, Size), Cause> {

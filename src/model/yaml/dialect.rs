@@ -8,6 +8,9 @@ use super::{Cause, MAX_DEPTH};
 /// Stands in for the two bytes of `\'`. Unicode assigns no character to it.
 pub(super) const ESCAPED_APOSTROPHE: &str = "\u{378}";
 
+/// Stands in for the dash of `[python, -]`, which is then taken from the original text.
+pub(super) const LONE_DASH: &str = "_";
+
 pub(super) fn options() -> Options {
     granit_parser::options! {
         emit_comments: false,
@@ -18,12 +21,30 @@ pub(super) fn options() -> Options {
     }
 }
 
+fn is_unprintable(character: char) -> bool {
+    match character {
+        '\t' | '\n' | '\r' | '\u{85}' => false,
+        '\u{fffe}' | '\u{ffff}' => true,
+        _ => character.is_control(),
+    }
+}
+
 pub(super) fn refuse_control_characters(text: &str) -> Result<(), Fault> {
-    let refused = |c: char| c.is_control() && !matches!(c, '\t' | '\n' | '\r' | '\u{85}');
-    match text.char_indices().find(|&(_, character)| refused(character)) {
+    match text.char_indices().find(|&(_, character)| is_unprintable(character)) {
         Some((offset, character)) => Err(Cause::ControlCharacter(character).at(offset)),
         None => Ok(()),
     }
+}
+
+/// JSON's strings may hold characters that YAML's may not. This blanks them out, keeping every offset.
+pub(super) fn blank_unprintable(json: &str) -> Option<String> {
+    let mut found = json.match_indices(is_unprintable).peekable();
+    found.peek()?;
+    let mut blanked = json.to_owned();
+    for (offset, character) in found {
+        blanked.replace_range(offset..offset + character.len(), &"___"[..character.len()]);
+    }
+    Some(blanked)
 }
 
 /// The offset and letter of each escape in the double-quoted scalar that `text` starts with.
@@ -73,6 +94,8 @@ pub(super) fn repair(text: &str, error: &ScanError) -> Option<String> {
         // A comment right after a quote or a bracket.
         let length = rest.find(['\r', '\n']).unwrap_or(rest.len());
         repaired.replace_range(offset..offset + length, &" ".repeat(length));
+    } else if *error.kind() == ErrorKind::PlainScalarStartsWithDashFlowIndicator && rest.starts_with('-') {
+        repaired.replace_range(offset..=offset, LONE_DASH);
     } else if *error.kind() == ErrorKind::UnknownQuotedScalarEscape && rest.starts_with('"') {
         for (escape, _) in escapes(rest).filter(|&(_, letter)| letter == b'\'') {
             repaired.replace_range(offset + escape..offset + escape + 2, ESCAPED_APOSTROPHE);

@@ -26,6 +26,8 @@ pub enum Cause {
     ControlCharacter(char),
     #[error("a double-quoted string holds a backslash that starts no known escape")]
     Escape,
+    #[error("inside brackets, an unquoted value cannot hold a `?` or start with a `:`")]
+    UnquotedInBrackets,
     #[error("only a comment may follow `---` on its line")]
     Separator,
     #[error("a key must be a string, a number or a boolean")]
@@ -60,7 +62,7 @@ impl Cause {
             Self::Template => Some("render it first, as in `helm template . | anteroom check -`, or quote the value"),
             Self::Escape => Some("double the backslash, or use single quotes"),
             Self::Separator => Some("start the document on the next line"),
-            Self::NotFinite => Some("quote the value if it is meant as text"),
+            Self::NotFinite | Self::UnquotedInBrackets => Some("quote the value if it is meant as text"),
             _ => None,
         }
     }

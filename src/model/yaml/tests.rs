@@ -68,6 +68,7 @@ fn streams_are_cut_like_kubectl_cuts_them() {
         [json!({"a": "/😀"}), json!({"b": 2}), json!({"c": 3})]
     );
     assert_eq!(documents("a: [\n---\nb: 1").map(|document| document.is_ok()).collect::<Vec<_>>(), [false, true]);
+    assert_eq!(all("{\"a\u{7f}\": \"\u{91}\\n\u{ffff}\"}"), [json!({"a\u{7f}": "\u{91}\n\u{ffff}"})]);
     assert_eq!(first_value("# nothing"), Ok(Value::Null));
     assert_eq!(first_value("--- {a: 1}\n---\n]"), Ok(json!({"a": 1})));
 }
@@ -75,6 +76,7 @@ fn streams_are_cut_like_kubectl_cuts_them() {
 #[test]
 fn accepts_what_only_the_older_syntax_allows() {
     assert_eq!(value("\"it\\'s \\\\' \\'\""), json!("it's \\' '"));
+    assert_eq!(value("[python, -, _, -]"), json!(["python", "-", "_", "-"]));
     assert_eq!(value("\"a\"#comment"), json!("a"));
     assert_eq!(value("[\n1,\n\t2\n]"), json!([1, 2]));
     assert_eq!(value("\t1\t# comment\n  # more"), json!(1));
@@ -98,6 +100,7 @@ fn refusals_name_the_line_and_the_cause() {
         ("a: \"\\/\"", 1, Cause::Escape),
         ("a: \"\\d\"", 1, Cause::Escape),
         ("a: 1\n--- b: 1", 2, Cause::Separator),
+        ("a: [http://b?c]", 1, Cause::UnquotedInBrackets),
         ("~: 1", 1, Cause::Key),
         ("<<: 1", 1, Cause::Merge),
         ("a: !!int b", 1, Cause::Tag("int")),

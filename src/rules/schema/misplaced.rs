@@ -29,7 +29,9 @@ pub(super) fn hint(parent: &Slot<'_>, node: Node<'_>) -> String {
     let mut ancestors = std::iter::successors(parent.node.parent(), |node| node.parent()).take(REACH);
     let misspelt = || closest(key, names()).or_else(|| names().find(|name| letters(name).eq(letters(key))));
 
-    if let Some(home) = open_blocks_before(parent.node, node).find(has_room) {
+    if key.starts_with(|first: char| first.is_whitespace() && !first.is_ascii()) {
+        "indent with plain spaces; these are no-break spaces, as text copied from a web page often has".to_owned()
+    } else if let Some(home) = open_blocks_before(parent.node, node).find(has_room) {
         belongs_under(home, "indent it further")
     } else if let Some(name) = misspelt().filter(|name| !is_set(parent.node.child(name))) {
         format!("did you mean {}?", quoted(name))
