@@ -7,7 +7,11 @@ use std::process::ExitCode;
 use anyhow::{Context, bail};
 use clap::ValueHint;
 
+use super::connection::ConnectionArgs;
 use super::judging::JudgingArgs;
+use crate::cluster::client::describe;
+use crate::cluster::knowledge::{self, Scope};
+use crate::engine::Engine;
 use crate::manifest::{self, Item, Judge, Problem, ProblemKind, Source, StoredObjects};
 use crate::model::Kind;
 use crate::model::wording::alternatives;
@@ -43,20 +47,35 @@ pub struct Args {
 
     #[command(flatten)]
     judging: JudgingArgs,
+
+    /// Also read versions, nodes, quotas and referenced objects from a cluster; nothing is written to it
+    #[arg(long, env = "ANTEROOM_CLUSTER", value_parser = clap::builder::BoolishValueParser::new(), help_heading = "Cluster")]
+    cluster: bool,
+
+    #[command(flatten)]
+    connection: ConnectionArgs,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if args.old.iter().chain(&args.paths).filter(|path| *path == Path::new("-")).count() > 1 {
         bail!("standard input can be read only once");
     }
-    let engine = args.judging.engine()?;
-    let mut judge = Judge { engine: &engine, namespace: None, stored: StoredObjects::default() };
+    let (mut engine, mut namespace) = (args.judging.engine()?, args.connection.namespace.clone());
+    // Files are read one at a time, unless the cluster must first be asked about all of them.
+    let mut unread = args.paths.iter().flat_map(|path| sources(path));
+    let mut read = Vec::new();
+    if args.cluster {
+        read.extend(&mut unread);
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        namespace = Some(runtime.block_on(consult_cluster(&args.connection, &read, &mut engine))?);
+    }
+    let mut judge = Judge { engine: &engine, namespace: namespace.as_deref(), stored: StoredObjects::default() };
     if let Some(path) = &args.old {
         store(path, &mut judge).context("--old")?;
     }
 
     let (mut report, mut stored) = (Report::default(), Vec::new());
-    for source in args.paths.iter().flat_map(|path| sources(path)) {
+    for source in read.into_iter().chain(unread) {
         match source {
             Ok(source) => check(&source, &judge, &mut report, args.print_stored.then_some(&mut stored))?,
             Err(problem) => report.problems.push(problem),
@@ -81,6 +100,33 @@ fn sources(path: &Path) -> impl Iterator<Item = Result<Source, Problem>> + use<>
     manifest::inputs(path).into_iter().map(|input| input?.read())
 }
 
+/// Teaches `engine` about the cluster as it would be with `sources` applied, and returns the default namespace.
+async fn consult_cluster(
+    connection: &ConnectionArgs,
+    sources: &[Result<Source, Problem>],
+    engine: &mut Engine,
+) -> anyhow::Result<String> {
+    let client = connection.client().await?;
+    let default = client.default_namespace();
+    let items = || sources.iter().flatten().flat_map(manifest::items);
+    let namespaces = items().filter_map(|item| match item {
+        Item::Workload(manifest) => Some(manifest.namespace().unwrap_or(default).to_owned()),
+        _ => None,
+    });
+    let notes = knowledge::learn(&client, engine, Scope::Namespaces(namespaces.collect())).await;
+    for note in notes.map_err(|error| anyhow::anyhow!("cannot read the cluster: {}", describe(&error)))? {
+        anstream::eprintln!("note: {}", inert(&note));
+    }
+    for item in items() {
+        match item {
+            Item::Workload(manifest) => knowledge::assume(engine, &manifest.to_value(), default),
+            Item::Other(node) => knowledge::assume(engine, &node.to_value(), default),
+            Item::Problem(_) => {}
+        }
+    }
+    Ok(default.to_owned())
+}
+
 fn store(path: &Path, judge: &mut Judge<'_>) -> anyhow::Result<()> {
     let error = |problem: Problem| {
         let line = problem.location.map(|location| format!(":{}", location.line)).unwrap_or_default();
@@ -91,7 +137,7 @@ fn store(path: &Path, judge: &mut Judge<'_>) -> anyhow::Result<()> {
             match item {
                 Item::Workload(manifest) => judge.store(&manifest),
                 Item::Problem(problem) => return Err(error(problem)),
-                Item::Other => {}
+                Item::Other(_) => {}
             }
         }
     }
@@ -104,17 +150,11 @@ fn store(path: &Path, judge: &mut Judge<'_>) -> anyhow::Result<()> {
 fn check(source: &Source, judge: &Judge<'_>, report: &mut Report, mut stored: Option<&mut Vec<u8>>) -> io::Result<()> {
     for item in manifest::items(source) {
         match item {
-            Item::Other => report.skipped += 1,
+            Item::Other(_) => report.skipped += 1,
             Item::Problem(problem) => report.problems.push(problem),
             Item::Workload(manifest) => {
                 let judged = judge.judge(&manifest);
-                let object = Object {
-                    file: Some(source.name.clone()),
-                    kind: manifest.kind,
-                    namespace: manifest.namespace().or(judge.namespace).map(str::to_owned),
-                    name: manifest.name().to_owned(),
-                    findings: judged.findings,
-                };
+                let object = Object::of(&manifest, judge.namespace, judged.findings);
                 if !judged.is_update && !judge.stored.is_empty() {
                     anstream::eprintln!("note: {} is not in --old, so it is judged as new", inert(&object.title()));
                 }

@@ -144,7 +144,7 @@ fn path_to(node: &Node, key: Span, schema: &'static Schema) -> FieldPath {
 }
 
 impl Manifest<'_> {
-    fn to_value(&self) -> Value {
+    pub fn to_value(&self) -> Value {
         let mut object = self.node.to_value();
         if let Some((version, fields)) = self.implied_version.as_ref().zip(object.as_object_mut()) {
             fields.shift_insert(0, "kind".to_owned(), self.kind.name().into());

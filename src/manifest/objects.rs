@@ -11,14 +11,14 @@ use crate::model::yaml::{self, Data, Document, Node, Overridden, Span};
 pub enum Item<'s> {
     Workload(Manifest<'s>),
     /// An object of another kind, or a document that is no Kubernetes object.
-    Other,
+    Other(Node),
     Problem(Problem),
 }
 
 /// One object of a known kind, as it is written.
 pub struct Manifest<'s> {
     pub kind: Kind,
-    pub(super) source: &'s Source,
+    pub source: &'s Source,
     pub(super) node: Node,
     /// The items of a `RayJobList` and the like may leave out their type, and take the list's `apiVersion`.
     pub(super) implied_version: Option<Rc<str>>,
@@ -93,7 +93,7 @@ fn collect<'s>(source: &'s Source, document: &Rc<Shared>, node: &Node, list: Opt
             "separate them with `---`, or use `kind: List`",
         ));
     } else {
-        found.push(Item::Other);
+        found.push(Item::Other(node.clone()));
     }
 }
 

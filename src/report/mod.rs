@@ -15,7 +15,7 @@ pub use yaml::write_yaml;
 
 use crate::engine::Verdict;
 pub use crate::manifest::Located;
-use crate::manifest::Problem;
+use crate::manifest::{Manifest, Problem};
 use crate::model::Kind;
 use crate::rules::Severity;
 
@@ -56,6 +56,17 @@ impl Object {
     pub fn new(kind: Kind, namespace: Option<&str>, name: &str, verdict: Verdict) -> Self {
         let findings = verdict.findings.into_iter().map(|finding| Located { finding, location: None }).collect();
         Self { file: None, kind, namespace: namespace.map(str::to_owned), name: name.to_owned(), findings }
+    }
+
+    /// `namespace` is the one for a manifest that names none.
+    pub fn of(manifest: &Manifest<'_>, namespace: Option<&str>, findings: Vec<Located>) -> Self {
+        Self {
+            file: Some(manifest.source.name.clone()),
+            kind: manifest.kind,
+            namespace: manifest.namespace().or(namespace).map(str::to_owned),
+            name: manifest.name().to_owned(),
+            findings,
+        }
     }
 
     pub fn allowed(&self) -> bool {
