@@ -1,6 +1,8 @@
 //! What workloads are made of: their types, quantities, name formats and field paths. No I/O, and no judgement.
 
+pub mod cron;
 pub mod document;
+pub mod duration;
 pub mod equality;
 pub mod facts;
 pub mod field;
@@ -12,6 +14,7 @@ mod object;
 pub mod path;
 pub mod pattern;
 pub mod quantity;
+pub mod ray_version;
 pub mod schema;
 pub mod target;
 pub mod wording;

@@ -1,5 +1,7 @@
 //! Rules for a Ray cluster, whether it stands alone or is embedded in another kind.
 
+pub(super) mod names;
+
 use super::pod::Pod;
 use crate::rules::prelude::*;
 

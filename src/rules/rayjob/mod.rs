@@ -1,0 +1,3 @@
+//! Rules for a RayJob.
+
+mod names;

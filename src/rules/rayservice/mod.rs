@@ -1,0 +1,3 @@
+//! Rules for a RayService.
+
+mod names;

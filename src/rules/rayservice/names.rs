@@ -1,0 +1,24 @@
+//! The name of a RayService.
+
+use crate::rules::prelude::*;
+use crate::rules::ray::names;
+
+rule! {
+    /// A RayService's name is longer than 47 characters.
+    ///
+    /// Its RayCluster gets the same name with six more characters, and may have 53.
+    Deny "rayservice/name-length",
+    checks: [Workload => |workload, report| names::length(Kind::RayService, 47, workload, report)],
+    example: Example::at(example::RAY_SERVICE)
+        .bad("metadata: {name: recommendation-model-for-the-european-storefront-v2}")
+        .good("metadata: {name: recommendation-eu-v2}"),
+}
+
+rule! {
+    /// A RayService's name cannot begin the name of a Service.
+    ///
+    /// Kubernetes allows a dot or a leading digit in the name of the object, but KubeRay then makes no cluster for it.
+    Deny "rayservice/name-format",
+    checks: [Workload => |workload, report| names::format(Kind::RayService, workload, report)],
+    example: Example::at(example::RAY_SERVICE).bad("metadata: {name: llama-3.1}").good("metadata: {name: llama-3-1}"),
+}
