@@ -151,7 +151,7 @@ impl Session {
     async fn respond(self: Arc<Self>, request: Request<Incoming>) -> Result<Reply, Infallible> {
         let version = request.version();
         let mut reply = self.entrance.webhook.respond(request, self.caller, &self.activity).await;
-        if self.entrance.drain.begun.is_cancelled() {
+        if self.caller == Caller::Client && self.entrance.drain.begun.is_cancelled() {
             if version == Version::HTTP_2 {
                 self.answered_while_draining.notify_one();
             } else {

@@ -90,7 +90,6 @@ fn a_million_levels_of_nesting_do_not_overflow_a_stack() {
     for depth in [100_000, 1_000_000] {
         let nested = format!(r#""spec":{{"x":{}{},"#, "[".repeat(depth), "]".repeat(depth));
         let review = String::from_utf8(samples::review()).unwrap().replacen(r#""spec":{"#, &nested, 1);
-        let response = server.connect().post(PATH, review.as_bytes()).unwrap().review(UID);
-        assert!(response["warnings"][0].as_str().unwrap().ends_with("[anteroom/undecodable]"), "{response}");
+        assert_refused(&server.connect().post(PATH, review.as_bytes()).unwrap(), 400, "nested");
     }
 }

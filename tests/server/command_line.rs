@@ -10,7 +10,7 @@ use crate::server::https::{self, Connection, client_config};
 use crate::server::{Server, binary, poll};
 
 #[track_caller]
-fn assert_cannot_start(flags: &[&str], cause: &str) -> String {
+fn assert_cannot_start(flags: &[&str], cause: &str) {
     let mut command = Command::new(binary());
     for port in ["WEBHOOK", "HEALTH_PROBE", "METRICS"] {
         command.env(format!("ANTEROOM_{port}_BIND_ADDRESS"), "127.0.0.1:0");
@@ -18,8 +18,7 @@ fn assert_cannot_start(flags: &[&str], cause: &str) -> String {
     let output = command.arg("serve").args(flags).output().unwrap();
     let message = String::from_utf8(output.stderr).unwrap();
     assert_eq!(output.status.code(), Some(2), "{message}");
-    assert!(message.starts_with("error: ") && message.lines().next().unwrap().contains(cause), "{message}");
-    message
+    assert!(message.starts_with("error: ") && message.contains(cause) && message.lines().count() == 1, "{message}");
 }
 
 #[test]
@@ -28,7 +27,7 @@ fn a_taken_port_is_one_line() {
     let address = taken.local_addr().unwrap();
     for (flag, purpose) in [("webhook", "the webhook"), ("health-probe", "health probes"), ("metrics", "metrics")] {
         let cause = format!("cannot listen on {address} for {purpose}: Address already in use");
-        assert_eq!(assert_cannot_start(&[&format!("--{flag}-bind-address={address}")], &cause).lines().count(), 1);
+        assert_cannot_start(&[&format!("--{flag}-bind-address={address}")], &cause);
     }
 }
 

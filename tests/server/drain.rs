@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::samples::{self, PATH, UID, assert_denied};
 use crate::server::https::{self, post_head};
-use crate::server::{Server, poll};
+use crate::server::{NAMES, Server, a_day, poll};
 
 fn wait_until_listener_closes(server: &Server) {
     poll("the listener closes", || https::connect(server.webhook).err());
@@ -53,4 +53,17 @@ fn the_timeout_ends_a_drain_that_a_client_holds_up() {
     server.terminate();
     assert!(server.wait_for_exit().success());
     assert_eq!(server.events("the shutdown timeout has passed; exiting")[0]["connections"], 1);
+}
+
+#[test]
+fn certificates_are_still_renewed_and_probed_during_the_delay() {
+    let server = Server::start(&["--shutdown-delay=10m", "--shutdown-timeout=10m"]);
+    server.terminate();
+    server.wait_for_readyz("draining");
+    // The probe that one certificate sets off is over before the next is loaded.
+    for loaded in [2, 3] {
+        server.volume.publish(&server.authority.issue(&NAMES, a_day()).unwrap());
+        poll("the certificate is loaded", || (server.events("certificate loaded").len() == loaded).then_some(()));
+    }
+    assert_eq!(server.metric("anteroom_self_probe_failures_total"), Some(0.0));
 }
