@@ -55,8 +55,7 @@ fn name(member: &Member, report: &mut Report) {
 rule! {
     /// Two containers of a Pod have the same name.
     ///
-    /// Init containers count, and so do those that the operator adds, such as KubeRay's `autoscaler`. A clash with
-    /// `wait-gcs-ready` only warns, since KubeRay can be told not to add it.
+    /// Init containers count too.
     Deny "pod/container-name-duplicate",
     checks: [Pod => duplicate_names],
     example: Example::at(example::POD)
@@ -68,13 +67,8 @@ fn duplicate_names(pod: &Pod, report: &mut Report) {
     let mut seen = Seen::default();
     for container in pod.spec.containers().iter().chain(pod.spec.init_containers()) {
         let name = container.name();
-        if name.is_empty() {
-        } else if !seen.insert(name.as_str()) {
+        if !name.is_empty() && !seen.insert(name.as_str()) {
             report.fault(name, format_args!("another container is named {name} too, so {NO_POD}"), "rename one");
-        } else if pod.added_containers.iter().any(|added| name == added.name) {
-            let problem = format_args!("the operator adds a container of its own named {name}");
-            let repair = "its ENABLE_INIT_CONTAINER_INJECTION is false";
-            repairable(name != "wait-gcs-ready", name, problem, repair, "rename yours", report);
         }
     }
 }

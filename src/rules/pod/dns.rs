@@ -122,9 +122,7 @@ rule! {
 fn host_names(pod: &Pod, report: &mut Report) {
     let spec = pod.spec;
     named_if_given(spec.hostname(), "the host name", Format::Label, NO_POD, report);
-    if !pod.subdomain_overwritten {
-        named_if_given(spec.subdomain(), "the subdomain", Format::Label, NO_POD, report);
-    }
+    named_if_given(spec.subdomain(), "the subdomain", Format::Label, NO_POD, report);
     from_kubernetes(35, spec.hostname_override(), report, |name, report| {
         if named(name, "the host name", Format::Subdomain, NO_POD, report) && name.as_str().len() > 64 {
             report.fault(name, format_args!("the host name is over 64 characters long, so {NO_POD}"), "shorten it");

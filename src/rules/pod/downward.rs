@@ -1,7 +1,6 @@
 //! The downward API, by which a container reads facts about its own Pod, in a variable or in a file.
 
-use super::checks::{one_of, required};
-use crate::model::document::Value;
+use super::checks::{one_of, required, written};
 use crate::model::kinds::{ObjectFieldSelector, ResourceFieldSelector};
 use crate::rules::prelude::*;
 
@@ -99,10 +98,13 @@ pub fn resource_ref(selector: ResourceFieldSelector, place: Place, outcome: &str
 fn divisor(field: Amount, is_cpu: bool, outcome: &str, report: &mut Report) {
     let Some(parsed) = field.parse() else { return };
     // The API server compares the canonical spelling, which keeps the kind of suffix: 1024Ki passes and 1048576 fails.
-    let written = if let Value::String(text) = field.node().value() { text.as_ref() } else { "" };
+    let written = written(field);
     let is_power = |divisor, base: i64| (0..=6).any(|power| divisor == Quantity::from(base.pow(power)));
     let is_valid = parsed.is_ok_and(|divisor| match written {
-        _ if divisor == Quantity::ZERO || divisor == Quantity::from(1) => true,
+        _ if divisor == Quantity::ZERO => true,
+        // These it takes for canonical already, and compares as they are.
+        _ if matches!(written.trim_end_matches(char::is_alphabetic), "+1" | "1." | "+1." | "1e0" | "1E0") => false,
+        _ if divisor == Quantity::from(1) => true,
         _ if written.trim_end_matches(['E', 'i']).contains(['e', 'E']) => false,
         _ if is_cpu => divisor == Quantity::from_millis(1),
         _ => is_power(divisor, if written.ends_with('i') { 1024 } else { 1000 }),

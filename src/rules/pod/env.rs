@@ -85,7 +85,7 @@ fn one_source(&EnvReference { variable, source, .. }: &EnvReference, outcome: &s
                     "keep only one",
                 );
             });
-        } else if report.target().kubernetes().is_some_and(|version| version.minor < 35) {
+        } else if report.target().kubernetes().is_none_or(|version| version.minor < 35) {
             let message =
                 format_args!("Kubernetes before 1.35 drops fileKeyRef unless EnvFiles is on, and then {outcome}");
             report.doubt(file, message, "take the value from a ConfigMap or a Secret");

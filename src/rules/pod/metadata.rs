@@ -46,7 +46,12 @@ rule! {
 }
 
 fn finalizers(pod: &Pod, report: &mut Report) {
-    for finalizer in pod.template.metadata().finalizers() {
+    let finalizers = pod.template.metadata().finalizers();
+    let opposites = ["orphan", "foregroundDeletion"];
+    if opposites.iter().all(|name| finalizers.iter().any(|finalizer| finalizer == *name)) {
+        checks::several(finalizers, opposites.into_iter(), NO_POD, report);
+    }
+    for finalizer in finalizers {
         let name = finalizer.as_str();
         if named(finalizer, "the finalizer", Format::QualifiedName, NO_POD, report)
             && !name.contains('/')

@@ -47,8 +47,6 @@ pub struct Pod<'a> {
     pub overwritten_labels: Vec<&'a str>,
     /// The operator sets `restartPolicy`, whatever the template says.
     pub restart_policy_overwritten: bool,
-    /// The operator sets `subdomain`, whatever the template says.
-    pub subdomain_overwritten: bool,
     /// The first container's image is filled in if it is empty.
     pub image_defaulted: bool,
 }
@@ -85,14 +83,8 @@ impl<'a> Pod<'a> {
             added_containers: Vec::new(),
             overwritten_labels: Vec::new(),
             restart_policy_overwritten: false,
-            subdomain_overwritten: false,
             image_defaulted: false,
         }
-    }
-
-    /// Whether a mount may name this volume. This is a linear search.
-    pub fn has_volume(&self, name: &str) -> bool {
-        self.volume_names().any(|volume| volume == name)
     }
 
     /// The template's volumes, then the operator's.

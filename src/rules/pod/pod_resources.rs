@@ -9,7 +9,7 @@ use crate::model::kinds::{ContainerResizePolicy, ResourceRequirements};
 use crate::rules::prelude::*;
 
 /// The first Kubernetes that reads a Pod's `resources` by default.
-const POD_LEVEL: u16 = 34;
+pub const POD_LEVEL: u16 = 34;
 
 /// Applies the rules for a container's amounts to those of the Pod.
 pub fn check(pod: &Pod, report: &mut Report) {
@@ -40,7 +40,7 @@ fn budget(pod: &Pod, own: ResourceRequirements, report: &mut Report) {
     let needed = footprint::requests(pod.spec);
     let fall_short = |name: &str, field: Amount, demand: &str, amount: Quantity, report: &mut Report| {
         let amount = if name == "cpu" { amount.to_string() } else { amount.in_bytes().to_string() };
-        let message = format_args!("the Pod has {field} of {} and {demand} {amount}, so {NO_POD}", escaped(name));
+        let message = format_args!("the Pod's own {} is {field} and {demand} {amount}, so {NO_POD}", escaped(name));
         report.fault(field, message, format_args!("raise it to {amount}, or give the containers less"));
     };
     for (name, request, field) in footprint::amounts(own.requests()) {

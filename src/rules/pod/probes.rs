@@ -177,8 +177,7 @@ rule! {
 }
 
 fn init_container(member: &Member, report: &mut Report) {
-    // A misspelt Always is the root cause, which `pod/container-restart-policy` reports.
-    if !member.runs_once() || !matches!(member.container.restart_policy().get(), None | Some("Never" | "OnFailure")) {
+    if !member.runs_once() {
         return;
     }
     for key in PROBES.into_iter().chain(["lifecycle"]) {

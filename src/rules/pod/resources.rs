@@ -4,9 +4,10 @@ use std::fmt::{self, Display};
 
 use arrayvec::ArrayVec;
 
+use super::checks::{well_formed, written};
+use super::pod_resources::POD_LEVEL;
 use super::walk::Source;
-use super::{NO_POD, repairable};
-use crate::model::document::Value;
+use super::{NO_POD, Pod, repairable};
 use crate::model::quantity::InvalidQuantity;
 use crate::rules::prelude::*;
 
@@ -145,8 +146,21 @@ rule! {
     ///
     /// Suffixes are case-sensitive and have no `B`: `Gi` is 2^30, `G` is 10^9 and `k` is 1000.
     Deny "pod/quantity",
-    checks: [Resource => |resource, report| resource.sides().for_each(|side| quantity(side.field, side.parsed, report))],
+    checks: [
+        Resource => |resource, report| resource.sides().for_each(|side| quantity(side.field, side.parsed, report)),
+        Pod => pod_level_syntax,
+    ],
     example: Example::at(example::CONTAINER).bad("resources: {limits: {cpu: '-1'}}").good("resources: {limits: {cpu: '1'}}"),
+}
+
+/// Even a Kubernetes that drops the Pod's own `resources` has to decode them first.
+fn pod_level_syntax(pod: &Pod, report: &mut Report) {
+    let Some(own) = pod.spec.resources().if_set() else { return };
+    if report.target().kubernetes().is_some_and(|version| version.minor < POD_LEVEL) {
+        for (_, field) in own.limits().iter().chain(own.requests().iter()) {
+            well_formed(field, NO_POD, report);
+        }
+    }
 }
 
 #[inline]
@@ -156,24 +170,7 @@ pub(super) fn quantity(field: Amount, parsed: Result<Quantity, InvalidQuantity>,
             report.fault(field, format_args!("{field} is negative, so {NO_POD}"), "use 0 or more, or leave it out");
         }
         Ok(_) => {}
-        Err(flaw) => {
-            report.fault(field, format_args!("{field} is no quantity ({flaw}), so {NO_POD}"), respelt(written(field)));
-        }
-    }
-}
-
-fn written<'a>(field: Amount<'a>) -> &'a str {
-    if let Value::String(text) = field.node().value() { text } else { "" }
-}
-
-fn respelt(text: &str) -> String {
-    let unit = text.trim().trim_start_matches(|character: char| character.is_ascii_digit() || character == '.');
-    let number = text.trim().strip_suffix(unit).unwrap_or_default();
-    match unit.trim().to_ascii_uppercase().trim_end_matches('B').trim_end_matches('I') {
-        prefix @ ("K" | "M" | "G" | "T" | "P") if number.parse::<Quantity>().is_ok() => {
-            format!("write {}{prefix}i", escaped(number))
-        }
-        _ => "write a number with an optional suffix, such as 2, 500m or 8Gi".to_owned(),
+        Err(_) => well_formed(field, NO_POD, report),
     }
 }
 

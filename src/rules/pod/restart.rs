@@ -26,26 +26,19 @@ fn pod_policy(pod: &Pod, report: &mut Report) {
 rule! {
     /// A container's own `restartPolicy` or `restartPolicyRules` are invalid.
     ///
-    /// Up to Kubernetes 1.34 the only use is `Always` on an init container, which makes it a sidecar.
+    /// Up to Kubernetes 1.34 the only use is `Always` on an init container, which makes it a sidecar. Version 1.34
+    /// drops any other, and older versions refuse it.
     Deny "pod/container-restart-policy",
     checks: [Member => container_policy],
     example: Example::at(example::POD)
-        .bad("containers: [{name: main, image: 'train:1', restartPolicy: Never}]")
-        .good("{restartPolicy: Never, containers: [{name: main, image: 'train:1'}]}"),
+        .bad("initContainers: [{name: proxy, image: 'proxy:1', restartPolicy: always}]")
+        .good("initContainers: [{name: proxy, image: 'proxy:1', restartPolicy: Always}]"),
 }
 
 fn container_policy(member: &Member, report: &mut Report) {
     let policy = member.container.restart_policy();
-    if policy.is_set() && required_one_of(policy, &POLICIES, NO_POD, report) && !(member.is_init && policy == "Always")
-    {
-        let message = format_args!(
-            "Kubernetes 1.34 and older allow a container no restartPolicy but Always on an init container, and there {NO_POD}"
-        );
-        let hint = match policy.as_str() {
-            "Always" => "for a sidecar, move the container to initContainers",
-            _ => "set it on the Pod instead",
-        };
-        report.fault_on_kubernetes(..=34, policy, message, hint);
+    if policy.is_set() && !(member.is_init && policy == "Always") {
+        uncommon_policy(policy, member.is_init, report);
     }
     from_kubernetes(35, member.container.restart_policy_rules(), report, |rules, report| {
         if !rules.is_empty() && !policy.is_set() {
@@ -55,6 +48,28 @@ fn container_policy(member: &Member, report: &mut Report) {
         at_most(rules, 20, NO_POD, report);
         rules.iter().for_each(|rule| restart_rule(rule, report));
     });
+}
+
+/// Any but a sidecar's.
+fn uncommon_policy(policy: Text, is_init: bool, report: &mut Report) {
+    let minor = report.target().kubernetes().map(|version| version.minor);
+    let outcome = match minor {
+        Some(..=33) => NO_POD,
+        Some(34) => "this one is dropped",
+        Some(_) => {
+            required_one_of(policy, &POLICIES, NO_POD, report);
+            return;
+        }
+        None => "there this one is dropped, or the Pods are refused",
+    };
+    let hint = match (is_init, policy.as_str()) {
+        (true, _) => "write Always for a sidecar, or remove it",
+        (false, "Always") => "for a sidecar, move the container to initContainers",
+        (false, _) => "set it on the Pod instead",
+    };
+    let message =
+        format_args!("before Kubernetes 1.35 only a sidecar has a restartPolicy, which is Always, so {outcome}");
+    report.fault_if(minor.is_some_and(|minor| minor <= 33), policy, message, hint);
 }
 
 fn restart_rule(rule: ContainerRestartRule, report: &mut Report) {

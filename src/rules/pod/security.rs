@@ -131,7 +131,7 @@ fn policies(context: PodSecurityContext, report: &mut Report) {
     });
     from_kubernetes(33, context.se_linux_change_policy(), report, |policy, report| {
         required_one_of(policy, &["Recursive", "MountOption"], NO_POD, report);
-        if policy == "MountOption" && report.target().kubernetes().is_some_and(|version| version.minor <= 35) {
+        if policy == "MountOption" && report.target().kubernetes().is_none_or(|version| version.minor <= 35) {
             let message = format_args!("MountOption needs the feature gate SELinuxMount, and without it {NO_POD}");
             report.doubt(policy, message, "leave the policy out, or use Recursive");
         }

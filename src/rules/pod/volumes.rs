@@ -2,13 +2,10 @@
 
 use super::checks::*;
 use super::containers::PULL_POLICIES;
-use super::walk::Source;
+use super::walk::{Source, each_volume};
 use super::{NO_POD, Pod, resources, volume_drivers};
 use crate::model::kinds::{CsiVolumeSource, Volume};
 use crate::rules::prelude::*;
-
-/// The first Kubernetes that reads image volumes by default.
-pub(super) const IMAGE_VOLUMES: u16 = 35;
 
 rule! {
     /// A volume has no name, an invalid one, or that of another volume.
@@ -29,16 +26,6 @@ fn names(pod: &Pod, report: &mut Report) {
             report.fault(name, format_args!("another volume is named {name} too, so {NO_POD}"), "rename one");
         }
     });
-}
-
-fn each_volume<'a>(pod: &Pod<'a>, report: &mut Report, mut check: impl FnMut(Volume<'a>, &mut Report)) {
-    for volume in pod.spec.volumes() {
-        if volume.image().is_set() {
-            from_kubernetes(IMAGE_VOLUMES, volume, report, &mut check);
-        } else {
-            check(volume, report);
-        }
-    }
 }
 
 rule! {
@@ -93,9 +80,7 @@ fn required_fields(&Source { volume, kind }: &Source, report: &mut Report) {
                 report.fault(template, message, "add one with accessModes and a size, or use emptyDir");
             }
         }
-        "image" => from_kubernetes(IMAGE_VOLUMES, volume.image(), report, |image, report| {
-            required(image.reference(), "name the image", NO_POD, report);
-        }),
+        "image" => need(volume.image().reference(), "name the image"),
         _ => volume_drivers::required_fields(volume, kind, report),
     }
 }
@@ -130,9 +115,9 @@ fn values(&Source { volume, kind }: &Source, report: &mut Report) {
             }
         }
         "csi" => csi(volume.csi(), report),
-        "image" => from_kubernetes(IMAGE_VOLUMES, volume.image(), report, |image, report| {
-            one_of(image.pull_policy(), &PULL_POLICIES, NO_POD, report);
-        }),
+        "image" => {
+            one_of(volume.image().pull_policy(), &PULL_POLICIES, NO_POD, report);
+        }
         _ => volume_drivers::values(volume, kind, report),
     }
 }

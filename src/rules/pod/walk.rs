@@ -1,6 +1,6 @@
 //! One pass over a template, which hands each part that is present to the checks declared for it.
 
-use super::checks::{has_unknown_key, set_keys};
+use super::checks::{from_kubernetes, has_unknown_key, set_keys};
 use super::resources::{self, Level};
 use super::{Pod, pod_resources, probes};
 use crate::model::kinds::{Container, ContainerPort, EnvFromSource, EnvVar, EnvVarSource, Volume, VolumeMount};
@@ -52,10 +52,10 @@ subject!(Member, EnvVar, EnvReference, EnvFromSource, ContainerPort, Mount, Sour
 pub fn check(pod: &Pod<'_>, report: &mut Report<'_>) {
     report.examine(pod);
     let mut volumes = Volumes::default();
-    for volume in pod.spec.volumes() {
-        volumes.add(volume);
+    pod.spec.volumes().iter().for_each(|volume| volumes.add(volume));
+    each_volume(pod, report, |volume, report| {
         set_keys(volume).filter(|key| *key != "name").for_each(|kind| report.examine(&Source { volume, kind }));
-    }
+    });
     for name in &pod.added_volumes {
         volumes.all.insert(name);
     }
@@ -70,6 +70,17 @@ pub fn check(pod: &Pod<'_>, report: &mut Report<'_>) {
         }
     }
     pod_resources::check(pod, report);
+}
+
+/// Before 1.35, Kubernetes drops a volume that has an `image` without reading it.
+pub fn each_volume<'a>(pod: &Pod<'a>, report: &mut Report, mut check: impl FnMut(Volume<'a>, &mut Report)) {
+    for volume in pod.spec.volumes() {
+        if volume.image().is_set() {
+            from_kubernetes(35, volume, report, &mut check);
+        } else {
+            check(volume, report);
+        }
+    }
 }
 
 /// Applies the `pod/env-*` rules to variables that an operator passes to a container.

@@ -9,6 +9,9 @@ const ACCESS_MODES: [&str; 4] = ["ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany
 pub fn claim_spec(spec: PersistentVolumeClaimSpec, outcome: &str, report: &mut Report) {
     access_modes(spec.access_modes(), outcome, report);
     storage(spec.resources().requests().at("storage"), outcome, report);
+    for (_, amount) in spec.resources().requests().iter().chain(spec.resources().limits().iter()) {
+        well_formed(amount, outcome, report);
+    }
     named_if_given(spec.storage_class_name(), "the StorageClass name", Format::Subdomain, outcome, report);
     one_of_if_set(spec.volume_mode(), &["Filesystem", "Block"], outcome, report);
     selector(spec.selector(), outcome, report);
@@ -39,11 +42,10 @@ fn storage(size: Amount, outcome: &str, report: &mut Report) {
     let hint = "set resources.requests.storage to a size such as 10Gi";
     match size.parse() {
         None => report.fault(size, format_args!("the claim asks for no storage, so {outcome}"), hint),
-        Some(Err(flaw)) => report.fault(size, format_args!("{size} is no quantity ({flaw}), so {outcome}"), hint),
         Some(Ok(bytes)) if !bytes.is_positive() => {
             report.fault(size, format_args!("the claim asks for {size} bytes, so {outcome}"), hint);
         }
-        Some(Ok(_)) => {}
+        Some(_) => {}
     }
 }
 

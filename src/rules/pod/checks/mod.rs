@@ -2,10 +2,12 @@
 //!
 //! Their findings belong to the caller's rule. `outcome` says what the fault leads to: "no Job can be created".
 
+mod amounts;
 mod claim;
 mod labels;
 mod values;
 
+pub use amounts::{well_formed, written};
 pub use claim::claim_spec;
 pub(super) use claim::data_sources_agree;
 pub(super) use labels::expression;

@@ -31,10 +31,7 @@ pub fn from_kubernetes<'a, F: Field<'a>>(
     match report.target().kubernetes() {
         Some(version) if version.minor < minor => {}
         Some(_) => check(field, report),
-        None => {
-            report.only_warn_under(field);
-            check(field, report);
-        }
+        None => report.leniently(|report| check(field, report)),
     }
 }
 
