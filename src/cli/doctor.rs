@@ -32,6 +32,7 @@ enum Step {
     Canary,
     Arming,
     Crds,
+    Operators,
 }
 
 impl Step {
@@ -45,6 +46,7 @@ impl Step {
             Self::Canary => "canary",
             Self::Arming => "arming",
             Self::Crds => "CRDs",
+            Self::Operators => "operators",
         }
     }
 }
@@ -102,6 +104,7 @@ async fn examine(args: InstallationArgs) -> anyhow::Result<ExitCode> {
 
     let mut report = Report::default();
     report.add(Step::Crds, cluster::crds(client).await);
+    report.add(Step::Operators, cluster::operators(client).await);
 
     let server = Server::fetch(client, installation).await;
     let registration = Registration::fetch(client, installation).await;

@@ -5,6 +5,7 @@ use kube::Client;
 use super::{Fault, Outcome};
 use crate::cluster::client::{bounded, status_code};
 use crate::cluster::installation::Installation;
+use crate::cluster::knowledge::discovery;
 use crate::cluster::rbac::{self, Permission, Subject};
 use crate::model::Kind;
 
@@ -28,6 +29,22 @@ pub async fn crds(client: &Client) -> Outcome {
         (served, absent) if absent.is_empty() => Ok(served),
         (served, absent) => Ok(format!("{served}; not installed: {absent}")),
     }
+}
+
+/// Says which operators run. One that is not found is no fault: it may run outside the cluster, or come later.
+pub async fn operators(client: &Client) -> Outcome {
+    let describe = |found: &_| {
+        let discovery::Installation { operator, namespace, name, version, .. } = found;
+        let version = version.map_or("of unknown version".to_owned(), |version| version.to_string());
+        let doubt = found.unread.as_ref().map(|why| format!(", whose feature gates are in doubt ({why})"));
+        format!("{operator} {version} at {namespace}/{name}{}", doubt.unwrap_or_default())
+    };
+    let found: Vec<_> = discovery::operators(client).await?.iter().map(describe).collect();
+    Ok(if found.is_empty() {
+        "none found, so the newest known versions are assumed".to_owned()
+    } else {
+        found.join("; ")
+    })
 }
 
 /// Passes if the service account `account` has all of `wanted`.
