@@ -1,0 +1,182 @@
+//! The chart, held against the code.
+#![allow(clippy::unwrap_used)]
+
+use std::collections::BTreeSet;
+use std::process::Command;
+
+use anteroom::admission::{Phase, Route, canary};
+use anteroom::cli::serve::in_cluster::permissions_of;
+use anteroom::cluster::arming;
+use serde_json::{Value, json};
+
+const NAMESPACE: &str = "ops";
+const OWN_SECRET: &str = "tls.source=secret,tls.secret.name=own,tls.secret.caBundle=-----BEGIN CERTIFICATE-----";
+
+struct Release(Vec<Value>);
+
+impl Release {
+    fn try_render(values: &str) -> Result<Self, String> {
+        let mut helm = Command::new("helm");
+        helm.args(["template", "anteroom", "manifests/chart", "--namespace", NAMESPACE, "--set", values]);
+        let output = helm.output().expect("helm is on PATH");
+        if !output.status.success() {
+            return Err(String::from_utf8(output.stderr).unwrap());
+        }
+        let text = String::from_utf8(output.stdout).unwrap();
+        let parse = |document| anteroom::model::yaml::first_value(document).unwrap();
+        Ok(Self(text.split("\n---\n").map(parse).collect()))
+    }
+
+    fn render(values: &str) -> Self {
+        Self::try_render(values).unwrap_or_else(|error| panic!("{values}: {error}"))
+    }
+
+    fn get(&self, kind: &str) -> &Value {
+        self.0.iter().find(|object| object["kind"] == kind).unwrap_or(&Value::Null)
+    }
+
+    fn args(&self) -> Vec<String> {
+        strings(&self.get("Deployment")["spec"]["template"]["spec"]["containers"][0]["args"])
+    }
+
+    fn webhooks(&self, phase: Phase) -> &[Value] {
+        let kind =
+            if phase == Phase::Mutate { "MutatingWebhookConfiguration" } else { "ValidatingWebhookConfiguration" };
+        items(&self.get(kind)["webhooks"])
+    }
+
+    /// Namespace, group, resource, name and verb of all that the roles allow.
+    fn grants(&self) -> BTreeSet<[String; 5]> {
+        let mut grants = BTreeSet::new();
+        for (role, namespace) in [("Role", NAMESPACE), ("ClusterRole", "")] {
+            for rule in items(&self.get(role)["rules"]) {
+                let [group] = &strings(&rule["apiGroups"])[..] else { panic!("one group a rule: {rule}") };
+                let names = strings(rule.get("resourceNames").unwrap_or(&json!([""])));
+                for resource in strings(&rule["resources"]) {
+                    for verb in strings(&rule["verbs"]) {
+                        grants.extend(
+                            names.iter().map(|name| [namespace, group, &resource, name, &verb].map(str::to_owned)),
+                        );
+                    }
+                }
+            }
+        }
+        grants
+    }
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn strings(list: &Value) -> Vec<String> {
+    items(list).iter().map(|item| item.as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn the_roles_grant_exactly_what_the_flags_need() {
+    let args = Release::render("").args();
+    let sources = args.iter().find_map(|arg| arg.strip_prefix("--facts=")).unwrap();
+    let each_off: Vec<_> = sources.split(',').map(|source| format!("facts.{source}=false")).collect();
+    let nothing = format!("{OWN_SECRET},registration=static,discovery.enabled=false,{}", each_off.join(","));
+    assert_eq!(Release::render(&nothing).grants(), BTreeSet::new());
+
+    let others = [
+        "",
+        "tls.source=cert-manager",
+        OWN_SECRET,
+        "registration=static",
+        "discovery.enabled=false",
+        "fullnameOverride=gate",
+        &nothing,
+    ];
+    for values in each_off.iter().map(String::as_str).chain(others) {
+        let release = Release::render(values);
+        let needed = permissions_of(&release.args(), NAMESPACE).unwrap().into_iter().map(|needed| {
+            let (namespace, name) = (needed.namespace.unwrap_or_default(), needed.name.unwrap_or_default());
+            [namespace, needed.group, needed.resource, name, needed.verb.name().to_owned()]
+        });
+        assert_eq!(release.grants(), needed.collect(), "with {values:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn there_is_a_webhook_for_every_route_and_static_rules_are_the_armed_ones() {
+    let (armed, fixed) = (Release::render(""), Release::render("registration=static"));
+    for phase in Phase::ALL {
+        let routes: Vec<_> = Route::all().filter(|route| route.phase == phase).collect();
+        assert_eq!(armed.webhooks(phase).len(), routes.len() + 1);
+        assert_eq!(armed.webhooks(phase)[0]["clientConfig"]["service"]["path"], canary::path(phase));
+        for route in routes {
+            let at_path = |entry: &&Value| entry["clientConfig"]["service"]["path"] == route.path();
+            let [armed, fixed] = [&armed, &fixed].map(|release| release.webhooks(phase).iter().find(at_path).unwrap());
+            assert_eq!(fixed["rules"], json!([arming::rule(route.kind)]));
+            assert_eq!(
+                arming::lacking(&serde_json::from_value(armed.clone()).unwrap()),
+                Some(arming::rule(route.kind))
+            );
+            assert_eq!((armed.get("rules"), armed["clientConfig"].get("caBundle")), (None, None));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn options_reach_the_objects() {
+    let release = Release::render(
+        "hostNetwork=true,ports.webhook=10260,service.port=8443,webhooks.failurePolicy.validating=Ignore,\
+         webhooks.namespaceSelector.matchLabels.team=ml,config.rules.jobset/job-name=false,image.tag=20270101",
+    );
+    let pod = &release.get("Deployment")["spec"]["template"]["spec"];
+    assert_eq!(pod["hostNetwork"], true);
+    assert_eq!(pod["containers"][0]["image"], "anteroom:20270101");
+    assert_eq!(pod["containers"][0]["ports"][0], json!({"name": "webhook", "containerPort": 10260}));
+    assert!(release.args().contains(&"--webhook-bind-address=:10260".to_owned()));
+    assert_eq!(release.get("ConfigMap")["data"]["config.yaml"], "mode: enforce\nrules:\n  jobset/job-name: \"off\"\n");
+
+    let [canary, workloads @ ..] = release.webhooks(Phase::Validate) else { panic!("no webhooks") };
+    assert_eq!(canary["failurePolicy"], "Fail");
+    assert_eq!(canary["namespaceSelector"], json!({"matchLabels": {"kubernetes.io/metadata.name": NAMESPACE}}));
+    for entry in workloads {
+        assert_eq!(entry["failurePolicy"], "Ignore");
+        assert_eq!(entry["namespaceSelector"], json!({"matchLabels": {"team": "ml"}}));
+        assert_eq!(entry["clientConfig"]["service"]["port"], 8443);
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn monitoring_is_opt_in() {
+    let (off, on) = (Release::render(""), Release::render("serviceMonitor.enabled=true,alerts.enabled=true"));
+    assert!(off.get("ServiceMonitor").is_null() && off.get("PrometheusRule").is_null());
+    let scraped = &on.get("ServiceMonitor")["spec"]["endpoints"][0]["port"];
+    assert!(items(&on.get("Service")["spec"]["ports"]).iter().any(|port| port["name"] == *scraped));
+    assert!(!items(&on.get("PrometheusRule")["spec"]["groups"][0]["rules"]).is_empty());
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn bad_values_are_refused_by_name() {
+    for (values, complaint) in [
+        ("replicaCount=3", "replicaCount"),
+        ("facts.secrets=true", "secrets"),
+        ("tls.source=vault", "/tls/source"),
+        ("tls.selfManaged.leafLifetime=90d", "leafLifetime"),
+        ("tls.source=secret", "tls.secret.name"),
+        ("tls.source=secret,tls.secret.name=own", "tls.secret.caBundle"),
+        ("shutdownDelaySeconds=120", "terminationGracePeriodSeconds"),
+        ("ports.health=8080", "must differ"),
+    ] {
+        let error = Release::try_render(values).err().unwrap_or_else(|| panic!("{values} was accepted"));
+        assert!(error.contains(complaint), "{values}: {error}");
+    }
+}
+
+#[test]
+fn the_chart_installs_this_version() {
+    let chart =
+        anteroom::model::yaml::first_value(&std::fs::read_to_string("manifests/chart/Chart.yaml").unwrap()).unwrap();
+    assert_eq!(chart["appVersion"], env!("CARGO_PKG_VERSION"));
+}
