@@ -21,7 +21,7 @@ use tracing::{debug, warn};
 
 use super::connections::{Activity, Connections};
 use super::drain::Drain;
-use super::limits::{MAX_HEAD, MAX_STREAMS};
+use super::limits::{MAX_HEAD, MAX_STREAMS, MAX_UNREAD};
 use super::probe::Pass;
 use super::read_ahead::ReadAhead;
 use super::throttle::Throttle;
@@ -137,6 +137,8 @@ impl Session {
         let mut connection = pin!(
             http2::Builder::new(TokioExecutor::new())
                 .max_concurrent_streams(MAX_STREAMS)
+                .initial_connection_window_size(MAX_UNREAD)
+                .initial_stream_window_size(MAX_UNREAD)
                 .serve_connection(stream, service)
         );
         tokio::select! {

@@ -6,6 +6,8 @@ use std::{fmt, io};
 
 use socket2::{Domain, Socket, Type};
 
+use super::limits::MAX_UNREAD;
+
 /// The kernel cuts this down to `net.core.somaxconn`.
 const BACKLOG: i32 = 4096;
 
@@ -54,6 +56,8 @@ fn listen(address: SocketAddr) -> io::Result<TcpListener> {
         socket.set_only_v6(false)?;
     }
     socket.set_reuse_address(true)?;
+    // Left to itself the kernel grows each buffer to megabytes, which cgroup v2 counts against the container.
+    socket.set_recv_buffer_size(MAX_UNREAD as usize)?;
     socket.set_nonblocking(true)?;
     socket.bind(&address.into())?;
     socket.listen(BACKLOG)?;

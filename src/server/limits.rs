@@ -13,6 +13,8 @@ pub const MAX_BODY: usize = 7 * KIB * KIB;
 pub const MAX_INLINE_BODY: usize = 256 * KIB;
 /// The request line and headers. Also the most that HTTP/1.1 reads at a time.
 pub const MAX_HEAD: usize = 32 * KIB;
+/// What a connection may have sent that has not been read yet: in its socket, and again in its HTTP/2 window.
+pub const MAX_UNREAD: u32 = 192 * 1024;
 /// Concurrent requests on one HTTP/2 connection.
 pub const MAX_STREAMS: u32 = 100;
 /// Longer than the API server's 90 s, so that it closes first: a request that races our close is not retried.

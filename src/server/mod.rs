@@ -9,6 +9,7 @@ mod admin;
 mod body;
 mod budget;
 mod connections;
+mod discard;
 mod drain;
 mod limits;
 mod metrics;

@@ -17,6 +17,7 @@ use tracing::{debug, info, warn};
 use super::body;
 use super::budget::{Budget, Usage};
 use super::connections::Activity;
+use super::discard::Discarder;
 use super::limits::{Limits, MAX_BODY, MAX_INLINE_BODY};
 use super::metrics::Metrics;
 use super::refusal::Refusal;
@@ -50,6 +51,7 @@ pub struct Webhook {
     probe_budget: Budget,
     /// One large review is judged at a time, which bounds the memory of decoding.
     large_lane: Arc<Semaphore>,
+    discarder: Discarder,
     refusal_warnings: Throttle,
 }
 
@@ -64,6 +66,7 @@ impl Webhook {
             budget: Budget::new(limits.bytes_in_flight, metrics.bytes_in_flight.clone()),
             probe_budget: Budget::new(MAX_BODY, Usage::default()),
             large_lane: Arc::new(Semaphore::new(1)),
+            discarder: Discarder::new(limits.read_timeout),
             refusal_warnings: Throttle::default(),
             metrics,
         }
@@ -85,7 +88,7 @@ impl Webhook {
             }
             Err(refusal) => {
                 if head.version != Version::HTTP_2 && !matches!(refusal, Refusal::SlowBody(_)) {
-                    body::discard(body, self.limits.read_timeout);
+                    self.discarder.discard(body);
                 }
                 self.report_refusal(head.uri.path(), &refusal);
                 refusal.reply()
