@@ -1,0 +1,311 @@
+//! The Ray autoscaler, and the settings that depend on it.
+
+use super::cluster::{AUTOSCALER_V2_ENV, AnyGroup, Cluster, RayNode, Worker, variables_named};
+use super::pods::RayPod;
+use super::security::Auth;
+use super::{IGNORED, NO_POD, fault_tolerance, refuse};
+use crate::model::kinds::AutoscalerOptions;
+use crate::model::ray_version::RayVersion;
+use crate::model::target::kuberay;
+use crate::rules::pod::checks;
+use crate::rules::prelude::*;
+use fault_tolerance::FaultTolerance;
+
+pub struct Autoscaler<'a> {
+    pub cluster: &'a Cluster<'a>,
+    pub options: AutoscalerOptions<'a>,
+}
+
+subject!(Autoscaler);
+
+const ENABLED: &str = "spec: {enableInTreeAutoscaling: true}";
+const V2: &str = "spec: {enableInTreeAutoscaling: true, autoscalerOptions: {version: v2}}";
+const SPEC: Example = Example::at(example::CLUSTER_SPEC);
+const WORKER: Example = Example::at(example::WORKER);
+
+rule! {
+    /// An `idleTimeoutSeconds` is negative.
+    Deny "ray/idle-timeout-negative",
+    checks: [
+        Autoscaler => |autoscaler, report| negative(autoscaler.options.idle_timeout_seconds(), report),
+        Worker => |worker, report| negative(worker.spec.idle_timeout_seconds(), report),
+    ],
+    example: WORKER.given(V2).bad("idleTimeoutSeconds: -1").good("idleTimeoutSeconds: 60"),
+    denies_since: kuberay(1, 6),
+}
+
+fn negative(timeout: Int, report: &mut Report) {
+    checks::within(timeout, 0.., IGNORED, report);
+}
+
+rule! {
+    /// A worker group has its own `idleTimeoutSeconds`, which only autoscaler v2 reads.
+    Deny "ray/idle-timeout-needs-v2",
+    checks: [Worker => idle_timeout],
+    example: SPEC
+        .given("
+            spec:
+              enableInTreeAutoscaling: true
+              workerGroupSpecs:
+                - groupName: workers
+                  idleTimeoutSeconds: 300
+                  template: {spec: {containers: [{name: ray, image: example.com/ray, resources: {limits: {cpu: 1}}}]}}")
+        .bad("autoscalerOptions: {version: v1}")
+        .good("autoscalerOptions: {version: v2}"),
+    denies_since: kuberay(1, 6),
+}
+
+fn idle_timeout(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
+    if spec.idle_timeout_seconds().is_set() {
+        require_v2(cluster, spec.idle_timeout_seconds(), report);
+    }
+}
+
+fn require_v2(cluster: &Cluster, field: Int, report: &mut Report) {
+    if !cluster.asks_for_v2 && cluster.v2_by_env().is_none() {
+        let problem = format_args!("a group's {} needs autoscaler v2, which is not chosen", field.node().key());
+        refuse(field, problem, "set autoscalerOptions.version to v2, or remove this field", report);
+    }
+}
+
+rule! {
+    /// A worker group has a `priority`, which only autoscaler v2 reads.
+    Deny "ray/priority-needs-v2",
+    checks: [Worker => priority_autoscaler],
+    example: WORKER.given(ENABLED).bad("priority: 5").good("priority: 0"),
+    since: kuberay(1, 7),
+}
+
+fn priority_autoscaler(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
+    if spec.priority().or(0) != 0 {
+        require_v2(cluster, spec.priority(), report);
+    }
+}
+
+rule! {
+    /// A worker group has a `priority`, and `rayVersion` is not 2.56.0 or later.
+    Deny "ray/priority-ray-version",
+    checks: [Worker => priority_version],
+    example: WORKER
+        .given("spec: {rayVersion: null, enableInTreeAutoscaling: true, autoscalerOptions: {version: v2}}")
+        .bad("priority: 5")
+        .good("priority: 0"),
+    since: kuberay(1, 7),
+}
+
+fn priority_version(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
+    if spec.priority().or(0) != 0 {
+        cluster.require_ray(RayVersion::new(2, 56, 0), "a group's priority", spec.priority(), report);
+    }
+}
+
+rule! {
+    /// A worker group is suspended in a cluster that autoscales.
+    Deny "ray/group-suspend-autoscaler",
+    checks: [Worker => suspended_group],
+    example: WORKER.given(ENABLED).bad("suspend: true").good("replicas: 0\nmaxReplicas: 0"),
+}
+
+fn suspended_group(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
+    if cluster.autoscaling && spec.suspend().is_true() {
+        let hint = "set the group's minReplicas and maxReplicas to 0 instead";
+        refuse(spec.suspend(), "a group cannot be suspended while the autoscaler is on", hint, report);
+    }
+}
+
+rule! {
+    /// The head asks for autoscaler v2 through `RAY_enable_autoscaler_v2`, and autoscaling is off.
+    Deny "ray/v2-env-without-autoscaler",
+    checks: [Cluster => v2_without_autoscaler],
+    example: Example::at(example::HEAD_CONTAINER).bad("env: [{name: RAY_enable_autoscaler_v2, value: \"1\"}]").good("env: []"),
+    denies_since: kuberay(1, 5),
+}
+
+fn v2_without_autoscaler(cluster: &Cluster, report: &mut Report) {
+    if let Some(variable) = cluster.v2_by_env().filter(|_| !cluster.autoscaling) {
+        let problem = format_args!("{AUTOSCALER_V2_ENV} asks for an autoscaler in a cluster that has none");
+        refuse(variable, problem, "set enableInTreeAutoscaling to true, or remove the variable", report);
+    }
+}
+
+rule! {
+    /// The autoscaler's version is chosen twice, by `autoscalerOptions.version` and by `RAY_enable_autoscaler_v2`.
+    ///
+    /// KubeRay refuses this even if the two agree.
+    Deny "ray/autoscaler-version-conflict",
+    checks: [Autoscaler => version_conflict],
+    example: Example::at(example::HEAD_CONTAINER)
+        .given(V2)
+        .bad("env: [{name: RAY_enable_autoscaler_v2, value: \"1\"}]")
+        .good("env: []"),
+}
+
+fn version_conflict(&Autoscaler { cluster, options }: &Autoscaler, report: &mut Report) {
+    if let Some(variable) = cluster.head_env.autoscaler_v2.filter(|_| cluster.autoscaling && options.version().is_set())
+    {
+        let problem = format_args!("both {AUTOSCALER_V2_ENV} and autoscalerOptions.version choose the autoscaler");
+        refuse(variable, problem, "remove the variable", report);
+    }
+}
+
+rule! {
+    /// Under autoscaler v2, a group's `restartPolicy` is not `Never`.
+    ///
+    /// That autoscaler takes each Pod for one Ray node, and a restarted container would be a second.
+    Deny "ray/v2-restart-policy",
+    checks: [AnyGroup => v2_restart_policy],
+    example: WORKER
+        .given(V2)
+        .bad("template: {spec: {restartPolicy: Always}}")
+        .good("template: {spec: {restartPolicy: Never}}"),
+}
+
+fn v2_restart_policy(&AnyGroup { cluster, group }: &AnyGroup, report: &mut Report) {
+    if cluster.autoscaling
+        && cluster.asks_for_v2
+        && let Some(policy) = group.restarting_policy()
+    {
+        let problem = format_args!("autoscaler v2 does not allow the restartPolicy {policy}");
+        refuse(policy, problem, "write Never, or leave it out", report);
+    }
+}
+
+rule! {
+    /// Under autoscaler v1, a worker group's `restartPolicy` is not `Never`.
+    ///
+    /// A worker that the autoscaler has stopped can start again before its Pod is deleted.
+    Warn "ray/v1-restart-policy",
+    checks: [RayNode => v1_restart_policy],
+    example: WORKER
+        .given("spec: {enableInTreeAutoscaling: true, autoscalerOptions: {version: v1}}")
+        .bad("template: {spec: {restartPolicy: Always}}")
+        .good("template: {spec: {restartPolicy: Never}}"),
+}
+
+fn v1_restart_policy(&RayNode { cluster, group, .. }: &RayNode, report: &mut Report) {
+    if cluster.autoscaling
+        && !group.is_head
+        && let Some(policy) = group.restarting_policy()
+        && cluster.spec.autoscaler_options().version() == "v1"
+    {
+        let message = format_args!("with the restartPolicy {policy}, a worker that the autoscaler stops may come back");
+        report.fault(policy, message, "write Never");
+    }
+}
+
+rule! {
+    /// `autoscalerOptions.env` sets `KUBERAY_GEN_AUTOSCALER_START_CMD`.
+    ///
+    /// KubeRay puts the autoscaler's command in that variable, for custom `args` to use.
+    Deny "ray/autoscaler-reserved-env",
+    checks: [Autoscaler => reserved_env],
+    example: SPEC
+        .given(ENABLED)
+        .bad("autoscalerOptions: {env: [{name: KUBERAY_GEN_AUTOSCALER_START_CMD, value: ./scale.sh}]}")
+        .good("autoscalerOptions: {args: [./scale.sh]}"),
+    denies_since: kuberay(1, 7),
+}
+
+fn reserved_env(autoscaler: &Autoscaler, report: &mut Report) {
+    for variable in variables_named(autoscaler.options.env(), &["KUBERAY_GEN_AUTOSCALER_START_CMD"]) {
+        let hint = "remove it, and change the command with autoscalerOptions.args";
+        refuse(variable, format_args!("{} is KubeRay's to set", variable.name()), hint, report);
+    }
+}
+
+rule! {
+    /// The autoscaler mounts a volume that the head Pod does not have.
+    ///
+    /// The autoscaler is a container of the head Pod, so its volumes are declared in the head's template.
+    Deny "ray/autoscaler-mount",
+    checks: [RayPod => mounts],
+    example: SPEC
+        .given("spec: {enableInTreeAutoscaling: true, headGroupSpec: {template: {spec: {volumes: [{name: certs}]}}}}")
+        .bad("autoscalerOptions: {volumeMounts: [{name: cert, mountPath: /etc/certs}]}")
+        .good("autoscalerOptions: {volumeMounts: [{name: certs, mountPath: /etc/certs}]}"),
+}
+
+fn mounts(&RayPod { node, pod }: &RayPod, report: &mut Report) {
+    if !node.group.is_head || !node.cluster.autoscaling {
+        return;
+    }
+    let Some(mounts) = node.cluster.spec.autoscaler_options().volume_mounts().if_set() else { return };
+    let volumes: Seen<&str> = pod.volume_names().collect();
+    for name in mounts.iter().map(|mount| mount.name()) {
+        if !volumes.contains(&name.as_str()) {
+            let hint = match closest(name.as_str(), volumes.sample().iter().copied()) {
+                Some(near) => format!("did you mean {}?", quoted(near)),
+                None => "declare it in headGroupSpec.template.spec.volumes".to_owned(),
+            };
+            report.fault(name, format_args!("the head Pod has no volume {name}, so it cannot be created"), hint);
+        }
+    }
+}
+
+rule! {
+    /// `autoscalerOptions.image` is empty.
+    ///
+    /// Only an absent image stands for the head's. An empty one is copied into the Pod.
+    Warn "ray/autoscaler-image",
+    checks: [Autoscaler => empty_image],
+    example: SPEC
+        .given(ENABLED)
+        .bad("autoscalerOptions: {image: \"\"}")
+        .good("autoscalerOptions: {image: \"rayproject/ray:2.56.0\"}"),
+}
+
+fn empty_image(&Autoscaler { cluster, options }: &Autoscaler, report: &mut Report) {
+    if options.image().get() == Some("") && cluster.autoscaling && cluster.is_created {
+        let message =
+            format_args!("the autoscaler's image is empty, so {NO_POD} for the head unless a webhook adds one");
+        report.fault(options.image(), message, "leave the field out to use the head's image");
+    }
+}
+
+rule! {
+    /// In a cluster that autoscales, nothing says how many CPUs a group has.
+    ///
+    /// The autoscaler reads that from the RayCluster, and exits if any group lacks it.
+    Warn "ray/autoscaler-cpu",
+    checks: [RayNode => cpu],
+    example: Example::at(example::WORKER_CONTAINER)
+        .given(ENABLED)
+        .bad("resources: null")
+        .good("resources: {limits: {cpu: 2}}"),
+}
+
+fn cpu(&RayNode { cluster, group, ray }: &RayNode, report: &mut Report) {
+    if !cluster.autoscaling {
+        return;
+    }
+    let resources = ray.resources();
+    let in_container = resources.limits().get("cpu").or_else(|| resources.requests().get("cpu"));
+    if in_container.is_none() && group.param("num-cpus").or_else(|| group.resource("CPU")).is_none() {
+        let message = "the autoscaler cannot tell how many CPUs this group has, so it exits and nothing scales";
+        report.fault(resources, message, "add a cpu limit or request, or num-cpus in rayStartParams");
+    }
+}
+
+rule! {
+    /// A block of options has no effect, because the setting that switches it on is missing.
+    ///
+    /// That is `autoscalerOptions` without `enableInTreeAutoscaling`, `authOptions` without `mode`, Redis fault
+    /// tolerance without `redisAddress`, or `ingressOptions` without `enableIngress`.
+    Warn "ray/option-inert",
+    checks: [
+        Autoscaler => inert,
+        Auth => super::security::inert,
+        FaultTolerance => fault_tolerance::inert,
+        Cluster => super::ingress::inert,
+    ],
+    example: SPEC
+        .bad("autoscalerOptions: {idleTimeoutSeconds: 60}")
+        .good("autoscalerOptions: {idleTimeoutSeconds: 60}\nenableInTreeAutoscaling: true"),
+}
+
+fn inert(&Autoscaler { cluster, options }: &Autoscaler, report: &mut Report) {
+    if !cluster.autoscaling && cluster.is_created && checks::set_keys(options).next().is_some() {
+        let hint = "set enableInTreeAutoscaling to true, or remove them";
+        report.fault(options, "the autoscaler is off, so its options have no effect", hint);
+    }
+}

@@ -1,0 +1,85 @@
+//! The Ingress that KubeRay makes for the dashboard.
+
+use super::address::parse_ip;
+use super::cluster::Cluster;
+use crate::model::kinds::IngressOptions;
+use crate::rules::pod::checks;
+use crate::rules::prelude::*;
+
+/// A cluster with `enableIngress`, whether or not it has options.
+pub struct Ingress<'a> {
+    pub cluster: &'a Cluster<'a>,
+    pub options: IngressOptions<'a>,
+}
+
+subject!(Ingress);
+
+const NO_INGRESS: &str = "the Ingress cannot be created and KubeRay starts no Pod";
+
+rule! {
+    /// The dashboard's Ingress would be refused.
+    ///
+    /// Its host, path and TLS settings come from `ingressOptions`, and its class from the annotation
+    /// `kubernetes.io/ingress.class`. KubeRay creates it before any Pod.
+    Deny "ray/ingress-invalid",
+    checks: [Ingress => invalid],
+    example: Example::at(example::HEAD)
+        .bad("enableIngress: true\ningressOptions: {host: \"https://ray.example.com\"}")
+        .good("enableIngress: true\ningressOptions: {host: ray.example.com}"),
+}
+
+fn invalid(&Ingress { cluster, options }: &Ingress, report: &mut Report) {
+    if let Some(class) = cluster.annotation("kubernetes.io/ingress.class") {
+        // On OpenShift KubeRay makes a Route instead, which has no class.
+        if let Err(flaw) = Format::Subdomain.check(class.as_str()) {
+            let message = format_args!("the IngressClass name {class} {flaw}, so {NO_INGRESS}");
+            report.doubt(class, message, Format::Subdomain.advice(class.as_str()));
+        }
+    }
+    let name = options.host();
+    if parse_ip(name.as_str()).is_some() {
+        let message = format_args!("the host {name} is an IP address, so {NO_INGRESS}");
+        report.fault(name, message, "use a DNS name, or leave it out to match every host");
+    } else if !name.is_empty() {
+        host(name, report);
+    }
+    path(options, report);
+    for tls in options.tls() {
+        tls.hosts().iter().for_each(|name| host(name, report));
+        checks::named_if_given(tls.secret_name(), "the Secret name", Format::Subdomain, NO_INGRESS, report);
+    }
+}
+
+fn host(field: Text, report: &mut Report) {
+    let name = field.as_str();
+    if let Err(flaw) = Format::Subdomain.check(name.strip_prefix("*.").unwrap_or(name)) {
+        let hint = "write a lower-case DNS name without scheme, port or path, such as ray.example.com or *.example.com";
+        report.fault(field, format_args!("the host {field} {flaw}, so {NO_INGRESS}"), hint);
+    }
+}
+
+fn path(options: IngressOptions, report: &mut Report) {
+    let field = options.path();
+    let Some(path) = field.non_empty() else { return };
+    if !path.starts_with('/') {
+        let message = format_args!("the path {field} does not start with a slash, so {NO_INGRESS}");
+        return report.fault(field, message, format_args!("write {}", quoted(&format!("/{path}"))));
+    }
+    let inside = ["//", "/./", "/../", "%2f", "%2F"].into_iter().find(|sequence| path.contains(sequence));
+    let stray = inside.or_else(|| ["/..", "/."].into_iter().find(|end| path.ends_with(end)));
+    if let Some(stray) = stray.filter(|_| options.path_type() != "ImplementationSpecific") {
+        let message = format_args!("the path {field} has \"{stray}\", so {NO_INGRESS}");
+        report.fault(field, message, "remove that, or set pathType to ImplementationSpecific");
+    }
+}
+
+pub fn inert(cluster: &Cluster, report: &mut Report) {
+    let head = cluster.spec.head_group_spec();
+    if checks::set_keys(head.ingress_options()).next().is_some()
+        && !head.enable_ingress().is_true()
+        && cluster.is_created
+    {
+        let hint = "set enableIngress to true, or remove them";
+        report.fault(head.ingress_options(), "there is no Ingress, so its options have no effect", hint);
+    }
+}

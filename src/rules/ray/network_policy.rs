@@ -1,0 +1,174 @@
+//! The NetworkPolicies that KubeRay makes for the head and for each worker group.
+
+use super::address::Cidr;
+use super::cluster::Cluster;
+use super::service::{PROTOCOLS, port_reference};
+use super::{IGNORED, refuse, require_gate};
+use crate::model::kinds::{NetworkPolicyOptions, NetworkPolicyPeer, NetworkPolicyPort, NetworkRules};
+use crate::model::target::kuberay;
+use crate::rules::pod::checks;
+use crate::rules::prelude::*;
+
+pub struct NetworkPolicy<'a> {
+    pub cluster: &'a Cluster<'a>,
+    pub options: NetworkPolicyOptions<'a>,
+}
+
+subject!(NetworkPolicy);
+
+impl<'a> NetworkPolicy<'a> {
+    fn rule_sets(&self) -> impl Iterator<Item = NetworkRules<'a>> {
+        let of_groups = self.options.worker_groups().iter().map(|group| NetworkRules::view(group.node()));
+        [self.options.head(), self.options.worker()].into_iter().chain(of_groups)
+    }
+
+    fn group_names(&self) -> impl Iterator<Item = Text<'a>> {
+        self.cluster.spec.worker_group_specs().iter().map(|worker| worker.group_name())
+    }
+}
+
+const GATE_ON: &str = "RayClusterNetworkPolicy=true";
+const OPTIONS: Example = Example::at(example::Place::new(Kind::RayCluster, "spec.networkPolicy")).gates(GATE_ON);
+const NO_POLICY: &str = "the NetworkPolicy cannot be created";
+
+rule! {
+    /// `networkPolicy` is set while the `RayClusterNetworkPolicy` feature gate is off.
+    Deny "ray/network-policy-gate",
+    checks: [NetworkPolicy => gate],
+    example: Example::at(example::CLUSTER_SPEC)
+        .gates("RayClusterNetworkPolicy=false")
+        .bad("networkPolicy: {mode: DenyAll}")
+        .good("networkPolicy: null"),
+    since: kuberay(1, 7),
+    gate: Gate::RayClusterNetworkPolicy,
+}
+
+fn gate(policy: &NetworkPolicy, report: &mut Report) {
+    require_gate(Gate::RayClusterNetworkPolicy, "networkPolicy", policy.options, report);
+}
+
+rule! {
+    /// `networkPolicy` has rules for a direction that its mode leaves open.
+    Deny "ray/network-policy-mode",
+    checks: [NetworkPolicy => mode],
+    example: OPTIONS
+        .bad("mode: DenyAllEgress\nhead: {ingressRules: [{ports: [{port: 8265}]}]}")
+        .good("mode: DenyAll\nhead: {ingressRules: [{ports: [{port: 8265}]}]}"),
+    since: kuberay(1, 7),
+}
+
+fn mode(policy: &NetworkPolicy, report: &mut Report) {
+    let mode = policy.options.mode().as_str();
+    for rules in policy.rule_sets() {
+        let (field, direction) = match mode {
+            "DenyAllEgress" if !rules.ingress_rules().is_empty() => (rules.ingress_rules().node(), "ingress"),
+            "DenyAllIngress" if !rules.egress_rules().is_empty() => (rules.egress_rules().node(), "egress"),
+            _ => continue,
+        };
+        let problem = format_args!("the mode {mode} leaves {direction} open and takes no rules for it");
+        refuse(Opaque::view(field), problem, "remove them, or use the mode DenyAll", report);
+    }
+}
+
+rule! {
+    /// With `networkPolicy`, a worker group's name has capitals, dots or underscores.
+    ///
+    /// Each group's NetworkPolicy is named after it.
+    Deny "ray/network-policy-group-name",
+    checks: [NetworkPolicy => group_name],
+    example: Example::at(example::WORKER)
+        .gates(GATE_ON)
+        .given("spec: {networkPolicy: {mode: DenyAll}}")
+        .bad("groupName: GPU")
+        .good("groupName: gpu"),
+    since: kuberay(1, 7),
+}
+
+fn group_name(policy: &NetworkPolicy, report: &mut Report) {
+    for name in policy.group_names() {
+        report.require_format(name, "with networkPolicy, the group name", name.as_str(), Format::Label, IGNORED);
+    }
+}
+
+rule! {
+    /// `networkPolicy.workerGroups` names a group that the cluster does not have.
+    Deny "ray/network-policy-unknown-group",
+    checks: [NetworkPolicy => unknown_group],
+    example: OPTIONS.bad("workerGroups: [{groupName: worker}]").good("workerGroups: [{groupName: workers}]"),
+    since: kuberay(1, 7),
+}
+
+fn unknown_group(policy: &NetworkPolicy, report: &mut Report) {
+    let groups: Seen<&str> = policy.group_names().map(Text::as_str).collect();
+    for name in policy.options.worker_groups().iter().map(|group| group.group_name()) {
+        if !groups.contains(&name.as_str()) {
+            let hint = match groups.sample() {
+                [] => "remove this entry".to_owned(),
+                known => pick_one(name.as_str(), known.iter().copied()),
+            };
+            refuse(name, format_args!("no worker group is named {name}"), hint, report);
+        }
+    }
+}
+
+rule! {
+    /// An ingress or egress rule is one that the API server refuses in a NetworkPolicy.
+    ///
+    /// The Pods would then run without the isolation that was asked for.
+    Deny "ray/network-policy-rule",
+    checks: [NetworkPolicy => rules],
+    example: OPTIONS
+        .bad("head: {ingressRules: [{from: [{ipBlock: {cidr: 10.1.2.3}}]}]}")
+        .good("head: {ingressRules: [{from: [{ipBlock: {cidr: 10.1.2.3/32}}]}]}"),
+    since: kuberay(1, 7),
+}
+
+fn rules(policy: &NetworkPolicy, report: &mut Report) {
+    for rules in policy.rule_sets().filter(|_| policy.cluster.is_created) {
+        let ingress = rules.ingress_rules().iter().map(|rule| (rule.from(), rule.ports()));
+        for (peers, ports) in ingress.chain(rules.egress_rules().iter().map(|rule| (rule.to(), rule.ports()))) {
+            peers.iter().for_each(|entry| peer(entry, report));
+            ports.iter().for_each(|entry| port(entry, report));
+        }
+    }
+}
+
+fn peer(peer: NetworkPolicyPeer, report: &mut Report) {
+    let (selectors, block) = ([peer.pod_selector(), peer.namespace_selector()], peer.ip_block());
+    selectors.into_iter().for_each(|selector| checks::selector(selector, NO_POLICY, report));
+    match (selectors.into_iter().any(Field::is_set), block.is_set()) {
+        (false, false) => {
+            let hint = "add a podSelector, a namespaceSelector or an ipBlock";
+            report.fault(peer, format_args!("this peer is empty, so {NO_POLICY}"), hint);
+        }
+        (true, true) => {
+            let message = format_args!("one peer has both an ipBlock and a selector, so {NO_POLICY}");
+            report.fault(peer, message, "make them two entries of the list");
+        }
+        _ => {}
+    }
+    let cidr = block.cidr();
+    let Some(range) = block.if_set().and_then(|_| Cidr::require(cidr, cidr.as_str(), NO_POLICY, report)) else {
+        return;
+    };
+    for field in block.except() {
+        if Cidr::require(field, field.as_str(), NO_POLICY, report).is_some_and(|hole| !range.strictly_contains(hole)) {
+            let message = format_args!("{field} is not a smaller part of {cidr}, so {NO_POLICY}");
+            report.fault(field, message, "list only ranges inside the cidr");
+        }
+    }
+}
+
+fn port(entry: NetworkPolicyPort, report: &mut Report) {
+    checks::one_of_if_set(entry.protocol(), &PROTOCOLS, NO_POLICY, report);
+    if !port_reference(entry.port(), NO_POLICY, report) || !entry.end_port().is_set() {
+        return;
+    }
+    match entry.port().number() {
+        Some(first) => _ = checks::within(entry.end_port(), first..=65535, NO_POLICY, report),
+        None => {
+            let message = format_args!("the range has no number to start at, so {NO_POLICY}");
+            report.fault(entry.end_port(), message, "set port to a number, or remove endPort");
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! The ports that KubeRay derives from a Ray container, and those that Ray really listens on.
+
+use super::cluster::{RayNode, StartCommand};
+use crate::model::kinds::ContainerPort;
+use crate::model::target::kuberay;
+use crate::rules::prelude::*;
+
+pub const GCS: i64 = 6379;
+pub const SERVE: i64 = 8000;
+pub const METRICS: i64 = 8080;
+pub const DASHBOARD: i64 = 8265;
+const CLIENT: i64 = 10001;
+
+/// A port that KubeRay puts in the head Service.
+#[derive(Clone, Copy)]
+pub struct DerivedPort<'a> {
+    /// If it is empty, the port is named `<number>-port`.
+    pub name: &'a str,
+    pub number: i64,
+    /// `None` for one of KubeRay's defaults.
+    pub declared: Option<ContainerPort<'a>>,
+}
+
+/// The ports of the head's Ray container or, only if it has none, the usual ones. `metrics` is always among them.
+pub fn derive<'a>(declared: List<'a, ContainerPort<'a>>) -> impl Iterator<Item = DerivedPort<'a>> {
+    const DEFAULTS: [(&str, i64); 5] =
+        [("metrics", METRICS), ("client", CLIENT), ("gcs-server", GCS), ("dashboard", DASHBOARD), ("serve", SERVE)];
+    let defaults = if declared.is_empty() { DEFAULTS.len() } else { usize::from(named(declared, "metrics").is_none()) };
+    let defaults = DEFAULTS[..defaults].iter().map(|&(name, number)| DerivedPort { name, number, declared: None });
+    defaults.chain(declared.iter().map(|port| DerivedPort {
+        name: port.name().as_str(),
+        number: port.container_port().or(0),
+        declared: Some(port),
+    }))
+}
+
+pub fn named<'a>(declared: List<'a, ContainerPort<'a>>, name: &str) -> Option<ContainerPort<'a>> {
+    declared.iter().find(|port| port.name() == name)
+}
+
+/// Whether KubeRay puts a port of this name in a Serve Service.
+pub fn is_for_serve(name: &str, target: &Target) -> bool {
+    name == "serve" || (name.starts_with("serve-") && target.has(kuberay(1, 6)))
+}
+
+/// The port that the start parameter `flag` makes Ray listen on. `None` if the shell or Ray is left to choose it.
+pub fn listening(flag: Option<Text>, default: i64) -> Option<i64> {
+    flag.map_or(Some(default), |flag| flag.as_str().parse().ok().filter(|port| *port > 0))
+}
+
+rule! {
+    /// A named port is not the one that Ray listens on.
+    ///
+    /// Declaring a port does not move Ray to it: `rayStartParams` does, through `port`, `dashboard-port`,
+    /// `ray-client-server-port` and `metrics-export-port`. Nor does such a parameter move KubeRay's default ports.
+    Warn "ray/port-mismatch",
+    checks: [RayNode => declared_mismatch, RayNode => default_mismatch],
+    example: Example::at(example::HEAD_CONTAINER)
+        .bad("ports: [{name: dashboard, containerPort: 8266}]")
+        .good("ports: [{name: dashboard, containerPort: 8265}]"),
+}
+
+fn declared_mismatch(node: &RayNode, report: &mut Report) {
+    for port in node.ray.ports() {
+        let (flag, default) = match (port.name().as_str(), node.group.is_head) {
+            ("metrics", _) => ("metrics-export-port", METRICS),
+            ("dashboard", true) => ("dashboard-port", DASHBOARD),
+            ("gcs" | "gcs-server", true) => ("port", GCS),
+            ("client", true) => ("ray-client-server-port", CLIENT),
+            _ => continue,
+        };
+        let (name, number) = (port.name(), port.container_port().or(0));
+        let Some(actual) = listening(node.group.param(flag), default).filter(|actual| *actual != number) else {
+            continue;
+        };
+        if node.start_command() == StartCommand::Custom {
+            return;
+        }
+        let message = format_args!("the {name} port is {number} but Ray listens on {actual}, so nothing answers there");
+        let hint = format_args!("write {actual}, or set {flag}: \"{number}\" in rayStartParams");
+        report.fault(port.container_port(), message, hint);
+    }
+}
+
+fn default_mismatch(node: &RayNode, report: &mut Report) {
+    if node.group.params.is_empty() {
+        return;
+    }
+    let declared = node.ray.ports();
+    for (name, flag, default) in
+        [("metrics", "metrics-export-port", METRICS), ("dashboard", "dashboard-port", DASHBOARD)]
+    {
+        if let Some(param) = node.group.param(flag)
+            && let Some(actual) = listening(Some(param), default).filter(|actual| *actual != default)
+            && if name == "metrics" {
+                named(declared, name).is_none()
+            } else {
+                node.group.is_head && declared.is_empty()
+            }
+            && node.start_command() != StartCommand::Custom
+        {
+            let message = format_args!("KubeRay's \"{name}\" port stays at {default}, so nothing answers there");
+            report.fault(
+                param,
+                message,
+                format_args!("declare {{name: {name}, containerPort: {actual}}} in the Ray container"),
+            );
+        }
+    }
+}

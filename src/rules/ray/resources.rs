@@ -1,0 +1,186 @@
+//! What Ray is told that a node has, against what its container is given.
+
+use super::cluster::{RayNode, mount_at};
+use super::params::Params;
+use crate::model::target::kuberay;
+use crate::rules::prelude::*;
+
+const WORKER: Example = Example::at(example::WORKER);
+const SMALLEST_OBJECT_STORE: i64 = 75 << 20;
+
+impl<'a> RayNode<'a> {
+    /// The container's limit, unless it is malformed or 0, which stands for none.
+    fn limit(&self, resource: &str) -> Option<Quantity> {
+        self.ray.resources().limits().get(resource)?.get().filter(|limit| limit.is_positive())
+    }
+
+    /// An entry of the group's `resources`, if it is a quantity.
+    fn stated(&self, resource: &str) -> Option<(Text<'a>, Quantity)> {
+        let field = self.group.resource(resource)?;
+        Some((field, field.as_str().parse().ok()?))
+    }
+
+    /// The size of `/dev/shm`, if it is an `emptyDir` in memory that has one.
+    fn shared_memory(&self) -> Option<Quantity> {
+        let mounted = mount_at(self.ray.volume_mounts(), "/dev/shm").map(|mount| mount.name().as_str());
+        match self.group.pod.volumes().iter().find(|volume| volume.name() == mounted.unwrap_or("shared-mem")) {
+            Some(volume) if volume.empty_dir().medium() == "Memory" => volume.empty_dir().size_limit().get(),
+            None if mounted.is_none() => {
+                self.limit("memory").or_else(|| self.ray.resources().requests().get("memory")?.get())
+            }
+            _ => None,
+        }
+        .filter(|size| size.is_positive())
+    }
+
+    /// How many GPUs the container is given. `None` if it may get them in a way that cannot be counted.
+    fn gpus(&self) -> Option<Quantity> {
+        let resources = self.ray.resources();
+        let sees_all = self.ray.security_context().privileged().is_true()
+            || self.ray.env().iter().any(|variable| variable.name().as_str().ends_with("_VISIBLE_DEVICES"));
+        if sees_all || !resources.claims().is_empty() {
+            return None;
+        }
+        let count = |amounts: Map<'a, Amount<'a>>| {
+            let is_gpu =
+                |name: &str| ["gpu", "/mig-", "nvidia.com/"].iter().any(|part| name.to_lowercase().contains(part));
+            let extended = amounts.iter().filter(|(name, _)| name.contains('/'));
+            extended
+                .filter(|(name, _)| name.ends_with("/gpu") || is_gpu(name))
+                .map(|(_, amount)| amount.get())
+                .sum::<Option<Quantity>>()
+        };
+        Some(count(resources.limits())?.max(count(resources.requests())?))
+    }
+}
+
+fn param<'a>(params: &Params<'a>, flag: &str) -> Option<(Text<'a>, Quantity)> {
+    params.number(flag).map(|(field, number)| (field, number.into()))
+}
+
+rule! {
+    /// An entry of a group's `resources` is no quantity.
+    ///
+    /// KubeRay drops it, so Ray never learns of that resource.
+    Warn "ray/group-resource-quantity",
+    checks: [RayNode => quantities],
+    example: WORKER.bad("resources: {memory: 8GB}").good("resources: {memory: 8Gi}"),
+    since: kuberay(1, 5),
+}
+
+fn quantities(node: &RayNode, report: &mut Report) {
+    for (_, amount) in node.group.resources.iter() {
+        if amount.as_str().parse::<Quantity>().is_err() {
+            let message = format_args!("{amount} is no quantity, so KubeRay drops this resource");
+            report.fault(amount, message, "write a number, with a suffix such as Gi if it needs one");
+        }
+    }
+}
+
+rule! {
+    /// `object-store-memory` does not fit the container, or is below Ray's minimum of 75Mi.
+    ///
+    /// The object store lives in `/dev/shm` and counts towards the memory limit. Ray exits if it is larger than the
+    /// limit. If it is larger only than `/dev/shm`, Ray exits above 10 GB, and otherwise keeps it on disk.
+    Warn "ray/object-store-memory",
+    checks: [Params => object_store],
+    example: WORKER
+        .bad("rayStartParams: {object-store-memory: \"16000000000\"}")
+        .good("rayStartParams: {object-store-memory: \"2000000000\"}"),
+}
+
+fn object_store(params: &Params, report: &mut Report) {
+    let Some((field, size)) = param(params, "object-store-memory") else { return };
+    let (node, shown) = (params.node, size.in_bytes());
+    if size < SMALLEST_OBJECT_STORE.into() {
+        let message = format_args!("the size is in bytes and {size} is below Ray's minimum, so ray start exits");
+        report.fault(field, message, format_args!("use {SMALLEST_OBJECT_STORE} or more"));
+    } else if node.group.params.get("plasma-directory").is_some() {
+        // The store is then a file, of any size.
+    } else if let Some(limit) = node.limit("memory").filter(|limit| size > *limit) {
+        let message = format_args!(
+            "an object store of {shown} exceeds the memory limit of {}, so ray start exits",
+            limit.in_bytes()
+        );
+        report.fault(field, message, "raise the limit, or remove the parameter to have Ray take 30% of it");
+    } else if let Some(room) = node.shared_memory().filter(|room| size > *room) {
+        let message = format_args!(
+            "an object store of {shown} exceeds the {} of /dev/shm, so ray start exits or keeps it on slow disk",
+            room.in_bytes()
+        );
+        report.fault(field, message, "lower it, or enlarge /dev/shm through a memory limit or its volume's sizeLimit");
+    }
+}
+
+rule! {
+    /// Ray is told of more memory than its container may use.
+    ///
+    /// It then admits tasks until the container is killed.
+    Warn "ray/memory-above-limit",
+    checks: [
+        Params => |params, report| memory(params.node, param(params, "memory"), report),
+        RayNode => |node, report| memory(node, node.stated("memory"), report),
+    ],
+    example: WORKER.bad("resources: {memory: 16Gi}").good("resources: {memory: 8Gi}"),
+}
+
+fn memory(node: &RayNode, told: Option<(Text, Quantity)>, report: &mut Report) {
+    if let Some((field, told)) = told
+        && let Some(limit) = node.limit("memory").filter(|limit| told > *limit)
+    {
+        let (told, limit) = (told.in_bytes(), limit.in_bytes());
+        let message =
+            format_args!("Ray is told of {told} in a container limited to {limit}, so it may be killed for memory");
+        report.fault(field, message, "raise the limit, or remove this to have KubeRay pass the limit on");
+    }
+}
+
+rule! {
+    /// Ray is told of more CPUs than its container may use.
+    ///
+    /// The tasks that it admits are then throttled. That can be meant, for tasks that mostly wait.
+    Warn "ray/cpus-above-limit",
+    checks: [
+        Params => |params, report| cpus(params.node, param(params, "num-cpus"), report),
+        RayNode => |node, report| cpus(node, node.stated("CPU"), report),
+    ],
+    example: WORKER.bad("rayStartParams: {num-cpus: \"16\"}").good("rayStartParams: {num-cpus: \"2\"}"),
+}
+
+fn cpus(node: &RayNode, told: Option<(Text, Quantity)>, report: &mut Report) {
+    if let Some((field, told)) = told
+        && let Some(limit) = node.limit("cpu").filter(|limit| told.units() > limit.units())
+    {
+        let message =
+            format_args!("Ray is told of {told} CPUs in a container limited to {limit}, so its tasks are throttled");
+        report.fault(field, message, "raise the limit, or remove this to have KubeRay pass the limit on");
+    }
+}
+
+rule! {
+    /// Ray is told of more GPUs than its container is given.
+    ///
+    /// It then assigns devices that are not there. MIG slices and every vendor's GPUs count. Nothing is said of a
+    /// container that is privileged, has a device claim, or chooses its devices by a variable.
+    Warn "ray/gpus-above-limit",
+    checks: [
+        Params => |params, report| gpus(params.node, param(params, "num-gpus"), report),
+        RayNode => |node, report| gpus(node, node.stated("GPU"), report),
+    ],
+    example: WORKER.bad("rayStartParams: {num-gpus: \"4\"}").good("rayStartParams: {num-gpus: \"0\"}"),
+}
+
+fn gpus(node: &RayNode, told: Option<(Text, Quantity)>, report: &mut Report) {
+    if let Some((field, told)) = told.filter(|(_, told)| told.is_positive())
+        && let Some(given) = node.gpus().filter(|given| told > *given)
+    {
+        let message = format_args!(
+            "Ray's GPU count is {told} and the container's is {given}, so tasks get devices that are not there"
+        );
+        report.fault(
+            field,
+            message,
+            "add the GPUs to the container's limits, or remove this to have KubeRay count them",
+        );
+    }
+}

@@ -1,0 +1,69 @@
+//! A cluster's own `upgradeStrategy`.
+
+use super::cluster::Cluster;
+use super::{IGNORED, refuse};
+use crate::model::target::kuberay;
+use crate::rules::pod::checks;
+use crate::rules::prelude::*;
+
+rule! {
+    /// A RayCluster's `upgradeStrategy.type` is neither `Recreate` nor `None`.
+    Deny "ray/upgrade-type",
+    checks: [Cluster => upgrade_type],
+    example: Example::at(example::CLUSTER_SPEC)
+        .bad("upgradeStrategy: {type: RollingUpdate}")
+        .good("upgradeStrategy: {type: Recreate}"),
+    since: kuberay(1, 6),
+}
+
+fn upgrade_type(cluster: &Cluster, report: &mut Report) {
+    if !cluster.is_embedded() {
+        checks::one_of_if_set(cluster.spec.upgrade_strategy().type_(), &["Recreate", "None"], IGNORED, report);
+    }
+}
+
+rule! {
+    /// A RayCluster that belongs to a RayJob or a RayService has an `upgradeStrategy`.
+    ///
+    /// Its owner decides when it is replaced.
+    Deny "ray/upgrade-on-child",
+    checks: [Cluster => on_child],
+    example: Example::at(example::CLUSTER_SPEC)
+        .given("metadata: {labels: {ray.io/originated-from-crd: RayJob}}")
+        .bad("upgradeStrategy: {type: Recreate}"),
+    since: kuberay(1, 6),
+}
+
+fn on_child(cluster: &Cluster, report: &mut Report) {
+    let field = cluster.spec.upgrade_strategy().type_();
+    if field.is_set()
+        && !cluster.is_embedded()
+        && let owner @ ("RayJob" | "RayService") = cluster.metadata.labels().at("ray.io/originated-from-crd").as_str()
+    {
+        let problem = format_args!("a cluster that is labelled as made by a {owner} may have no upgrade strategy");
+        refuse(field, problem, "remove upgradeStrategy", report);
+    }
+}
+
+rule! {
+    /// The cluster spec inside a RayJob, RayCronJob or RayService has an `upgradeStrategy`.
+    ///
+    /// KubeRay copies it into the RayCluster, and then refuses that.
+    Deny "ray/embedded-upgrade",
+    checks: [Cluster => embedded],
+    example: Example::at(example::RAY_SERVICE_SPEC)
+        .bad("rayClusterConfig: {upgradeStrategy: {type: None}}")
+        .good("upgradeStrategy: {type: None}"),
+    since: kuberay(1, 6),
+}
+
+fn embedded(cluster: &Cluster, report: &mut Report) {
+    let field = cluster.spec.upgrade_strategy().type_();
+    if field.is_set() && cluster.is_embedded() && cluster.is_created {
+        let hint = match cluster.owner {
+            Kind::RayService => "remove it; a RayService has spec.upgradeStrategy instead",
+            _ => "remove upgradeStrategy",
+        };
+        refuse(field, format_args!("the cluster of a {} may have no upgrade strategy", cluster.owner), hint, report);
+    }
+}

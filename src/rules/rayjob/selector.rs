@@ -1,0 +1,114 @@
+//! Which cluster a RayJob runs on.
+
+use super::{Job, Mode, ON_EXISTING_CLUSTER, SPEC};
+use crate::model::target::kuberay;
+use crate::rules::prelude::*;
+use crate::rules::ray::refuse;
+
+const SELECTING: Example = SPEC.given(ON_EXISTING_CLUSTER);
+const CLUSTER_KEY: &str = "ray.io/cluster";
+
+rule! {
+    /// A RayJob has neither `rayClusterSpec` nor `clusterSelector`.
+    Deny "rayjob/no-cluster",
+    checks: [Job => no_cluster],
+    example: SPEC.bad("rayClusterSpec: null").good("rayClusterSpec: null\nclusterSelector: {ray.io/cluster: shared}"),
+}
+
+fn no_cluster(job: &Job, report: &mut Report) {
+    if !job.selects_cluster && !job.spec.ray_cluster_spec().is_set() {
+        let hint = "add rayClusterSpec for a cluster of its own, or clusterSelector for an existing one";
+        refuse(job.spec.ray_cluster_spec(), "the job has no cluster to run on", hint, report);
+    }
+}
+
+rule! {
+    /// A RayJob has both `rayClusterSpec` and `clusterSelector`.
+    ///
+    /// The selector wins. KubeRay still validates the spec, and makes nothing from it.
+    Warn "rayjob/cluster-spec-ignored",
+    checks: [Job => both],
+    example: SPEC
+        .bad("clusterSelector: {ray.io/cluster: shared}")
+        .good("clusterSelector: {ray.io/cluster: shared}\nrayClusterSpec: null"),
+}
+
+fn both(job: &Job, report: &mut Report) {
+    if job.selects_cluster && job.spec.ray_cluster_spec().is_set() {
+        let message = "clusterSelector picks an existing cluster, so none is made from this spec";
+        report.fault(job.spec.ray_cluster_spec(), message, "remove one of the two");
+    }
+}
+
+rule! {
+    /// `clusterSelector` does not name a cluster under `ray.io/cluster`.
+    ///
+    /// It is no label selector: KubeRay reads that one key, as the name of a RayCluster in the same namespace.
+    Deny "rayjob/selector-cluster-name",
+    checks: [Job => cluster_name],
+    example: SPEC
+        .given("spec: {rayClusterSpec: null}")
+        .bad("clusterSelector: {cluster: shared}")
+        .good("clusterSelector: {ray.io/cluster: shared}"),
+    denies_since: kuberay(1, 5),
+}
+
+fn cluster_name(job: &Job, report: &mut Report) {
+    let selector = job.spec.cluster_selector();
+    if job.selects_cluster && selector.at(CLUSTER_KEY).is_empty() {
+        let problem = format_args!("the selector names no cluster under {CLUSTER_KEY}");
+        refuse(selector, problem, format_args!("write {CLUSTER_KEY}: and the name of the RayCluster"), report);
+    }
+}
+
+rule! {
+    /// A RayJob on an existing cluster is suspended.
+    ///
+    /// Suspending means deleting the cluster, which is not this job's.
+    Deny "rayjob/selector-suspend",
+    checks: [Job => suspend],
+    example: SELECTING.bad("suspend: true").good("suspend: false"),
+}
+
+fn suspend(job: &Job, report: &mut Report) {
+    if job.selects_cluster && job.spec.suspend().is_true() {
+        let hint = "remove suspend, or give the job a rayClusterSpec in place of clusterSelector";
+        refuse(job.spec.suspend(), "a job on an existing cluster cannot be suspended or queued", hint, report);
+    }
+}
+
+rule! {
+    /// A RayJob on an existing cluster is in `SidecarMode`.
+    Deny "rayjob/selector-sidecar",
+    checks: [Job => sidecar],
+    example: SELECTING.bad("submissionMode: SidecarMode").good("submissionMode: K8sJobMode"),
+    since: kuberay(1, 5),
+}
+
+fn sidecar(job: &Job, report: &mut Report) {
+    if job.selects_cluster && job.mode == Some(Mode::Sidecar) {
+        let problem = "no sidecar can be added to the head of an existing cluster";
+        refuse(job.spec.submission_mode(), problem, "use K8sJobMode or HTTPMode", report);
+    }
+}
+
+rule! {
+    /// A RayJob on an existing cluster has a `backoffLimit`.
+    ///
+    /// Each retry replaces the cluster, which is not this job's.
+    Deny "rayjob/selector-backoff",
+    checks: [Job => backoff],
+    example: SELECTING.bad("backoffLimit: 2").good("backoffLimit: 0"),
+    denies_since: kuberay(1, 6),
+}
+
+fn backoff(job: &Job, report: &mut Report) {
+    if job.selects_cluster && job.spec.backoff_limit().or(0) > 0 {
+        refuse(
+            job.spec.backoff_limit(),
+            "a job on an existing cluster cannot be retried",
+            "remove backoffLimit",
+            report,
+        );
+    }
+}

@@ -1,0 +1,162 @@
+//! What a RayJob submits to Ray, and how.
+
+use std::collections::HashMap;
+
+use super::{Job, Mode, RuntimeEnv, SPEC};
+use crate::model::ray_version::RayVersion;
+use crate::model::target::kuberay;
+use crate::rules::prelude::*;
+use crate::rules::ray::{IGNORED, refuse};
+
+impl Job<'_> {
+    /// Whether KubeRay writes the submission from the spec, rather than the user by hand or in a custom command.
+    fn is_submitted_from_spec(&self) -> bool {
+        let custom = || self.spec.submitter_pod_template().spec().containers().first();
+        match self.mode {
+            Some(Mode::K8sJob) => custom().is_none_or(|submitter| submitter.command().is_empty()),
+            Some(Mode::Http | Mode::Sidecar) => true,
+            Some(Mode::Interactive) | None => false,
+        }
+    }
+}
+
+rule! {
+    /// `submissionMode` is not one that KubeRay knows.
+    ///
+    /// The modes are `K8sJobMode`, `HTTPMode`, `InteractiveMode` and, from KubeRay 1.5, `SidecarMode`. With any other
+    /// the cluster starts and stays idle.
+    Deny "rayjob/submission-mode",
+    checks: [Job => mode],
+    example: SPEC.bad("submissionMode: K8sJob").good("submissionMode: K8sJobMode"),
+}
+
+fn mode(job: &Job, report: &mut Report) {
+    const MODES: [&str; 4] = ["K8sJobMode", "HTTPMode", "InteractiveMode", "SidecarMode"];
+    if job.mode.is_some() {
+        return;
+    }
+    let field = job.spec.submission_mode();
+    let known = &MODES[..if report.target().has(kuberay(1, 5)) { 4 } else { 3 }];
+    let completed = known.iter().find(|mode| field.as_str().eq_ignore_ascii_case(mode.trim_end_matches("Mode")));
+    let hint = match completed {
+        Some(mode) => format!("did you mean \"{mode}\"?"),
+        None => pick_one(field.as_str(), known.iter().copied()),
+    };
+    report.fault(field, format_args!("this KubeRay has no mode {field}, so the job is never submitted"), hint);
+}
+
+rule! {
+    /// A RayJob has no `entrypoint`.
+    ///
+    /// Only `InteractiveMode`, and a submitter with a `command` of its own, do without one.
+    Warn "rayjob/entrypoint-missing",
+    checks: [Job => entrypoint],
+    example: SPEC.bad("entrypoint: \"\"").good("entrypoint: python train.py"),
+}
+
+fn entrypoint(job: &Job, report: &mut Report) {
+    if job.spec.entrypoint().as_str().trim().is_empty() && job.is_submitted_from_spec() {
+        let hint = "give the command, or set submissionMode to InteractiveMode to submit it yourself";
+        report.fault(job.spec.entrypoint(), "there is no command to submit, so the job does nothing", hint);
+    }
+}
+
+rule! {
+    /// `entrypointResources` is not a JSON object of numbers.
+    ///
+    /// In `HTTPMode` KubeRay itself fails on it. In the other modes that is left to Ray, so this only warns.
+    Deny "rayjob/entrypoint-resources",
+    checks: [Job => entrypoint_resources],
+    example: SPEC
+        .given("spec: {submissionMode: HTTPMode}")
+        .bad("entrypointResources: disk=1")
+        .good(r#"entrypointResources: '{"disk": 1}'"#),
+}
+
+fn entrypoint_resources(job: &Job, report: &mut Report) {
+    let field = job.spec.entrypoint_resources();
+    if let Some(json) = field.non_empty()
+        && job.is_submitted_from_spec()
+        && serde_json::from_str::<Option<HashMap<String, Option<f64>>>>(json).is_err()
+    {
+        let message = "this is no JSON object of numbers, so the submission fails";
+        report.fault_if(job.mode == Some(Mode::Http), field, message, r#"write it as '{"name": 1}'"#);
+    }
+}
+
+rule! {
+    /// A RayJob has `metadata`, and `rayVersion` does not show a release from 2.6.0 on.
+    ///
+    /// KubeRay checks that before it writes the submitter's command. From KubeRay 1.7 the version may be left out.
+    Warn "rayjob/metadata-ray-version",
+    checks: [Job => metadata],
+    example: SPEC
+        .given("spec: {metadata: {team: search}}")
+        .bad("rayClusterSpec: {rayVersion: nightly}")
+        .good("rayClusterSpec: {rayVersion: 2.56.0}"),
+}
+
+fn metadata(job: &Job, report: &mut Report) {
+    if job.spec.metadata().is_empty() || job.mode == Some(Mode::Http) || !job.is_submitted_from_spec() {
+        return;
+    }
+    let version = job.spec.ray_cluster_spec().ray_version();
+    let hint = "set rayVersion to a release such as \"2.56.0\", or remove the job's metadata";
+    if version.is_empty() {
+        if !report.target().has(kuberay(1, 7)) {
+            report.fault(job.spec.metadata(), "without a rayVersion, this KubeRay submits no job with metadata", hint);
+        }
+    } else if RayVersion::parse_release(version.as_str()) < Some(RayVersion::new(2, 6, 0)) {
+        let message = format_args!("{version} is no release from 2.6.0 on, so KubeRay submits no job with metadata");
+        report.fault(version, message, hint);
+    }
+}
+
+rule! {
+    /// A RayJob's cluster has `enableK8sTokenAuth`.
+    ///
+    /// KubeRay cannot yet authenticate to such a cluster to submit and watch a job.
+    Deny "rayjob/k8s-auth",
+    checks: [Job => kubernetes_auth],
+    example: SPEC
+        .bad("rayClusterSpec: {authOptions: {mode: token, enableK8sTokenAuth: true}}")
+        .good("rayClusterSpec: {authOptions: {mode: token}}"),
+    since: kuberay(1, 6),
+}
+
+fn kubernetes_auth(job: &Job, report: &mut Report) {
+    let field = job.spec.ray_cluster_spec().auth_options().enable_k8s_token_auth();
+    if field.is_true() {
+        refuse(
+            field,
+            "a job's cluster cannot take Kubernetes tokens",
+            "remove it to use a token from a Secret",
+            report,
+        );
+    }
+}
+
+rule! {
+    /// `runtimeEnvYAML` is not a YAML mapping.
+    Deny "rayjob/runtime-env-yaml",
+    checks: [RuntimeEnv => |RuntimeEnv(text), report| text.require_mapping(IGNORED, "pip: [torch]", report)],
+    example: SPEC.bad("runtimeEnvYAML: |\n  - torch").good("runtimeEnvYAML: |\n  pip:\n    - torch"),
+}
+
+rule! {
+    /// `runtimeEnvYAML` holds something that Ray refuses or ignores.
+    ///
+    /// Each value in `env_vars` is a string, so a number or `true` needs quotes. `pip`, `uv` and `conda` exclude each
+    /// other. Ray says so only once the whole cluster has started.
+    Warn "rayjob/runtime-env",
+    checks: [RuntimeEnv => runtime_env],
+    example: SPEC
+        .bad("runtimeEnvYAML: |\n  env_vars: {EPOCHS: 10}")
+        .good("runtimeEnvYAML: |\n  env_vars: {EPOCHS: \"10\"}"),
+}
+
+fn runtime_env(RuntimeEnv(text): &RuntimeEnv, report: &mut Report) {
+    if let Some(root) = text.root() {
+        text.check_runtime_env(root, "Ray refuses the job", report);
+    }
+}

@@ -1,0 +1,113 @@
+//! The Kubernetes Services of a RayService.
+
+use super::{SPEC, Service};
+use crate::model::target::kuberay;
+use crate::rules::pod::checks;
+use crate::rules::prelude::*;
+use crate::rules::ray::service::Draft;
+use crate::rules::ray::{ports, refuse};
+
+const NO_SERVICE: &str = "the Serve Service cannot be created and no traffic arrives";
+
+impl<'a> Service<'a> {
+    /// The Serve Service, if KubeRay makes it from `serveService`.
+    fn custom_draft(&self) -> Option<Draft<'a>> {
+        let custom = self.spec.serve_service().if_set().filter(|_| !self.is_incremental)?;
+        Some(Draft::new(custom, self.cluster.spec.head_group_spec().service_type(), NO_SERVICE))
+    }
+
+    fn head_has_serve_port(&self, target: &Target) -> bool {
+        self.cluster
+            .head
+            .ray
+            .is_none_or(|ray| ports::derive(ray.ports()).any(|port| ports::is_for_serve(port.name, target)))
+    }
+}
+
+rule! {
+    /// A RayService names its head Service.
+    ///
+    /// During an upgrade there are two clusters, and each needs a head Service of its own.
+    Deny "rayservice/head-service-name",
+    checks: [Service => head_service_name],
+    example: Example::at(example::Place::new(Kind::RayService, "spec.rayClusterConfig.headGroupSpec.headService"))
+        .bad("metadata: {name: ranker-head}")
+        .good("metadata: {labels: {app: ranker}}"),
+}
+
+fn head_service_name(service: &Service, report: &mut Report) {
+    let name = service.cluster.spec.head_group_spec().head_service().metadata().name();
+    if !name.is_empty() {
+        let hint = "remove the name, and reach the head as <RayService>-head-svc";
+        refuse(name, "the head Service of a RayService cannot be given a name", hint, report);
+    }
+}
+
+rule! {
+    /// The Serve Service would have no port.
+    ///
+    /// KubeRay takes the head's ports that are named `serve` or, from 1.6, `serve-*`; failing that, those of such a name
+    /// in `serveService`. It supplies port 8000 only if the head's Ray container declares no port at all.
+    Deny "rayservice/serve-port",
+    checks: [Service => serve_port],
+    example: Example::at(example::Place::new(Kind::RayService, "spec.rayClusterConfig.headGroupSpec.template.spec.containers[0]"))
+        .bad("ports: [{name: dashboard, containerPort: 8265}, {name: http, containerPort: 8000}]")
+        .good("ports: [{name: dashboard, containerPort: 8265}, {name: serve, containerPort: 8000}]"),
+}
+
+fn serve_port(service: &Service, report: &mut Report) {
+    let target = report.target();
+    let Some(ray) = service.cluster.head.ray.filter(|_| !service.head_has_serve_port(target)) else { return };
+    if service.custom_draft().is_some_and(|draft| {
+        let mut ports = draft.custom.spec().ports().iter();
+        draft.is_only_a_name() || ports.any(|port| ports::is_for_serve(port.name().as_str(), target))
+    }) {
+        return;
+    }
+    let hint = if ray.ports().iter().any(|port| port.container_port().get() == Some(ports::SERVE)) {
+        "give port 8000 the name serve"
+    } else {
+        "add {name: serve, containerPort: 8000}"
+    };
+    // Whether `serveService` counts depends on the gate.
+    let is_certain = !(service.is_incremental
+        && service.spec.serve_service().is_set()
+        && target.doubts_gate(Gate::RayServiceIncrementalUpgrade));
+    report.fault_if(is_certain, ray.ports(), format_args!("no port is named \"serve\", so {NO_SERVICE}"), hint);
+}
+
+rule! {
+    /// The Serve Service would be refused for its type, its metadata or its spec.
+    ///
+    /// It is made from `serveService`, and takes the head's `serviceType` unless it has a type of its own.
+    Deny "rayservice/serve-service-invalid",
+    checks: [Service => invalid],
+    example: SPEC.bad("serveService: {metadata: {name: ranker_http}}").good("serveService: {metadata: {name: ranker-http}}"),
+}
+
+fn invalid(service: &Service, report: &mut Report) {
+    let (head, target) = (service.cluster.spec.head_group_spec(), report.target());
+    if service.is_incremental {
+        return;
+    }
+    let draft = Draft::new(service.spec.serve_service(), head.service_type(), NO_SERVICE);
+    // A bad type that the head Service has too is reported there.
+    let shares_type = draft.custom.spec().type_().is_empty() && head.head_service().spec().type_().is_empty();
+    if !shares_type || matches!(draft.type_name(), "ClusterIP" | "NodePort" | "LoadBalancer") {
+        draft.check(report);
+    }
+    if !draft.custom.is_set() || service.head_has_serve_port(target) {
+        return;
+    }
+    // Of these ports KubeRay keeps the name and the number alone.
+    let (mut names, mut numbers) = (Seen::default(), Seen::default());
+    for port in draft.custom.spec().ports().iter().filter(|port| ports::is_for_serve(port.name().as_str(), target)) {
+        if checks::named(port.name(), "the port's name", Format::Label, NO_SERVICE, report)
+            && checks::required_within(port.port(), 1..=65535, NO_SERVICE, report)
+            && !(names.insert(port.name().as_str()) && numbers.insert(port.port().or(0)))
+        {
+            let message = format_args!("an earlier port has this name or number, so {NO_SERVICE}");
+            report.fault_if(target.has(kuberay(1, 6)), port, message, "remove one");
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! A RayService's timeouts and authentication.
+
+use super::{SPEC, Service};
+use crate::model::duration;
+use crate::model::target::kuberay;
+use crate::rules::pod::checks;
+use crate::rules::prelude::*;
+use crate::rules::ray::{IGNORED, refuse};
+
+rule! {
+    /// The annotation `ray.io/initializing-timeout` is no length of time above zero.
+    ///
+    /// It is a number of seconds, or a duration such as `30m` or `1h30m`. There is no unit for days.
+    Deny "rayservice/initializing-timeout",
+    checks: [Service => initializing_timeout],
+    example: Example::at(example::RAY_SERVICE)
+        .bad("metadata: {annotations: {ray.io/initializing-timeout: 30 minutes}}")
+        .good("metadata: {annotations: {ray.io/initializing-timeout: 30m}}"),
+    denies_since: kuberay(1, 5),
+}
+
+fn initializing_timeout(service: &Service, report: &mut Report) {
+    let Some(field) = service.cluster.annotation("ray.io/initializing-timeout") else { return };
+    let length = duration::nanoseconds(field.as_str()).ok().or_else(|| field.as_str().parse().ok());
+    if length.is_none_or(|length| length <= 0) {
+        let hint = "write seconds, or a duration such as \"30m\"; leave it out for no timeout";
+        refuse(field, format_args!("{field} is no length of time above zero"), hint, report);
+    }
+}
+
+rule! {
+    /// `rayClusterDeletionDelaySeconds` is negative.
+    Deny "rayservice/deletion-delay",
+    checks: [Service => deletion_delay],
+    example: SPEC.bad("rayClusterDeletionDelaySeconds: -1").good("rayClusterDeletionDelaySeconds: 60"),
+    since: kuberay(1, 5),
+}
+
+fn deletion_delay(service: &Service, report: &mut Report) {
+    checks::within(service.spec.ray_cluster_deletion_delay_seconds(), 0.., IGNORED, report);
+}
+
+rule! {
+    /// A RayService's cluster has `enableK8sTokenAuth`.
+    ///
+    /// KubeRay cannot yet authenticate to such a cluster to deploy the applications.
+    Deny "rayservice/k8s-auth",
+    checks: [Service => kubernetes_auth],
+    example: SPEC
+        .bad("rayClusterConfig: {authOptions: {mode: token, enableK8sTokenAuth: true}}")
+        .good("rayClusterConfig: {authOptions: {mode: token}}"),
+    since: kuberay(1, 6),
+}
+
+fn kubernetes_auth(&Service { cluster, .. }: &Service, report: &mut Report) {
+    if cluster.uses_kubernetes_auth() {
+        let field = cluster.spec.auth_options().enable_k8s_token_auth();
+        refuse(field, "a RayService cannot take Kubernetes tokens", "remove it to use a token from a Secret", report);
+    }
+}
