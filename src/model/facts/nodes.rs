@@ -57,7 +57,9 @@ impl Shape {
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &str> {
-        self.labels.iter().filter_map(|(label, _)| Some(label.split_once('=')?.0))
+        let key_at = |index: usize| Some(self.labels.get(index)?.0.split_once('=')?.0);
+        // Leaps over a key's values, of which there may be one a node.
+        std::iter::successors(key_at(0), move |key| key_at(self.start_of(key, "\u{10ffff}")))
     }
 
     fn find(&self, key: &str, value: &str) -> Option<bool> {
@@ -128,6 +130,7 @@ mod tests {
         assert_eq!(shapes[0].values("zone").collect::<Vec<_>>(), ["east", "west"]);
         assert!(shapes[0].some_have("zone", "west") && !shapes[0].all_have("zone", "west"));
         assert!(shapes[0].all_have("os", "linux") && !shapes[0].some_have("os", "lin"));
+        assert_eq!(shapes[0].keys().collect::<Vec<_>>(), [Shape::NAME, "os", "zone-id", "zone"]);
         assert!(shapes[1].all_have(Shape::NAME, "c"));
     }
 }

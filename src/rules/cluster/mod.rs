@@ -28,7 +28,7 @@ pub struct Resident<'a> {
 subject!(Resident);
 
 pub fn check(workload: &Workload<'_>, pods: &[Pod<'_>], report: &mut Report<'_>) {
-    if report.facts().is_empty() || workload.metadata.deletion_timestamp().is_set() {
+    if report.facts().is_empty() || workload.metadata.deletion_timestamp().is_set() || is_child(workload) {
         return;
     }
     let runs_here = !is_handed_over(workload);
@@ -45,6 +45,13 @@ fn ray_job_spec<'a>(workload: &Workload<'a>) -> Option<RayJobSpec<'a>> {
         Kind::RayCronJob => Some(workload.object::<RayCronJob>().spec().job_template()),
         _ => None,
     }
+}
+
+/// Whether KubeRay made it from another workload. That one was told, and its child must get through though the cluster
+/// has changed since.
+fn is_child(workload: &Workload<'_>) -> bool {
+    let mut owners = workload.metadata.owner_references().iter();
+    owners.any(|owner| owner.controller().is_true() && owner.api_version().as_str().starts_with("ray.io/"))
 }
 
 /// Whether another controller, such as MultiKueue, runs it in a cluster of which nothing is known.

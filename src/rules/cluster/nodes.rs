@@ -11,12 +11,15 @@ use crate::rules::prelude::*;
 
 /// How many comparisons with shapes one rule may make in one review. Only an absurd object uses them up.
 const MAX_COMPARISONS: usize = 1_000_000;
+const MAX_PODS: usize = 200;
+/// A label with more values than this in one shape, such as the host name, is not searched.
+const MAX_VALUES: usize = 64;
 const UNLESS: &str = "so it would stay Pending unless an autoscaler adds one";
 
 /// The Pods, for as long as comparing them with every shape stays within bounds.
 fn affordable<'a>(resident: &Resident<'a>, shapes: &[Shape]) -> impl Iterator<Item = &'a Forecast<'a>> {
     let mut spent = 0_usize;
-    resident.pods.iter().take_while(move |pod| {
+    resident.pods.iter().take(MAX_PODS).take_while(move |pod| {
         let conditions = required(pod).node().extent().len() + pod.spec.node_selector().len() + pod.size.requests.len();
         spent = spent.saturating_add(shapes.len().saturating_mul(1 + conditions));
         !shapes.is_empty() && spent <= MAX_COMPARISONS
@@ -53,6 +56,7 @@ fn meets(shape: &Shape, key: &str, wanted: NodeSelectorRequirement) -> bool {
         "NotIn" => !values.any(|value| shape.all_have(key, value)),
         "Exists" => shape.values(key).next().is_some(),
         "DoesNotExist" => shape.values(key).next().is_none_or(|value| !shape.all_have(key, value)),
+        "Gt" | "Lt" if shape.values(key).nth(MAX_VALUES).is_some() => true,
         "Gt" => bound().is_none_or(|bound| numbers.any(|number| number > bound)),
         "Lt" => bound().is_none_or(|bound| numbers.any(|number| number < bound)),
         // Another rule's finding.
@@ -165,7 +169,7 @@ fn unmatched(resident: &Resident, report: &mut Report) {
 /// Offers only near misses, since whoever applies a workload may have no right to list nodes.
 fn label_hint(shapes: &[Shape], key: &str, value: &str) -> impl Display {
     fmt::from_fn(move |formatter| {
-        let values: BTreeSet<_> = shapes.iter().flat_map(|shape| shape.values(key)).collect();
+        let values: BTreeSet<_> = shapes.iter().flat_map(|shape| shape.values(key).take(MAX_VALUES)).collect();
         let keys = || shapes.iter().flat_map(Shape::keys).collect::<BTreeSet<_>>();
         match if values.is_empty() { closest(key, keys()) } else { closest(value, values) } {
             Some(near) => write!(formatter, "did you mean {}?", quoted(near)),

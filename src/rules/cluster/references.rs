@@ -1,6 +1,6 @@
 //! Names of objects that do not exist.
 
-use std::fmt::{self, Display};
+use std::fmt;
 
 use super::{Forecast, Resident, ray_job_spec};
 use crate::model::facts::{CLUSTER_WIDE, Table};
@@ -9,34 +9,36 @@ use crate::rules::prelude::*;
 
 const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
 const CLUSTER_KEY: &str = "ray.io/cluster";
+/// Looking for a near miss is costly, and an object may hold thousands of names.
+const MAX_SUGGESTIONS: usize = 20;
 
-/// A field that names an object of `kind`.
-struct Reference<'a> {
-    field: Text<'a>,
+/// What some fields refer to.
+struct Referent<'a> {
     kind: &'static str,
     namespace: Option<&'a str>,
     /// What happens if there is none.
     outcome: &'static str,
 }
 
-impl Reference<'_> {
-    fn resolve<T>(&self, table: &Table<T>, report: &mut Report) {
-        let Self { field, kind, outcome, .. } = self;
-        let Some(namespace) = self.namespace else { return };
+impl Referent<'_> {
+    fn resolve<'d, T>(&self, fields: impl IntoIterator<Item = Text<'d>>, table: &Table<T>, report: &mut Report) {
+        let Self { kind, namespace: Some(namespace), outcome } = *self else { return };
         let Some(objects) = table.within(namespace) else { return };
-        // A malformed name is another rule's finding.
-        if objects.contains_key(field.as_str()) || !Format::Subdomain.accepts(field.as_str()) {
-            return;
-        }
         let place = fmt::from_fn(|formatter| match namespace {
             CLUSTER_WIDE => formatter.write_str("this cluster"),
             _ => write!(formatter, "namespace {}", quoted(namespace)),
         });
-        let hint = fmt::from_fn(|formatter| match closest(field.as_str(), objects.keys().map(Box::as_ref)) {
-            Some(near) => write!(formatter, "did you mean {}?", quoted(near)),
-            None => "create it, or name one that exists".fmt(formatter),
-        });
-        report.fault(*field, format_args!("{place} has no {kind} {field}, so {outcome}"), hint);
+        // A malformed name is another rule's finding.
+        let is_missing =
+            |name: &str| !name.is_empty() && !objects.contains_key(name) && Format::Subdomain.accepts(name);
+        for (index, field) in fields.into_iter().filter(|field| is_missing(field.as_str())).enumerate() {
+            let near = (index < MAX_SUGGESTIONS).then(|| closest(field.as_str(), objects.keys().map(Box::as_ref)));
+            let hint = match near.flatten() {
+                Some(near) => format!("did you mean {}?", quoted(near)),
+                None => "create it, or name one that exists".to_owned(),
+            };
+            report.fault(field, format_args!("{place} has no {kind} {field}, so {outcome}"), hint);
+        }
     }
 }
 
@@ -45,25 +47,24 @@ rule! {
     ///
     /// The API server refuses such Pods. The operator keeps trying, and says so only in an event.
     Warn "cluster/service-account-missing",
-    checks: [Forecast => service_account],
+    checks: [Resident => service_account],
     example: Example::at(example::POD)
         .facts("serviceAccounts: [ml/trainer]")
         .bad("serviceAccountName: trianer")
         .good("serviceAccountName: trainer"),
 }
 
-fn service_account(pod: &Forecast, report: &mut Report) {
-    let current = pod.spec.service_account_name();
-    let field = if current.is_empty() { pod.spec.service_account() } else { current };
-    if field != "default" && !is_made_by_kuberay(field.as_str(), pod.workload) {
-        Reference {
-            field,
-            kind: "ServiceAccount",
-            namespace: pod.workload.namespace,
-            outcome: "no Pod can be created",
-        }
-        .resolve(&report.facts().service_accounts, report);
-    }
+fn service_account(resident: &Resident, report: &mut Report) {
+    let fields = resident.pods.iter().map(|pod| match pod.spec.service_account_name() {
+        current if current.is_empty() => pod.spec.service_account(),
+        current => current,
+    });
+    let fields = fields.filter(|field| *field != "default" && !is_made_by_kuberay(field.as_str(), resident.workload));
+    Referent { kind: "ServiceAccount", namespace: resident.namespace, outcome: "no Pod can be created" }.resolve(
+        fields,
+        &report.facts().service_accounts,
+        report,
+    );
 }
 
 /// An autoscaling cluster whose head names no account is given one of the cluster's own name.
@@ -99,12 +100,12 @@ fn claims(resident: &Resident, report: &mut Report) {
     };
     let mounted = resident.pods.iter().flat_map(|pod| pod.spec.volumes());
     let mounted = mounted.map(|volume| volume.persistent_volume_claim().claim_name());
-    for field in mounted.chain(resident.pods.iter().filter_map(gcs_claim)) {
-        if field.is_empty() || own.contains(&field.as_str().to_owned()) {
-            continue;
-        }
-        let (kind, outcome) = ("PersistentVolumeClaim", "the Pod would stay Pending");
-        Reference { field, kind, namespace: Some(namespace), outcome }.resolve(claims, report);
+    let fields = mounted.chain(resident.pods.iter().filter_map(gcs_claim));
+    let fields: Vec<_> =
+        fields.filter(|field| !field.is_empty() && !own.contains(&field.as_str().to_owned())).collect();
+    let (kind, outcome) = ("PersistentVolumeClaim", "the Pod would stay Pending");
+    Referent { kind, namespace: Some(namespace), outcome }.resolve(fields.iter().copied(), claims, report);
+    for field in fields {
         if claims.get(namespace, field.as_str()).is_some_and(|claim| claim.terminating) {
             let hint = "create it again once it is gone, or name another";
             report.fault(field, format_args!("the {kind} {field} is being deleted, so {outcome}"), hint);
@@ -124,17 +125,20 @@ rule! {
     ///
     /// The API server refuses such Pods.
     Warn "cluster/priority-class-missing",
-    checks: [Forecast => priority_class],
+    checks: [Resident => priority_class],
     example: Example::at(example::POD)
         .facts("priorityClasses: [batch-high]")
         .bad("priorityClassName: batch-hihg")
         .good("priorityClassName: batch-high"),
 }
 
-fn priority_class(pod: &Forecast, report: &mut Report) {
-    let field = pod.spec.priority_class_name();
-    Reference { field, kind: "PriorityClass", namespace: Some(CLUSTER_WIDE), outcome: "no Pod can be created" }
-        .resolve(&report.facts().priority_classes, report);
+fn priority_class(resident: &Resident, report: &mut Report) {
+    let fields = resident.pods.iter().map(|pod| pod.spec.priority_class_name());
+    Referent { kind: "PriorityClass", namespace: Some(CLUSTER_WIDE), outcome: "no Pod can be created" }.resolve(
+        fields,
+        &report.facts().priority_classes,
+        report,
+    );
 }
 
 rule! {
@@ -142,17 +146,20 @@ rule! {
     ///
     /// The API server refuses such Pods.
     Warn "cluster/runtime-class-missing",
-    checks: [Forecast => runtime_class],
+    checks: [Resident => runtime_class],
     example: Example::at(example::POD)
         .facts("runtimeClasses: [nvidia]")
         .bad("runtimeClassName: nvida")
         .good("runtimeClassName: nvidia"),
 }
 
-fn runtime_class(pod: &Forecast, report: &mut Report) {
-    let field = pod.spec.runtime_class_name();
-    Reference { field, kind: "RuntimeClass", namespace: Some(CLUSTER_WIDE), outcome: "no Pod can be created" }
-        .resolve(&report.facts().runtime_classes, report);
+fn runtime_class(resident: &Resident, report: &mut Report) {
+    let fields = resident.pods.iter().map(|pod| pod.spec.runtime_class_name());
+    Referent { kind: "RuntimeClass", namespace: Some(CLUSTER_WIDE), outcome: "no Pod can be created" }.resolve(
+        fields,
+        &report.facts().runtime_classes,
+        report,
+    );
 }
 
 rule! {
@@ -169,8 +176,11 @@ rule! {
 
 fn local_queue(resident: &Resident, report: &mut Report) {
     let field = resident.workload.metadata.labels().at(QUEUE_LABEL);
-    Reference { field, kind: "LocalQueue", namespace: resident.namespace, outcome: "Kueue would never admit this" }
-        .resolve(&report.facts().local_queues, report);
+    Referent { kind: "LocalQueue", namespace: resident.namespace, outcome: "Kueue would never admit this" }.resolve(
+        [field],
+        &report.facts().local_queues,
+        report,
+    );
 }
 
 rule! {
@@ -188,7 +198,10 @@ rule! {
 fn selected_cluster(resident: &Resident, report: &mut Report) {
     if let Some(job) = ray_job_spec(resident.workload).filter(|_| resident.runs_here) {
         let field = job.cluster_selector().at(CLUSTER_KEY);
-        Reference { field, kind: "RayCluster", namespace: resident.namespace, outcome: "the job would never start" }
-            .resolve(&report.facts().ray_clusters, report);
+        Referent { kind: "RayCluster", namespace: resident.namespace, outcome: "the job would never start" }.resolve(
+            [field],
+            &report.facts().ray_clusters,
+            report,
+        );
     }
 }
