@@ -1,0 +1,166 @@
+//! The figures in docs/audit.md and docs/cluster.md. Linux only. Run with a release binary:
+//!
+//! `ANTEROOM_TEST_BINARY=target/release/anteroom cargo test --test facts benchmark -- --ignored --nocapture --test-threads 1`
+
+use std::io::Read;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anteroom::admission::Phase;
+use anteroom::model::Kind;
+use futures::{StreamExt, stream};
+use kube::Client;
+use serde_json::{Map, Value, json};
+
+use crate::apiserver::ApiServer;
+use crate::fixtures::*;
+use crate::server::{Server, binary};
+
+const NAMESPACES: usize = 100;
+const NODES: usize = 5_000;
+const ACCOUNTS: usize = 20_000;
+
+async fn create_all(client: &Client, objects: impl Iterator<Item = Value>) {
+    stream::iter(objects).for_each_concurrent(8, |object| async move { create(client, &object).await }).await;
+}
+
+async fn cluster_with_namespaces() -> (ApiServer, Client) {
+    let cluster = ApiServer::start();
+    cluster.install_crds();
+    install_kueue(&cluster, "v1beta2");
+    let client = cluster.client().await;
+    create_all(&client, (0..NAMESPACES).map(|index| core("Namespace", &format!("team-{index}"), "{}"))).await;
+    (cluster, client)
+}
+
+fn team(index: usize) -> String {
+    format!("team-{}", index % NAMESPACES)
+}
+
+/// `VmRSS` or `VmHWM` (its peak), in MiB.
+fn memory(pid: u32, key: &str) -> Option<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    let kibibytes = status.lines().find_map(|line| line.strip_prefix(key)?.split_whitespace().nth(1))?;
+    Some(kibibytes.parse::<f64>().ok()? / 1024.0)
+}
+
+#[tokio::test]
+#[ignore = "a benchmark"]
+async fn audit() {
+    let (cluster, client) = cluster_with_namespaces().await;
+    for (stored, total) in [(0, 1_000), (1_000, 10_000)] {
+        // One in five has a finding.
+        let workload = |index: usize| {
+            let object = match index % 5 {
+                0 => jobset(&team(index / 5), "serviceAccountName: nobody", "{}"),
+                kind => workload(Kind::ALL[kind], &team(index / 5), "{}"),
+            };
+            merged(object, &json!({"metadata": {"name": format!("train-{index}")}}))
+        };
+        create_all(&client, (stored..total).map(workload)).await;
+        let mut runs: Vec<_> = (0..5).map(|_| run_audit(&cluster, total)).collect();
+        runs.sort_by_key(|(time, _)| *time);
+        let peak = runs.iter().map(|(_, peak)| *peak).fold(0.0, f64::max);
+        println!(
+            "audit of {total}: median {:.2?} ({:.2?} to {:.2?}), peak {peak:.1} MiB",
+            runs[2].0, runs[0].0, runs[4].0
+        );
+    }
+}
+
+fn run_audit(cluster: &ApiServer, total: usize) -> (Duration, f64) {
+    let started = Instant::now();
+    let mut command = Command::new(binary());
+    command.args(["audit", "-A", "-o", "json", "--kubeconfig"]).arg(cluster.kubeconfig());
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    // The output is larger than a pipe, so the process is still there, with all its work done, after its first byte.
+    let (mut stdout, mut output) = (child.stdout.take().unwrap(), vec![0]);
+    stdout.read_exact(&mut output).unwrap();
+    let peak = memory(child.id(), "VmHWM").unwrap();
+    stdout.read_to_end(&mut output).unwrap();
+    child.wait().unwrap();
+    let time = started.elapsed();
+    assert_eq!(serde_json::from_slice::<Value>(&output).unwrap()["summary"]["total"]["objects"], total);
+    (time, peak)
+}
+
+/// About as heavy as a cloud provider's: 30 labels, two of them its own, and 25 images.
+fn node(index: usize, shapes: usize) -> Value {
+    let name = format!("pool-{}-node-{index:05}.region-1.compute.example.com", index % 20);
+    let mut labels: Map<_, _> = (0..27)
+        .map(|label| (format!("cloud.example.com/property-{label}"), json!(format!("value-{}", index % 20))))
+        .collect();
+    labels.extend(
+        [("kubernetes.io/hostname", name.clone()), ("example.com/instance", format!("i-{index:017x}"))]
+            .map(|(key, value)| (key.to_owned(), json!(value))),
+    );
+    labels.insert("pool".to_owned(), json!(format!("pool-{}", index % 20)));
+    let image =
+        |image| json!({"names": [format!("example.com/team/image-{image}@sha256:{index:064x}")], "sizeBytes": 1 << 30});
+    let resources = json!({"cpu": "64", "memory": format!("{}Ki", 260_000_000 + index % shapes), "pods": "110",
+        "ephemeral-storage": "100Gi", "hugepages-1Gi": "0", "hugepages-2Mi": "0", "nvidia.com/gpu": "8"});
+    let status = json!({"allocatable": resources, "capacity": resources, "images": Vec::from_iter((0..25).map(image))});
+    object("v1", "Node", &name, json!({"metadata": {"labels": labels}, "status": status}))
+}
+
+fn review_time(server: &Server, object: &Value) -> Duration {
+    let mut connection = server.connect();
+    let time = |_| {
+        let started = Instant::now();
+        connection.review(Phase::Validate, object, None);
+        started.elapsed()
+    };
+    let mut times: Vec<_> = (0..501).map(time).collect();
+    times.sort();
+    times[250]
+}
+
+#[tokio::test]
+#[ignore = "a benchmark"]
+async fn caches() {
+    let limit = memory_limit();
+    for shapes in [20, NODES] {
+        let (cluster, client) = cluster_with_namespaces().await;
+        let account = |index| core("ServiceAccount", &format!("{}/service-account-{index}", team(index)), "{}");
+        create_all(&client, (0..NODES).map(|index| node(index, shapes)).chain((0..ACCOUNTS).map(account))).await;
+
+        for flags in [&[][..], &[ALL_FACTS, "--discover"]] {
+            let started = Instant::now();
+            let server = serve(&cluster.kubeconfig(), flags);
+            if !flags.is_empty() {
+                wait_until_synced(&server);
+                assert_eq!(server.metric("anteroom_source_objects{source=\"nodes\"}"), Some(NODES as f64));
+                assert_eq!(
+                    server.metric("anteroom_source_objects{source=\"service-accounts\"}"),
+                    Some(ACCOUNTS as f64)
+                );
+            }
+            let synced = started.elapsed();
+            let sized = |gpus| {
+                jobset(
+                    "team-0",
+                    "nodeSelector: {pool: pool-7}",
+                    &format!("resources: {{limits: {{nvidia.com/gpu: {gpus}}}}}"),
+                )
+            };
+            let [fits, too_large] = [8, 9].map(|gpus| review_time(&server, &sized(gpus)));
+            let pid = server.pid().as_raw_nonzero().get().unsigned_abs();
+            let [resident, peak] = ["VmRSS", "VmHWM"].map(|key| memory(pid, key).unwrap());
+            println!(
+                "{shapes} shapes, caches {}: up in {synced:.2?}, resident {resident:.1} MiB, peak {peak:.1} MiB of {limit}; \
+                 median round trip {fits:.0?} if the Pod fits, {too_large:.0?} if it is too large",
+                if flags.is_empty() { "off" } else { "on" },
+            );
+            assert!(
+                peak < limit / 2.0,
+                "the caches must leave room for reviews, and for a second copy during a relist"
+            );
+        }
+    }
+}
+
+/// The chart's, in MiB.
+fn memory_limit() -> f64 {
+    let values = anteroom::model::yaml::first_value(include_str!("../../manifests/chart/values.yaml")).unwrap();
+    values["resources"]["limits"]["memory"].as_str().unwrap().strip_suffix("Mi").unwrap().parse().unwrap()
+}
