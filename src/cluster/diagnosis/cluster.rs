@@ -41,7 +41,7 @@ pub async fn operators(client: &Client) -> Outcome {
     };
     let found: Vec<_> = discovery::operators(client).await?.iter().map(describe).collect();
     Ok(if found.is_empty() {
-        "none found, so the newest known versions are assumed".to_owned()
+        "none found, so rules that depend on their versions may only warn".to_owned()
     } else {
         found.join("; ")
     })

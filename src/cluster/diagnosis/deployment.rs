@@ -138,7 +138,7 @@ fn obstacle(pod: &Pod) -> Option<String> {
         let state = container.state.as_ref().filter(|state| state.running.is_none())?;
         let exit = state.terminated.as_ref().or_else(|| container.last_state.as_ref()?.terminated.as_ref());
         let (reason, message) = match (exit, &state.waiting) {
-            (Some(exit), _) => (exit.reason.as_deref(), exit.message.as_deref()),
+            (Some(exit), _) => (exit.reason.as_deref().filter(|&reason| reason != "Error"), exit.message.as_deref()),
             (None, waiting) => (waiting.as_ref()?.reason.as_deref(), waiting.as_ref()?.message.as_deref()),
         };
         // The message of an exit is the end of the log.
