@@ -46,6 +46,8 @@ impl LoggingArgs {
         // Libraries stay at warnings: below that they trace frames and may quote bodies.
         let filter =
             Targets::new().with_target(env!("CARGO_CRATE_NAME"), level).with_default(level.min(LevelFilter::WARN));
+        // kube logs each failed request without saying which; its callers log the same failure with its context.
+        let filter = filter.with_target("kube_client::client::builder", LevelFilter::OFF);
         let subscriber = tracing_subscriber::registry().with(filter);
         // Reporting a failed write would write to standard error again, and panic.
         let lines = fmt::layer().with_writer(io::stderr).with_target(false).log_internal_errors(false);

@@ -35,7 +35,7 @@ fn a_taken_port_is_one_line() {
 fn a_bad_flag_names_its_fault() {
     assert_cannot_start(&["--webhook-bind-address=9443"], "expected HOST:PORT");
     assert_cannot_start(&["--metrics-bind-address=:99999"], "not a port");
-    assert_cannot_start(&["--shutdown-delay=15"], "such as 500ms, 15s");
+    assert_cannot_start(&["--shutdown-delay=15"], "expected a duration such as");
     assert_cannot_start(&["--shutdown-delay=3m"], "longer than --shutdown-timeout");
     assert_cannot_start(&["--server-name=a b"], "neither a DNS name nor an IP address");
     assert_cannot_start(&["--client-ca-file=/no/such/file"], "--client-ca-file: /no/such/file does not exist");

@@ -220,7 +220,8 @@ impl Process {
 
     fn events(&self, message: &str) -> Vec<Value> {
         let log = self.read("stderr");
-        let events = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        let candidates = log.lines().filter(|line| line.contains(message));
+        let events = candidates.filter_map(|line| serde_json::from_str::<Value>(line).ok());
         events.filter(|event| event["message"] == message).collect()
     }
 }

@@ -1,8 +1,5 @@
 //! The flags with which `serve` talks to its cluster. With none of them, it does not.
 
-#[path = "knowledge.rs"]
-mod knowledge;
-
 use std::time::Duration;
 
 use anyhow::ensure;
@@ -12,6 +9,7 @@ use prometheus_client::registry::Registry;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+use super::knowledge;
 use crate::cli::connection::{InstallationArgs, duration};
 use crate::cluster::arming::Arming;
 use crate::cluster::installation::Installation;

@@ -2,6 +2,7 @@
 
 mod dev;
 pub mod in_cluster;
+mod knowledge;
 
 use std::num::{NonZeroU8, NonZeroUsize};
 use std::path::PathBuf;
@@ -174,9 +175,7 @@ fn server_name(text: &str) -> anyhow::Result<ServerName<'static>> {
     text.to_owned().try_into().map_err(|_| anyhow!("{text:?} is neither a DNS name nor an IP address"))
 }
 
+/// Zero needs no unit, as in Go.
 fn duration(text: &str) -> anyhow::Result<Duration> {
-    const LONGEST: Duration = Duration::from_hours(24);
-    let signed = if text == "0" { Ok(jiff::SignedDuration::ZERO) } else { text.parse() };
-    let duration = signed.ok().and_then(|signed| signed.try_into().ok()).filter(|&duration| duration <= LONGEST);
-    duration.context("expected a duration from 0s to 24h, such as 500ms, 15s or 1m30s")
+    if text == "0" { Ok(Duration::ZERO) } else { super::connection::duration(text) }
 }
