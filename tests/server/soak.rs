@@ -104,7 +104,8 @@ fn no_answer_is_wrong_and_memory_is_flat() {
             server.volume.publish(&server.authority.issue(&NAMES, a_day()).unwrap());
             thread::sleep(Duration::from_millis(1500));
             assert_eq!(server.readyz().status, 200);
-            memory.push(server.memory_mib("VmRSS"));
+            // Not VmRSS: the kernel may drop pages of the binary, which would hide a leak.
+            memory.push(server.memory_mib("RssAnon"));
             rounds.fetch_add(1, Relaxed);
         }
     });
