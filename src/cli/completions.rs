@@ -15,6 +15,5 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     // The generator panics on a failed write, so it gets a buffer.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut super::Cli::command(), "anteroom", &mut script);
-    super::check::print(anstream::stdout(), |out| out.write_all(&script))?;
-    Ok(ExitCode::SUCCESS)
+    super::print(&String::from_utf8(script)?)
 }

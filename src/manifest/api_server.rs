@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Located, Manifest};
 use crate::engine::{Engine, IGNORE_ANNOTATION, with_request};
 use crate::model::path::Step;
-use crate::model::schema::Schema;
+use crate::model::schema::{Schema, Served};
 use crate::model::wording::quoted;
 use crate::model::yaml::{Node, Span};
 use crate::model::{FieldPath, Kind};
@@ -101,9 +101,10 @@ impl Judge<'_> {
 
     /// Applies the CRD's defaults and the mutating webhook's, and returns the webhook's warnings.
     fn default(&self, kind: Kind, object: &mut Value) -> Vec<Finding> {
-        apply_crd_defaults(kind.schema(), object);
+        let version = Served::of(object["apiVersion"].as_str().unwrap_or_default());
+        apply_crd_defaults(kind.schema(), version, object);
         let verdict = self.engine.apply_defaults(kind, self.namespace, object, None);
-        apply_crd_defaults(kind.schema(), object);
+        apply_crd_defaults(kind.schema(), version, object);
         // The validating webhook will report the same fault.
         if verdict.faulted { Vec::new() } else { verdict.findings }
     }
@@ -161,22 +162,25 @@ impl Manifest<'_> {
 }
 
 /// Drops nulls and unknown fields, and fills in what the CRD has defaults for.
-fn apply_crd_defaults(schema: &Schema, value: &mut Value) {
+fn apply_crd_defaults(schema: &Schema, version: Served, value: &mut Value) {
     match (schema, value) {
-        (Schema::List(item), Value::Array(items)) => items.iter_mut().for_each(|value| apply_crd_defaults(item, value)),
+        (Schema::List(item), Value::Array(items)) => {
+            items.iter_mut().for_each(|value| apply_crd_defaults(item, version, value))
+        }
         (Schema::Map(item), Value::Object(entries)) => entries.retain(|_, value| {
-            apply_crd_defaults(item, value);
+            apply_crd_defaults(item, version, value);
             !value.is_null()
         }),
         (Schema::Object(properties), Value::Object(fields)) => {
             let known = |key: &str, value: &mut Value| {
-                schema.property(key).map(|property| apply_crd_defaults(property.schema, value))
+                schema.property(key).map(|property| apply_crd_defaults(property.schema, version, value))
             };
             // The model declares only the parts of a status that rules read, so that is kept whole.
             fields.retain(|key, value| {
                 !value.is_null() && ((key == "status" && schema.property(key).is_some()) || known(key, value).is_some())
             });
-            for (key, default) in properties.iter().filter_map(|property| Some((property.key, property.default?))) {
+            let served = properties.iter().filter(|property| property.exists_in(version));
+            for (key, default) in served.filter_map(|property| Some((property.key, property.default?))) {
                 fields.entry(key).or_insert_with(|| default.into());
             }
         }

@@ -46,7 +46,7 @@ impl Manifest<'_> {
     }
 
     pub(super) fn secrets(&self) -> &[Span] {
-        self.document.secrets.get_or_init(|| secrets::in_tree(&self.document.document.root))
+        self.document.secrets.get_or_init(|| secrets::in_document(&self.document.document))
     }
 
     /// The keys of this object that a later one replaced.
@@ -85,8 +85,12 @@ fn collect<'s>(source: &'s Source, document: &Rc<Shared>, node: &Node, list: Opt
     } else if let Some(kind) = recognise(version, kind) {
         let (implied_version, document) = (list.map(|_| version.into()), Rc::clone(document));
         found.push(Item::Workload(Manifest { kind, source, node: node.clone(), implied_version, document }));
-    } else if kind.is_empty() && Kind::ALL.iter().any(|kind| kind.group() == group(version)) {
-        found.push(problem("the object has no kind", "add one, such as `kind: RayCluster` or `kind: JobSet`"));
+    } else if !kind.starts_with("Ray") && Kind::ALL.iter().any(|kind| kind.group() == group(version)) {
+        // A later KubeRay may add kinds, and those will start like all the others.
+        found.push(problem(
+            "the object has no kind that its API group serves",
+            "write one such as `kind: RayCluster` or `kind: JobSet`",
+        ));
     } else if node.items().iter().map(type_of).any(|(version, kind)| recognise(version, kind).is_some()) {
         found.push(problem(
             "kubectl cannot read a bare list of objects",

@@ -8,6 +8,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::{Located, Object, Report, inert};
 use crate::manifest::{Excerpt, Location, Problem};
+use crate::model::wording::counted;
 use crate::rules::Severity;
 
 /// Excerpts are cut to length already.
@@ -84,10 +85,10 @@ pub(super) fn write_totals(report: &Report, out: &mut dyn Write) -> io::Result<(
         parts.push(painted(AnsiColor::Red, format!("{denied} denied")));
     }
     if errors > 0 {
-        parts.push(painted(AnsiColor::Red, counted(errors, "error")));
+        parts.push(painted(AnsiColor::Red, counted(errors, "error").to_string()));
     }
     if warnings > 0 {
-        parts.push(painted(AnsiColor::Yellow, counted(warnings, "warning")));
+        parts.push(painted(AnsiColor::Yellow, counted(warnings, "warning").to_string()));
     }
     if parts.is_empty() {
         parts.push(painted(AnsiColor::Green, "no findings".to_owned()));
@@ -97,8 +98,4 @@ pub(super) fn write_totals(report: &Report, out: &mut dyn Write) -> io::Result<(
         write!(out, " Skipped {} of another kind.", counted(report.skipped, "document"))?;
     }
     writeln!(out)
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -21,6 +21,8 @@ const SMALL_MAPPING: usize = 16;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Syntax {
     Yaml,
+    /// YAML from a file, where kubectl ends the last line if the writer did not.
+    YamlFile,
     /// Already known to be well-formed JSON.
     Json,
 }
@@ -29,7 +31,7 @@ pub(super) enum Syntax {
 pub(super) fn load(text: &str, base: usize, syntax: Syntax) -> Result<Document, Fault> {
     let original = text;
     let mut text = match syntax {
-        Syntax::Yaml => dialect::refuse_control_characters(text).map(|()| Cow::Borrowed(text))?,
+        Syntax::Yaml | Syntax::YamlFile => dialect::refuse_control_characters(text).map(|()| Cow::Borrowed(text))?,
         Syntax::Json => dialect::blank_unprintable(text).map_or(Cow::Borrowed(text), Cow::Owned),
     };
     let mut repairs = 0;
@@ -121,7 +123,8 @@ impl Mapping {
         let winner = merge.unwrap_or(entry.key_span);
         let lost = std::mem::replace(&mut self.entries[position], entry);
         if !std::mem::replace(&mut self.merged[position], merge.is_some()) {
-            overridden.push(Overridden { key: lost.key, lost: lost.key_span, winner });
+            let lost_value = lost.value.alias.unwrap_or(lost.value.span);
+            overridden.push(Overridden { key: lost.key, lost: lost.key_span, lost_value, winner });
         }
     }
 
@@ -167,7 +170,7 @@ impl<'a> Builder<'a> {
             base,
             syntax,
             original,
-            has_tabs: syntax == Syntax::Yaml && text.contains('\t'),
+            has_tabs: syntax != Syntax::Json && text.contains('\t'),
             parsed: 0,
             continuation: None,
             open: Vec::new(),
@@ -180,7 +183,7 @@ impl<'a> Builder<'a> {
 
     fn build(&mut self) -> Result<Node, Stop> {
         let mut root = None;
-        for event in Parser::new_from_str_with_options(self.text, dialect::options()) {
+        for event in Parser::new_from_str_with_options(self.text, dialect::options(self.syntax == Syntax::YamlFile)) {
             let (event, place) = event.map_err(Stop::Syntax)?;
             let range = place.byte_range().unwrap_or(self.parsed..self.parsed);
             let (start, end) = (self.text.floor_char_boundary(range.start), self.text.floor_char_boundary(range.end));

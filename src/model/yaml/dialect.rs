@@ -11,11 +11,11 @@ pub(super) const ESCAPED_APOSTROPHE: &str = "\u{378}";
 /// Stands in for the dash of `[python, -]`, which is then taken from the original text.
 pub(super) const LONE_DASH: &str = "_";
 
-pub(super) fn options() -> Options {
+pub(super) fn options(ends_last_line: bool) -> Options {
     granit_parser::options! {
         emit_comments: false,
         bom_inside_document_as_content: true,
-        block_scalar_eof_without_line_feed: true,
+        block_scalar_eof_without_line_feed: !ends_last_line,
         flow_nesting_limit: MAX_DEPTH,
         block_nesting_limit: MAX_DEPTH,
     }
@@ -122,7 +122,13 @@ pub(super) fn explain(text: &str, parsed: usize, error: &ScanError) -> Fault {
     if let Some(tab) = line[..line.len() - line.trim_start().len()].find('\t') {
         return Cause::Tab.at(line_start(offset) + tab);
     }
+    // Such a line is one long value, which takes in the key on the next.
+    let line_before = line_start(suspect.saturating_sub(1));
+    if let Some(colon) = text[line_before..line_end].find(":\u{a0}") {
+        return Cause::NoBreakSpace.at(line_before + colon + 1);
+    }
     match error.kind() {
+        _ if line.starts_with("```") => syntax("a Markdown code fence is not YAML"),
         ErrorKind::TabNotAllowed
         | ErrorKind::TabInBlockIndentation
         | ErrorKind::TabAtBlockScalarStart

@@ -18,6 +18,8 @@ pub struct Error {
 pub enum Cause {
     #[error("{0}")]
     Syntax(String),
+    #[error("a no-break space (U+00A0) follows a `:`, and YAML does not count it as a space")]
+    NoBreakSpace,
     #[error("a tab is used for indentation")]
     Tab,
     #[error("`{{{{` starts a template expression that has not been rendered")]
@@ -59,6 +61,7 @@ impl Cause {
     pub fn hint(&self) -> Option<&'static str> {
         match self {
             Self::Tab => Some("indent with spaces"),
+            Self::NoBreakSpace => Some("replace it with a plain space"),
             Self::Template => Some("render it first, as in `helm template . | anteroom check -`, or quote the value"),
             Self::Escape => Some("double the backslash, or use single quotes"),
             Self::Separator => Some("start the document on the next line"),

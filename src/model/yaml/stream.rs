@@ -33,7 +33,7 @@ impl Iterator for Documents<'_> {
                 (3 + after.len(), if bare { Ok(None) } else { Err(Cause::Separator.at(0)) })
             } else {
                 let length = rest.find("\n---").map_or(rest.len(), |newline| newline + 1);
-                (length, builder::load(&rest[..length], base, Syntax::Yaml).map(Some))
+                (length, builder::load(&rest[..length], base, Syntax::YamlFile).map(Some))
             };
             self.position += length;
             self.line += rest[..length].bytes().filter(|&byte| byte == b'\n').count();

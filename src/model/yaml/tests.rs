@@ -69,6 +69,7 @@ fn streams_are_cut_like_kubectl_cuts_them() {
     );
     assert_eq!(documents("a: [\n---\nb: 1").map(|document| document.is_ok()).collect::<Vec<_>>(), [false, true]);
     assert_eq!(all("{\"a\u{7f}\": \"\u{91}\\n\u{ffff}\"}"), [json!({"a\u{7f}": "\u{91}\n\u{ffff}"})]);
+    assert_eq!(all("a: |\n  b"), [json!({"a": "b\n"})]);
     assert_eq!(first_value("# nothing"), Ok(Value::Null));
     assert_eq!(first_value("--- {a: 1}\n---\n]"), Ok(json!({"a": 1})));
 }
@@ -101,6 +102,9 @@ fn refusals_name_the_line_and_the_cause() {
         ("a: \"\\d\"", 1, Cause::Escape),
         ("a: 1\n--- b: 1", 2, Cause::Separator),
         ("a: [http://b?c]", 1, Cause::UnquotedInBrackets),
+        ("a:\u{a0}b\nc: d", 1, Cause::NoBreakSpace),
+        ("a: b\nc:\u{a0}d\ne: f", 2, Cause::NoBreakSpace),
+        ("```yaml\na: b", 1, Cause::Syntax("a Markdown code fence is not YAML".into())),
         ("~: 1", 1, Cause::Key),
         ("<<: 1", 1, Cause::Merge),
         ("a: !!int b", 1, Cause::Tag("int")),

@@ -28,6 +28,7 @@ pub struct Document {
 pub struct Overridden {
     pub key: Rc<str>,
     pub lost: Span,
+    pub lost_value: Span,
     pub winner: Span,
 }
 

@@ -48,7 +48,7 @@ rule! {
     /// A key is written twice in one mapping, or stands before a `<<` that also sets it.
     ///
     /// kubectl keeps the later value and says nothing, so the earlier one is lost.
-    pub static DUPLICATE_KEY = Warn "anteroom/duplicate-key",
+    pub static DUPLICATE_KEY = Warn "yaml/duplicate-key",
 }
 
 rule! {
