@@ -1,9 +1,31 @@
 //! Anteroom behind a real kube-apiserver, driven by real kubectl.
+#![allow(clippy::unwrap_used)]
 
+mod admission;
+mod agreement;
 #[path = "../support/apiserver.rs"]
 mod apiserver;
+#[path = "../support/check.rs"]
+mod check;
+mod corrupt;
+#[path = "../support/server.rs"]
+mod server;
+#[path = "../support/variants.rs"]
+mod variants;
 
-use apiserver::{ApiServer, Options};
+use apiserver::{ApiServer, Options, Reach};
+use server::Server;
+
+/// An API server with the CRDs, and an anteroom that is not yet registered with it.
+fn start() -> (ApiServer, Server) {
+    let cluster = ApiServer::start();
+    cluster.install_crds();
+    (cluster, Server::start(&[]))
+}
+
+fn register(cluster: &ApiServer, anteroom: &Server, reach: Reach) {
+    cluster.register_webhooks(anteroom.webhook.port(), &anteroom.ca_pem(), reach);
+}
 
 #[tokio::test]
 async fn the_test_server_enforces_rbac_and_keeps_an_audit_log() {
@@ -17,4 +39,23 @@ async fn the_test_server_enforces_rbac_and_keeps_an_audit_log() {
     apiserver::eventually("the refusal is logged", || {
         cluster.audit_events().iter().any(|event| event["responseStatus"]["code"] == 403)
     });
+}
+
+#[test]
+fn check_can_ask_a_cluster_and_counts_its_own_input_as_applied() {
+    let cluster = ApiServer::start();
+    cluster.install_crds();
+    let manifest = check::edited("jobset", "containers:", "serviceAccountName: trainer\n              containers:");
+    let kubeconfig = cluster.kubeconfig();
+    let misses_account = |input: &str| {
+        let report = check::report(&["--cluster", "--kubeconfig", kubeconfig.to_str().unwrap()], input);
+        assert_eq!(report["objects"][0]["namespace"], "default");
+        let field = "spec.replicatedJobs[0].template.spec.template.spec.serviceAccountName";
+        check::summary(&report, "warn").contains(&format!("cluster/service-account-missing {field}"))
+    };
+    let account = "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: trainer}\n";
+    assert!(misses_account(&manifest));
+    assert!(!misses_account(&format!("{manifest}---\n{account}")));
+    cluster.apply(account);
+    assert!(!misses_account(&manifest));
 }

@@ -1,0 +1,12 @@
+//! `anteroom check`, run as a user runs it.
+#![allow(clippy::unwrap_used)]
+
+#[path = "../support/check.rs"]
+mod check;
+mod crds;
+mod inputs;
+mod outputs;
+mod positions;
+mod schema;
+mod updates;
+mod variants;
