@@ -3,7 +3,7 @@
 use super::cluster::{AUTOSCALER_V2_ENV, AnyGroup, Cluster, RayNode, Worker, variables_named};
 use super::pods::RayPod;
 use super::security::Auth;
-use super::{IGNORED, NO_POD, fault_tolerance, refuse};
+use super::{NO_POD, fault_tolerance, refuse, refuse_since};
 use crate::model::kinds::AutoscalerOptions;
 use crate::model::ray_version::RayVersion;
 use crate::model::target::kuberay;
@@ -35,7 +35,9 @@ rule! {
 }
 
 fn negative(timeout: Int, report: &mut Report) {
-    checks::within(timeout, 0.., IGNORED, report);
+    if let Some(seconds @ ..0) = timeout.get() {
+        refuse_since(kuberay(1, 6), timeout, format_args!("the timeout is {seconds}"), "use 0 or more", report);
+    }
 }
 
 rule! {
@@ -64,7 +66,13 @@ fn idle_timeout(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
 fn require_v2(cluster: &Cluster, field: Int, report: &mut Report) {
     if !cluster.asks_for_v2 && cluster.v2_by_env().is_none() {
         let problem = format_args!("a group's {} needs autoscaler v2, which is not chosen", field.node().key());
-        refuse(field, problem, "set autoscalerOptions.version to v2, or remove this field", report);
+        refuse_since(
+            kuberay(1, 6),
+            field,
+            problem,
+            "set autoscalerOptions.version to v2, or remove this field",
+            report,
+        );
     }
 }
 
@@ -124,7 +132,13 @@ rule! {
 fn v2_without_autoscaler(cluster: &Cluster, report: &mut Report) {
     if let Some(variable) = cluster.v2_by_env().filter(|_| !cluster.autoscaling) {
         let problem = format_args!("{AUTOSCALER_V2_ENV} asks for an autoscaler in a cluster that has none");
-        refuse(variable, problem, "set enableInTreeAutoscaling to true, or remove the variable", report);
+        refuse_since(
+            kuberay(1, 5),
+            variable,
+            problem,
+            "set enableInTreeAutoscaling to true, or remove the variable",
+            report,
+        );
     }
 }
 
@@ -209,7 +223,13 @@ rule! {
 fn reserved_env(autoscaler: &Autoscaler, report: &mut Report) {
     for variable in variables_named(autoscaler.options.env(), &["KUBERAY_GEN_AUTOSCALER_START_CMD"]) {
         let hint = "remove it, and change the command with autoscalerOptions.args";
-        refuse(variable, format_args!("{} is KubeRay's to set", variable.name()), hint, report);
+        refuse_since(
+            kuberay(1, 7),
+            variable,
+            format_args!("the variable {} is reserved", variable.name()),
+            hint,
+            report,
+        );
     }
 }
 

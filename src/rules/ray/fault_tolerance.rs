@@ -121,11 +121,11 @@ rule! {
 fn username(cluster: &Cluster, report: &mut Report) {
     let hint = "move it to gcsFaultToleranceOptions.redisUsername";
     if let Some(param) = cluster.head.param("redis-username") {
-        refuse(param, "redis-username is KubeRay's to set", hint, report);
+        refuse(param, "the parameter redis-username is reserved", hint, report);
     }
     if let Some(variable) = cluster.head_env.redis_username {
         let hint = format_args!("{hint}, or rename it if it is for your own code");
-        refuse(variable, "REDIS_USERNAME is KubeRay's to set", hint, report);
+        refuse(variable, "the variable REDIS_USERNAME is reserved", hint, report);
     }
 }
 

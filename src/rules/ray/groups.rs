@@ -1,7 +1,7 @@
 //! The names, sizes and labels of the groups.
 
 use super::cluster::{AnyGroup, Cluster, Worker};
-use super::{IGNORED, NO_POD, refuse, require_gate};
+use super::{IGNORED, NO_POD, refuse, refuse_since, require_gate};
 use crate::model::target::kuberay;
 use crate::rules::pod::checks;
 use crate::rules::prelude::*;
@@ -126,11 +126,11 @@ rule! {
 
 fn negative_bounds(&Worker { spec, min, max, .. }: &Worker, report: &mut Report) {
     if min < 0 {
-        refuse(spec.min_replicas(), format_args!("minReplicas is {min}"), "use 0 or more", report);
+        refuse_since(kuberay(1, 6), spec.min_replicas(), format_args!("minReplicas is {min}"), "use 0 or more", report);
     }
     if max < 0 {
         let hint = "use 0 or more, or leave it out for no limit";
-        refuse(spec.max_replicas(), format_args!("maxReplicas is {max}"), hint, report);
+        refuse_since(kuberay(1, 6), spec.max_replicas(), format_args!("maxReplicas is {max}"), hint, report);
     }
 }
 

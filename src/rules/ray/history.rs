@@ -107,7 +107,7 @@ fn reserved_env(history: &History, report: &mut Report) {
         "EVENTS_PORT",
     ];
     for variable in variables_named(history.env(), &RESERVED) {
-        refuse(variable, format_args!("the collector's {} is KubeRay's to set", variable.name()), "remove it", report);
+        refuse(variable, format_args!("the collector's {} is reserved", variable.name()), "remove it", report);
     }
 }
 

@@ -31,6 +31,7 @@ pub(super) use walk::check_cluster;
 use super::pod::Pod;
 use super::{rayjob, rayservice};
 use crate::model::kinds::{RayCluster, RayCronJob, RayJob};
+use crate::model::target::Release;
 use crate::rules::prelude::*;
 use cluster::Cluster;
 
@@ -59,6 +60,21 @@ pub fn check<'a>(workload: &Workload<'a>, report: &mut Report<'_>) -> Vec<Pod<'a
 /// Reports something that KubeRay's own validation refuses.
 pub(super) fn refuse<'d>(field: impl Field<'d>, problem: impl Display, hint: impl Display, report: &mut Report<'_>) {
     report.fault(field, format_args!("{problem}, so {IGNORED}"), hint);
+}
+
+/// The same for something that releases before `release` accept.
+pub(super) fn refuse_since<'d>(
+    release: Release,
+    field: impl Field<'d>,
+    problem: impl Display,
+    hint: impl Display,
+    report: &mut Report<'_>,
+) {
+    if report.target().has(release) {
+        refuse(field, problem, hint, report);
+    } else {
+        report.fault(field, format_args!("{problem}, which {release} and later refuse"), hint);
+    }
 }
 
 /// Refuses `field`, which asks for `feature`, unless `gate` is on.

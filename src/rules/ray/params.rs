@@ -1,7 +1,7 @@
 //! `rayStartParams`, which KubeRay pastes unquoted into a line of bash as `--key=value`.
 
 use super::cluster::{AnyGroup, RayNode, StartCommand};
-use super::refuse;
+use super::{refuse, refuse_since};
 use crate::model::target::kuberay;
 use crate::rules::prelude::*;
 
@@ -75,9 +75,10 @@ rule! {
 
 fn labels(&AnyGroup { group, .. }: &AnyGroup, report: &mut Report) {
     if let Some(param) = group.params.get("labels") {
-        refuse(
+        refuse_since(
+            kuberay(1, 5),
             param,
-            "from KubeRay 1.5 this parameter is not allowed",
+            "labels are set as a start parameter",
             "move them to the group's labels field",
             report,
         );

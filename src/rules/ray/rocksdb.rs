@@ -110,7 +110,7 @@ rule! {
 fn reserved(&RocksDb { cluster, .. }: &RocksDb, report: &mut Report) {
     let Some(ray) = cluster.head.ray else { return };
     for variable in variables_named(ray.env(), &["RAY_gcs_storage", "RAY_gcs_storage_path"]) {
-        refuse(variable, format_args!("with rocksdb, {} is KubeRay's to set", variable.name()), "remove it", report);
+        refuse(variable, format_args!("with rocksdb, {} is reserved", variable.name()), "remove it", report);
     }
     let hint = "remove or rename it; storage.claimName keeps the data on a claim of your own";
     let volume = cluster.head.pod.volumes().iter().find(|volume| volume.name() == "gcs-storage");

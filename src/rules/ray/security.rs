@@ -177,7 +177,7 @@ fn by_hand<'a>(env: List<'a, EnvVar<'a>>, mounts: List<'a, VolumeMount<'a>>, rep
     for variable in
         variables_named(env, &["RAY_USE_TLS", "RAY_TLS_SERVER_CERT", "RAY_TLS_SERVER_KEY", "RAY_TLS_CA_CERT"])
     {
-        refuse(variable, format_args!("with tlsOptions, {} is KubeRay's to set", variable.name()), hint, report);
+        refuse(variable, format_args!("with tlsOptions, {} is reserved", variable.name()), hint, report);
     }
     for mount in mounts.iter().filter(|mount| mount.name() == "ray-tls" || mount.mount_path() == "/etc/ray/tls") {
         refuse(mount, "with tlsOptions, the volume \"ray-tls\" and the path /etc/ray/tls are KubeRay's", hint, report);

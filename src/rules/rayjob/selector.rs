@@ -3,7 +3,7 @@
 use super::{Job, Mode, ON_EXISTING_CLUSTER, SPEC};
 use crate::model::target::kuberay;
 use crate::rules::prelude::*;
-use crate::rules::ray::refuse;
+use crate::rules::ray::{refuse, refuse_since};
 
 const SELECTING: Example = SPEC.given(ON_EXISTING_CLUSTER);
 const CLUSTER_KEY: &str = "ray.io/cluster";
@@ -57,7 +57,13 @@ fn cluster_name(job: &Job, report: &mut Report) {
     let selector = job.spec.cluster_selector();
     if job.selects_cluster && selector.at(CLUSTER_KEY).is_empty() {
         let problem = format_args!("the selector names no cluster under {CLUSTER_KEY}");
-        refuse(selector, problem, format_args!("write {CLUSTER_KEY}: and the name of the RayCluster"), report);
+        refuse_since(
+            kuberay(1, 5),
+            selector,
+            problem,
+            format_args!("write {CLUSTER_KEY}: and the name of the RayCluster"),
+            report,
+        );
     }
 }
 
@@ -104,7 +110,8 @@ rule! {
 
 fn backoff(job: &Job, report: &mut Report) {
     if job.selects_cluster && job.spec.backoff_limit().or(0) > 0 {
-        refuse(
+        refuse_since(
+            kuberay(1, 6),
             job.spec.backoff_limit(),
             "a job on an existing cluster cannot be retried",
             "remove backoffLimit",

@@ -5,7 +5,7 @@ use crate::model::duration;
 use crate::model::target::kuberay;
 use crate::rules::pod::checks;
 use crate::rules::prelude::*;
-use crate::rules::ray::{IGNORED, refuse};
+use crate::rules::ray::{IGNORED, refuse, refuse_since};
 
 rule! {
     /// The annotation `ray.io/initializing-timeout` is no length of time above zero.
@@ -24,7 +24,7 @@ fn initializing_timeout(service: &Service, report: &mut Report) {
     let length = duration::nanoseconds(field.as_str()).ok().or_else(|| field.as_str().parse().ok());
     if length.is_none_or(|length| length <= 0) {
         let hint = "write seconds, or a duration such as \"30m\"; leave it out for no timeout";
-        refuse(field, format_args!("{field} is no length of time above zero"), hint, report);
+        refuse_since(kuberay(1, 5), field, format_args!("{field} is no length of time above zero"), hint, report);
     }
 }
 

@@ -9,7 +9,7 @@ use crate::rules::prelude::*;
 use crate::rules::ray::cluster::says_true;
 use crate::rules::ray::fault_tolerance::{ENABLED_ANNOTATION, NAMESPACE_ANNOTATION};
 use crate::rules::ray::updates::{Update, first_change};
-use crate::rules::ray::{IGNORED, refuse};
+use crate::rules::ray::{IGNORED, refuse, refuse_since};
 
 const GATE: Gate = Gate::RayServiceIncrementalUpgrade;
 const STEPWISE: &str = "
@@ -119,7 +119,8 @@ fn step_above_surge(service: &Service, report: &mut Report) {
     let (step, surge) = (steps.step_size_percent().or(0), steps.max_surge_percent().or(100));
     if step > surge && surge >= 0 && step <= 100 {
         let problem = format_args!("a step of {step}% is above the surge of {surge}%");
-        refuse(
+        refuse_since(
+            kuberay(1, 7),
             steps.step_size_percent(),
             problem,
             format_args!("use {surge} or less, or raise maxSurgePercent"),
