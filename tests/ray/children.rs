@@ -8,20 +8,20 @@ fn mounting(volume: &str) -> Case {
 
 #[test]
 fn a_mount_may_name_a_volume_just_when_kuberay_adds_it() {
-    mounting("shared-mem").is_quiet();
+    mounting("shared-mem").passes();
     let own_store = mounting("shared-mem").with(HEAD, "rayStartParams: {plasma-directory: /mnt}");
-    own_store.clone().kuberay("1.5").is_quiet();
+    own_store.clone().kuberay("1.5").passes();
     own_store.gets("warn pod/mount-volume", "volumeMounts[0].name");
     mounting("ray-logs").gets("warn pod/mount-volume", "volumeMounts[0].name");
-    mounting("ray-logs").with("spec", "enableInTreeAutoscaling: true").is_quiet();
-    mounting("ray-token").with("spec", "authOptions: {mode: token, enableK8sTokenAuth: true}").is_quiet();
+    mounting("ray-logs").with("spec", "enableInTreeAutoscaling: true").passes();
+    mounting("ray-token").with("spec", "authOptions: {mode: token, enableK8sTokenAuth: true}").passes();
 }
 
 #[test]
 fn an_overwritten_label_may_have_any_value() {
     let case = a(RayCluster).with(WORKER, "template: {metadata: {labels: {ray.io/group: a b, zone: a b}}}");
     case.clone().gets("deny pod/labels", "labels[zone]");
-    case.with(WORKER, "labels: {zone: a}").is_quiet();
+    case.with(WORKER, "labels: {zone: a}").passes();
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn the_optional_init_container_only_warns_of_a_clash() {
 #[test]
 fn derived_ports_are_all_tcp() {
     let ports = |ports| a(RayCluster).with(HEAD_RAY, &format!("ports: [{ports}]"));
-    ports("{containerPort: 53}, {containerPort: 53, protocol: UDP}").is_quiet();
+    ports("{containerPort: 53}, {containerPort: 53, protocol: UDP}").passes();
     ports("{containerPort: 53}, {name: dns, containerPort: 53, protocol: UDP}")
         .gets("deny ray/head-service-ports", "ports[1]");
 }
@@ -49,7 +49,7 @@ fn derived_ports_are_all_tcp() {
 #[test]
 fn a_custom_port_meets_the_derived_ones() {
     let port = |port| a(RayCluster).with(HEAD, &format!("headService: {{spec: {{ports: [{port}]}}}}"));
-    port("{name: dns, port: 8265, protocol: UDP}").is_quiet();
+    port("{name: dns, port: 8265, protocol: UDP}").passes();
     for (written, field) in [
         ("{name: dashboard, port: 8265}", "ports[0]"),
         ("{name: dashboard, port: 80}", "name"),
@@ -64,8 +64,8 @@ fn a_custom_port_meets_the_derived_ones() {
 #[test]
 fn a_service_spec_must_suit_its_type() {
     let spec = |spec| a(RayCluster).with("spec.headGroupSpec.headService.spec", spec);
-    spec("{type: LoadBalancer, externalTrafficPolicy: Local, loadBalancerSourceRanges: [' 10.0.0.0/8']}").is_quiet();
-    spec("type: NodePort").with(HEAD, "serviceType: unused").is_quiet();
+    spec("{type: LoadBalancer, externalTrafficPolicy: Local, loadBalancerSourceRanges: [' 10.0.0.0/8']}").passes();
+    spec("type: NodePort").with(HEAD, "serviceType: unused").passes();
     for (written, field) in [
         ("{type: NodePort, clusterIP: None}", "clusterIP"),
         ("type: ExternalName", "type"),
@@ -81,7 +81,7 @@ fn a_service_spec_must_suit_its_type() {
 fn a_service_name_may_start_with_a_digit_from_kubernetes_1_36() {
     let case = a(RayCluster).with(HEAD, "headService: {metadata: {name: 1head}}");
     case.clone().kubernetes("1.34").gets("deny ray/head-service-invalid", "name");
-    case.clone().kubernetes("1.36").is_quiet();
+    case.clone().kubernetes("1.36").passes();
     case.gets("warn ray/head-service-invalid", "name");
 }
 
@@ -89,10 +89,10 @@ fn a_service_name_may_start_with_a_digit_from_kubernetes_1_36() {
 fn the_serve_port_may_come_from_the_serve_service() {
     let head = "spec.rayClusterConfig.headGroupSpec.template.spec.containers[0]";
     let case = a(RayService).with(head, "ports: [{name: dashboard, containerPort: 8265}]");
-    case.clone().with("spec.serveService.spec", "type: NodePort").gets("deny rayservice/serve-port", "ports");
+    case.clone().with("spec.serveService.spec", "type: NodePort").gets("warn rayservice/serve-port", "ports");
     let case = case.with("spec.serveService.spec", "ports: [{name: serve-http, port: 8000}]");
-    case.clone().is_quiet();
-    case.kuberay("1.5").gets("deny rayservice/serve-port", "ports");
+    case.clone().passes();
+    case.kuberay("1.5").gets("warn rayservice/serve-port", "ports");
 }
 
 #[test]
@@ -101,7 +101,7 @@ fn an_exception_lies_strictly_inside_its_block() {
         let rules = format!("egressRules: [{{to: [{{ipBlock: {{cidr: 10.0.0.0/8, except: ['{range}']}}}}]}}]");
         a(RayCluster).gates("RayClusterNetworkPolicy=true").with("spec.networkPolicy.worker", &rules)
     };
-    except("10.1.0.0/16").is_quiet();
+    except("10.1.0.0/16").passes();
     for range in ["10.0.0.0/8", "11.0.0.0/16", "a00::/16", "10.1.0.0/33"] {
         except(range).gets("deny ray/network-policy-rule", "except[0]");
     }

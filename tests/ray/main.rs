@@ -65,8 +65,9 @@ impl Case {
         self.engine.admit(self.kind, None, &mut self.object, self.old.as_ref()).findings
     }
 
+    /// There is no finding, not even a warning.
     #[track_caller]
-    fn is_quiet(self) {
+    fn passes(self) {
         assert_eq!(self.findings().iter().map(Finding::to_string).collect::<Vec<_>>(), [""; 0]);
     }
 

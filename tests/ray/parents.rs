@@ -13,7 +13,7 @@ fn a_spec_beside_a_selector_is_validated_but_never_built() {
     let case = a(RayJob)
         .with("metadata", "annotations: {anteroom.dev/ignore: rayjob/cluster-spec-ignored}")
         .with("spec", "clusterSelector: {ray.io/cluster: shared}");
-    case.clone().with(EMBEDDED_WORKER, "{groupName: a_b, template: {spec: {dnsPolicy: x}}}").is_quiet();
+    case.clone().with(EMBEDDED_WORKER, "{groupName: a_b, template: {spec: {dnsPolicy: x}}}").passes();
     case.with(EMBEDDED_WORKER, "minReplicas: 9").gets("deny ray/min-above-max", "minReplicas");
 }
 
@@ -26,7 +26,7 @@ fn no_hosts_becomes_one_in_an_embedded_spec() {
 fn a_cron_job_hands_down_no_annotations() {
     let (enabled, address) = ("annotations: {ray.io/ft-enabled: 'True'}", "env: [{name: RAY_REDIS_ADDRESS, value: r}]");
     let head = "rayClusterSpec.headGroupSpec.template.spec.containers[0]";
-    a(RayJob).with("metadata", enabled).with(&format!("spec.{head}"), address).is_quiet();
+    a(RayJob).with("metadata", enabled).with(&format!("spec.{head}"), address).passes();
     let case = cron_job().with("metadata", enabled).with(&format!("spec.jobTemplate.{head}"), address);
     case.gets("deny ray/redis-address-without-ft", "env[0]");
 }
@@ -63,7 +63,7 @@ fn the_submitter_is_a_pod_only_in_its_own_mode() {
     let submitter = "{restartPolicy: Never, containers: [{name: submit}]}";
     let case = a(RayJob).with("spec.submitterPodTemplate.spec", submitter);
     case.clone().gets("deny pod/image-required", "submitterPodTemplate.spec.containers[0].image");
-    case.with("spec", "submissionMode: HTTPMode").is_quiet();
+    case.with("spec", "submissionMode: HTTPMode").passes();
 }
 
 #[test]
@@ -78,5 +78,14 @@ fn incremental_options_count_only_while_the_gate_is_on() {
 fn applications_without_a_route_do_not_collide() {
     let application = |name| format!("{{name: {name}, import_path: a.b, route_prefix: null}}");
     let config = format!("serveConfigV2: 'applications: [{}, {}]'", application("a"), application("b"));
-    a(RayService).with("spec", &config).is_quiet();
+    a(RayService).with("spec", &config).passes();
+}
+
+#[test]
+fn the_serve_label_is_overwritten_for_a_service_and_for_its_cluster() {
+    let label = "template: {metadata: {labels: {ray.io/serve: a b}}}";
+    a(RayService).with("spec.rayClusterConfig.headGroupSpec", label).passes();
+    let cluster = a(Kind::RayCluster).with(HEAD, label);
+    cluster.clone().gets("deny pod/labels", "[ray.io/serve]");
+    cluster.with("metadata", "labels: {ray.io/originated-from-crd: RayService}").passes();
 }

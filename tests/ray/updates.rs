@@ -13,15 +13,15 @@ fn the_autoscaler_and_go_clients_are_not_warned() {
         .with("spec", "autoscalerOptions: {idleTimeoutSeconds: 5}")
         .with(WORKER, "{replicas: 3, scaleStrategy: {workersToDelete: [a]}, template: {metadata: {}}}")
         .with(WORKER_RAY, "resources: {limits: {cpu: 2000m}}")
-        .is_quiet();
+        .passes();
 }
 
 #[test]
 fn a_change_while_no_pod_runs_is_not_lost() {
-    a(RayCluster).with("spec", "suspend: true").stored().with("spec", "suspend: false").with(WORKER, QUEUED).is_quiet();
-    a(RayCluster).with(WORKER, QUEUED).stored().with("spec", "suspend: true").with(WORKER, "labels: {a: c}").is_quiet();
-    a(RayCluster).with(WORKER, "replicas: 0").stored().with(WORKER, QUEUED).is_quiet();
-    a(RayCluster).with(WORKER, "replicas: 0").stored().with("spec", "workerGroupSpecs: []").is_quiet();
+    a(RayCluster).with("spec", "suspend: true").stored().with("spec", "suspend: false").with(WORKER, QUEUED).passes();
+    a(RayCluster).with(WORKER, QUEUED).stored().with("spec", "suspend: true").with(WORKER, "labels: {a: c}").passes();
+    a(RayCluster).with(WORKER, "replicas: 0").stored().with(WORKER, QUEUED).passes();
+    a(RayCluster).with(WORKER, "replicas: 0").stored().with("spec", "workerGroupSpecs: []").passes();
 }
 
 #[test]
@@ -38,21 +38,21 @@ fn a_renamed_group_leaves_its_pods() {
 #[test]
 fn a_job_may_change_until_it_has_a_cluster_and_kueue_always() {
     let worker = "spec.rayClusterSpec.workerGroupSpecs[0]";
-    a(RayJob).stored().with(worker, "replicas: 2").is_quiet();
+    a(RayJob).stored().with(worker, "replicas: 2").passes();
     let running = a(RayJob).with("status", "jobDeploymentStatus: Running").stored();
-    running.clone().with(worker, QUEUED).is_quiet();
+    running.clone().with(worker, QUEUED).passes();
     running.with(worker, "replicas: 2").gets("warn rayjob/update-ignored", "replicas");
 }
 
 #[test]
 fn a_job_that_is_stuck_waiting_can_lose_its_finalizer() {
     let stuck = a(RayJob).with("status", "jobDeploymentStatus: Waiting").with("metadata", "finalizers: [a/b]");
-    stuck.stored().with("metadata", "finalizers: []").is_quiet();
+    stuck.stored().with("metadata", "finalizers: []").passes();
 }
 
 #[test]
 fn a_service_without_upgrades_ignores_all_but_kueue() {
     let case = a(RayService).with("spec", "upgradeStrategy: {type: None}").stored();
-    case.clone().with(SERVICE_WORKER, "template: {spec: {tolerations: [{operator: Exists}]}}").is_quiet();
+    case.clone().with(SERVICE_WORKER, "template: {spec: {tolerations: [{operator: Exists}]}}").passes();
     case.with(SERVICE_WORKER, "numOfHosts: 2").gets("warn rayservice/update-ignored", "numOfHosts");
 }

@@ -28,6 +28,8 @@ pub struct Cluster<'a> {
     pub is_created: bool,
     /// The head Pod also runs a RayJob's submitter.
     pub hosts_submitter: bool,
+    /// It is a RayService's, whether embedded in it or made from it.
+    pub serves: bool,
     overwrites_commands: bool,
 }
 
@@ -97,6 +99,10 @@ impl<'a> Cluster<'a> {
             asks_for_v2: spec.autoscaler_options().version() == "v2",
             is_created: true,
             hosts_submitter: false,
+            serves: match workload.kind {
+                Kind::RayCluster => workload.metadata.labels().at("ray.io/originated-from-crd") == "RayService",
+                kind => kind == Kind::RayService,
+            },
             overwrites_commands: false,
         };
         cluster.overwrites_commands = cluster.annotation(OVERWRITE_COMMAND).is_some_and(says_true);

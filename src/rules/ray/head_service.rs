@@ -183,7 +183,7 @@ rule! {
 }
 
 fn serve(&HeadService { cluster, declared, .. }: &HeadService, report: &mut Report) {
-    if cluster.owner != Kind::RayService
+    if !cluster.serves
         && cluster.annotation("ray.io/enable-serve-service").is_some_and(says_true)
         && !ports::derive(declared).any(|port| ports::is_for_serve(port.name, report.target()))
     {

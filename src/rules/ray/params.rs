@@ -97,10 +97,12 @@ rule! {
 }
 
 fn resources(params: &Params, report: &mut Report) {
-    if let Some((field, is_bare)) = unprotected_resources(params) {
+    if let Some((field, is_bare)) = unprotected_resources(params)
+        && !is_requoted(params, field)
+    {
         let message = "bash strips the quotes from this JSON, so ray start cannot read it and exits";
         let hint = r#"quote it for bash as well, as in '"{\"name\": 1}"', or use the group's resources field"#;
-        report.fault_if(is_bare && !may_be_requoted(params, field), field, message, hint);
+        report.fault_if(is_bare, field, message, hint);
     }
 }
 
@@ -114,9 +116,11 @@ fn unprotected_resources<'a>(params: &Params<'a>) -> Option<(Text<'a>, bool)> {
 }
 
 /// KubeRay rewrites the parameter, with quotes, when it adds an accelerator that the JSON does not name.
-fn may_be_requoted(params: &Params, field: Text) -> bool {
+fn is_requoted(params: &Params, field: Text) -> bool {
     let limits = params.node.ray.resources().limits();
-    let has_accelerator = ["google.com/tpu", "aws.amazon.com/neuroncore"].iter().any(|key| limits.get(key).is_some());
+    let has_accelerator = ["google.com/tpu", "aws.amazon.com/neuroncore"]
+        .iter()
+        .any(|key| limits.at(key).get().is_some_and(Quantity::is_positive));
     has_accelerator && !["\"TPU\"", "\"neuron_cores\""].iter().any(|name| field.as_str().contains(name))
 }
 

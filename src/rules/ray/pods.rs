@@ -80,7 +80,7 @@ fn overwritten_labels<'a>(cluster: &Cluster<'a>, group: &Group<'a>) -> Vec<&'a s
     let of_group: Seen<&str> = group.labels.iter().map(|(key, _)| key).collect();
     let is_overwritten = |key: &&str| match *key {
         "ray.io/cluster" | "ray.io/node-type" | "ray.io/group" => true,
-        "ray.io/serve" if cluster.owner == Kind::RayService => true,
+        "ray.io/serve" if cluster.serves => true,
         _ => of_group.contains(key),
     };
     labels.iter().map(|(key, _)| key).filter(is_overwritten).collect()

@@ -61,11 +61,12 @@ rule! {
 }
 
 fn declared_mismatch(node: &RayNode, report: &mut Report) {
+    let mut command = None;
     for port in node.ray.ports() {
         let (flag, default) = match (port.name().as_str(), node.group.is_head) {
             ("metrics", _) => ("metrics-export-port", METRICS),
             ("dashboard", true) => ("dashboard-port", DASHBOARD),
-            ("gcs" | "gcs-server", true) => ("port", GCS),
+            ("gcs" | "gcs-server" | "redis", true) => ("port", GCS),
             ("client", true) => ("ray-client-server-port", CLIENT),
             _ => continue,
         };
@@ -73,7 +74,7 @@ fn declared_mismatch(node: &RayNode, report: &mut Report) {
         let Some(actual) = listening(node.group.param(flag), default).filter(|actual| *actual != number) else {
             continue;
         };
-        if node.start_command() == StartCommand::Custom {
+        if *command.get_or_insert_with(|| node.start_command()) == StartCommand::Custom {
             return;
         }
         let message = format_args!("the {name} port is {number} but Ray listens on {actual}, so nothing answers there");

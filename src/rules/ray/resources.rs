@@ -59,9 +59,9 @@ fn param<'a>(params: &Params<'a>, flag: &str) -> Option<(Text<'a>, Quantity)> {
 }
 
 rule! {
-    /// An entry of a group's `resources` is no quantity.
+    /// An entry of a group's `resources` is no quantity, or its memory is in thousandths of a byte.
     ///
-    /// KubeRay drops it, so Ray never learns of that resource.
+    /// KubeRay drops what it cannot read, so Ray never learns of that resource. `512m` of memory reads as one byte.
     Warn "ray/group-resource-quantity",
     checks: [RayNode => quantities],
     example: WORKER.bad("resources: {memory: 8GB}").good("resources: {memory: 8Gi}"),
@@ -69,6 +69,14 @@ rule! {
 }
 
 fn quantities(node: &RayNode, report: &mut Report) {
+    if let Some((field, amount)) = node.stated("memory")
+        && let Some(number) = field.as_str().strip_suffix('m')
+        && amount.is_positive()
+        && amount < (1 << 20).into()
+    {
+        let message = format_args!("{field} is in thousandths of a byte, so Ray takes the node to have no memory");
+        report.fault(field, message, format_args!("write {}", quoted(&format!("{number}Mi"))));
+    }
     for (_, amount) in node.group.resources.iter() {
         if amount.as_str().parse::<Quantity>().is_err() {
             let message = format_args!("{amount} is no quantity, so KubeRay drops this resource");

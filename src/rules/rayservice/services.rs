@@ -69,10 +69,9 @@ fn serve_port(service: &Service, report: &mut Report) {
     } else {
         "add {name: serve, containerPort: 8000}"
     };
-    // Whether `serveService` counts depends on the gate.
-    let is_certain = !(service.is_incremental
-        && service.spec.serve_service().is_set()
-        && target.doubts_gate(Gate::RayServiceIncrementalUpgrade));
+    // With a `serveService`, it is the API server that refuses, and a webhook for Services could still add a port.
+    let is_ignored = service.is_incremental && !target.doubts_gate(Gate::RayServiceIncrementalUpgrade);
+    let is_certain = is_ignored || !service.spec.serve_service().is_set();
     report.fault_if(is_certain, ray.ports(), format_args!("no port is named \"serve\", so {NO_SERVICE}"), hint);
 }
 
