@@ -3,18 +3,19 @@
 use std::collections::HashMap;
 
 use crate::model::path::Identity;
-use crate::rules::{Finding, Report, Severity};
+use crate::rules::{Finding, Severity};
 
-/// Turns into warnings those of `findings` that the old object had too.
-pub(super) fn excuse(findings: &mut [Finding], old: Report<'_>) {
-    if old.overflowed() {
+/// Turns into warnings the denials that the old object had too. `old` is `None` if it had too many to keep.
+pub(super) fn excuse(findings: &mut [Finding], old: Option<&[Finding]>) {
+    let is_denial = |finding: &Finding| finding.severity == Severity::Deny;
+    let findings: Vec<_> = findings.iter_mut().filter(|finding| is_denial(finding)).collect();
+    let Some(old) = old else {
         // What is new cannot be told, and the benefit of the doubt goes to the writer.
-        return findings.iter_mut().for_each(pardon);
-    }
-    let old = old.into_findings();
+        return findings.into_iter().for_each(pardon);
+    };
     let mut by_place: HashMap<(&str, &Identity), usize> = HashMap::new();
     let mut by_wording: HashMap<(&str, &Identity, &str), usize> = HashMap::new();
-    for finding in &old {
+    for finding in old.iter().filter(|finding| is_denial(finding)) {
         *by_place.entry((finding.rule.id, &finding.identity)).or_default() += 1;
         *by_wording.entry((finding.rule.id, &finding.identity, &finding.message)).or_default() += 1;
     }
@@ -29,7 +30,7 @@ pub(super) fn excuse(findings: &mut [Finding], old: Report<'_>) {
                 && take(by_place.get_mut(&(rule, identity)));
         }
     }
-    findings.iter_mut().zip(is_old).filter(|(_, is_old)| *is_old).for_each(|(finding, _)| pardon(finding));
+    findings.into_iter().zip(is_old).filter(|(_, is_old)| *is_old).for_each(|(finding, _)| pardon(finding));
 }
 
 fn take(count: Option<&mut usize>) -> bool {
@@ -37,8 +38,6 @@ fn take(count: Option<&mut usize>) -> bool {
 }
 
 fn pardon(finding: &mut Finding) {
-    if finding.severity == Severity::Deny {
-        finding.severity = Severity::Warn;
-        finding.message.push_str(" (as in the stored object)");
-    }
+    finding.severity = Severity::Warn;
+    finding.message.push_str(" (as in the stored object)");
 }

@@ -1,6 +1,7 @@
 //! The one function behind the webhook, `check` and `audit`: an object goes in, a patch and findings come out.
 
 pub mod config;
+mod controllers;
 pub mod examples;
 mod faults;
 mod inherited;
@@ -96,13 +97,7 @@ impl Engine {
             rules::check(&workload, &mut report);
             let mut findings = self.grade(report, &workload);
             if findings.iter().any(|finding| finding.severity == Severity::Deny) {
-                if self.config.mode(workload.namespace) == config::Mode::Warn {
-                    findings.iter_mut().for_each(|finding| finding.severity = Severity::Warn);
-                } else if let Some(old) = request.old {
-                    let mut before = self.report(request.kind);
-                    rules::check(&Request { object: old, old: None, ..*request }.workload(), &mut before);
-                    inherited::excuse(&mut findings, before);
-                }
+                self.relent(&mut findings, request, &workload);
             }
             conclude(findings, &workload)
         });
@@ -139,6 +134,19 @@ impl Engine {
             verdict.findings.splice(..0, mutated.findings);
         }
         verdict
+    }
+
+    /// Turns into warnings the denials that would only stand in the way.
+    fn relent(&self, findings: &mut [Finding], request: &Request<'_>, workload: &Workload<'_>) {
+        if self.config.mode(workload.namespace) == config::Mode::Warn || controllers::must_pass(workload) {
+            findings.iter_mut().for_each(|finding| finding.severity = Severity::Warn);
+        } else if let Some(old) = request.old {
+            let (stored, mut report) =
+                (Request { object: old, old: None, ..*request }.workload(), self.report(request.kind));
+            rules::check(&stored, &mut report);
+            let is_complete = !report.overflowed();
+            inherited::excuse(findings, is_complete.then(|| self.grade(report, workload)).as_deref());
+        }
     }
 
     fn report(&self, kind: Kind) -> Report<'_> {

@@ -52,3 +52,34 @@ fn an_object_with_more_faults_than_are_kept_can_still_be_finalized() {
     assert!(!crate::admit(&Engine::default(), &old, None).allowed());
     assert_eq!(denials(&new, &old), crate::NOTHING);
 }
+
+#[test]
+fn an_old_warning_is_no_excuse_for_a_new_denial() {
+    let old = object(RAY_SERVICE_SPEC, "serveConfigV2: 'applications: []'");
+    let new = edited(&old, RAY_SERVICE_SPEC, "serveConfigV2: 'applications: ['");
+    assert_eq!(denials(&new, &old), ["deny rayservice/serve-config spec.serveConfigV2"]);
+}
+
+#[test]
+fn the_autoscaler_gets_through_whatever_is_configured() {
+    let engine = crate::configured("rules: {ray/replicas-out-of-range: deny}");
+    let finding = "ray/replicas-out-of-range spec.workerGroupSpecs[0].replicas";
+    for (autoscaling, severity) in [(true, "warn"), (false, "deny")] {
+        let old = object(CLUSTER_SPEC, &format!("enableInTreeAutoscaling: {autoscaling}"));
+        let old = edited(&old, WORKER, "{replicas: 0, minReplicas: 2}");
+        let new = edited(&old, WORKER, "{replicas: 1, scaleStrategy: {workersToDelete: [a]}}");
+        assert_eq!(findings(&engine, &new, Some(&old)), [format!("{severity} {finding}")]);
+    }
+}
+
+#[test]
+fn the_cluster_that_a_stored_parent_makes_is_never_denied() {
+    let finding = "ray/group-name-invalid spec.workerGroupSpecs[0].groupName";
+    for (owner, severity) in
+        [("apiVersion: ray.io/v1, kind: RayService", "warn"), ("apiVersion: v1, kind: ConfigMap", "deny")]
+    {
+        let owned = format!("metadata: {{ownerReferences: [{{{owner}, controller: true}}]}}");
+        let child = edited(&object(WORKER, "groupName: gpu_w"), RAY_CLUSTER, &owned);
+        assert_eq!(findings(&Engine::default(), &child, None), [format!("{severity} {finding}")]);
+    }
+}
