@@ -66,7 +66,8 @@ pub fn main() -> ExitCode {
         Command::Completions(args) => completions::run(args),
     };
     outcome.unwrap_or_else(|error| {
-        anstream::eprintln!("error: {error:#}");
+        // The cause may quote a file that anyone could have written.
+        format!("error: {error:#}").lines().for_each(|line| anstream::eprintln!("{}", crate::report::inert(line)));
         ExitCode::from(COULD_NOT_RUN)
     })
 }

@@ -33,9 +33,10 @@ pub fn one_line(text: &str, limit: usize) -> impl Display {
     })
 }
 
-/// Controls, line separators, and the marks that reorder the text around them.
+/// Controls, line separators, invisible characters, and the marks that reorder the text around them.
 pub fn is_unsafe(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    character.is_control()
+        || matches!(character, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
 }
 
 /// `1 character`, `2 characters`.
@@ -98,6 +99,7 @@ mod tests {
     #[test]
     fn quoting_disarms_and_shortens() {
         assert_eq!(quoted("a\n\u{1b}[2J\u{202e}é").to_string(), r#""a\n\u{1b}[2J\u{202e}é""#);
+        assert_eq!(escaped("#\u{200d}#[error]").to_string(), r"#\u{200d}#[error]");
         assert_eq!(quoted(&"x".repeat(81)).to_string(), format!("\"{}...\"", "x".repeat(80)));
     }
 
