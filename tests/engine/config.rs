@@ -82,7 +82,7 @@ fn a_mistake_is_named_with_its_line_and_a_suggestion() {
         assert_eq!(Config::parse(config).unwrap_err().to_string(), expected);
     }
     for (config, line) in
-        [("mode: warn\nmode: enforce", 2), ("mode: warn\nrules: [a]", 2), ("mode: warn\n\trules: {", 2)]
+        [("mode: warn\nmode: enforce", 2), ("mode: warn\nrules: [a]", 2), ("rules:\n\tpod/port: warn", 2)]
     {
         assert_eq!(Config::parse(config).unwrap_err().line, line, "{config:?}");
     }

@@ -5,7 +5,7 @@ mod parse;
 use std::collections::BTreeMap;
 
 pub use parse::InvalidConfig;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use crate::defaults::TemplateDefaults;
 use crate::model::pattern::Pattern;
@@ -15,9 +15,12 @@ use crate::rules::{Finding, Severity, registry};
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     mode: Mode,
+    #[serde(deserialize_with = "or_empty")]
     rules: Levels,
     /// Every entry that matches applies, and a later one wins.
+    #[serde(deserialize_with = "or_empty")]
     namespaces: Vec<Override>,
+    #[serde(deserialize_with = "or_empty")]
     defaults: Vec<TemplateDefaults>,
 }
 
@@ -45,17 +48,17 @@ enum Level {
 struct Override {
     names: Vec<Pattern>,
     mode: Option<Mode>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     rules: Levels,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(transparent)]
-struct Levels(Option<BTreeMap<RulePattern, Level>>);
+struct Levels(BTreeMap<RulePattern, Level>);
 
 impl Levels {
     fn of(&self, rule: &str) -> Option<Level> {
-        let matching = self.0.iter().flatten().filter(|(pattern, _)| pattern.0.matches(rule));
+        let matching = self.0.iter().filter(|(pattern, _)| pattern.0.matches(rule));
         matching.max_by_key(|(pattern, _)| pattern.0.specificity()).map(|(_, level)| *level)
     }
 }
@@ -107,4 +110,9 @@ impl Config {
 /// Only `*` matches a namespace that is unknown.
 fn any_matches(patterns: &[Pattern], namespace: Option<&str>) -> bool {
     patterns.iter().any(|pattern| pattern.matches(namespace.unwrap_or_default()))
+}
+
+/// A key whose entries are all commented out is null.
+fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }

@@ -7,23 +7,40 @@ const TOPOLOGY: &str = "alpha.jobset.sigs.k8s.io/exclusive-topology";
 /// Places Jobs by a node label that an administrator has set, instead of through JobSet's Pod webhook.
 const NODE_SELECTOR: &str = "alpha.jobset.sigs.k8s.io/node-selector";
 
+/// What the annotations of a JobSet, or of one of its Job templates, ask for.
+#[derive(Clone, Copy)]
+pub(super) struct Placement<'a> {
+    topology: Option<Text<'a>>,
+    by_selector: bool,
+}
+
+impl<'a> Placement<'a> {
+    pub fn of(annotations: Map<'a, Text<'a>>) -> Self {
+        Self { topology: annotations.get(TOPOLOGY), by_selector: annotations.get(NODE_SELECTOR).is_some() }
+    }
+
+    /// The controller copies `node-selector` only from where it finds the topology too.
+    fn passes_on_selector(self) -> bool {
+        self.topology.is_some() && self.by_selector
+    }
+}
+
+/// The role's own placement, and the JobSet's.
+fn placements<'a>(role: &Role<'a>) -> (Placement<'a>, Placement<'a>) {
+    (Placement::of(role.entry.template().metadata().annotations()), role.set.placement)
+}
+
 /// The topology key, if JobSet's Pod webhook will place this role's Pods.
 fn placed_by_webhook<'a>(role: &Role<'a>) -> Option<Text<'a>> {
-    let sources = [role.entry.template().metadata().annotations(), role.set.metadata.annotations()];
-    let key = sources.iter().find_map(|annotations| annotations.get(TOPOLOGY))?;
-    // The controller copies `node-selector` to the Pods only from where it finds the topology too.
-    let is_copied =
-        sources.iter().any(|annotations| annotations.get(TOPOLOGY).and(annotations.get(NODE_SELECTOR)).is_some());
-    let is_on_pod = role.job.template().metadata().annotations().get(NODE_SELECTOR).is_some();
-    (!is_copied && !is_on_pod).then_some(key)
+    let (own, inherited) = placements(role);
+    let key = own.topology.or(inherited.topology)?;
+    let on_pod = Placement::of(role.job.template().metadata().annotations());
+    (!own.passes_on_selector() && !inherited.passes_on_selector() && !on_pod.by_selector).then_some(key)
 }
 
 fn has_node_selector(role: &Role) -> bool {
-    let (own, inherited) = (role.entry.template().metadata().annotations(), role.set.metadata.annotations());
-    match inherited.get(TOPOLOGY) {
-        Some(_) => own.get(NODE_SELECTOR).or(inherited.get(NODE_SELECTOR)).is_some(),
-        None => own.get(TOPOLOGY).and(own.get(NODE_SELECTOR)).is_some(),
-    }
+    let (own, inherited) = placements(role);
+    inherited.passes_on_selector() || (own.by_selector && own.topology.or(inherited.topology).is_some())
 }
 
 rule! {

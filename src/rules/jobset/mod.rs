@@ -15,6 +15,7 @@ use crate::model::kinds::{
     self, JobSetSpec, JobSpec, ObjectMeta, PodSpec, PodTemplateSpec, ReplicatedJob, VolumeMount,
 };
 use crate::rules::prelude::*;
+use exclusive::Placement;
 use update::Update;
 
 /// A JobSet. The defaults of the CRD and of the mutating webhook count as applied.
@@ -23,6 +24,7 @@ pub struct JobSet<'a> {
     namespace: Option<&'a str>,
     metadata: ObjectMeta<'a>,
     spec: JobSetSpec<'a>,
+    placement: Placement<'a>,
     role_names: Seen<&'a str>,
     claim_names: Seen<&'a str>,
 }
@@ -64,6 +66,7 @@ pub fn check<'a>(workload: &Workload<'a>, report: &mut Report<'_>) -> Vec<Pod<'a
         namespace: workload.namespace,
         metadata: workload.metadata,
         spec,
+        placement: Placement::of(workload.metadata.annotations()),
         role_names: spec.replicated_jobs().iter().map(|entry| entry.name().as_str()).collect(),
         claim_names: claims::templates(spec).map(|claim| claim.metadata().name().as_str()).collect(),
     };
