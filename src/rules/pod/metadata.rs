@@ -88,9 +88,9 @@ fn annotation_values(pod: &Pod, report: &mut Report) {
     for (key, value) in pod.template.metadata().annotations().iter() {
         if key == "controller.kubernetes.io/pod-deletion-cost" {
             deletion_cost(value, report);
-        } else if key == "kubernetes.io/config.mirror" && pod.spec.node_name().is_empty() {
-            let message = format_args!("this annotation marks a kubelet's own Pod and needs a nodeName, so {NO_POD}");
-            report.fault(value, message, "remove it");
+        } else if key == "kubernetes.io/config.mirror" {
+            let message = "this annotation marks a kubelet's own static Pod, and gets other Pods refused";
+            report.fault_if(pod.spec.node_name().is_empty(), value, message, "remove it");
         } else if key == "seccomp.security.alpha.kubernetes.io/pod" {
             let profile = pod.spec.security_context().seccomp_profile();
             seccomp(value, (profile.type_(), profile.localhost_profile()), report);

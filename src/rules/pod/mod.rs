@@ -17,6 +17,8 @@ mod resources;
 mod restart;
 mod scheduling;
 mod security;
+#[cfg(test)]
+mod tests;
 mod volume_drivers;
 mod volume_files;
 mod volumes;
@@ -27,7 +29,7 @@ use std::fmt::Display;
 
 use crate::model::kinds::{Container, PodSpec, PodTemplateSpec};
 use crate::rules::prelude::*;
-pub use walk::{check, check_env};
+pub use walk::check;
 
 /// What follows from nearly every fault of a template, whether the API server refuses the Pods or their Job.
 const NO_POD: &str = "no Pod can be created";

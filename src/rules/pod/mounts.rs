@@ -50,7 +50,7 @@ fn volumes_exist(member: &Member, report: &mut Report) {
 }
 
 /// Reports a mount of `name`, which is none of `volumes`. It is `certain` unless a Pod webhook could add the volume.
-pub fn unknown_volume<'a>(
+fn unknown_volume<'a>(
     name: Text,
     volumes: impl IntoIterator<Item = &'a str, IntoIter: Clone>,
     certain: bool,

@@ -14,11 +14,11 @@ pub const POD_LEVEL: u16 = 34;
 /// Applies the rules for a container's amounts to those of the Pod.
 pub fn check(pod: &Pod, report: &mut Report) {
     from_kubernetes(POD_LEVEL, pod.spec.resources(), report, |own, report| {
-        resources::check(own.limits(), own.requests(), Level::Pod, pod.is_final(), report);
+        resources::check(own.limits(), Some(own.requests()), Level::Pod, pod.is_final(), report);
     });
     if let Some(overhead) = pod.spec.overhead().if_set() {
         // It is checked as a container's limits are, with no requests.
-        resources::check(overhead, Map::view(overhead.node().child("")), Level::Container, pod.is_final(), report);
+        resources::check(overhead, None, Level::Container, pod.is_final(), report);
     }
 }
 

@@ -60,16 +60,16 @@ subject!(Resource);
 
 pub fn check<'a>(
     limits: Map<'a, Amount<'a>>,
-    requests: Map<'a, Amount<'a>>,
+    requests: Option<Map<'a, Amount<'a>>>,
     level: Level,
     is_final: bool,
     report: &mut Report,
 ) {
-    let sides = [(false, limits), (true, requests)].into_iter();
+    let sides = [(false, limits)].into_iter().chain(requests.map(|requests| (true, requests)));
     let stated = sides.flat_map(|(is_request, map)| map.iter().map(move |(name, amount)| (name, is_request, amount)));
     let stated = stated.filter(|(.., amount)| amount.is_set());
     let (mut few, mut many) = (ArrayVec::<_, FEW>::new(), Vec::new());
-    let entries = if limits.len() + requests.len() <= FEW {
+    let entries = if limits.len() + requests.map_or(0, |requests| requests.len()) <= FEW {
         stated.for_each(|entry| few.push(entry));
         &mut few[..]
     } else {
@@ -153,10 +153,10 @@ rule! {
     example: Example::at(example::CONTAINER).bad("resources: {limits: {cpu: '-1'}}").good("resources: {limits: {cpu: '1'}}"),
 }
 
-/// Even a Kubernetes that drops the Pod's own `resources` has to decode them first.
+/// From 1.32 on, even a Kubernetes that drops the Pod's own `resources` decodes them first.
 fn pod_level_syntax(pod: &Pod, report: &mut Report) {
     let Some(own) = pod.spec.resources().if_set() else { return };
-    if report.target().kubernetes().is_some_and(|version| version.minor < POD_LEVEL) {
+    if report.target().kubernetes().is_some_and(|version| (32..POD_LEVEL).contains(&version.minor)) {
         for (_, field) in own.limits().iter().chain(own.requests().iter()) {
             well_formed(field, NO_POD, report);
         }

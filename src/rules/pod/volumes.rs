@@ -2,7 +2,7 @@
 
 use super::checks::*;
 use super::containers::PULL_POLICIES;
-use super::walk::{Source, each_volume};
+use super::walk::{Source, each_volume, source_keys};
 use super::{NO_POD, Pod, resources, volume_drivers};
 use crate::model::kinds::{CsiVolumeSource, Volume};
 use crate::rules::prelude::*;
@@ -40,7 +40,7 @@ rule! {
 }
 
 fn one_source(volume: Volume, report: &mut Report) {
-    let keys = set_keys(volume).filter(|key| *key != "name");
+    let keys = source_keys(volume, report.target());
     let sources = keys.clone().filter(|key| Volume::SCHEMA.property(key).is_some());
     if keys.count() > 1 && sources.clone().count() > 1 {
         several(volume, sources, NO_POD, report);

@@ -52,9 +52,9 @@ subject!(Member, EnvVar, EnvReference, EnvFromSource, ContainerPort, Mount, Sour
 pub fn check(pod: &Pod<'_>, report: &mut Report<'_>) {
     report.examine(pod);
     let mut volumes = Volumes::default();
-    pod.spec.volumes().iter().for_each(|volume| volumes.add(volume));
+    pod.spec.volumes().iter().for_each(|volume| volumes.add(volume, report.target()));
     each_volume(pod, report, |volume, report| {
-        set_keys(volume).filter(|key| *key != "name").for_each(|kind| report.examine(&Source { volume, kind }));
+        source_keys(volume, report.target()).for_each(|kind| report.examine(&Source { volume, kind }));
     });
     for name in &pod.added_volumes {
         volumes.all.insert(name);
@@ -75,7 +75,7 @@ pub fn check(pod: &Pod<'_>, report: &mut Report<'_>) {
 /// Before 1.35, Kubernetes drops a volume that has an `image` without reading it.
 pub fn each_volume<'a>(pod: &Pod<'a>, report: &mut Report, mut check: impl FnMut(Volume<'a>, &mut Report)) {
     for volume in pod.spec.volumes() {
-        if volume.image().is_set() {
+        if has_image(volume, report.target()) {
             from_kubernetes(35, volume, report, &mut check);
         } else {
             check(volume, report);
@@ -83,29 +83,30 @@ pub fn each_volume<'a>(pod: &Pod<'a>, report: &mut Report, mut check: impl FnMut
     }
 }
 
-/// Applies the `pod/env-*` rules to variables that an operator passes to a container.
-pub fn check_env(env: List<EnvVar>, report: &mut Report<'_>) {
-    check_variables(env, None, report);
+/// To Kubernetes 1.30, `image` is an unknown field, and the rest of the volume stands.
+fn has_image(volume: Volume, target: &Target) -> bool {
+    volume.image().is_set() && target.kubernetes().is_none_or(|version| version.minor >= 31)
 }
 
-fn check_variables<'a>(env: List<'a, EnvVar<'a>>, volumes: Option<&'a Volumes<'a>>, report: &mut Report<'_>) {
-    for variable in env {
-        report.examine(&variable);
-        if let Some(source) = variable.value_from().if_set() {
-            report.examine(&EnvReference { variable, source, volumes });
-        }
-    }
+pub fn source_keys<'a>(volume: Volume<'a>, target: &Target) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
+    let has_image = has_image(volume, target);
+    set_keys(volume).filter(move |key| *key != "name" && (has_image || *key != "image"))
 }
 
 fn check_member(member: &Member<'_>, report: &mut Report<'_>) {
     let container = member.container;
     report.examine(member);
-    check_variables(container.env(), Some(member.volumes), report);
+    for variable in container.env() {
+        report.examine(&variable);
+        if let Some(source) = variable.value_from().if_set() {
+            report.examine(&EnvReference { variable, source, volumes: Some(member.volumes) });
+        }
+    }
     container.env_from().iter().for_each(|source| report.examine(&source));
     container.ports().iter().for_each(|port| report.examine(&port));
     member.mounts().for_each(|mount| report.examine(&Mount { member, mount }));
     let (limits, requests) = (container.resources().limits(), container.resources().requests());
-    resources::check(limits, requests, Level::Container, member.pod.is_final(), report);
+    resources::check(limits, Some(requests), Level::Container, member.pod.is_final(), report);
     probes::check(member, report);
 }
 
@@ -124,10 +125,10 @@ impl<'a> Member<'a> {
 }
 
 impl<'a> Volumes<'a> {
-    fn add(&mut self, volume: Volume<'a>) {
+    fn add(&mut self, volume: Volume<'a>, target: &Target) {
         let name = volume.name().as_str();
         self.all.insert(name);
-        let (is_claim, is_empty_dir) = match set_keys(volume).find(|key| *key != "name") {
+        let (is_claim, is_empty_dir) = match source_keys(volume, target).next() {
             None | Some("emptyDir") => (false, true),
             Some("persistentVolumeClaim" | "ephemeral") => (true, false),
             Some("configMap" | "secret" | "hostPath" | "csi" | "projected") => (false, false),
@@ -139,7 +140,7 @@ impl<'a> Volumes<'a> {
         if !is_empty_dir {
             self.external.insert(name);
         }
-        if volume.image().is_set() {
+        if has_image(volume, target) {
             self.images.insert(name);
         }
     }

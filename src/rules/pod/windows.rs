@@ -118,7 +118,7 @@ fn is_user_name(name: &str) -> bool {
         let is_netbios = (1..=15).contains(&domain.chars().count())
             && !domain.starts_with('.')
             && !domain.contains(['/', ':', '*', '?', '"', '<', '>', '|']);
-        domain.is_empty() || is_netbios || Format::Subdomain.accepts(&domain.to_ascii_lowercase())
+        is_netbios || Format::Subdomain.accepts(&domain.to_ascii_lowercase())
     };
     !name.contains(|character: char| character.is_ascii_control())
         && domain.is_none_or(is_domain)

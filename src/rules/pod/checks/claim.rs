@@ -24,7 +24,7 @@ pub fn claim_spec(spec: PersistentVolumeClaimSpec, outcome: &str, report: &mut R
     }
 }
 
-fn access_modes(modes: List<Text>, outcome: &str, report: &mut Report) {
+pub fn access_modes(modes: List<Text>, outcome: &str, report: &mut Report) {
     not_empty(modes, "add ReadWriteOnce, or ReadWriteMany for a volume that nodes share", outcome, report);
     let (mut exclusive, mut shared) = (false, false);
     for mode in modes {

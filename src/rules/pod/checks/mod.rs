@@ -8,11 +8,10 @@ mod labels;
 mod values;
 
 pub use amounts::{well_formed, written};
-pub use claim::claim_spec;
 pub(super) use claim::data_sources_agree;
+pub use claim::{access_modes, claim_spec};
 pub(super) use labels::expression;
 pub use labels::{annotations, label, label_key, labels, selector};
 pub use values::*;
 
 pub use super::env::value_from;
-pub use super::mounts::unknown_volume;
