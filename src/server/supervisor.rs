@@ -108,6 +108,9 @@ impl Supervisor {
             Some(Change::Activated(identity)) => {
                 let leaf = identity.leaf();
                 info!(serial = leaf.serial, names = leaf.names.join(","), expires = %leaf.validity.not_after, "certificate loaded");
+                if let Some(expired) = identity.ca_expiry().filter(|&expiry| expiry < Timestamp::now()) {
+                    warn!(%expired, "ca.crt has expired; calls will fail unless the caBundle holds a renewed copy");
+                }
                 self.metrics.record_certificate(leaf.validity.not_after);
                 return true;
             }

@@ -16,6 +16,7 @@ use super::{Certificate, Error, Material, Trust, provider};
 #[derive(Debug)]
 pub struct Identity {
     leaf: Certificate,
+    ca_expiry: Option<Timestamp>,
     pub(super) key: Arc<CertifiedKey>,
     client: Arc<ClientConfig>,
     name: Option<ServerName<'static>>,
@@ -33,13 +34,19 @@ impl Identity {
         };
         trust.verify(&chain, name, now)?;
         let client = Arc::new(trust.client_config(name.cloned())?);
-        let identity = Self { leaf, key: Arc::new(key), client, name: name.cloned() };
+        let identity =
+            Self { leaf, ca_expiry: trust.expiry_for(&chain), key: Arc::new(key), client, name: name.cloned() };
         identity.shake_hands_in_memory()?;
         Ok(identity)
     }
 
     pub fn leaf(&self) -> &Certificate {
         &self.leaf
+    }
+
+    /// When the leaf's CA in `ca.crt` expires.
+    pub fn ca_expiry(&self) -> Option<Timestamp> {
+        self.ca_expiry
     }
 
     /// A client that verifies a server of this identity, and the name that it should ask for.

@@ -51,6 +51,12 @@ impl Trust {
         }
     }
 
+    /// When the last of the anchors that signed something in `chain` expires.
+    pub fn expiry_for(&self, chain: &[Certificate]) -> Option<Timestamp> {
+        let signers = self.anchors.iter().filter(|anchor| chain.iter().any(|link| link.is_signed_by(anchor)));
+        signers.map(|anchor| anchor.validity.not_after).max()
+    }
+
     /// A client that applies [`Self::verify`] in every handshake, whichever address it dials.
     pub fn client_config(&self, name: Option<ServerName<'static>>) -> Result<ClientConfig, Error> {
         let mut config = ClientConfig::builder_with_provider(provider())

@@ -94,3 +94,11 @@ fn with_a_client_ca_only_its_clients_are_answered_and_the_server_is_still_ready(
     assert!(ask(None).is_err());
     assert_eq!(server.readyz().status, 200);
 }
+
+#[test]
+fn an_expired_ca_is_a_warning() {
+    let past = anteroom::tls::Validity { not_after: a_day().not_before, ..a_day() };
+    let server = Server::spawn(&[], |_| Authority::generate("stale", past).unwrap().issue(&NAMES, a_day()).ok());
+    server.wait_until_ready();
+    assert_eq!(server.log().matches("ca.crt has expired").count(), 1);
+}

@@ -41,6 +41,16 @@ fn a_bad_flag_names_its_fault() {
     assert_cannot_start(&["--client-ca-file=/no/such/file"], "--client-ca-file: /no/such/file does not exist");
     assert_cannot_start(&["--client-ca-file=/dev/null"], "holds no PEM certificate");
     assert_cannot_start(&["--dev", "--webhook-bind-address=0.0.0.0:0"], "loopback only");
+    assert_cannot_start(&["--dev", "--cert-dir=/certs"], "--dev makes its own certificate");
+}
+
+#[test]
+fn the_dev_variable_takes_the_usual_words_for_yes_and_no() {
+    for (value, cause) in [("1", "--dev makes its own"), ("false", "longer than"), ("0", "longer than")] {
+        let flags = ["serve", "--cert-dir=/certs", "--shutdown-delay=3m"];
+        let output = Command::new(binary()).args(flags).env("ANTEROOM_DEV", value).output().unwrap();
+        assert!(String::from_utf8_lossy(&output.stderr).contains(cause), "{value}: {output:?}");
+    }
 }
 
 #[test]

@@ -21,10 +21,13 @@ use super::logging::LoggingArgs;
 use crate::server::{BindAddress, ClientCa, Credentials, Limits, Server, Settings, Shutdown};
 use crate::tls::{ServerName, files};
 
+const DEFAULT_CERT_DIR: &str = "/tmp/k8s-webhook-server/serving-certs";
+const DEFAULT_SHUTDOWN_DELAY: Duration = Duration::from_secs(15);
+
 #[derive(clap::Args)]
 pub struct Args {
     /// Listen on loopback only, with a throwaway CA, and print a request to try
-    #[arg(long, env = "ANTEROOM_DEV", conflicts_with_all = ["cert_dir", "client_ca_file", "server_name"])]
+    #[arg(long, env = "ANTEROOM_DEV", value_parser = clap::builder::BoolishValueParser::new())]
     dev: bool,
 
     /// Where to serve reviews, over HTTPS
@@ -44,7 +47,7 @@ pub struct Args {
         long,
         env = "ANTEROOM_CERT_DIR",
         value_name = "DIR",
-        default_value = "/tmp/k8s-webhook-server/serving-certs"
+        default_value = DEFAULT_CERT_DIR
     )]
     cert_dir: PathBuf,
 
@@ -56,10 +59,9 @@ pub struct Args {
     #[arg(long, env = "ANTEROOM_CLIENT_CA_FILE", value_name = "FILE")]
     client_ca_file: Option<PathBuf>,
 
-    /// How long to go on accepting connections after SIGTERM
+    /// How long to go on accepting connections after SIGTERM [default: 15s, or 0s with --dev]
     #[arg(long, env = "ANTEROOM_SHUTDOWN_DELAY", value_name = "DURATION", value_parser = duration)]
-    #[arg(default_value = "15s", default_value_if("dev", "true", "0s"))]
-    shutdown_delay: Duration,
+    shutdown_delay: Option<Duration>,
 
     /// When to exit after SIGTERM even if connections are open; keep it under the Pod's grace period
     #[arg(long, env = "ANTEROOM_SHUTDOWN_TIMEOUT", value_name = "DURATION", value_parser = duration, default_value = "110s")]
@@ -138,7 +140,15 @@ async fn serve(args: Args) -> anyhow::Result<()> {
 
 impl Args {
     fn settings(&self) -> anyhow::Result<Settings> {
-        let Self { shutdown_delay: delay, shutdown_timeout: timeout, limits, .. } = self;
+        let (timeout, limits) = (self.shutdown_timeout, &self.limits);
+        let delay = self.shutdown_delay.unwrap_or(if self.dev { Duration::ZERO } else { DEFAULT_SHUTDOWN_DELAY });
+        let own_tls = self.cert_dir.as_os_str() != DEFAULT_CERT_DIR
+            || self.client_ca_file.is_some()
+            || self.server_name.is_some();
+        ensure!(
+            !(self.dev && own_tls),
+            "--dev makes its own certificate; leave out --cert-dir, --client-ca-file and --server-name"
+        );
         ensure!(delay <= timeout, "--shutdown-delay {delay:?} is longer than --shutdown-timeout {timeout:?}");
         ensure!(!limits.read_timeout.is_zero(), "--read-timeout must be more than 0");
         let place = |address: BindAddress| match self.dev {
@@ -155,7 +165,7 @@ impl Args {
                 bytes_in_flight: usize::from(limits.max_in_flight_mib) << 20,
                 read_timeout: limits.read_timeout,
             },
-            shutdown: Shutdown { delay: *delay, timeout: *timeout },
+            shutdown: Shutdown { delay, timeout },
         })
     }
 }
