@@ -56,6 +56,7 @@ impl InstallationArgs {
 /// Parses a timeout or a lifetime.
 pub fn duration(text: &str) -> anyhow::Result<Duration> {
     const CENTURY: Duration = Duration::from_hours(100 * 365 * 24);
-    let duration = text.parse::<jiff::SignedDuration>().ok().and_then(|signed| signed.try_into().ok());
+    let signed = if text == "0" { Ok(jiff::SignedDuration::ZERO) } else { text.parse() };
+    let duration = signed.ok().and_then(|signed| signed.try_into().ok());
     duration.filter(|&duration| duration <= CENTURY).context("expected a duration such as 90s, 5m or 2160h")
 }

@@ -14,6 +14,7 @@ use crate::cluster::diagnosis::deployment::Server;
 use crate::cluster::diagnosis::registration::{self, Registration};
 use crate::cluster::diagnosis::{self, Fault, Outcome, certificate, cluster, service};
 use crate::cluster::installation::Installation;
+use crate::report::inert;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -78,13 +79,13 @@ impl Report {
             say("\nEvery step passed.");
             return ExitCode::SUCCESS;
         };
-        say(&format!("\nStart with the {} step: {}", step.name(), fault.problem));
+        say(&format!("\nStart with the {} step: {}", step.name(), inert(&fault.problem)));
         ExitCode::FAILURE
     }
 }
 
 fn line(verdict: &str, style: Style, step: &str, text: &str) {
-    say(&format!("{style}{verdict:<7}{style:#}  {step:<11}  {text}"));
+    say(&format!("{style}{verdict:<7}{style:#}  {step:<11}  {}", inert(text)));
 }
 
 fn say(text: &str) {
@@ -100,7 +101,7 @@ async fn examine(args: InstallationArgs) -> anyhow::Result<ExitCode> {
     let client = &args.client().await?;
     let version = bounded(client.apiserver_version()).await.map_err(|error| anyhow!(describe(&error)))?;
     let installation = &diagnosis::locate(client, &args.name, args.connection.namespace.as_deref()).await;
-    say(&format!("{}/{} on Kubernetes {}\n", installation.namespace, installation.name, version.git_version));
+    say(&format!("{}/{} on Kubernetes {}\n", installation.namespace, installation.name, inert(&version.git_version)));
 
     let mut report = Report::default();
     report.add(Step::Crds, cluster::crds(client).await);

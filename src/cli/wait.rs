@@ -10,6 +10,7 @@ use super::connection::{InstallationArgs, duration};
 use crate::cluster::diagnosis::deployment::Server;
 use crate::cluster::diagnosis::registration::{self, Registration};
 use crate::cluster::diagnosis::{self, Fault};
+use crate::report::inert;
 
 const RETRY: Duration = Duration::from_millis(500);
 
@@ -42,7 +43,7 @@ async fn wait(Args { timeout, installation }: Args) -> anyhow::Result<ExitCode> 
         while let Err(stuck) = attempt(&client, &installation).await {
             if last.as_ref() != Some(&stuck) {
                 let seconds = started.elapsed().as_secs();
-                anstream::eprintln!("{seconds:>3}s  waiting for {}: {}", stuck.step, stuck.fault.problem);
+                anstream::eprintln!("{seconds:>3}s  waiting for {}: {}", stuck.step, inert(&stuck.fault.problem));
             }
             last = Some(stuck);
             tokio::time::sleep(RETRY).await;
@@ -54,7 +55,9 @@ async fn wait(Args { timeout, installation }: Args) -> anyhow::Result<ExitCode> 
     }
     match last {
         Some(Stuck { step, fault: Fault { problem, fix } }) => anstream::eprintln!(
-            "gave up after {timeout:?}, stuck at {step}: {problem}\n  fix: {fix}\n  `anteroom doctor` checks every step"
+            "gave up after {timeout:?}, stuck at {step}: {}\n  fix: {}\n  `anteroom doctor` checks every step",
+            inert(&problem),
+            inert(&fix)
         ),
         None => anstream::eprintln!("gave up after {timeout:?}, before the API server had answered the first checks"),
     }

@@ -39,9 +39,6 @@ pub async fn connect(
     namespace: Option<&str>,
     retries: Retries,
 ) -> Result<Client, ConnectError> {
-    // Fails only when a provider is installed already, which is as good.
-    let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
-
     let options = KubeConfigOptions { context: context.map(str::to_owned), ..KubeConfigOptions::default() };
     let unusable = |error| ConnectError::Kubeconfig(Box::new(error));
     let mut config = match (kubeconfig, context) {

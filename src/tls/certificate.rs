@@ -22,11 +22,14 @@ pub struct Validity {
 }
 
 impl Validity {
-    /// Ends `lifetime` from now, and starts a little in the past for the sake of peers whose clocks lag.
-    pub fn from_now(lifetime: Duration) -> Self {
+    /// Ends `lifetime` after `now`, and starts a little before it for the sake of peers whose clocks lag.
+    pub fn starting(now: Timestamp, lifetime: Duration) -> Self {
         const CLOCK_SKEW: Duration = Duration::from_mins(5);
-        let now = Timestamp::now();
         Self { not_before: now - CLOCK_SKEW, not_after: now.checked_add(lifetime).unwrap_or(Timestamp::MAX) }
+    }
+
+    pub fn from_now(lifetime: Duration) -> Self {
+        Self::starting(Timestamp::now(), lifetime)
     }
 
     pub fn check(self, now: Timestamp) -> Result<(), Error> {

@@ -63,6 +63,7 @@ fn the_cert_manager_base_installs_and_renews() {
         let issuer = issuer.insert(TestIssuer::issue_ca());
         issuer.issue_leaf();
         // The injector is not coordinated with the Pods. Here it comes last.
+        eventually("there are Pods", || pods().len() == 2);
         kubectl("wait --for=condition=Ready pods --all --timeout=180s");
         inject();
         wait_until_judging();

@@ -45,9 +45,11 @@ fn replicas_write_nothing_at_rest_and_ride_out_an_outage() {
     helm("install", "--set minReadySeconds=1");
     wait_until_judging();
 
-    // Longer than the replicas' watches last.
+    // The slower replica may still be sending its last canaries.
+    sleep(Duration::from_secs(3));
     let before = writes();
     assert!(before > at_first, "the count misses the writes of the install");
+    // Longer than the replicas' watches last.
     sleep(Duration::from_secs(20));
     assert_eq!(writes(), before);
 

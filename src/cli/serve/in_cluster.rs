@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::ensure;
+use clap::builder::BoolishValueParser;
 use clap::{Args as _, FromArgMatches as _};
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
@@ -30,11 +31,11 @@ pub struct Args {
     installation: InstallationArgs,
 
     /// Add the rules to the webhook configurations once a canary has come back through the API server
-    #[arg(long, env = "ANTEROOM_ARM")]
+    #[arg(long, env = "ANTEROOM_ARM", value_parser = BoolishValueParser::new())]
     arm: bool,
 
     /// Keep a CA and a certificate in the Secret NAME-tls and publish the CA, instead of reading --cert-dir
-    #[arg(long, env = "ANTEROOM_SELF_MANAGED_TLS")]
+    #[arg(long, env = "ANTEROOM_SELF_MANAGED_TLS", value_parser = BoolishValueParser::new())]
     self_managed_tls: bool,
 
     /// Lifetime of a self-managed certificate, which is renewed with a third left

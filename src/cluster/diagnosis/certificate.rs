@@ -67,16 +67,44 @@ pub async fn check(
     let chain = Certificate::parse_all("tls.crt", &material.certificate).map_err(unusable)?;
 
     for webhook in registration.entries() {
-        let problem = match Trust::from_pem(webhook.ca_bundle()).map(|trust| trust.verify(&chain, None, now)) {
-            Ok(Ok(())) => continue,
-            Ok(Err(Error::UnknownIssuer)) => {
-                format!("does not hold the CA that signed the certificate in the Secret {secret}")
-            }
-            Ok(Err(error)) => format!("does not verify the certificate: {error}"),
-            Err(_) => "holds no certificate".to_owned(),
-        };
+        let Err(problem) = verify(webhook.ca_bundle(), &chain, now) else { continue };
         return Err(Fault::new(format!("the caBundle of {} {problem}", webhook.name), keeper.bundle_fix(installation)));
     }
     let expiry = identity.leaf().validity.not_after;
     Ok(format!("valid for {} until {expiry}, and trusted by every caBundle", installation.dns_name()))
+}
+
+/// Says what is wrong with `bundle`. Unlike the server's own check, the API server minds an anchor's dates.
+fn verify(bundle: &[u8], chain: &[Certificate], now: Timestamp) -> Result<(), String> {
+    let anchors = Certificate::parse_all("caBundle", bundle).map_err(|_| "holds no certificate")?;
+    let (current, lapsed): (Vec<_>, Vec<_>) = anchors.into_iter().partition(|ca| ca.validity.check(now).is_ok());
+    let against = |anchors| Trust::new(anchors).verify(chain, None, now);
+    against(current).map_err(|error| match (lapsed.into_iter().find(|ca| against(vec![ca.clone()]).is_ok()), error) {
+        (Some(Certificate { validity, .. }), _) => {
+            format!("holds the right CA, but that is valid only from {} to {}", validity.not_before, validity.not_after)
+        }
+        (None, Error::UnknownIssuer) => "does not hold the CA that signed the certificate".to_owned(),
+        (None, error) => format!("does not verify the certificate: {error}"),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::tls::Validity;
+    use crate::tls::issue::Authority;
+
+    #[test]
+    fn a_leaf_that_outlives_its_ca_is_not_trusted() {
+        let (now, hour) = (Timestamp::now(), Duration::from_hours(1));
+        let authority = Authority::generate("ca", Validity::starting(now, hour)).unwrap();
+        let leaf = authority.issue(&["a.b.svc"], Validity::starting(now, hour * 3)).unwrap();
+        let chain = Certificate::parse_all("tls.crt", &leaf.certificate).unwrap();
+        let bundle = leaf.ca.unwrap();
+        assert_eq!(verify(&bundle, &chain, now), Ok(()));
+        let problem = verify(&bundle, &chain, now + hour * 2).unwrap_err();
+        assert!(problem.ends_with(&format!("to {}", authority.certificate().validity.not_after)), "{problem}");
+    }
 }

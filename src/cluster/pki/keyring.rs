@@ -12,9 +12,6 @@ use crate::tls::{Certificate, Error, Identity, Material, ServerName, Unavailable
 
 pub type Data = BTreeMap<String, ByteString>;
 
-/// Certificates start this far in the past, for peers whose clocks lag.
-const CLOCK_SKEW: Duration = Duration::from_mins(5);
-
 /// What to issue, and for how long. A certificate is replaced with a third of its lifetime left.
 #[derive(Clone, Debug)]
 pub struct Policy {
@@ -171,7 +168,7 @@ impl Keyring {
     }
 
     fn renew(&mut self, policy: &Policy, now: Timestamp) -> Result<(), Error> {
-        let leaf = self.signer.issue(&[&policy.dns_name], validity(now, policy.leaf_lifetime))?;
+        let leaf = self.signer.issue(&[&policy.dns_name], Validity::starting(now, policy.leaf_lifetime))?;
         (self.certificate, self.key) = (leaf.certificate, leaf.key);
         Ok(())
     }
@@ -187,11 +184,7 @@ impl Keyring {
 }
 
 fn authority(policy: &Policy, now: Timestamp) -> Result<Authority, Error> {
-    Authority::generate(&format!("anteroom-ca@{}", now.as_second()), validity(now, policy.ca_lifetime))
-}
-
-fn validity(now: Timestamp, lifetime: Duration) -> Validity {
-    Validity { not_before: now - CLOCK_SKEW, not_after: later(now, lifetime) }
+    Authority::generate(&format!("anteroom-ca@{}", now.as_second()), Validity::starting(now, policy.ca_lifetime))
 }
 
 fn later(now: Timestamp, by: Duration) -> Timestamp {

@@ -31,6 +31,8 @@ pub const ROTATE: &str = "anteroom.dev/rotate";
 
 const FIELD_MANAGER: &str = "anteroom-certificates";
 const RETRY: Duration = Duration::from_secs(2);
+/// How long a replica that never saw the certificates leaves an empty Secret to those that did.
+const RESTORE_TIME: Duration = Duration::from_secs(10);
 
 #[derive(Debug, thiserror::Error)]
 enum Error {
@@ -65,6 +67,8 @@ pub struct Keeper {
     overlap: Duration,
     /// Restores a Secret that was emptied or replaced, so that the API server need not learn a new CA.
     last_good: Option<Data>,
+    /// When this replica first found the Secret empty, with nothing to restore.
+    empty_since: Option<Instant>,
     /// The bundle that every configuration has, and since when this replica has seen that.
     published: Option<(Vec<u8>, Instant)>,
 }
@@ -79,7 +83,17 @@ impl Keeper {
     ) -> Self {
         let api = Api::namespaced(client.clone(), &installation.namespace);
         let secret = cache::follow(api.clone(), permission(Verb::Watch, installation));
-        Self { api, name: installation.secret(), secret, webhooks, policy, overlap, last_good: None, published: None }
+        Self {
+            api,
+            name: installation.secret(),
+            secret,
+            webhooks,
+            policy,
+            overlap,
+            last_good: None,
+            empty_since: None,
+            published: None,
+        }
     }
 
     /// Starts the work, and returns the certificates to serve. Once `stopping`, it follows the Secret and writes nothing.
@@ -94,6 +108,7 @@ impl Keeper {
                 sender.send_if_modified(|offered| std::mem::replace(offered, offer) != *offered);
                 let outcome = if stopping.is_cancelled() { Ok(()) } else { self.reconcile().await };
                 let pause = match outcome {
+                    Ok(()) if self.last_good.is_none() => RETRY,
                     Ok(()) => tick,
                     // Another replica was first, and the watch is about to say so.
                     Err(Error::Api(error)) if status_code(&error) == Some(409) => RETRY,
@@ -138,6 +153,11 @@ impl Keeper {
                 return self.store(secret, &Keyring::read(data)?, "restored the certificates").await;
             }
             (Err(_), None) => {
+                if self.empty_since.get_or_insert_with(Instant::now).elapsed() < RESTORE_TIME
+                    && self.may_have_had_a_ca()
+                {
+                    return Ok(());
+                }
                 return self.store(secret, &Keyring::generate(&self.policy, now)?, "issued a CA and a leaf").await;
             }
         };
@@ -157,6 +177,15 @@ impl Keeper {
             None => {}
         }
         publication
+    }
+
+    /// If so, other replicas may be serving from it, and a new CA would cut them off with no overlap.
+    fn may_have_had_a_ca(&self) -> bool {
+        Hook::BOTH.into_iter().any(|hook| match self.webhooks.get(hook) {
+            Cached::Unsynced => true,
+            Cached::Absent => false,
+            Cached::Present(configuration) => !has_bundle(&configuration, &[]),
+        })
     }
 
     async fn store(&self, secret: Secret, keyring: &Keyring, what: &str) -> Result<(), Error> {
