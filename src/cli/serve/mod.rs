@@ -16,6 +16,7 @@ use arc_swap::ArcSwap;
 use prometheus_client::metrics::counter::Counter;
 use tokio::runtime;
 
+use super::connection::duration;
 use super::judging::JudgingArgs;
 use super::logging::LoggingArgs;
 use crate::server::{BindAddress, ClientCa, Credentials, Limits, Server, Settings, Shutdown};
@@ -183,9 +184,4 @@ impl FromStr for OptionalAddress {
 
 fn server_name(text: &str) -> anyhow::Result<ServerName<'static>> {
     text.to_owned().try_into().map_err(|_| anyhow!("{text:?} is neither a DNS name nor an IP address"))
-}
-
-/// Zero needs no unit, as in Go.
-fn duration(text: &str) -> anyhow::Result<Duration> {
-    if text == "0" { Ok(Duration::ZERO) } else { super::connection::duration(text) }
 }

@@ -150,15 +150,8 @@ fn storage(&RocksDb { cluster, options }: &RocksDb, report: &mut Report) {
     }
     let outcome = "the claim cannot be created and the head never starts";
     checks::named_if_given(storage.storage_class_name(), "the StorageClass name", Format::Subdomain, outcome, report);
-    let modes = storage.access_modes();
-    let shared = ["ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany"];
-    let is_shared = modes.iter().any(|mode| shared.contains(&mode.as_str()));
-    for mode in modes {
-        if mode != "ReadWriteOncePod" {
-            checks::required_one_of(mode, &shared, outcome, report);
-        } else if is_shared {
-            report.fault(mode, format_args!("this mode excludes the others, so {outcome}"), "list it alone");
-        }
+    if !storage.access_modes().is_empty() {
+        checks::access_modes(storage.access_modes(), outcome, report);
     }
     if storage.size().parse().is_some_and(|size| !size.is_ok_and(Quantity::is_positive)) {
         let message = format_args!("the size {} is no amount above 0, so {outcome}", storage.size());
