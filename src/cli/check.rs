@@ -26,7 +26,7 @@ pub struct Args {
     paths: Vec<PathBuf>,
 
     /// Judge the input as an update of the objects of the same names in this file or folder
-    #[arg(long, value_name = "FILE", value_hint = ValueHint::AnyPath)]
+    #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
     old: Option<PathBuf>,
 
     /// How to report findings

@@ -1,4 +1,4 @@
-//! The mutating webhook's patches. They only add, and applying them twice changes nothing more.
+//! The mutating webhook's patches. They add, fill what is empty, or quote a fraction, and are idempotent.
 
 mod jobset;
 mod patch;

@@ -225,6 +225,28 @@ mod tests {
         step
     }
 
+    /// A Secret that was stored once must open whole, so these keys and forms never change. The key material is made
+    /// here because none may be committed.
+    #[test]
+    fn the_first_format_opens_whole() {
+        let [previous, signer, next] = [(); 3].map(|()| authority(&policy(), Timestamp::now()).unwrap());
+        let leaf = signer.issue(&["anteroom.ns.svc"], signer.certificate().validity).unwrap();
+        let stored: Data = [
+            ("tls.crt", leaf.certificate),
+            ("tls.key", leaf.key),
+            ("ca.crt", pem([previous.certificate(), signer.certificate(), next.certificate()])),
+            ("signer.crt", pem([signer.certificate()])),
+            ("signer.key", signer.key_pem().into()),
+            ("next.crt", pem([next.certificate()])),
+            ("next.key", next.key_pem().into()),
+            ("previous.crt", pem([previous.certificate()])),
+            ("previous.until", "2036-01-01T00:00:00Z".into()),
+        ]
+        .map(|(key, value)| (key.to_owned(), ByteString(value)))
+        .into();
+        assert_eq!(Keyring::read(&stored).unwrap().write(), stored);
+    }
+
     #[test]
     fn the_leaf_is_renewed_with_a_third_left_and_the_bundle_stays() {
         assert_eq!(step(&mut aged(59, 59), None, true), None);
