@@ -120,7 +120,11 @@ impl Session {
             Caller::Client => &acceptors.clients,
             Caller::SelfProbe => &acceptors.self_probe,
         };
-        let handshake = acceptor.accept(ReadAhead::new(socket));
+        let handshake = async {
+            socket.readable().await?;
+            self.activity.record_first_bytes();
+            acceptor.accept(ReadAhead::new(socket)).await
+        };
         Ok(TokioIo::new(timeout(self.entrance.webhook.limits.read_timeout, handshake).await??))
     }
 

@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 use std::io;
 use std::net::SocketAddr;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -41,7 +41,15 @@ pub struct Activity {
     epoch: Instant,
     /// Microseconds from `epoch` to the connection's start, or its latest request.
     latest: AtomicU64,
-    answered: AtomicBool,
+    progress: AtomicU8,
+}
+
+/// How far a connection has come.
+#[derive(Clone, Copy)]
+enum Progress {
+    Silent,
+    Spoke,
+    Answered,
 }
 
 impl Activity {
@@ -49,8 +57,16 @@ impl Activity {
         self.latest.store(micros(now - self.epoch), Relaxed);
     }
 
+    pub fn record_first_bytes(&self) {
+        self.progress.store(Progress::Spoke as u8, Relaxed);
+    }
+
     pub fn record_answer(&self) {
-        self.answered.store(true, Relaxed);
+        self.progress.store(Progress::Answered as u8, Relaxed);
+    }
+
+    fn is_at_most(&self, progress: Progress) -> bool {
+        self.progress.load(Relaxed) <= progress as u8
     }
 }
 
@@ -111,7 +127,7 @@ impl Connections {
     /// The activity of a connection that is not in the table.
     pub fn untracked(&self) -> Arc<Activity> {
         let latest = AtomicU64::new(micros(self.epoch.elapsed()));
-        Arc::new(Activity { epoch: self.epoch, latest, answered: AtomicBool::new(false) })
+        Arc::new(Activity { epoch: self.epoch, latest, progress: AtomicU8::new(Progress::Silent as u8) })
     }
 
     /// Accepts on any listener. If the process is out of descriptors, connections of this set give theirs up.
@@ -133,13 +149,15 @@ impl Connections {
         }
     }
 
-    /// Closes the connection that has been quiet for longest. While more than a quarter have never had an answer, it
-    /// is one of those: a flood then displaces itself, not the API server's pool.
+    /// Closes the connection that has been quiet for longest. While more than a quarter have sent nothing, or else have
+    /// never had an answer, it is one of those: a flood then displaces itself, not a client in mid-handshake or the
+    /// API server's pool.
     fn evict(&self) -> bool {
         let mut table = self.table();
-        let is_stranger = |entry: &Entry| !entry.activity.answered.load(Relaxed);
-        let flooded = table.open.values().filter(|entry| is_stranger(entry)).count() > table.open.len() / 4;
-        let candidates = table.open.iter().filter(|(_, entry)| !flooded || is_stranger(entry));
+        let at_most = |progress| table.open.iter().filter(move |(_, entry)| entry.activity.is_at_most(progress));
+        let is_flood = |&progress: &Progress| at_most(progress).count() > table.open.len() / 4;
+        let candidates =
+            at_most([Progress::Silent, Progress::Spoke].into_iter().find(is_flood).unwrap_or(Progress::Answered));
         let quietest = candidates.min_by_key(|(_, entry)| entry.activity.latest.load(Relaxed)).map(|(id, _)| *id);
         let Some(entry) = quietest.and_then(|id| table.open.remove(&id)) else { return false };
         drop(table);
@@ -173,6 +191,18 @@ fn micros(duration: Duration) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[tokio::test]
+    async fn a_flood_of_silent_connections_spares_one_that_has_begun_its_handshake() {
+        let connections = Connections::new(8, ConnectionMetrics::default());
+        connections.spawn(|activity| {
+            activity.record_first_bytes();
+            std::future::pending()
+        });
+        (0..100).for_each(|_| connections.spawn(|_| std::future::pending()));
+        assert_eq!(connections.count(), 8);
+        assert!(connections.table().open.contains_key(&0));
+    }
 
     #[tokio::test]
     async fn only_connections_that_have_been_quiet_for_the_idle_timeout_are_closed() {
