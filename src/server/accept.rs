@@ -79,7 +79,7 @@ impl Entrance {
             if self.probe_pass.admits(peer) {
                 tokio::spawn(session(Caller::SelfProbe, self.connections.untracked()));
             } else {
-                self.connections.spawn(|activity| session(Caller::Client, activity));
+                self.connections.admit(|activity| session(Caller::Client, activity)).await;
             }
         }
     }

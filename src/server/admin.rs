@@ -17,7 +17,7 @@ use tokio::net::TcpListener;
 use tracing::debug;
 
 use super::connections::Connections;
-use super::limits::{MAX_ADMIN_CONNECTIONS, MAX_HEAD};
+use super::limits::{ADMIN_GRACE, MAX_ADMIN_CONNECTIONS, MAX_HEAD};
 use super::metrics::ConnectionMetrics;
 use super::readiness::Readiness;
 
@@ -31,7 +31,7 @@ pub fn metrics_routes(registry: Registry) -> Router {
 
 /// Answers one request a connection. If descriptors run out, `webhook_connections` give theirs up.
 pub async fn serve(listener: TcpListener, routes: Router, webhook_connections: Arc<Connections>) {
-    let connections = Connections::new(MAX_ADMIN_CONNECTIONS, ConnectionMetrics::default());
+    let connections = Connections::new(MAX_ADMIN_CONNECTIONS, ADMIN_GRACE, ConnectionMetrics::default());
     loop {
         let (socket, peer) = webhook_connections.accept(&listener).await;
         let service = TowerToHyperService::new(routes.clone());
@@ -39,11 +39,12 @@ pub async fn serve(listener: TcpListener, routes: Router, webhook_connections: A
             .keep_alive(false)
             .max_buf_size(MAX_HEAD)
             .serve_connection(TokioIo::new(socket), service);
-        connections.spawn(|_| async move {
+        let serve = |_| async move {
             if let Err(error) = connection.await {
                 debug!(%peer, %error, "health or metrics connection failed");
             }
-        });
+        };
+        connections.admit(serve).await;
     }
 }
 

@@ -1,6 +1,7 @@
 //! A bounded set of open connections. When it is full, the least useful one makes room for the newcomer.
 //!
-//! Refusing newcomers instead would let idle sockets lock the API server out.
+//! Refusing newcomers instead would let idle sockets lock the API server out. Making room at any speed would let a flood
+//! displace a connection before its client could use it, so each has a grace period, and newcomers wait for that.
 
 use std::collections::HashMap;
 use std::io;
@@ -12,7 +13,7 @@ use std::time::{Duration, Instant};
 use rustix::io::Errno;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::AbortHandle;
-use tokio::time::sleep;
+use tokio::time::{sleep, sleep_until};
 use tracing::debug;
 
 use super::limits::{IDLE_TIMEOUT, descriptors_for_connections};
@@ -20,6 +21,7 @@ use super::metrics::ConnectionMetrics;
 
 pub struct Connections {
     limit: usize,
+    grace: Duration,
     epoch: Instant,
     table: Mutex<Table>,
     metrics: ConnectionMetrics,
@@ -32,6 +34,7 @@ struct Table {
 }
 
 struct Entry {
+    grace_ends: Instant,
     activity: Arc<Activity>,
     task: AbortHandle,
 }
@@ -70,6 +73,12 @@ impl Activity {
     }
 }
 
+/// The connection that should go next is still in its grace period.
+#[derive(Debug)]
+struct TooYoung {
+    until: Instant,
+}
+
 /// Takes a connection out of the table however its task ends.
 struct Membership {
     connections: Arc<Connections>,
@@ -85,8 +94,8 @@ impl Drop for Membership {
 
 impl Connections {
     /// Also starts the task that closes idle connections.
-    pub fn new(limit: usize, metrics: ConnectionMetrics) -> Arc<Self> {
-        let connections = Arc::new(Self { limit, epoch: Instant::now(), table: Mutex::default(), metrics });
+    pub fn new(limit: usize, grace: Duration, metrics: ConnectionMetrics) -> Arc<Self> {
+        let connections = Arc::new(Self { limit, grace, epoch: Instant::now(), table: Mutex::default(), metrics });
         let swept = Arc::clone(&connections);
         tokio::spawn(async move {
             loop {
@@ -101,14 +110,14 @@ impl Connections {
         self.table().open.len()
     }
 
-    /// Runs a new connection as a task, which is aborted if the connection has to go.
-    pub fn spawn<F>(self: &Arc<Self>, serve: impl FnOnce(Arc<Activity>) -> F)
+    /// Waits for room, and runs a new connection as a task, which is aborted if the connection has to go.
+    pub async fn admit<F>(self: &Arc<Self>, serve: impl FnOnce(Arc<Activity>) -> F)
     where
         F: Future<Output = ()> + Send + 'static,
     {
-        let limit = self.limit.min(descriptors_for_connections());
-        while self.count() >= limit && self.evict() {}
-
+        while let Err(TooYoung { until }) = self.make_room(Instant::now()) {
+            sleep_until(until.into()).await;
+        }
         let activity = self.untracked();
         // Boxed, or the task below would hold room for two copies of it.
         let connection = Box::pin(serve(Arc::clone(&activity)));
@@ -121,7 +130,7 @@ impl Connections {
             let _membership = Membership { connections, id };
             connection.await;
         });
-        table.open.insert(id, Entry { activity, task: task.abort_handle() });
+        table.open.insert(id, Entry { grace_ends: Instant::now() + self.grace, activity, task: task.abort_handle() });
     }
 
     /// The activity of a connection that is not in the table.
@@ -141,7 +150,8 @@ impl Connections {
                 Err(error) => {
                     debug!(%error, "cannot accept a connection");
                     if is_out_of_descriptors(&error) {
-                        self.evict();
+                        // One that is too young is tried again after the pause.
+                        let _ = self.evict(Instant::now());
                     }
                     sleep(PAUSE).await;
                 }
@@ -149,21 +159,35 @@ impl Connections {
         }
     }
 
+    fn make_room(&self, now: Instant) -> Result<(), TooYoung> {
+        let limit = self.limit.min(descriptors_for_connections()).max(1);
+        while self.count() >= limit {
+            self.evict(now)?;
+        }
+        Ok(())
+    }
+
     /// Closes the connection that has been quiet for longest. While more than a quarter have sent nothing, or else have
     /// never had an answer, it is one of those: a flood then displaces itself, not a client in mid-handshake or the
     /// API server's pool.
-    fn evict(&self) -> bool {
+    fn evict(&self, now: Instant) -> Result<(), TooYoung> {
         let mut table = self.table();
         let at_most = |progress| table.open.iter().filter(move |(_, entry)| entry.activity.is_at_most(progress));
         let is_flood = |&progress: &Progress| at_most(progress).count() > table.open.len() / 4;
         let candidates =
             at_most([Progress::Silent, Progress::Spoke].into_iter().find(is_flood).unwrap_or(Progress::Answered));
-        let quietest = candidates.min_by_key(|(_, entry)| entry.activity.latest.load(Relaxed)).map(|(id, _)| *id);
-        let Some(entry) = quietest.and_then(|id| table.open.remove(&id)) else { return false };
+        let Some((&id, entry)) = candidates.min_by_key(|(_, entry)| entry.activity.latest.load(Relaxed)) else {
+            return Ok(());
+        };
+        if now < entry.grace_ends {
+            return Err(TooYoung { until: entry.grace_ends });
+        }
+        let task = entry.task.clone();
+        table.open.remove(&id);
         drop(table);
-        entry.task.abort();
+        task.abort();
         self.metrics.evicted.inc();
-        true
+        Ok(())
     }
 
     fn close_idle(&self, now: Instant) {
@@ -190,29 +214,59 @@ fn micros(duration: Duration) -> u64 {
 
 #[cfg(test)]
 mod tests {
+    use futures::FutureExt as _;
+
     use super::*;
+
+    const HOUR: Duration = Duration::from_hours(1);
+
+    async fn admit(connections: &Arc<Connections>, prepare: impl FnOnce(&Activity)) {
+        let serve = |activity: Arc<Activity>| {
+            prepare(&activity);
+            std::future::pending()
+        };
+        connections.admit(serve).await;
+    }
 
     #[tokio::test]
     async fn a_flood_of_silent_connections_spares_one_that_has_begun_its_handshake() {
-        let connections = Connections::new(8, ConnectionMetrics::default());
-        connections.spawn(|activity| {
-            activity.record_first_bytes();
-            std::future::pending()
-        });
-        (0..100).for_each(|_| connections.spawn(|_| std::future::pending()));
+        let connections = Connections::new(8, Duration::ZERO, ConnectionMetrics::default());
+        admit(&connections, Activity::record_first_bytes).await;
+        for _ in 0..100 {
+            admit(&connections, |_| {}).await;
+        }
         assert_eq!(connections.count(), 8);
         assert!(connections.table().open.contains_key(&0));
     }
 
     #[tokio::test]
+    async fn a_newcomer_waits_out_the_grace_period_of_the_connection_that_it_displaces() {
+        let connections = Connections::new(2, HOUR, ConnectionMetrics::default());
+        admit(&connections, |_| {}).await;
+        admit(&connections, |_| {}).await;
+        assert_eq!(admit(&connections, |_| {}).now_or_never(), None);
+
+        let TooYoung { until } = connections.make_room(Instant::now()).unwrap_err();
+        assert_eq!(connections.count(), 2);
+        connections.make_room(until).unwrap();
+        assert_eq!((connections.count(), connections.metrics.evicted.get()), (1, 1));
+    }
+
+    #[tokio::test]
+    async fn requests_do_not_prolong_the_grace_period() {
+        let connections = Connections::new(1, HOUR, ConnectionMetrics::default());
+        let later = Instant::now() + 2 * HOUR;
+        admit(&connections, |activity| activity.record_request(later)).await;
+        connections.make_room(later).unwrap();
+        assert_eq!(connections.count(), 0);
+    }
+
+    #[tokio::test]
     async fn only_connections_that_have_been_quiet_for_the_idle_timeout_are_closed() {
-        let connections = Connections::new(10, ConnectionMetrics::default());
+        let connections = Connections::new(10, Duration::ZERO, ConnectionMetrics::default());
         let later = Instant::now() + Duration::from_secs(100);
-        connections.spawn(|_| std::future::pending());
-        connections.spawn(|activity| {
-            activity.record_request(later);
-            std::future::pending()
-        });
+        admit(&connections, |_| {}).await;
+        admit(&connections, |activity| activity.record_request(later)).await;
 
         connections.close_idle(later);
         assert_eq!(connections.count(), 2);

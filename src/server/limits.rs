@@ -19,6 +19,10 @@ pub const MAX_UNREAD: u32 = 192 * 1024;
 pub const MAX_STREAMS: u32 = 100;
 /// Longer than the API server's 90 s, so that it closes first: a request that races our close is not retried.
 pub const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
+/// How long a new connection is safe from being closed to make room: enough for a handshake and a first request.
+pub const GRACE: Duration = Duration::from_millis(100);
+/// The same on the health and metrics ports, where a full listen queue must clear before kubelet gives up.
+pub const ADMIN_GRACE: Duration = Duration::from_millis(10);
 /// Connections to the health port, and again to the metrics port.
 pub const MAX_ADMIN_CONNECTIONS: usize = 32;
 

@@ -25,7 +25,7 @@ pub struct Metrics {
     findings: Family<[(&'static str, &'static str); 2], Counter>,
     faults: Counter,
     refusals: Family<[(&'static str, &'static str); 1], Counter>,
-    /// Not exported. It tells a busy listener from a dead one.
+    /// Not exported.
     answered: AtomicU64,
     pub bytes_in_flight: Usage,
     pub ready: Gauge,
@@ -97,8 +97,9 @@ impl Metrics {
         self.certificate_reloads.inc();
     }
 
-    pub fn answered(&self) -> u64 {
-        self.answered.load(Relaxed)
+    /// Grows while the listener answers requests or works through a flood, which tells a busy one from a dead one.
+    pub fn work_done(&self) -> u64 {
+        self.answered.load(Relaxed) + self.connections.evicted.get()
     }
 }
 

@@ -18,6 +18,8 @@ mod read_ahead;
 mod readiness;
 mod refusal;
 mod supervisor;
+#[cfg(test)]
+mod tests;
 mod throttle;
 mod webhook;
 
@@ -119,7 +121,8 @@ impl Server {
             "listening"
         );
 
-        let connections = Connections::new(settings.limits.connections.get(), metrics.connections.clone());
+        let connections =
+            Connections::new(settings.limits.connections.get(), limits::GRACE, metrics.connections.clone());
         let webhook = Webhook::new(engine, settings.limits, Arc::clone(&metrics));
         let entrance = Arc::new(Entrance::new(webhook, Arc::clone(&connections), drain.clone()));
         let probe = Probe::new(address, entrance.probe_pass());

@@ -141,7 +141,7 @@ impl Standing {
         self.failures == 0
     }
 
-    /// The check's new state, or `None` if it stays as it is. `busy` says that clients got answers meanwhile.
+    /// The check's new state, or `None` if it stays as it is. `busy` says that the listener served others meanwhile.
     pub fn weigh(&mut self, outcome: Result<(), Failure>, busy: bool) -> Option<Result<(), Failure>> {
         let Err(failure) = &outcome else {
             *self = Self { passing: true, failures: 0, silences: 0 };

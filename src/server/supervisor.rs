@@ -158,7 +158,7 @@ impl Supervisor {
 
     async fn probe(&mut self) {
         let Some(identity) = self.staging.active() else { return };
-        let answered_before = self.metrics.answered();
+        let work_before = self.metrics.work_done();
         let outcome = self.probe.run(identity).await;
         match &outcome {
             Ok(()) => self.next_probe = Instant::now() + PROBE_INTERVAL,
@@ -169,7 +169,7 @@ impl Supervisor {
                 }
             }
         }
-        if let Some(verdict) = self.standing.weigh(outcome, self.metrics.answered() != answered_before) {
+        if let Some(verdict) = self.standing.weigh(outcome, self.metrics.work_done() != work_before) {
             self.readiness.set_self_probe(verdict.map_err(|failure| failure.to_string()));
         }
     }
@@ -212,7 +212,8 @@ mod tests {
         readiness.set_listening();
         let limits = Limits { connections: NonZeroUsize::MIN, bytes_in_flight: 0, read_timeout: TICK };
         let webhook = Webhook::new(Arc::default(), limits, Arc::clone(&metrics));
-        let entrance = Arc::new(Entrance::new(webhook, Connections::new(1, Default::default()), Default::default()));
+        let connections = Connections::new(1, Duration::ZERO, Default::default());
+        let entrance = Arc::new(Entrance::new(webhook, connections, Default::default()));
         let probe = Probe::new(address, entrance.probe_pass());
         let credentials =
             Credentials { certificates: watch::channel(Ok(material)).1, server_name: None, client_ca: None };

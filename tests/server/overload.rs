@@ -4,6 +4,7 @@
 
 #![cfg(target_os = "linux")]
 
+use std::io::Write as _;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::thread;
@@ -19,6 +20,7 @@ use crate::server::{Server, poll};
 /// The chart's limit.
 const MEMORY_LIMIT_MIB: f64 = 256.0;
 const MAX_ATTEMPTS: usize = 120;
+const TLS_HANDSHAKE_RECORD: u8 = 22;
 
 fn is_full() -> bool {
     std::env::var_os("ANTEROOM_TEST_FULL").is_some()
@@ -134,7 +136,13 @@ fn running_out_of_file_descriptors() {
     // Below what is open already, so that every new descriptor is refused until the server frees some.
     prlimit(Some(server.pid()), Resource::Nofile, Rlimit { current: Some(100), maximum: Some(100) }).unwrap();
     assert_survives(&server, "no descriptors", || {
-        let _second = flood();
+        let _silent = flood();
+        let mut stalled = Vec::new();
+        for _ in 0..scale(0, 1000) {
+            let mut socket = https::connect(server.webhook).unwrap();
+            socket.write_all(&[TLS_HANDSHAKE_RECORD]).unwrap();
+            stalled.push(socket);
+        }
         linger();
     });
     drop(first);
