@@ -1,6 +1,6 @@
 //! `anteroom check`.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -9,6 +9,7 @@ use clap::ValueHint;
 
 use super::connection::ConnectionArgs;
 use super::judging::JudgingArgs;
+use super::{print, runtime};
 use crate::cluster::client::describe;
 use crate::cluster::knowledge::{self, Scope};
 use crate::engine::Engine;
@@ -66,8 +67,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut read = Vec::new();
     if args.cluster {
         read.extend(&mut unread);
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        namespace = Some(runtime.block_on(consult_cluster(&args.connection, &read, &mut engine))?);
+        namespace = Some(runtime()?.block_on(consult_cluster(&args.connection, &read, &mut engine))?);
     }
     let mut judge = Judge { engine: &engine, namespace: namespace.as_deref(), stored: StoredObjects::default() };
     if let Some(path) = &args.old {
@@ -186,13 +186,4 @@ fn conclude(args: &Args, report: &Report) -> anyhow::Result<ExitCode> {
         return Ok(ExitCode::from(super::COULD_NOT_RUN));
     }
     Ok(if report.fails(args.deny_warnings) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
-}
-
-/// A reader that has seen enough, such as `head`, is no error.
-pub(super) fn print(stream: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
-    let mut out = BufWriter::new(stream);
-    match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).context("cannot write the output"),
-        _ => Ok(()),
-    }
 }

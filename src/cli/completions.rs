@@ -15,5 +15,5 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     // The generator panics on a failed write, so it gets a buffer.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut super::Cli::command(), "anteroom", &mut script);
-    super::print(&String::from_utf8(script)?)
+    super::succeed_with(&String::from_utf8(script)?)
 }

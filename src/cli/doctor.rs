@@ -94,7 +94,7 @@ fn say(text: &str) {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(examine(args.installation))
+    super::runtime()?.block_on(examine(args.installation))
 }
 
 async fn examine(args: InstallationArgs) -> anyhow::Result<ExitCode> {

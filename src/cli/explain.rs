@@ -13,5 +13,5 @@ pub struct Args {
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let rule = registry::find(args.rule.trim_matches(['[', ']']))?;
-    super::print(&reference::explanation(rule))
+    super::succeed_with(&reference::explanation(rule))
 }

@@ -12,11 +12,12 @@ mod rules;
 pub mod serve;
 mod wait;
 
-use std::io::{ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::process::ExitCode;
 
 use anyhow::Context;
 use clap::{Parser, Subcommand};
+use tokio::runtime::{Builder, Runtime};
 
 /// Says at apply time why a Ray or JobSet workload would never start.
 #[derive(Parser)]
@@ -86,10 +87,20 @@ fn parse() -> Cli {
     })
 }
 
-/// Prints a command's whole result. A reader such as `head` that has seen enough is no error.
-fn print(text: &str) -> anyhow::Result<ExitCode> {
-    match anstream::stdout().write_all(text.as_bytes()) {
+fn runtime() -> io::Result<Runtime> {
+    Builder::new_current_thread().enable_all().build()
+}
+
+/// A reader that has seen enough, such as `head`, is no error.
+fn print(stream: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
+    let mut out = BufWriter::new(stream);
+    match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write the output"),
-        _ => Ok(ExitCode::SUCCESS),
+        _ => Ok(()),
     }
+}
+
+/// Ends a command whose whole result is `text`.
+fn succeed_with(text: &str) -> anyhow::Result<ExitCode> {
+    print(anstream::stdout(), |out| out.write_all(text.as_bytes())).map(|()| ExitCode::SUCCESS)
 }

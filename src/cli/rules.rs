@@ -28,7 +28,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     if let (Some(family), []) = (family, &*rules) {
         return Err(UnknownRule(format!("{family}/*")).into());
     }
-    super::print(&match args.output {
+    super::succeed_with(&match args.output {
         Output::Text => reference::table(&rules),
         Output::Json => reference::json(&rules),
     })

@@ -32,7 +32,7 @@ struct Stuck {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(wait(args))
+    super::runtime()?.block_on(wait(args))
 }
 
 async fn wait(Args { timeout, installation }: Args) -> anyhow::Result<ExitCode> {

@@ -14,7 +14,7 @@ use serde_json::{Map, Value, json};
 
 use crate::apiserver::ApiServer;
 use crate::fixtures::*;
-use crate::server::{Server, binary};
+use crate::server::{Server, binary, memory_mib};
 
 const NAMESPACES: usize = 100;
 const NODES: usize = 5_000;
@@ -35,13 +35,6 @@ async fn cluster_with_namespaces() -> (ApiServer, Client) {
 
 fn team(index: usize) -> String {
     format!("team-{}", index % NAMESPACES)
-}
-
-/// `VmRSS` or `VmHWM` (its peak), in MiB.
-fn memory(pid: u32, key: &str) -> Option<f64> {
-    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    let kibibytes = status.lines().find_map(|line| line.strip_prefix(key)?.split_whitespace().nth(1))?;
-    Some(kibibytes.parse::<f64>().ok()? / 1024.0)
 }
 
 #[tokio::test]
@@ -76,7 +69,7 @@ fn run_audit(cluster: &ApiServer, total: usize) -> (Duration, f64) {
     // The output is larger than a pipe, so the process is still there, with all its work done, after its first byte.
     let (mut stdout, mut output) = (child.stdout.take().unwrap(), vec![0]);
     stdout.read_exact(&mut output).unwrap();
-    let peak = memory(child.id(), "VmHWM").unwrap();
+    let peak = memory_mib(child.id(), "VmHWM").unwrap();
     stdout.read_to_end(&mut output).unwrap();
     child.wait().unwrap();
     let time = started.elapsed();
@@ -145,7 +138,7 @@ async fn caches() {
             };
             let [fits, too_large] = [8, 9].map(|gpus| review_time(&server, &sized(gpus)));
             let pid = server.pid().as_raw_nonzero().get().unsigned_abs();
-            let [resident, peak] = ["VmRSS", "VmHWM"].map(|key| memory(pid, key).unwrap());
+            let [resident, peak] = ["VmRSS", "VmHWM"].map(|key| memory_mib(pid, key).unwrap());
             println!(
                 "{shapes} shapes, caches {}: up in {synced:.2?}, resident {resident:.1} MiB, peak {peak:.1} MiB of {limit}; \
                  median round trip {fits:.0?} if the Pod fits, {too_large:.0?} if it is too large",

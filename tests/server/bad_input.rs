@@ -80,6 +80,7 @@ fn an_object_that_cannot_be_read_is_admitted_with_a_warning_an_error_and_a_metri
     let warning = response["warnings"][0].as_str().unwrap();
     assert!(warning.starts_with("spec.replicatedJobs[0].replicas: ") && warning.ends_with("[anteroom/undecodable]"));
     assert_eq!(server.metric("anteroom_review_faults_total"), Some(1.0));
+    assert_eq!(server.event("admitting an object that cannot be decoded")["level"], "ERROR");
     assert_eq!(server.log().matches(r#""level":"ERROR""#).count(), 1);
 }
 

@@ -80,7 +80,7 @@ fn with_a_client_ca_only_its_clients_are_answered_and_the_server_is_still_ready(
     assert_denied(&ask(Some(&first)).unwrap().review(UID));
     assert!(ask(None).is_err());
     assert!(ask(Some(&second)).is_err());
-    let warning = poll("the failure is logged", || server.events("TLS handshake failed").pop());
+    let warning = server.event("TLS handshake failed");
     assert_eq!(warning["error"], "peer sent no certificates");
 
     fs::write(&file, second.certificate().to_pem()).unwrap();
@@ -99,6 +99,6 @@ fn with_a_client_ca_only_its_clients_are_answered_and_the_server_is_still_ready(
 fn an_expired_ca_is_a_warning() {
     let past = anteroom::tls::Validity { not_after: a_day().not_before, ..a_day() };
     let server = Server::spawn(&[], |_| Authority::generate("stale", past).unwrap().issue(&NAMES, a_day()).ok());
-    server.wait_until_ready();
+    server.event("ready");
     assert_eq!(server.log().matches("ca.crt has expired").count(), 1);
 }

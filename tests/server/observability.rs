@@ -15,6 +15,7 @@ fn a_denial_is_one_line_and_an_admission_is_none() {
     let before = poll("readiness is logged", || Some(server.log()).filter(|log| log.contains(r#""ready""#)));
     server.validate(&valid());
     server.validate(&invalid());
+    server.event("denied");
 
     let mut line: Value = serde_json::from_str(&server.log()[before.len()..]).unwrap();
     line.as_object_mut().unwrap().remove("timestamp").unwrap();
@@ -36,9 +37,25 @@ fn even_at_debug_level_a_request_can_neither_leak_a_value_nor_forge_a_line() {
     assert_eq!(server.validate(&object)["allowed"], false);
     assert_eq!(server.connect().post(PATH, br#"{"request": "hunter2"}"#).unwrap().status, 400);
 
-    assert_eq!(server.events("denied")[0]["name"], "x\nforged");
-    assert_eq!(server.events("request refused")[0]["reason"], "bad_review");
+    assert_eq!(server.event("denied")["name"], "x\nforged");
+    assert_eq!(server.event("request refused")["reason"], "bad_review");
     assert!(!server.log().contains("hunter2") && !server.log().contains("\nforged"));
+}
+
+#[test]
+fn a_log_that_nobody_reads_loses_lines_and_no_review() {
+    let mut server = Server::start_with_a_stuck_log(&["--log-level=debug", "--shutdown-delay=0"]);
+    let mut connection = server.connect();
+    poll("lines are dropped", || {
+        (0..500).for_each(|_| assert_eq!(connection.post("/elsewhere", b"").unwrap().status, 404));
+        server.metric("anteroom_dropped_log_lines_total").filter(|&dropped| dropped > 0.0)
+    });
+    assert_denied(&connection.post(PATH, &samples::review()).unwrap().review(UID));
+    assert_eq!(server.readyz().status, 200);
+
+    drop(connection);
+    server.terminate();
+    assert!(server.wait_for_exit().success());
 }
 
 #[test]

@@ -33,7 +33,6 @@ fn assert_overload_is_retried(cluster: &ApiServer, server: &Server) {
 }
 
 #[test]
-#[ignore = "needs etcd, kube-apiserver and kubectl"]
 fn overload_a_new_certificate_and_a_drain_fail_no_request_in_either_protocol() {
     let cluster = ApiServer::start();
     cluster.install_crds();

@@ -6,6 +6,7 @@
 pub mod https;
 
 use std::fs::{self, File};
+use std::io::{self, BufRead as _, BufReader, Write as _};
 use std::net::SocketAddr;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -46,6 +47,13 @@ pub fn poll<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
         std::thread::sleep(pause);
         pause = (pause + pause / 16).min(Duration::from_millis(100));
     }
+}
+
+/// A figure from `/proc/PID/status`, such as `VmRSS` or its peak, `VmHWM`. `None` once the process has exited.
+pub fn memory_mib(pid: u32, figure: &str) -> Option<f64> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    let kibibytes = status.lines().find_map(|line| line.strip_prefix(figure)?.split_whitespace().nth(1))?;
+    Some(kibibytes.parse::<f64>().ok()? / 1024.0)
 }
 
 /// A directory that changes the way kubelet changes a Secret's volume.
@@ -110,6 +118,32 @@ impl Server {
     ///
     /// The defaults are passed as variables, so `flags` can override them.
     pub fn spawn(flags: &[&str], material: impl FnOnce(&Authority) -> Option<Material>) -> Self {
+        Self::spawn_logging(flags, material, Stdio::from)
+    }
+
+    /// Like [`Self::start`], but standard error is a pipe, which is read until the server listens and never again.
+    pub fn start_with_a_stuck_log(flags: &[&str]) -> Self {
+        let (reader, writer) = io::pipe().unwrap();
+        let first_lines_only = |mut log: File| {
+            let mut lines = BufReader::new(reader).lines();
+            std::thread::spawn(move || {
+                let listening = lines.by_ref().map(Result::unwrap).find(|line| line.contains(r#""listening""#));
+                writeln!(log, "{}", listening.unwrap()).unwrap();
+                // Closing the pipe would make writes fail instead of block.
+                std::mem::forget(lines);
+            });
+            writer.into()
+        };
+        let server = Self::spawn_logging(flags, |authority| authority.issue(&NAMES, a_day()).ok(), first_lines_only);
+        server.wait_until_ready();
+        server
+    }
+
+    fn spawn_logging(
+        flags: &[&str],
+        material: impl FnOnce(&Authority) -> Option<Material>,
+        into_log: impl FnOnce(File) -> Stdio,
+    ) -> Self {
         let authority = Authority::generate("test CA", a_day()).unwrap();
         let (volume, output) = (SecretVolume::empty(), TempDir::new().unwrap());
         let mut command = Command::new(binary());
@@ -124,7 +158,7 @@ impl Server {
             volume.publish(&material);
         }
         let [stdout, stderr] = ["stdout", "stderr"].map(|name| File::create(output.path().join(name)).unwrap());
-        let mut process = Process { child: command.stdout(stdout).stderr(stderr).spawn().unwrap(), output };
+        let mut process = Process { child: command.stdout(stdout).stderr(into_log(stderr)).spawn().unwrap(), output };
 
         let listening = poll("the server listens", || {
             assert_eq!(process.child.try_wait().unwrap(), None, "the server exited");
@@ -188,15 +222,18 @@ impl Server {
         self.process.events(message)
     }
 
+    /// Waits for a log line with this message, since lines are written a moment after their event.
+    #[track_caller]
+    pub fn event(&self, message: &str) -> Value {
+        poll(&format!("{message:?} is logged"), || self.events(message).into_iter().next())
+    }
+
     pub fn pid(&self) -> Pid {
         Pid::from_child(&self.process.child)
     }
 
-    /// A figure from `/proc/PID/status`, such as `VmRSS`.
     pub fn memory_mib(&self, figure: &str) -> f64 {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.process.child.id())).unwrap();
-        let line = status.lines().find(|line| line.starts_with(figure)).unwrap();
-        line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
+        memory_mib(self.process.child.id(), figure).unwrap()
     }
 
     pub fn terminate(&self) {

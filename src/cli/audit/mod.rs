@@ -11,9 +11,9 @@ use clap::builder::BoolishValueParser;
 
 use self::progress::Progress;
 use self::summary::Summary;
-use super::check::print;
 use super::connection::ConnectionArgs;
 use super::judging::JudgingArgs;
+use super::{print, runtime};
 use crate::cluster::client::describe;
 use crate::cluster::knowledge::{self, Scope};
 use crate::cluster::stored;
@@ -52,8 +52,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if args.summary && !matches!(args.output, Format::Text | Format::Json) {
         bail!("--summary is only for --output text or json");
     }
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let (mut report, is_complete) = runtime.block_on(audit(&args))?;
+    let (mut report, is_complete) = runtime()?.block_on(audit(&args))?;
     let summary = Summary::of(&report);
     report.summary = Some(serde_json::to_value(&summary)?);
     print(anstream::stdout(), |out| write(&args, &report, &summary, out))?;

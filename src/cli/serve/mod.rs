@@ -14,11 +14,10 @@ use std::time::Duration;
 use anyhow::{Context as _, anyhow, ensure};
 use arc_swap::ArcSwap;
 use prometheus_client::metrics::counter::Counter;
-use tokio::runtime;
 
 use super::connection::duration;
 use super::judging::JudgingArgs;
-use super::logging::LoggingArgs;
+use super::logging::{Log, LoggingArgs};
 use crate::server::{BindAddress, ClientCa, Credentials, Limits, Server, Settings, Shutdown};
 use crate::tls::{ServerName, files};
 
@@ -103,15 +102,15 @@ struct LimitArgs {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    args.logging.install();
-    let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
-    let outcome = runtime.block_on(serve(args));
+    let log = args.logging.install();
+    let runtime = super::runtime()?;
+    let outcome = runtime.block_on(serve(args, &log));
     // A name lookup that hangs must not hold up the exit.
     runtime.shutdown_background();
     outcome.map(|()| ExitCode::SUCCESS)
 }
 
-async fn serve(args: Args) -> anyhow::Result<()> {
+async fn serve(args: Args, log: &Log) -> anyhow::Result<()> {
     let engine = Arc::new(ArcSwap::from_pointee(args.judging.engine()?));
     let client_ca = match &args.client_ca_file {
         Some(path) => Some(ClientCa::new(files::follow_file(path.clone())?).context("--client-ca-file")?),
@@ -119,6 +118,7 @@ async fn serve(args: Args) -> anyhow::Result<()> {
     };
     let mut server = Server::bind(args.settings()?)?;
 
+    server.registry().register("dropped_log_lines", "Log lines that found the queue full", log.dropped_lines.clone());
     let config_errors = Counter::<u64>::default();
     server.registry().register("config_reload_errors", "Configuration files that were refused", config_errors.clone());
     tokio::spawn(args.judging.follow_config(Arc::clone(&engine), move || _ = config_errors.inc()));
