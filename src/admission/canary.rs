@@ -7,7 +7,7 @@ use super::response::Response;
 use super::{BadReview, Phase};
 
 /// Ends the refusal of a canary that both webhooks have seen.
-pub const PROOF: &str = "the canary reached both webhooks";
+const PROOF: &str = "the canary reached both webhooks";
 const MARK: &str = "mutated";
 
 pub fn path(phase: Phase) -> String {

@@ -7,7 +7,6 @@ use json_patch::{AddOperation, PatchOperation, ReplaceOperation};
 use serde_json::json;
 
 use crate::model::document::Value;
-use crate::model::path::Step;
 use crate::model::{Field, FieldPath, Kind, Node};
 
 pub struct Patch<'a> {
@@ -87,11 +86,9 @@ impl<'a> Patch<'a> {
     }
 
     fn pointer(&self, base: Node<'a>, keys: &[&str]) -> PointerBuf {
-        let steps = FieldPath::of(base, self.kind.schema()).0.into_iter().map(|step| match step {
-            Step::Field(key) | Step::Key(key) => key,
-            Step::Index(index) => index.to_string(),
-        });
-        PointerBuf::from_tokens(steps.chain(keys.iter().map(|key| (*key).to_owned())))
+        let mut pointer = FieldPath::of(base, self.kind.schema()).pointer();
+        keys.iter().for_each(|key| pointer.push_back(*key));
+        pointer
     }
 }
 

@@ -176,10 +176,15 @@ pub fn with_request<T>(
     judge(&Request { kind, namespace, object: &object, old: old.as_ref() })
 }
 
+/// The rule ids in the value of an [`IGNORE_ANNOTATION`].
+pub fn ignored_ids(annotation: &str) -> impl Iterator<Item = &str> {
+    annotation.split(',').map(str::trim)
+}
+
 /// Drops the warnings that the object asks to be spared.
 fn conclude(mut findings: Vec<Finding>, workload: &Workload<'_>) -> Verdict {
     if let Some(ignored) = workload.metadata.annotations().get(IGNORE_ANNOTATION) {
-        let ignored: Vec<_> = ignored.as_str().split(',').map(str::trim).take(rules::registry::all().len()).collect();
+        let ignored: Vec<_> = ignored_ids(ignored.as_str()).take(rules::registry::all().len()).collect();
         findings.retain(|finding| finding.severity == Severity::Deny || !ignored.contains(&finding.rule.id));
     }
     Verdict { findings, faulted: false }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::{Located, Manifest};
-use crate::engine::{Engine, IGNORE_ANNOTATION, with_request};
+use crate::engine::{Engine, IGNORE_ANNOTATION, ignored_ids, with_request};
 use crate::model::path::Step;
 use crate::model::schema::{Schema, Served};
 use crate::model::wording::quoted;
@@ -112,7 +112,7 @@ impl Judge<'_> {
     fn duplicate_keys(&self, manifest: &Manifest<'_>, object: &Value, namespace: Option<&str>) -> Vec<Located> {
         let rule = &schema::DUPLICATE_KEY;
         let ignored = object["metadata"]["annotations"][IGNORE_ANNOTATION].as_str().unwrap_or_default();
-        let is_ignored = ignored.split(',').any(|id| id.trim() == rule.id);
+        let is_ignored = ignored_ids(ignored).any(|id| id == rule.id);
         let located = manifest.overridden().iter().take(MAX_DUPLICATE_KEYS).filter_map(|key| {
             let line = manifest.location(key.winner).line;
             let message = format!("{} is set again on line {line}, so kubectl drops this value", quoted(&key.key));
@@ -193,7 +193,7 @@ fn mend(object: &mut Value, kind: Kind, finding: &Finding) {
     if *finding.rule != schema::WRONG_TYPE {
         return;
     }
-    let Some(value) = object.pointer_mut(&finding.field.pointer()) else { return };
+    let Some(value) = object.pointer_mut(finding.field.pointer().as_str()) else { return };
     let schema = finding.field.0.iter().fold(kind.schema(), |schema, step| match step {
         Step::Field(key) | Step::Key(key) => schema.child(key),
         Step::Index(_) => schema.child(""),

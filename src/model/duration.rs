@@ -1,5 +1,7 @@
 //! Durations as Go writes them: `90s`, `1h30m`, `-1.5h`.
 
+use super::quantity::split_digits;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum InvalidDuration {
     #[error("a number is missing")]
@@ -48,10 +50,6 @@ fn term(text: &str) -> Result<(i128, &str), InvalidDuration> {
     let whole = whole.bytes().fold(0_i128, |value, byte| value.saturating_mul(10).saturating_add(digit(byte)));
     let fraction = fraction.bytes().rev().fold(0, |tail, byte| (digit(byte) * unit + tail) / 10);
     Ok((whole.saturating_mul(unit).saturating_add(fraction), rest))
-}
-
-fn split_digits(text: &str) -> (&str, &str) {
-    text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
 }
 
 #[cfg(test)]

@@ -1,8 +1,8 @@
 //! A pull reader for JSON, on the path of every review.
 //!
 //! serde_json spends more on a review than the TLS and HTTP around it, mostly on starting and ending short strings.
-//! This reader accepts the same texts (a property test and a fuzzer compare the two), and leaves the rare hard parts
-//! to it: numbers that are no small integers, and strings with escapes.
+//! This reader accepts the same texts (a property test and a fuzzer compare the two), and leaves the hard parts to
+//! it: numbers, and strings with escapes.
 
 use std::borrow::Cow;
 

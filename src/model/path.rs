@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use json_patch::jsonptr::{PointerBuf, Token};
+
 use super::document::{Node, Value};
 use super::schema::Schema;
 use super::wording::escaped;
@@ -30,11 +32,11 @@ impl FieldPath {
     }
 
     /// The path as an RFC 6901 JSON pointer.
-    pub fn pointer(&self) -> String {
-        self.0.iter().fold(String::new(), |pointer, step| match step {
-            Step::Field(key) | Step::Key(key) => pointer + "/" + &key.replace('~', "~0").replace('/', "~1"),
-            Step::Index(index) => pointer + "/" + &index.to_string(),
-        })
+    pub fn pointer(&self) -> PointerBuf {
+        PointerBuf::from_tokens(self.0.iter().map(|step| match step {
+            Step::Field(key) | Step::Key(key) => Token::from(key),
+            Step::Index(index) => Token::from(*index),
+        }))
     }
 }
 

@@ -6,6 +6,8 @@ use std::iter::Sum;
 use std::ops::{Add, Mul};
 use std::str::FromStr;
 
+pub const MEBIBYTE: i64 = 1 << 20;
+
 const UNIT: i128 = 1_000_000_000;
 const MILLI: i128 = UNIT / 1000;
 /// The decimal digits that always fit in an `i128`.
@@ -127,10 +129,6 @@ impl FromStr for Quantity {
     type Err = InvalidQuantity;
 
     fn from_str(text: &str) -> Result<Self, InvalidQuantity> {
-        fn split_digits(text: &str) -> (&str, &str) {
-            text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
-        }
-
         let (whole, rest) = split_digits(text.strip_prefix(['+', '-']).unwrap_or(text));
         let (fraction, suffix) = rest.strip_prefix('.').map_or(("", rest), split_digits);
         if whole.is_empty() && fraction.is_empty() {
@@ -221,6 +219,11 @@ impl fmt::Display for Quantity {
             amount => write!(formatter, "{amount}n"),
         }
     }
+}
+
+/// The digits that `text` starts with, and the rest.
+pub(super) fn split_digits(text: &str) -> (&str, &str) {
+    text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
 }
 
 #[cfg(test)]

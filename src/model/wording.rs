@@ -83,11 +83,21 @@ pub fn closest<'c>(word: &str, candidates: impl IntoIterator<Item = &'c str>) ->
         .map(|(_, candidate)| candidate)
 }
 
+/// The hint that names a near miss.
+pub fn did_you_mean(near: &str) -> String {
+    format!("did you mean {}?", quoted(near))
+}
+
+/// The hint that names the near miss if there is one, or else gives the `advice`.
+pub fn suggest(near: Option<&str>, advice: impl Display) -> String {
+    near.map_or_else(|| advice.to_string(), did_you_mean)
+}
+
 /// A hint for `word`, which is none of `candidates`: the near miss if there is one, or else all of them.
 pub fn pick_one<'c>(word: &str, candidates: impl IntoIterator<Item = &'c str, IntoIter: Clone>) -> String {
     let candidates = candidates.into_iter();
     match closest(word, candidates.clone()) {
-        Some(near) => format!("did you mean {}?", quoted(near)),
+        Some(near) => did_you_mean(near),
         None => format!("use {}", alternatives(candidates.take(MAX_CANDIDATES).map(escaped))),
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::{Report, Rule};
-use crate::model::wording::{closest, quoted};
+use crate::model::wording::{closest, quoted, suggest};
 
 pub(crate) struct Registration(pub &'static Rule);
 
@@ -35,7 +35,7 @@ impl UnknownRule {
         let name = self.0.rsplit('/').next();
         let near = closest(&self.0, families.iter().map(String::as_str).chain(all().iter().map(|rule| rule.id)))
             .or(ids().find(|id| id.rsplit('/').next() == name));
-        near.map_or("`anteroom rules` lists them".to_owned(), |near| format!("did you mean {}?", quoted(near)))
+        suggest(near, "`anteroom rules` lists them")
     }
 }
 

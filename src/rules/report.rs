@@ -1,7 +1,7 @@
 //! Where checks put their findings.
 
 use std::fmt::Display;
-use std::ops::{Bound, Range, RangeBounds};
+use std::ops::{Range, RangeBounds};
 
 use super::registry::Subject;
 use super::{Finding, Rule, Severity};
@@ -92,10 +92,9 @@ impl<'a> Report<'a> {
         message: impl Display,
         hint: impl Display,
     ) {
-        let everywhere = (minors.start_bound(), minors.end_bound()) == (Bound::Unbounded, Bound::Unbounded);
         match self.target.kubernetes() {
             Some(Version { minor, .. }) if !minors.contains(&minor) => {}
-            known => self.fault_if(known.is_some() || everywhere, field, message, hint),
+            known => self.fault_if(known.is_some(), field, message, hint),
         }
     }
 

@@ -1,3 +1,5 @@
+//! What `check` reads: files, folders and standard input, sound or not.
+
 use std::fs;
 
 use serde_json::json;

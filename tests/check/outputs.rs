@@ -1,3 +1,5 @@
+//! What `check` prints, and its exit status.
+
 use anteroom::model::yaml;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

@@ -1,3 +1,5 @@
+//! The line and column of a finding.
+
 use anteroom::rules::registry;
 use serde_json::Value;
 

@@ -1,3 +1,5 @@
+//! The CRDs' schemas, which `check` enforces in the API server's place.
+
 use crate::check::{edited, file, findings, report, summary};
 
 const WORKER: &str = "spec.workerGroupSpecs[0]";
@@ -25,6 +27,13 @@ fn wrong_types_say_how_to_write_the_value() {
     denies(cluster("replicas: 2", "replicas: '2'"), "wrong-type", &format!("{WORKER}.replicas"), "remove the quotes");
     denies(cluster("- name: OMP", "  name: OMP"), "wrong-type", &format!("{CONTAINER}.env"), "start each item");
     denies(cluster("name: train", "name: 7"), "wrong-type", "metadata.name", "quotes");
+}
+
+#[test]
+fn a_finalizer_of_a_workload_needs_no_domain_but_two_exclude_each_other() {
+    let finalizers = |list| cluster("name: train", &format!("name: train\n  finalizers: {list}"));
+    assert_eq!(report(&[], finalizers("[hold, orphan]"))["objects"][0]["allowed"], true);
+    denies(finalizers("[orphan, foregroundDeletion]"), "invalid-metadata", "metadata.finalizers", "keep only one");
 }
 
 #[test]

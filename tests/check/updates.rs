@@ -1,3 +1,5 @@
+//! `check --old`.
+
 use crate::check::{KINDS, check, edited, example, file, report, summary};
 
 fn denials(old: &str, new: &str) -> Vec<String> {

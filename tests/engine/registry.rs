@@ -67,14 +67,3 @@ fn every_rule_has_a_unique_id_a_summary_and_an_example() {
         Some(format!("{} {problem}", rule.id))
     }));
 }
-
-/// Run with `--ignored --nocapture` to read what users will read.
-#[test]
-#[ignore = "prints every example's findings"]
-fn print_every_message() {
-    for (rule, example) in examples() {
-        let findings = judge(rule, &example, example.bad);
-        assert!(!findings.is_empty(), "{}", rule.id);
-        println!("{}\n  {}", rule.id, lines(&findings).join("\n  "));
-    }
-}

@@ -1,3 +1,5 @@
+//! The Pods, Services and other objects that KubeRay makes for a cluster.
+
 use anteroom::model::Kind::{RayCluster, RayService};
 
 use super::*;
@@ -75,6 +77,14 @@ fn a_service_spec_must_suit_its_type() {
     ] {
         spec(written).gets("deny ray/head-service-invalid", field);
     }
+}
+
+#[test]
+fn a_service_has_the_finalizers_of_a_built_in_kind() {
+    let finalizers = |list| a(RayCluster).with(HEAD, &format!("headService: {{metadata: {{finalizers: {list}}}}}"));
+    finalizers("[orphan, example.com/hold]").passes();
+    finalizers("[hold]").gets("deny ray/head-service-invalid", "finalizers[0]");
+    finalizers("[orphan, foregroundDeletion]").gets("deny ray/head-service-invalid", "finalizers");
 }
 
 #[test]

@@ -1,3 +1,5 @@
+//! A cluster's own spec.
+
 use anteroom::model::Kind::{RayCluster, RayJob};
 
 use super::*;

@@ -8,7 +8,7 @@ mod updates;
 use anteroom::engine::Engine;
 use anteroom::model::Kind;
 use anteroom::rules::Finding;
-use anteroom::rules::example::{healthy, parse};
+use anteroom::rules::example::{healthy, merge_at};
 use serde_json::Value;
 
 const HEAD: &str = "spec.headGroupSpec";
@@ -30,14 +30,8 @@ fn a(kind: Kind) -> Case {
 }
 
 impl Case {
-    /// Merges `fragment` into the object at `path`.
     fn with(mut self, path: &str, fragment: &str) -> Self {
-        let steps = path.split(['.', '[', ']']).filter(|step| !step.is_empty());
-        let place = steps.fold(&mut self.object, |value, step| match step.parse::<usize>() {
-            Ok(index) => &mut value[index],
-            Err(_) => &mut value[step],
-        });
-        json_patch::merge(place, &parse(fragment));
+        merge_at(&mut self.object, path, fragment);
         self
     }
 

@@ -1,3 +1,5 @@
+//! RayJob, RayCronJob and RayService, and the clusters inside them.
+
 use anteroom::model::Kind::{RayCronJob, RayJob, RayService};
 
 use super::*;

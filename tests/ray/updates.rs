@@ -1,3 +1,5 @@
+//! Changes to a stored object.
+
 use anteroom::model::Kind::{RayCluster, RayJob, RayService};
 
 use super::*;

@@ -34,7 +34,7 @@ pub async fn crds(client: &Client) -> Outcome {
 /// Says which operators run. One that is not found is no fault: it may run outside the cluster, or come later.
 pub async fn operators(client: &Client) -> Outcome {
     let describe = |found: &_| {
-        let discovery::Installation { operator, namespace, name, version, .. } = found;
+        let discovery::OperatorDeployment { operator, namespace, name, version, .. } = found;
         let version = version.map_or("of unknown version".to_owned(), |version| version.to_string());
         let doubt = found.unread.as_ref().map(|why| format!(", whose feature gates are in doubt ({why})"));
         format!("{operator} {version} at {namespace}/{name}{}", doubt.unwrap_or_default())

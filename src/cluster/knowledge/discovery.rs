@@ -6,8 +6,8 @@ use futures::TryStreamExt;
 use kube::Client;
 use serde::Deserialize;
 
-use super::installation::ConfigMapKey;
-pub use super::installation::Installation;
+use super::deployment::ConfigMapKey;
+pub use super::deployment::OperatorDeployment;
 use super::resource::Resource;
 use crate::cluster::client::{bounded, describe};
 use crate::cluster::rbac::{Permission, Verb};
@@ -30,16 +30,16 @@ pub fn permissions() -> Vec<Permission> {
 }
 
 /// The operators that are installed now.
-pub async fn operators(client: &Client) -> kube::Result<Vec<Installation>> {
+pub async fn operators(client: &Client) -> kube::Result<Vec<OperatorDeployment>> {
     let mut found = deployed(client).await?;
     read_configurations(client, &mut found).await;
     Ok(found)
 }
 
-pub(super) async fn deployed(client: &Client) -> kube::Result<Vec<Installation>> {
+pub(super) async fn deployed(client: &Client) -> kube::Result<Vec<OperatorDeployment>> {
     let (mut pages, mut found) = (DEPLOYMENTS.pages(client, None), Vec::new());
     while let Some(page) = pages.try_next().await? {
-        found.extend(page.objects.iter().filter_map(|deployment| Installation::recognise(deployment.json())));
+        found.extend(page.objects.iter().filter_map(|deployment| OperatorDeployment::recognise(deployment.json())));
     }
     Ok(found)
 }
@@ -51,27 +51,27 @@ pub(super) struct Survey {
     pub doubts: Vec<String>,
 }
 
-/// Asks for the API server's version and the operators' configurations. `installations` is `None` if unknown.
-pub(super) async fn survey(client: &Client, installations: Option<Vec<Installation>>) -> Survey {
+/// Asks for the API server's version and the operators' configurations. `deployments` is `None` if unknown.
+pub(super) async fn survey(client: &Client, deployments: Option<Vec<OperatorDeployment>>) -> Survey {
     let mut survey = Survey::default();
     let version = bounded(client.apiserver_version()).await.map_err(|error| describe(&error));
     match version.and_then(|info| info.git_version.parse().map_err(|error| format!("{error}"))) {
         Ok(version) => survey.discovered.profile.kubernetes = Some(version),
         Err(reason) => survey.doubts.push(format!("cannot learn the version of Kubernetes: {reason}")),
     }
-    if let Some(mut installations) = installations {
-        read_configurations(client, &mut installations).await;
+    if let Some(mut deployments) = deployments {
+        read_configurations(client, &mut deployments).await;
         for operator in [Operator::KubeRay, Operator::JobSet] {
-            survey.add(operator, &installations);
+            survey.add(operator, &deployments);
         }
     }
     survey
 }
 
 impl Survey {
-    /// Of several installations, only what all agree on is believed, since any of them may be the one in charge.
-    fn add(&mut self, operator: Operator, installations: &[Installation]) {
-        let mut found: Vec<_> = installations.iter().filter(|found| found.operator == operator).collect();
+    /// Of several deployments, only what all agree on is believed, since any of them may be the one in charge.
+    fn add(&mut self, operator: Operator, deployments: &[OperatorDeployment]) {
+        let mut found: Vec<_> = deployments.iter().filter(|found| found.operator == operator).collect();
         if found.iter().any(|found| !found.is_stopped) {
             found.retain(|found| !found.is_stopped);
         }
@@ -80,7 +80,7 @@ impl Survey {
                 .push(format!("rules that depend on the version or gates of {operator} may only warn: {reason}"));
         };
         let Some(first) = found.first() else { return doubt("no Deployment of it was found".to_owned()) };
-        let place = |found: &&Installation| format!("{}/{}", found.namespace, found.name);
+        let place = |found: &&OperatorDeployment| format!("{}/{}", found.namespace, found.name);
 
         let version = first.version.filter(|_| found.iter().all(|other| other.version == first.version));
         let mut gates = first.gates.0.clone();
@@ -101,19 +101,19 @@ impl Survey {
     }
 }
 
-async fn read_configurations(client: &Client, installations: &mut [Installation]) {
+async fn read_configurations(client: &Client, deployments: &mut [OperatorDeployment]) {
     let mut reads = 0;
-    for installation in installations {
-        let Some(place) = installation.configuration.take() else { continue };
+    for deployment in deployments {
+        let Some(place) = deployment.configuration.take() else { continue };
         reads += 1;
         let gates = match reads {
-            ..=MAX_CONFIGURATIONS => configured_gates(client, &installation.namespace, &place).await,
+            ..=MAX_CONFIGURATIONS => configured_gates(client, &deployment.namespace, &place).await,
             _ => Err("too many Deployments look like this operator".to_owned()),
         };
         let outcome = gates
             .map_err(|reason| format!("its ConfigMap {} cannot be read: {reason}", place.name))
-            .and_then(|gates| gates.iter().try_for_each(|(name, is_on)| installation.set_gate(name, *is_on)));
-        installation.unread = installation.unread.take().or(outcome.err());
+            .and_then(|gates| gates.iter().try_for_each(|(name, is_on)| deployment.set_gate(name, *is_on)));
+        deployment.unread = deployment.unread.take().or(outcome.err());
     }
 }
 
@@ -144,13 +144,13 @@ mod tests {
     use crate::model::{Gate, Target};
 
     fn target(deployments: &[(&str, &str, i32)]) -> Target {
-        let installations = deployments.iter().filter_map(|(tag, gates, replicas)| {
+        let deployments = deployments.iter().filter_map(|(tag, gates, replicas)| {
             let container = json!({"image": format!("kuberay/operator:{tag}"), "args": ["--feature-gates", gates]});
             let template = json!({"metadata": {}, "spec": {"containers": [container]}});
-            Installation::recognise(&json!({"spec": {"replicas": replicas, "template": template}}).to_string())
+            OperatorDeployment::recognise(&json!({"spec": {"replicas": replicas, "template": template}}).to_string())
         });
         let mut survey = Survey::default();
-        survey.add(Operator::KubeRay, &installations.collect::<Vec<_>>());
+        survey.add(Operator::KubeRay, &deployments.collect::<Vec<_>>());
         Target { discovered: Some(survey.discovered), ..Target::default() }
     }
 

@@ -8,8 +8,8 @@ use kube::Client;
 use tokio::sync::watch;
 
 use super::cache::Store;
+use super::deployment::OperatorDeployment;
 use super::discovery::{self, DEPLOYMENTS, Survey};
-use super::installation::Installation;
 use super::resource::Raw;
 use super::watch::{Mirror, keep};
 use super::{Health, Source};
@@ -70,10 +70,10 @@ impl Mirror for FactsMirror {
 /// doubt, from the moment that this returns.
 pub fn target(client: &Client, engine: &SharedEngine, health: &Health) {
     set_discovered(engine, &Discovered::default());
-    let (sender, installations) = watch::channel(None);
+    let (sender, deployments) = watch::channel(None);
     let mirror = OperatorsMirror { found: BTreeMap::new(), sender };
     tokio::spawn(keep(client.clone(), vec![DEPLOYMENTS], mirror, health.of("operators".to_owned())));
-    tokio::spawn(survey_for_ever(client.clone(), installations, Arc::clone(engine), health.clone()));
+    tokio::spawn(survey_for_ever(client.clone(), deployments, Arc::clone(engine), health.clone()));
 }
 
 fn set_discovered(engine: &SharedEngine, discovered: &Discovered) {
@@ -84,17 +84,17 @@ fn set_discovered(engine: &SharedEngine, discovered: &Discovered) {
 }
 
 /// `None` while the Deployments cannot be read.
-type Installations = Option<Vec<Installation>>;
+type OperatorDeployments = Option<Vec<OperatorDeployment>>;
 
 async fn survey_for_ever(
     client: Client,
-    mut installations: watch::Receiver<Installations>,
+    mut deployments: watch::Receiver<OperatorDeployments>,
     engine: SharedEngine,
     health: Health,
 ) {
     let mut last = Survey::default();
     loop {
-        let found = installations.borrow_and_update().clone();
+        let found = deployments.borrow_and_update().clone();
         let mut survey = discovery::survey(&client, found).await;
         // An API server that does not answer for a moment has not changed its version.
         let profile = &mut survey.discovered.profile;
@@ -104,7 +104,7 @@ async fn survey_for_ever(
             announce(&survey, &last, &health);
             last = survey;
         }
-        if let Ok(Err(_closed)) = tokio::time::timeout(POLL_INTERVAL, installations.changed()).await {
+        if let Ok(Err(_closed)) = tokio::time::timeout(POLL_INTERVAL, deployments.changed()).await {
             return;
         }
     }
@@ -125,8 +125,8 @@ fn announce(survey: &Survey, last: &Survey, health: &Health) {
 }
 
 struct OperatorsMirror {
-    found: BTreeMap<(String, String), Installation>,
-    sender: watch::Sender<Installations>,
+    found: BTreeMap<(String, String), OperatorDeployment>,
+    sender: watch::Sender<OperatorDeployments>,
 }
 
 fn key(object: &Raw) -> (String, String) {
@@ -139,7 +139,7 @@ impl Mirror for OperatorsMirror {
     }
 
     fn put(&mut self, object: &Raw) -> bool {
-        match Installation::recognise(object.json()) {
+        match OperatorDeployment::recognise(object.json()) {
             Some(found) => self.found.insert(key(object), found.clone()) != Some(found),
             None => self.remove(object),
         }
@@ -155,6 +155,6 @@ impl Mirror for OperatorsMirror {
     }
 
     fn withdraw(&self) {
-        self.sender.send_if_modified(|installations| installations.take().is_some());
+        self.sender.send_if_modified(|deployments| deployments.take().is_some());
     }
 }

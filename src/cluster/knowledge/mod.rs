@@ -3,10 +3,10 @@
 //! A server [`follow`]s them through watches; a command [`learn`]s them once. No review causes a request.
 
 mod cache;
+mod deployment;
 pub mod discovery;
 pub mod follow;
 mod health;
-mod installation;
 mod once;
 pub mod resource;
 mod source;

@@ -10,10 +10,8 @@ objects! {
     }
 
     NodeAffinity {
-        preferred_during_scheduling_ignored_during_execution "preferredDuringSchedulingIgnoredDuringExecution": List<PreferredSchedulingTerm> [
-        ],
-        required_during_scheduling_ignored_during_execution "requiredDuringSchedulingIgnoredDuringExecution": NodeSelector [
-        ],
+        preferred_during_scheduling_ignored_during_execution "preferredDuringSchedulingIgnoredDuringExecution": List<PreferredSchedulingTerm>,
+        required_during_scheduling_ignored_during_execution "requiredDuringSchedulingIgnoredDuringExecution": NodeSelector,
     }
 
     PreferredSchedulingTerm {
@@ -37,10 +35,8 @@ objects! {
     }
 
     PodAffinity {
-        preferred_during_scheduling_ignored_during_execution "preferredDuringSchedulingIgnoredDuringExecution": List<WeightedPodAffinityTerm> [
-        ],
-        required_during_scheduling_ignored_during_execution "requiredDuringSchedulingIgnoredDuringExecution": List<PodAffinityTerm> [
-        ],
+        preferred_during_scheduling_ignored_during_execution "preferredDuringSchedulingIgnoredDuringExecution": List<WeightedPodAffinityTerm>,
+        required_during_scheduling_ignored_during_execution "requiredDuringSchedulingIgnoredDuringExecution": List<PodAffinityTerm>,
     }
 
     WeightedPodAffinityTerm {
@@ -58,10 +54,8 @@ objects! {
     }
 
     PodAntiAffinity {
-        preferred_during_scheduling_ignored_during_execution "preferredDuringSchedulingIgnoredDuringExecution": List<WeightedPodAffinityTerm> [
-        ],
-        required_during_scheduling_ignored_during_execution "requiredDuringSchedulingIgnoredDuringExecution": List<PodAffinityTerm> [
-        ],
+        preferred_during_scheduling_ignored_during_execution "preferredDuringSchedulingIgnoredDuringExecution": List<WeightedPodAffinityTerm>,
+        required_during_scheduling_ignored_during_execution "requiredDuringSchedulingIgnoredDuringExecution": List<PodAffinityTerm>,
     }
 
     Toleration {

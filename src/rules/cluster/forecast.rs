@@ -1,19 +1,14 @@
 //! A Pod as the API server will see it: with the operator's containers, and with the namespace's defaults.
 
-use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 use crate::model::facts::{Bounded, Bounds, CLUSTER_WIDE, Resources, RuntimeClass};
 use crate::model::kinds::{Container, PodSpec, PodTemplateSpec, RayJobSpec, ReplicatedJob, ResourceRequirements};
+use crate::model::quantity::MEBIBYTE;
+use crate::rules::pod::footprint::{self, Amounts, Phase};
 use crate::rules::pod::{AddedContainer, Creator, Pod};
 use crate::rules::prelude::*;
-
-pub const AUTOSCALER: &str = "autoscaler";
-pub const SUBMITTER: &str = "ray-job-submitter";
-const GCS_WAITER: &str = "wait-gcs-ready";
-const MEBIBYTE: i64 = 1 << 20;
-
-pub type Amounts<'a> = BTreeMap<&'a str, Quantity>;
+use crate::rules::ray::pods::{AUTOSCALER, SUBMITTER, WAIT_FOR_GCS};
 
 #[derive(Clone, Default)]
 pub struct Size<'a> {
@@ -46,14 +41,6 @@ pub struct Member<'a> {
     phase: Phase,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Phase {
-    Init,
-    /// Starts among the init containers, and keeps running.
-    Sidecar,
-    Main,
-}
-
 subject!(Forecast);
 
 impl<'a> Forecast<'a> {
@@ -70,8 +57,10 @@ impl<'a> Forecast<'a> {
             members.iter_mut().for_each(|member| member.size.take_defaults(bounds));
         }
 
-        let mut size =
-            Size { requests: peak(&members, |size| &size.requests), limits: peak(&members, |size| &size.limits) };
+        let mut size = Size {
+            requests: footprint::peak(members.iter().map(|member| (member.phase, &member.size.requests))),
+            limits: footprint::peak(members.iter().map(|member| (member.phase, &member.size.limits))),
+        };
         let heeds_whole = target.kubernetes().is_none_or(|version| version >= Version::new(1, 34));
         let whole = if heeds_whole { Size::of(spec.resources()) } else { Size::default() };
         let is_sized_whole = !(whole.requests.is_empty() && whole.limits.is_empty());
@@ -131,11 +120,7 @@ impl<'a> Forecast<'a> {
 
 impl<'a> Member<'a> {
     fn written(container: Container<'a>, is_init: bool) -> Self {
-        let phase = match is_init {
-            true if container.restart_policy() == "Always" => Phase::Sidecar,
-            true => Phase::Init,
-            false => Phase::Main,
-        };
+        let phase = if is_init { Phase::of_init(container) } else { Phase::Main };
         let size = Size::of(container.resources()).requesting_its_limits();
         Self { name: container.name().as_str(), written: Some(container), is_added: false, size, phase }
     }
@@ -145,7 +130,7 @@ impl<'a> Member<'a> {
         let size = match (added.options.and_then(|options| options.resources().if_set()), added.name) {
             (Some(resources), _) => Size::of(resources).requesting_its_limits(),
             (None, AUTOSCALER) => Size { requests: amounts(500, 512), limits: amounts(500, 512) },
-            (None, GCS_WAITER) => Size { requests: amounts(200, 256), limits: amounts(200, 256) },
+            (None, WAIT_FOR_GCS) => Size { requests: amounts(200, 256), limits: amounts(200, 256) },
             (None, SUBMITTER) => Size { requests: amounts(500, 200), limits: amounts(1000, 1024) },
             (None, _) => return None,
         };
@@ -187,21 +172,6 @@ fn fill<'a>(amounts: &mut Amounts<'a>, defaults: impl IntoIterator<Item = (&'a s
     for (name, amount) in defaults {
         amounts.entry(name).or_insert(amount);
     }
-}
-
-/// The most that the containers hold at any one time.
-fn peak<'a>(members: &[Member<'a>], side: for<'s> fn(&'s Size<'a>) -> &'s Amounts<'a>) -> Amounts<'a> {
-    let (mut running, mut peak) = (Amounts::new(), Amounts::new());
-    for member in members {
-        for (name, amount) in side(&member.size) {
-            let total = running.get(name).copied().unwrap_or_default() + *amount;
-            if member.phase != Phase::Init {
-                running.insert(name, total);
-            }
-            peak.entry(name).and_modify(|most| *most = total.max(*most)).or_insert(total);
-        }
-    }
-    peak
 }
 
 /// The Pod that KubeRay makes to submit a RayJob that has no template for one.

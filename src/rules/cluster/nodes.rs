@@ -171,9 +171,7 @@ fn label_hint(shapes: &[Shape], key: &str, value: &str) -> impl Display {
     fmt::from_fn(move |formatter| {
         let values: BTreeSet<_> = shapes.iter().flat_map(|shape| shape.values(key).take(MAX_VALUES)).collect();
         let keys = || shapes.iter().flat_map(Shape::keys).collect::<BTreeSet<_>>();
-        match if values.is_empty() { closest(key, keys()) } else { closest(value, values) } {
-            Some(near) => write!(formatter, "did you mean {}?", quoted(near)),
-            None => formatter.write_str("compare with `kubectl get nodes --show-labels`"),
-        }
+        let near = if values.is_empty() { closest(key, keys()) } else { closest(value, values) };
+        formatter.write_str(&suggest(near, "compare with `kubectl get nodes --show-labels`"))
     })
 }

@@ -3,14 +3,15 @@
 use std::fmt::Display;
 
 use super::Forecast;
-use super::forecast::{AUTOSCALER, Member, SUBMITTER};
+use super::forecast::Member;
 use crate::model::facts::{CLUSTER_WIDE, SecurityLevel};
 use crate::model::kinds::{Container, LifecycleHandler, SecurityContext};
+use crate::rules::pod::APP_ARMOR_ANNOTATION;
 use crate::rules::prelude::*;
+use crate::rules::ray::pods::{AUTOSCALER, SUBMITTER};
 
 /// The minor version of Kubernetes to go by when neither the namespace nor the target names one.
 const ASSUMED_MINOR: u16 = 34;
-const APP_ARMOR_ANNOTATION: &str = "container.apparmor.security.beta.kubernetes.io/";
 
 const BASELINE_CAPABILITIES: &[&str] = &[
     "AUDIT_WRITE",

@@ -5,10 +5,11 @@ use std::fmt;
 use super::{Forecast, Resident, ray_job_spec};
 use crate::model::facts::{CLUSTER_WIDE, Table};
 use crate::model::kinds::{JobSet, RayCluster, RayClusterSpec};
+use crate::rules::pod::{self, NO_POD};
 use crate::rules::prelude::*;
+use crate::rules::ray::CLUSTER_KEY;
 
 const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
-const CLUSTER_KEY: &str = "ray.io/cluster";
 /// Looking for a near miss is costly, and an object may hold thousands of names.
 const MAX_SUGGESTIONS: usize = 20;
 
@@ -33,10 +34,7 @@ impl Referent<'_> {
             |name: &str| !name.is_empty() && !objects.contains_key(name) && Format::Subdomain.accepts(name);
         for (index, field) in fields.into_iter().filter(|field| is_missing(field.as_str())).enumerate() {
             let near = (index < MAX_SUGGESTIONS).then(|| closest(field.as_str(), objects.keys().map(Box::as_ref)));
-            let hint = match near.flatten() {
-                Some(near) => format!("did you mean {}?", quoted(near)),
-                None => "create it, or name one that exists".to_owned(),
-            };
+            let hint = suggest(near.flatten(), "create it, or name one that exists");
             report.fault(field, format_args!("{place} has no {kind} {field}, so {outcome}"), hint);
         }
     }
@@ -55,12 +53,9 @@ rule! {
 }
 
 fn service_account(resident: &Resident, report: &mut Report) {
-    let fields = resident.pods.iter().map(|pod| match pod.spec.service_account_name() {
-        current if current.is_empty() => pod.spec.service_account(),
-        current => current,
-    });
+    let fields = resident.pods.iter().map(|forecast| pod::service_account(forecast.spec));
     let fields = fields.filter(|field| *field != "default" && !is_made_by_kuberay(field.as_str(), resident.workload));
-    Referent { kind: "ServiceAccount", namespace: resident.namespace, outcome: "no Pod can be created" }.resolve(
+    Referent { kind: "ServiceAccount", namespace: resident.namespace, outcome: NO_POD }.resolve(
         fields,
         &report.facts().service_accounts,
         report,
@@ -134,7 +129,7 @@ rule! {
 
 fn priority_class(resident: &Resident, report: &mut Report) {
     let fields = resident.pods.iter().map(|pod| pod.spec.priority_class_name());
-    Referent { kind: "PriorityClass", namespace: Some(CLUSTER_WIDE), outcome: "no Pod can be created" }.resolve(
+    Referent { kind: "PriorityClass", namespace: Some(CLUSTER_WIDE), outcome: NO_POD }.resolve(
         fields,
         &report.facts().priority_classes,
         report,
@@ -155,7 +150,7 @@ rule! {
 
 fn runtime_class(resident: &Resident, report: &mut Report) {
     let fields = resident.pods.iter().map(|pod| pod.spec.runtime_class_name());
-    Referent { kind: "RuntimeClass", namespace: Some(CLUSTER_WIDE), outcome: "no Pod can be created" }.resolve(
+    Referent { kind: "RuntimeClass", namespace: Some(CLUSTER_WIDE), outcome: NO_POD }.resolve(
         fields,
         &report.facts().runtime_classes,
         report,

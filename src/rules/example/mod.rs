@@ -98,12 +98,7 @@ impl Example {
 
     /// `object` with `fragment` merged into its place.
     pub fn edit(&self, mut object: Value, fragment: &str) -> Value {
-        let steps = self.place.path.split(['.', '[', ']']).filter(|step| !step.is_empty());
-        let place = steps.fold(&mut object, |value, step| match step.parse::<usize>() {
-            Ok(index) => &mut value[index],
-            Err(_) => &mut value[step],
-        });
-        json_patch::merge(place, &parse(fragment));
+        merge_at(&mut object, self.place.path, fragment);
         object
     }
 
@@ -116,6 +111,16 @@ impl Example {
     pub fn known_facts(&self) -> Facts {
         self.facts.map(|facts| serde_json::from_value(parse(facts)).expect("an example's facts")).unwrap_or_default()
     }
+}
+
+/// Merges `fragment` into what `object` has at `path`, such as `spec.workerGroupSpecs[0]`.
+pub fn merge_at(object: &mut Value, path: &str, fragment: &str) {
+    let steps = path.split(['.', '[', ']']).filter(|step| !step.is_empty());
+    let place = steps.fold(object, |value, step| match step.parse::<usize>() {
+        Ok(index) => &mut value[index],
+        Err(_) => &mut value[step],
+    });
+    json_patch::merge(place, &parse(fragment));
 }
 
 /// Reads a fragment, which may be indented as a whole to sit well in the source.

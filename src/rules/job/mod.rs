@@ -25,9 +25,14 @@ pub struct Job<'a> {
 
 subject!(Job);
 
+/// With JobSet's default applied.
+pub fn is_indexed(job: JobSpec<'_>) -> bool {
+    matches!(job.completion_mode().get(), None | Some("Indexed"))
+}
+
 impl Job<'_> {
     fn is_indexed(&self) -> bool {
-        matches!(self.spec.completion_mode().get(), None | Some("Indexed"))
+        is_indexed(self.spec)
     }
 
     /// Not the opposite of [`is_indexed`](Self::is_indexed): a misspelt mode is neither, and has no echoes.

@@ -135,10 +135,10 @@ fn unmounted(set: &JobSet, report: &mut Report) {
     }
     let mounted = mounted(set, i64::MIN);
     for name in valid_names(set).filter(|name| !mounted.contains(&name.as_str())) {
-        let hint = match closest(name.as_str(), mounted.sample().iter().copied()) {
-            Some(near) => format!("did you mean {}?", quoted(near)),
-            None => "add a volumeMounts entry of that name, or remove the template".to_owned(),
-        };
+        let hint = suggest(
+            closest(name.as_str(), mounted.sample().iter().copied()),
+            "add a volumeMounts entry of that name, or remove the template",
+        );
         report.fault(name, format_args!("no container mounts {name}, so its storage would never be used"), hint);
     }
 }

@@ -9,7 +9,7 @@ mod names;
 mod structure;
 mod update;
 
-use super::job::{self, Job};
+use super::job::{self, Job, is_indexed};
 use super::pod::{Creator, Pod};
 use crate::model::kinds::{
     self, JobSetSpec, JobSpec, ObjectMeta, PodSpec, PodTemplateSpec, ReplicatedJob, VolumeMount,
@@ -148,10 +148,6 @@ impl<'a> Role<'a> {
             }
         }
     }
-}
-
-fn is_indexed(job: JobSpec<'_>) -> bool {
-    job.completion_mode().get().is_none_or(|mode| mode == "Indexed")
 }
 
 /// The parts of a Pod template that may change while the JobSet is suspended.

@@ -76,10 +76,10 @@ fn container_uses(pod: &Pod, claims: List<ResourceClaim>, declared: &Seen<&str>,
                 "keep only one",
             );
         } else if !declared.contains(&name.as_str()) {
-            let hint = match closest(name.as_str(), declared.sample().iter().copied()) {
-                Some(near) => format!("did you mean {}?", quoted(near)),
-                None => "declare it there, with a resourceClaimTemplateName".to_owned(),
-            };
+            let hint = suggest(
+                closest(name.as_str(), declared.sample().iter().copied()),
+                "declare it there, with a resourceClaimTemplateName",
+            );
             let problem = format_args!("the Pod's resourceClaims have no {name}");
             repairable(pod.is_final(), name, problem, "a webhook adds it", hint, report);
         }

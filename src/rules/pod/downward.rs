@@ -1,6 +1,6 @@
 //! The downward API, by which a container reads facts about its own Pod, in a variable or in a file.
 
-use super::checks::{one_of, required, written};
+use super::checks::{annotation_key, label_key, one_of, required, written};
 use crate::model::kinds::{ObjectFieldSelector, ResourceFieldSelector};
 use crate::rules::prelude::*;
 
@@ -45,14 +45,8 @@ pub fn field_ref(selector: ObjectFieldSelector, place: Place, outcome: &str, rep
         return;
     }
     match path.strip_suffix("']").and_then(|path| path.split_once("['")) {
-        Some(("metadata.labels", key)) => {
-            report.require_format(field, "the label key", key, Format::QualifiedName, outcome);
-        }
-        Some(("metadata.annotations", key)) => {
-            if !Format::QualifiedName.accepts(key) && !Format::QualifiedName.accepts(&key.to_lowercase()) {
-                report.require_format(field, "the annotation key", key, Format::QualifiedName, outcome);
-            }
-        }
+        Some(("metadata.labels", key)) => label_key(key, field, outcome, report),
+        Some(("metadata.annotations", key)) => annotation_key(key, field, outcome, report),
         _ if !required(field, "name a field such as metadata.name", outcome, report) => {}
         _ => report.fault(field, format_args!("{holder} cannot hold {field}, so {outcome}"), field_advice(path, known)),
     }

@@ -1,64 +1,63 @@
 //! What the containers of a Pod request together, counted as the API server counts it.
 
+use std::borrow::Borrow;
 use std::collections::BTreeMap;
-use std::ops::Add;
 
 use crate::model::kinds::{Container, PodSpec};
 use crate::model::{Amount, Map, Quantity};
 
-/// Amounts by resource name.
-#[derive(Debug, Default)]
-pub struct Resources<'a>(BTreeMap<&'a str, Quantity>);
+/// By resource name.
+pub type Amounts<'a> = BTreeMap<&'a str, Quantity>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    Init,
+    /// Starts among the init containers, and keeps running.
+    Sidecar,
+    Main,
+}
+
+impl Phase {
+    pub fn of_init(container: Container<'_>) -> Self {
+        if container.restart_policy() == "Always" { Self::Sidecar } else { Self::Init }
+    }
+}
 
 /// Each name, amount and field, without the amounts that are malformed or negative.
-pub fn amounts<'a>(map: Map<'a, Amount<'a>>) -> impl Iterator<Item = (&'a str, Quantity, Amount<'a>)> {
+pub fn entries<'a>(map: Map<'a, Amount<'a>>) -> impl Iterator<Item = (&'a str, Quantity, Amount<'a>)> {
     let valid = |field: Amount| field.get().filter(|amount| !amount.is_negative());
     map.iter().filter_map(move |(name, field)| Some((name, valid(field)?.rounded_to_millis(), field)))
 }
 
-impl<'a> Resources<'a> {
-    pub fn read(map: Map<'a, Amount<'a>>) -> Self {
-        Self(amounts(map).map(|(name, amount, _)| (name, amount)).collect())
-    }
-
-    pub fn get(&self, name: &str) -> Option<Quantity> {
-        self.0.get(name).copied()
-    }
-
-    pub fn raise_to(&mut self, other: Self) {
-        self.merge(other, Quantity::max);
-    }
-
-    fn merge(&mut self, other: Self, both: impl Fn(Quantity, Quantity) -> Quantity) {
-        for (name, theirs) in other.0 {
-            self.0.entry(name).and_modify(|mine| *mine = both(*mine, theirs)).or_insert(theirs);
-        }
-    }
-
-    /// A missing request is taken from the limit.
-    fn requested_by(container: Container<'a>) -> Self {
-        let mut requests = Self::read(container.resources().requests());
-        requests.merge(Self::read(container.resources().limits()), |request, _| request);
-        requests
-    }
+pub fn amounts<'a>(map: Map<'a, Amount<'a>>) -> Amounts<'a> {
+    entries(map).map(|(name, amount, _)| (name, amount)).collect()
 }
 
-/// The most that is requested at once: by the regular containers and all sidecars, or by an init container and the
-/// sidecars before it.
-pub fn requests(spec: PodSpec<'_>) -> Resources<'_> {
-    let (mut running, mut starting) = (Resources::default(), Resources::default());
-    for container in spec.init_containers() {
-        let mut own = Resources::requested_by(container);
-        if container.restart_policy() == "Always" {
-            running.merge(own, Add::add);
-        } else {
-            own.0.iter_mut().for_each(|(name, amount)| *amount = *amount + running.get(name).unwrap_or_default());
-            starting.raise_to(own);
+/// The most that is held at once by containers that start in this order: by the regular ones and all sidecars, or by an
+/// init container and the sidecars before it.
+pub fn peak<'a>(containers: impl Iterator<Item = (Phase, impl Borrow<Amounts<'a>>)>) -> Amounts<'a> {
+    let (mut running, mut peak) = (Amounts::new(), Amounts::new());
+    for (phase, amounts) in containers {
+        for (name, amount) in amounts.borrow() {
+            let total = running.get(name).copied().unwrap_or_default() + *amount;
+            if phase != Phase::Init {
+                running.insert(name, total);
+            }
+            peak.entry(name).and_modify(|most| *most = total.max(*most)).or_insert(total);
         }
     }
-    spec.containers().iter().for_each(|container| running.merge(Resources::requested_by(container), Add::add));
-    running.raise_to(starting);
-    running
+    peak
+}
+
+/// The [`peak`] of the template's own requests. A missing request is taken from the limit.
+pub fn requests(spec: PodSpec<'_>) -> Amounts<'_> {
+    let init = spec.init_containers().iter().map(|container| (Phase::of_init(container), container));
+    let main = spec.containers().iter().map(|container| (Phase::Main, container));
+    peak(init.chain(main).map(|(phase, container)| {
+        let mut requests = amounts(container.resources().limits());
+        requests.extend(amounts(container.resources().requests()));
+        (phase, requests)
+    }))
 }
 
 #[cfg(test)]
@@ -79,6 +78,6 @@ mod tests {
         );
         let document = Document::from_value(&spec);
         let total = requests(PodSpec::view(document.root()));
-        assert_eq!([total.get("cpu"), total.get("memory")], [Some(9.into()), Some(7.into())]);
+        assert_eq!([total["cpu"], total["memory"]], [9.into(), 7.into()]);
     }
 }

@@ -1,7 +1,8 @@
 //! The labels, annotations and finalizers of a Pod template.
 
-use super::checks::{self, named};
-use super::{NO_POD, Pod};
+use std::collections::HashMap;
+
+use super::{APP_ARMOR_ANNOTATION, NO_POD, Pod, checks};
 use crate::model::kinds::Container;
 use crate::rules::prelude::*;
 
@@ -39,28 +40,10 @@ rule! {
     ///
     /// It is copied to each Pod, where every finalizer but those of Kubernetes itself needs a domain.
     Deny "pod/finalizers",
-    checks: [Pod => finalizers],
+    checks: [Pod => |pod, report| checks::built_in_finalizers(pod.template.metadata().finalizers(), NO_POD, report)],
     example: Example::at(example::POD_TEMPLATE)
         .bad("metadata: {finalizers: [cleanup]}")
         .good("metadata: {finalizers: [example.com/cleanup]}"),
-}
-
-fn finalizers(pod: &Pod, report: &mut Report) {
-    let finalizers = pod.template.metadata().finalizers();
-    let opposites = ["orphan", "foregroundDeletion"];
-    if opposites.iter().all(|name| finalizers.iter().any(|finalizer| finalizer == *name)) {
-        checks::several(finalizers, opposites.into_iter(), NO_POD, report);
-    }
-    for finalizer in finalizers {
-        let name = finalizer.as_str();
-        if named(finalizer, "the finalizer", Format::QualifiedName, NO_POD, report)
-            && !name.contains('/')
-            && !matches!(name, "kubernetes" | "orphan" | "foregroundDeletion")
-        {
-            let hint = format_args!("put a domain of yours first, as in \"example.com/{name}\"");
-            report.fault(finalizer, format_args!("the finalizer {finalizer} has no domain, so {NO_POD}"), hint);
-        }
-    }
 }
 
 rule! {
@@ -75,14 +58,13 @@ rule! {
         .good("metadata: {annotations: {controller.kubernetes.io/pod-deletion-cost: '100'}}"),
 }
 
-const APP_ARMOR: &str = "container.apparmor.security.beta.kubernetes.io/";
-const SECCOMP: &str = "container.seccomp.security.alpha.kubernetes.io/";
+const SECCOMP_ANNOTATION: &str = "container.seccomp.security.alpha.kubernetes.io/";
 
 fn annotation_values(pod: &Pod, report: &mut Report) {
     let mut by_name = None;
     let mut container = |name: &str| -> Option<Container> {
         let index = || pod.containers().map(|container| (container.name().as_str(), container)).collect();
-        let by_name: &std::collections::HashMap<_, _> = by_name.get_or_insert_with(index);
+        let by_name: &HashMap<_, _> = by_name.get_or_insert_with(index);
         by_name.get(name).copied()
     };
     for (key, value) in pod.template.metadata().annotations().iter() {
@@ -94,13 +76,13 @@ fn annotation_values(pod: &Pod, report: &mut Report) {
         } else if key == "seccomp.security.alpha.kubernetes.io/pod" {
             let profile = pod.spec.security_context().seccomp_profile();
             seccomp(value, (profile.type_(), profile.localhost_profile()), report);
-        } else if let Some(name) = key.strip_prefix(SECCOMP) {
+        } else if let Some(name) = key.strip_prefix(SECCOMP_ANNOTATION) {
             // For a container that does not exist there is nothing to disagree with, and only the value is checked.
             match container(name).map(|container| container.security_context().seccomp_profile()) {
                 Some(profile) => seccomp(value, (profile.type_(), profile.localhost_profile()), report),
                 None => drop(seccomp_value(value, report)),
             }
-        } else if let Some(name) = key.strip_prefix(APP_ARMOR) {
+        } else if let Some(name) = key.strip_prefix(APP_ARMOR_ANNOTATION) {
             app_armor(pod, name, container(name), value, report);
         }
     }

@@ -7,7 +7,7 @@ mod device_claims;
 mod dns;
 mod downward;
 mod env;
-mod footprint;
+pub(super) mod footprint;
 mod metadata;
 mod mounts;
 mod pod_resources;
@@ -32,7 +32,9 @@ use crate::rules::prelude::*;
 pub use walk::check;
 
 /// What follows from nearly every fault of a template, whether the API server refuses the Pods or their Job.
-const NO_POD: &str = "no Pod can be created";
+pub(super) const NO_POD: &str = "no Pod can be created";
+/// A container's name follows it.
+pub(super) const APP_ARMOR_ANNOTATION: &str = "container.apparmor.security.beta.kubernetes.io/";
 
 /// The Pods that an operator will make from one template.
 #[derive(Clone)]
@@ -103,6 +105,11 @@ impl<'a> Pod<'a> {
     fn is_final(&self) -> bool {
         self.creator == Creator::Job
     }
+}
+
+/// `serviceAccountName`, or else its deprecated alias.
+pub(super) fn service_account(spec: PodSpec<'_>) -> Text<'_> {
+    if spec.service_account_name().is_empty() { spec.service_account() } else { spec.service_account_name() }
 }
 
 /// Reports a fault that `repair` would mend, if the cluster has it and gets to see the Pod before it is validated.

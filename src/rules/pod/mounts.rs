@@ -60,7 +60,7 @@ fn unknown_volume<'a>(
     let is_related = |volume: &&str| volume.starts_with(name.as_str()) || name.as_str().starts_with(volume);
     let hint = fmt::from_fn(|formatter| {
         match closest(name.as_str(), volumes.clone()).or_else(|| volumes.clone().find(is_related)) {
-            Some(near) => write!(formatter, "did you mean {}?", quoted(near)),
+            Some(near) => did_you_mean(near).fmt(formatter),
             None if volumes.clone().next().is_none() => "add it to the Pod's volumes".fmt(formatter),
             None => write!(formatter, "add it to volumes, or use {}", alternatives(volumes.clone().map(quoted))),
         }

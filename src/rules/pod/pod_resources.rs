@@ -1,7 +1,7 @@
 //! Resources that a Pod declares for itself, and those of a container that can be resized.
 
 use super::checks::{from_kubernetes, required_one_of};
-use super::footprint::{self, Resources};
+use super::footprint::{self, Amounts, Phase};
 use super::resources::{self, Level};
 use super::walk::Member;
 use super::{NO_POD, Pod};
@@ -36,24 +36,25 @@ fn budget(pod: &Pod, own: ResourceRequirements, report: &mut Report) {
         let message = format_args!("a Pod as a whole cannot use claims, so {NO_POD}");
         report.fault(own.claims(), message, "list them in the resources of a container");
     }
-    let requests = Resources::read(own.requests());
+    let requests = footprint::amounts(own.requests());
     let needed = footprint::requests(pod.spec);
     let fall_short = |name: &str, field: Amount, demand: &str, amount: Quantity, report: &mut Report| {
         let amount = if name == "cpu" { amount.to_string() } else { amount.in_bytes().to_string() };
         let message = format_args!("the Pod's own {} is {field} and {demand} {amount}, so {NO_POD}", escaped(name));
         report.fault(field, message, format_args!("raise it to {amount}, or give the containers less"));
     };
-    for (name, request, field) in footprint::amounts(own.requests()) {
-        if let Some(total) = needed.get(name).filter(|total| *total > request) {
+    for (name, request, field) in footprint::entries(own.requests()) {
+        if let Some(total) = needed.get(name).copied().filter(|total| *total > request) {
             fall_short(name, field, "its containers request", total, report);
         }
     }
-    let mut highest = Resources::default();
-    pod.spec.containers().iter().for_each(|it| highest.raise_to(Resources::read(it.resources().limits())));
-    for (name, limit, field) in footprint::amounts(own.limits()) {
-        let above = |side: &Resources| side.get(name).filter(|amount| *amount > limit);
+    // Counted as if none ran beside another, their peak is the highest single one.
+    let limits = pod.spec.containers().iter().map(|container| footprint::amounts(container.resources().limits()));
+    let highest = footprint::peak(limits.map(|limits| (Phase::Init, limits)));
+    for (name, limit, field) in footprint::entries(own.limits()) {
+        let above = |side: &Amounts| side.get(name).copied().filter(|amount| *amount > limit);
         // Without a request of its own, the Pod is given that of its containers, which must then fit its limit.
-        if let Some(total) = above(&needed).filter(|_| requests.get(name).is_none()) {
+        if let Some(total) = above(&needed).filter(|_| !requests.contains_key(name)) {
             fall_short(name, field, "its containers request", total, report);
         } else if let Some(single) = above(&highest) {
             fall_short(name, field, "one container has a limit of", single, report);

@@ -1,14 +1,10 @@
 //! The ports of containers, and those that they take on the node.
 
-use std::ops::RangeInclusive;
-
-use super::checks::{named_if_given, one_of, required_within, within};
+use super::checks::{PORTS, PROTOCOLS, named_if_given, one_of, required_within, within};
 use super::walk::Member;
 use super::{Creator, NO_POD, Pod};
 use crate::model::kinds::{Container, ContainerPort};
 use crate::rules::prelude::*;
-
-pub(super) const PORTS: RangeInclusive<i64> = 1..=65535;
 
 rule! {
     /// A port's number is out of range, or its protocol is not TCP, UDP or SCTP.
@@ -22,7 +18,7 @@ rule! {
 fn port(port: &ContainerPort, report: &mut Report) {
     required_within(port.container_port(), PORTS, NO_POD, report);
     within(port.host_port(), 0..=*PORTS.end(), NO_POD, report);
-    one_of(port.protocol(), &["TCP", "UDP", "SCTP"], NO_POD, report);
+    one_of(port.protocol(), &PROTOCOLS, NO_POD, report);
 }
 
 rule! {

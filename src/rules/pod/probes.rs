@@ -1,7 +1,6 @@
 //! Probes and lifecycle hooks.
 
 use super::checks::*;
-use super::ports::PORTS;
 use super::walk::Member;
 use super::{NO_POD, Pod};
 use crate::model::kinds::{LifecycleHandler, Probe};
@@ -93,16 +92,10 @@ fn action(handler: &Handler, report: &mut Report) {
 }
 
 fn port(field: IntOrText, report: &mut Report) {
-    let Some(name) = field.text() else {
-        required_within(field, PORTS, NO_POD, report);
-        return;
-    };
-    if let Ok(number) = name.parse::<u16>() {
-        let message =
-            format_args!("a port in quotes is a name, and no port can be named {}, so {NO_POD}", quoted(name));
-        report.fault(field, message, format_args!("write {number} without quotes"));
+    if field.is_set() {
+        port_reference(field, NO_POD, report);
     } else {
-        report.require_format(field, "the port name", name, Format::PortName, NO_POD);
+        required_within(field, PORTS, NO_POD, report);
     }
 }
 

@@ -8,12 +8,11 @@ use super::checks::{well_formed, written};
 use super::pod_resources::POD_LEVEL;
 use super::walk::Source;
 use super::{NO_POD, Pod, repairable};
-use crate::model::quantity::InvalidQuantity;
+use crate::model::quantity::{InvalidQuantity, MEBIBYTE};
 use crate::rules::prelude::*;
 
 /// As many requests and limits as a real container has, which are sorted without allocating.
 const FEW: usize = 16;
-const MEBIBYTE: i64 = 1 << 20;
 const REWRITTEN: &str = "a webhook rewrites it";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -261,10 +260,7 @@ fn name_advice(name: &str) -> String {
         "storage" | "disk" => Some("ephemeral-storage"),
         _ => name.strip_prefix("requests.").or_else(|| closest(name, common)),
     };
-    match near {
-        Some(near) => format!("did you mean {}?", quoted(near)),
-        None => "use cpu, memory, ephemeral-storage, hugepages-<size> or a name such as nvidia.com/gpu".to_owned(),
-    }
+    suggest(near, "use cpu, memory, ephemeral-storage, hugepages-<size> or a name such as nvidia.com/gpu")
 }
 
 rule! {

@@ -1,7 +1,7 @@
 //! Where and when a Pod may be placed, and the objects that it names.
 
 use super::checks::*;
-use super::{NO_POD, Pod};
+use super::{NO_POD, Pod, service_account};
 use crate::model::kinds::Toleration;
 use crate::rules::prelude::*;
 
@@ -94,9 +94,7 @@ rule! {
 
 fn references(pod: &Pod, report: &mut Report) {
     let spec = pod.spec;
-    let account =
-        if spec.service_account_name().is_empty() { spec.service_account() } else { spec.service_account_name() };
-    named_if_given(account, "the ServiceAccount name", Format::Subdomain, NO_POD, report);
+    named_if_given(service_account(spec), "the ServiceAccount name", Format::Subdomain, NO_POD, report);
     named_if_given(spec.priority_class_name(), "the PriorityClass name", Format::Subdomain, NO_POD, report);
     named_if_given(spec.node_name(), "the node name", Format::Subdomain, NO_POD, report);
     if let Some(class) = spec.runtime_class_name().if_set()

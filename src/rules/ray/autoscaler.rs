@@ -253,10 +253,10 @@ fn mounts(&RayPod { node, pod }: &RayPod, report: &mut Report) {
     let volumes: Seen<&str> = pod.volume_names().collect();
     for name in mounts.iter().map(|mount| mount.name()) {
         if !volumes.contains(&name.as_str()) {
-            let hint = match closest(name.as_str(), volumes.sample().iter().copied()) {
-                Some(near) => format!("did you mean {}?", quoted(near)),
-                None => "declare it in headGroupSpec.template.spec.volumes".to_owned(),
-            };
+            let hint = suggest(
+                closest(name.as_str(), volumes.sample().iter().copied()),
+                "declare it in headGroupSpec.template.spec.volumes",
+            );
             report.fault(name, format_args!("the head Pod has no volume {name}, so it cannot be created"), hint);
         }
     }

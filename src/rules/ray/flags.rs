@@ -181,10 +181,7 @@ fn unknown(params: &Params, report: &mut Report) {
             && !flag.starts_with('-')
             && rendering(flag, value, report.target()) != Rendering::Dropped
         {
-            let hint = match closest(flag, FLAGS.iter().map(|(name, _)| *name)) {
-                Some(near) => format!("did you mean {}?", quoted(near)),
-                None => "see ray start --help".to_owned(),
-            };
+            let hint = suggest(closest(flag, FLAGS.iter().map(|(name, _)| *name)), "see ray start --help");
             report.fault(value, "this is no known flag of ray start, which exits on one that it lacks", hint);
         }
     }

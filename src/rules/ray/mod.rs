@@ -12,7 +12,7 @@ mod ingress;
 pub(super) mod names;
 mod network_policy;
 mod params;
-mod pods;
+pub(super) mod pods;
 pub(super) mod ports;
 mod resources;
 mod rocksdb;
@@ -28,7 +28,7 @@ use std::fmt::Display;
 
 pub(super) use walk::check_cluster;
 
-use super::pod::Pod;
+use super::pod::{NO_POD, Pod};
 use super::{rayjob, rayservice};
 use crate::model::kinds::{RayCluster, RayCronJob, RayJob};
 use crate::model::target::Release;
@@ -37,7 +37,8 @@ use cluster::Cluster;
 
 /// What follows from every fault that KubeRay's own validation finds.
 pub(super) const IGNORED: &str = "KubeRay starts nothing";
-const NO_POD: &str = "no Pod can be created";
+/// The label that names a Pod's RayCluster, and the key of a `clusterSelector`.
+pub(super) const CLUSTER_KEY: &str = "ray.io/cluster";
 
 /// Checks any of the four Ray kinds, and returns the Pods that KubeRay will make for it.
 pub fn check<'a>(workload: &Workload<'a>, report: &mut Report<'_>) -> Vec<Pod<'a>> {

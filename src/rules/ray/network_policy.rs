@@ -2,7 +2,6 @@
 
 use super::address::Cidr;
 use super::cluster::Cluster;
-use super::service::{PROTOCOLS, port_reference};
 use super::{IGNORED, refuse, require_gate};
 use crate::model::kinds::{NetworkPolicyOptions, NetworkPolicyPeer, NetworkPolicyPort, NetworkRules};
 use crate::model::target::kuberay;
@@ -160,8 +159,8 @@ fn peer(peer: NetworkPolicyPeer, report: &mut Report) {
 }
 
 fn port(entry: NetworkPolicyPort, report: &mut Report) {
-    checks::one_of_if_set(entry.protocol(), &PROTOCOLS, NO_POLICY, report);
-    if !port_reference(entry.port(), NO_POLICY, report) || !entry.end_port().is_set() {
+    checks::one_of_if_set(entry.protocol(), &checks::PROTOCOLS, NO_POLICY, report);
+    if !checks::port_reference(entry.port(), NO_POLICY, report) || !entry.end_port().is_set() {
         return;
     }
     match entry.port().number() {

@@ -1,14 +1,16 @@
 //! What KubeRay adds to a group's template, and the ways in which a template can be in its way.
 
-use super::NO_POD;
 use super::cluster::{Cluster, Group, RayNode, mount_at};
+use super::{CLUSTER_KEY, NO_POD};
 use crate::model::kinds::Container;
 use crate::model::target::kuberay;
 use crate::rules::pod::{AddedContainer, Creator, Pod, checks};
 use crate::rules::prelude::*;
 
+pub const AUTOSCALER: &str = "autoscaler";
+pub const SUBMITTER: &str = "ray-job-submitter";
 pub const COLLECTOR: &str = "ray-history-collector";
-const WAIT_FOR_GCS: &str = "wait-gcs-ready";
+pub const WAIT_FOR_GCS: &str = "wait-gcs-ready";
 const WAIT_FOR_TLS: &str = "wait-for-tls-ip-san";
 
 /// A group's Pod, with KubeRay's additions.
@@ -60,10 +62,10 @@ fn added_containers<'a>(cluster: &Cluster<'a>, group: &Group<'a>) -> Vec<AddedCo
         add(WAIT_FOR_GCS, true, None);
     }
     if group.is_head && cluster.hosts_submitter {
-        add("ray-job-submitter", false, None);
+        add(SUBMITTER, false, None);
     }
     if group.is_head && cluster.autoscaling {
-        add("autoscaler", false, Some(cluster.spec.autoscaler_options().node()));
+        add(AUTOSCALER, false, Some(cluster.spec.autoscaler_options().node()));
     }
     if cluster.has_collector() {
         // Every Pod gets the same options, so they are judged once, with the head.
@@ -79,7 +81,7 @@ fn overwritten_labels<'a>(cluster: &Cluster<'a>, group: &Group<'a>) -> Vec<&'a s
     }
     let of_group: Seen<&str> = group.labels.iter().map(|(key, _)| key).collect();
     let is_overwritten = |key: &&str| match *key {
-        "ray.io/cluster" | "ray.io/node-type" | "ray.io/group" => true,
+        CLUSTER_KEY | "ray.io/node-type" | "ray.io/group" => true,
         "ray.io/serve" if cluster.serves => true,
         _ => of_group.contains(key),
     };

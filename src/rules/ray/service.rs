@@ -6,11 +6,10 @@ use std::net::IpAddr;
 
 use super::address::{Cidr, require_ip};
 use crate::model::format::Flaw;
-use crate::model::kinds::{Service, ServicePort, ServiceSpec, TemplateMeta};
-use crate::rules::pod::checks;
+use crate::model::kinds::{Service, ServicePort, ServiceSpec};
+use crate::rules::pod::checks::{self, PORTS, PROTOCOLS};
 use crate::rules::prelude::*;
 
-pub const PROTOCOLS: [&str; 3] = ["TCP", "UDP", "SCTP"];
 const TYPES: [&str; 4] = ["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"];
 
 /// A Service that KubeRay completes and creates.
@@ -44,7 +43,7 @@ impl<'a> Draft<'a> {
             self.name(metadata.name(), report);
             checks::labels(metadata.labels(), self.outcome, report);
             checks::annotations(metadata.annotations(), self.outcome, report);
-            finalizers(metadata, self.outcome, report);
+            checks::built_in_finalizers(metadata.finalizers(), self.outcome, report);
         }
         let spec = self.custom.spec();
         if !checks::one_of(self.type_, &TYPES, self.outcome, report) {
@@ -169,10 +168,10 @@ impl<'a> Draft<'a> {
     /// Checks a port of the user's own, except for its name and for clashes.
     pub fn check_port(&self, port: ServicePort, report: &mut Report) {
         let outcome = self.outcome;
-        checks::required_within(port.port(), 1..=65535, outcome, report);
+        checks::required_within(port.port(), PORTS, outcome, report);
         checks::one_of(port.protocol(), &PROTOCOLS, outcome, report);
         if port.target_port().number() != Some(0) && port.target_port().text() != Some("") {
-            port_reference(port.target_port(), outcome, report);
+            checks::port_reference(port.target_port(), outcome, report);
         }
         if port.app_protocol().is_set() {
             checks::named(port.app_protocol(), "the application protocol", Format::QualifiedName, outcome, report);
@@ -188,7 +187,7 @@ impl<'a> Draft<'a> {
     }
 
     fn node_port(&self, field: Int, report: &mut Report) {
-        if checks::within(field, 1..=65535, self.outcome, report) && !(30000..=32767).contains(&field.or(0)) {
+        if checks::within(field, PORTS, self.outcome, report) && !(30000..=32767).contains(&field.or(0)) {
             let message = format_args!("unless this cluster has its own range of node ports, {}", self.outcome);
             report.doubt(field, message, "use a number from 30000 to 32767");
         }
@@ -201,35 +200,4 @@ fn is_local(address: IpAddr) -> bool {
         IpAddr::V6(address) => address.is_unicast_link_local() || address.segments()[0] & 0xff0f == 0xff02,
     };
     is_link_local || address.is_loopback() || address.is_unspecified()
-}
-
-/// The field is absent, or the number or the name of a port.
-pub fn port_reference(field: IntOrText, outcome: &str, report: &mut Report) -> bool {
-    match (field.number(), field.text()) {
-        (Some(number @ (..=0 | 65536..)), _) => {
-            report.fault(field, format_args!("{number} is no port, so {outcome}"), "use a number from 1 to 65535");
-            false
-        }
-        (_, Some(name)) if name.parse::<u16>().is_ok() => {
-            let message = format_args!("in quotes, {} is read as a port's name, so {outcome}", quoted(name));
-            report.fault(field, message, "remove the quotes");
-            false
-        }
-        (_, Some(name)) => report.require_format(field, "the port name", name, Format::PortName, outcome),
-        _ => true,
-    }
-}
-
-/// Built-in kinds are stricter about finalizers than custom resources are.
-fn finalizers(metadata: TemplateMeta, outcome: &str, report: &mut Report) {
-    for field in metadata.finalizers() {
-        let name = field.as_str();
-        if checks::named(field, "the finalizer", Format::QualifiedName, outcome, report)
-            && !name.contains('/')
-            && !["kubernetes", "orphan", "foregroundDeletion"].contains(&name)
-        {
-            let message = format_args!("the finalizer {field} has no domain, so {outcome}");
-            report.fault(field, message, format_args!("write it as \"example.com/{name}\""));
-        }
-    }
 }

@@ -76,7 +76,7 @@ impl<'a> YamlText<'a> {
         for entry in environment.entries().iter().filter(|entry| !RUNTIME_ENV_KEYS.contains(&&*entry.key)) {
             // Plugins add keys of their own, so only a near miss is a mistake.
             if let Some(near) = closest(&entry.key, RUNTIME_ENV_KEYS) {
-                let hint = format_args!("did you mean \"{near}\"?");
+                let hint = did_you_mean(near);
                 self.fault(entry.key_span, "a runtime environment has no such key, so Ray ignores it", hint, report);
             }
         }

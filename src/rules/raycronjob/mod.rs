@@ -101,10 +101,10 @@ fn time_zone(workload: &Workload, report: &mut Report) {
 }
 
 fn unknown_zone(field: Text, zone: &str, report: &mut Report) {
-    let hint = match cron::nearest_time_zone(zone) {
-        Some(near) => format!("did you mean {}?", quoted(&near)),
-        None => "use an IANA name such as \"America/Los_Angeles\", or \"UTC\"".to_owned(),
-    };
+    let hint = suggest(
+        cron::nearest_time_zone(zone).as_deref(),
+        "use an IANA name such as \"America/Los_Angeles\", or \"UTC\"",
+    );
     report.fault(field, format_args!("{} is no time zone, so no job ever runs", quoted(zone)), hint);
 }
 

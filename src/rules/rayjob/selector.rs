@@ -3,10 +3,9 @@
 use super::{Job, Mode, ON_EXISTING_CLUSTER, SPEC};
 use crate::model::target::kuberay;
 use crate::rules::prelude::*;
-use crate::rules::ray::{refuse, refuse_since};
+use crate::rules::ray::{CLUSTER_KEY, refuse, refuse_since};
 
 const SELECTING: Example = SPEC.given(ON_EXISTING_CLUSTER);
-const CLUSTER_KEY: &str = "ray.io/cluster";
 
 rule! {
     /// A RayJob has neither `rayClusterSpec` nor `clusterSelector`.

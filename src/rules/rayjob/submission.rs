@@ -39,7 +39,7 @@ fn mode(job: &Job, report: &mut Report) {
     let known = &MODES[..if report.target().has(kuberay(1, 5)) { 4 } else { 3 }];
     let completed = known.iter().find(|mode| field.as_str().eq_ignore_ascii_case(mode.trim_end_matches("Mode")));
     let hint = match completed {
-        Some(mode) => format!("did you mean \"{mode}\"?"),
+        Some(mode) => did_you_mean(mode),
         None => pick_one(field.as_str(), known.iter().copied()),
     };
     report.fault(field, format_args!("this KubeRay has no mode {field}, so the job is never submitted"), hint);

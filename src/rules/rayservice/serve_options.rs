@@ -117,6 +117,6 @@ fn stray(config: &ServeConfig, entry: &yaml::Entry, level: &Level, report: &mut 
         config.text.fault(entry.key_span, message, format_args!("it belongs {}", alternatives(homes)), report);
     } else if let Some(near) = closest(key, level.keys.iter().copied()) {
         let message = format_args!("there is no such option {place}, so Ray Serve does not apply it");
-        config.text.fault(entry.key_span, message, format_args!("did you mean \"{near}\"?"), report);
+        config.text.fault(entry.key_span, message, did_you_mean(near), report);
     }
 }

@@ -102,7 +102,7 @@ fn invalid(service: &Service, report: &mut Report) {
     let (mut names, mut numbers) = (Seen::default(), Seen::default());
     for port in draft.custom.spec().ports().iter().filter(|port| ports::is_for_serve(port.name().as_str(), target)) {
         if checks::named(port.name(), "the port's name", Format::Label, NO_SERVICE, report)
-            && checks::required_within(port.port(), 1..=65535, NO_SERVICE, report)
+            && checks::required_within(port.port(), checks::PORTS, NO_SERVICE, report)
             && !(names.insert(port.name().as_str()) && numbers.insert(port.port().or(0)))
         {
             let message = format_args!("an earlier port has this name or number, so {NO_SERVICE}");

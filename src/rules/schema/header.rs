@@ -2,9 +2,9 @@
 
 use crate::model::kinds::AnyObject;
 use crate::model::schema::Served;
+use crate::rules::pod::checks;
 use crate::rules::prelude::*;
 
-const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 const REFUSED: &str = "the API server refuses the object";
 
 pub(super) struct Header<'a>(pub &'a Workload<'a>);
@@ -33,7 +33,7 @@ fn unknown_type(Header(workload): &Header<'_>, report: &mut Report<'_>) {
     }
     if object.kind() != kind.name() {
         let message = format_args!("{} has no kind {}", kind.group(), object.kind());
-        report.fault(object.kind(), message, format_args!("did you mean \"{kind}\"?"));
+        report.fault(object.kind(), message, did_you_mean(kind.name()));
     }
 }
 
@@ -85,25 +85,12 @@ fn names(Header(workload): &Header<'_>, report: &mut Report<'_>) {
 }
 
 fn labels_and_annotations(Header(workload): &Header<'_>, report: &mut Report<'_>) {
-    for (key, value) in workload.metadata.labels().iter() {
-        report.require_format(value, "the label key", key, Format::QualifiedName, REFUSED);
-        report.require_format(value, "the label value", value.as_str(), Format::LabelValue, REFUSED);
-    }
-    let annotations = workload.metadata.annotations();
-    for (key, value) in annotations.iter().filter(|(key, _)| !Format::QualifiedName.accepts(&key.to_lowercase())) {
-        report.require_format(value, "the annotation key", key, Format::QualifiedName, REFUSED);
-    }
-    let size: usize = annotations.iter().map(|(key, value)| key.len() + value.as_str().len()).sum();
-    if size > MAX_ANNOTATION_BYTES {
-        let message = format_args!("the annotations take {size} bytes, and the limit is {MAX_ANNOTATION_BYTES}");
-        report.fault(annotations, message, "move the large ones to a ConfigMap");
-    }
+    checks::labels(workload.metadata.labels(), REFUSED, report);
+    checks::annotations(workload.metadata.annotations(), REFUSED, report);
 }
 
 fn finalizers_and_owners(Header(workload): &Header<'_>, report: &mut Report<'_>) {
-    for finalizer in workload.metadata.finalizers() {
-        report.require_format(finalizer, "the finalizer", finalizer.as_str(), Format::QualifiedName, REFUSED);
-    }
+    checks::finalizers(workload.metadata.finalizers(), REFUSED, report);
     let owners = workload.metadata.owner_references();
     for owner in owners {
         for part in

@@ -34,7 +34,7 @@ pub(super) fn hint(parent: &Slot<'_>, node: Node<'_>) -> String {
     } else if let Some(home) = open_blocks_before(parent.node, node).find(has_room) {
         belongs_under(home, "indent it further")
     } else if let Some(name) = misspelt().filter(|name| !is_set(parent.node.child(name))) {
-        format!("did you mean {}?", quoted(name))
+        did_you_mean(name)
     } else if let Some(home) = ancestors.find(has_room) {
         belongs_under(home, "move it there")
     } else if let Some(below) = descendant_with(parent.schema, key) {
@@ -44,7 +44,7 @@ pub(super) fn hint(parent: &Slot<'_>, node: Node<'_>) -> String {
             below.strip_prefix('.').filter(|_| here.0.is_empty()).unwrap_or(&below)
         )
     } else if let Some(name) = misspelt() {
-        format!("did you mean {}?", quoted(name))
+        did_you_mean(name)
     } else {
         format!("remove it; the fields here are {}", all_of(names()))
     }

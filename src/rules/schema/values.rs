@@ -6,6 +6,7 @@ use std::collections::hash_map::Entry;
 use super::Slot;
 use crate::model::document::Value;
 use crate::model::schema::{Literal, Schema};
+use crate::rules::pod::checks;
 use crate::rules::prelude::*;
 
 rule! {
@@ -76,20 +77,10 @@ fn malformed(slot: &Slot<'_>, report: &mut Report<'_>) {
         && let Err(reason) = text.parse::<Quantity>()
     {
         let message = format_args!("{} is no quantity, since {reason}", quoted(text));
-        report.fault(slot.field(), message, quantity_hint(text));
+        report.fault(slot.field(), message, checks::respelt(text));
     }
     if slot.property.is_some_and(|property| property.timestamp) && text.parse::<jiff::Timestamp>().is_err() {
         report.fault(slot.field(), format_args!("{} is no time", quoted(text)), "write it as 2030-01-31T12:00:00Z");
-    }
-}
-
-fn quantity_hint(text: &str) -> String {
-    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
-    let unit = unit.trim().to_uppercase();
-    let guess = format!("{number}{}i", unit.trim_end_matches('B').trim_end_matches('I'));
-    match guess.parse::<Quantity>() {
-        Ok(_) => format!("did you mean {}?", quoted(&guess)),
-        Err(_) => "write a number with an optional suffix, such as 2, 500m or 8Gi".to_owned(),
     }
 }
 

@@ -15,13 +15,12 @@ pub fn written<'a>(field: Amount<'a>) -> &'a str {
     if let Value::String(text) = field.node().value() { text } else { "" }
 }
 
-fn respelt(text: &str) -> String {
+/// The hint for a `text` that is no quantity.
+pub fn respelt(text: &str) -> String {
     let unit = text.trim().trim_start_matches(|character: char| character.is_ascii_digit() || character == '.');
     let number = text.trim().strip_suffix(unit).unwrap_or_default();
-    match unit.trim().to_ascii_uppercase().trim_end_matches('B').trim_end_matches('I') {
-        prefix @ ("K" | "M" | "G" | "T" | "P") if number.parse::<Quantity>().is_ok() => {
-            format!("write {}{prefix}i", escaped(number))
-        }
-        _ => "write a number with an optional suffix, such as 2, 500m or 8Gi".to_owned(),
-    }
+    let prefix = unit.trim().to_ascii_uppercase();
+    let guess = format!("{number}{}i", prefix.trim_end_matches('B').trim_end_matches('I'));
+    let guess = Some(guess.as_str()).filter(|guess| guess.parse::<Quantity>().is_ok());
+    suggest(guess, "write a number with an optional suffix, such as 2, 500m or 8Gi")
 }

@@ -28,10 +28,7 @@ pub fn annotations(annotations: Map<Text>, outcome: &str, report: &mut Report) {
     let mut bytes = 0;
     for (key, value) in annotations.iter() {
         bytes += key.len() + value.as_str().len();
-        // Unlike a label's, the domain of an annotation may have capitals.
-        if !Format::QualifiedName.accepts(key) && !Format::QualifiedName.accepts(&key.to_lowercase()) {
-            report.require_format(value, "the annotation key", key, Format::QualifiedName, outcome);
-        }
+        annotation_key(key, value, outcome, report);
     }
     if bytes > MAX_ANNOTATION_BYTES {
         report.fault(
@@ -39,6 +36,14 @@ pub fn annotations(annotations: Map<Text>, outcome: &str, report: &mut Report) {
             format_args!("the annotations take {bytes} bytes and the limit is {MAX_ANNOTATION_BYTES}, so {outcome}"),
             "move large values to a ConfigMap",
         );
+    }
+}
+
+/// Unlike a label's, the domain of an annotation may have capitals.
+#[inline]
+pub fn annotation_key(key: &str, field: Text, outcome: &str, report: &mut Report) {
+    if !Format::QualifiedName.accepts(key) && !Format::QualifiedName.accepts(&key.to_lowercase()) {
+        report.require_format(field, "the annotation key", key, Format::QualifiedName, outcome);
     }
 }
 

@@ -12,7 +12,7 @@ const GATES_FLAG: &str = "feature-gates";
 
 /// A Deployment that runs an operator.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Installation {
+pub struct OperatorDeployment {
     pub operator: Operator,
     pub namespace: String,
     pub name: String,
@@ -34,7 +34,7 @@ pub(super) struct ConfigMapKey {
     pub key: String,
 }
 
-impl Installation {
+impl OperatorDeployment {
     /// `None` for a Deployment, given as JSON, of anything else.
     pub(super) fn recognise(json: &str) -> Option<Self> {
         // This spares parsing nearly every Deployment of a cluster.
@@ -57,7 +57,7 @@ impl Installation {
             .1
             .or_else(|| labelled().map(String::as_str))
             .and_then(|text| text.parse::<Version>().ok());
-        let mut installation = Self {
+        let mut deployment = Self {
             operator,
             namespace: metadata.namespace.unwrap_or_default(),
             name: metadata.name.unwrap_or_default(),
@@ -68,9 +68,8 @@ impl Installation {
             is_stopped: spec.replicas == Some(0),
             configuration: None,
         };
-        installation.unread =
-            installation.read_flags(container, &pod).err().or_else(|| installation.unknown_defaults());
-        Some(installation)
+        deployment.unread = deployment.read_flags(container, &pod).err().or_else(|| deployment.unknown_defaults());
+        Some(deployment)
     }
 
     fn read_flags(&mut self, container: &Container, pod: &PodSpec) -> Result<(), String> {
@@ -196,14 +195,14 @@ mod tests {
 
     use super::*;
 
-    fn recognise(container: Value) -> Option<Installation> {
+    fn recognise(container: Value) -> Option<OperatorDeployment> {
         let volumes = json!([{"name": "config", "configMap": {"name": "settings"}}]);
         let template = json!({"metadata": {}, "spec": {"containers": [container], "volumes": volumes}});
         let metadata = json!({"labels": {"app.kubernetes.io/version": "1.5.1"}});
-        Installation::recognise(&json!({"metadata": metadata, "spec": {"template": template}}).to_string())
+        OperatorDeployment::recognise(&json!({"metadata": metadata, "spec": {"template": template}}).to_string())
     }
 
-    fn kuberay(args: Value) -> Installation {
+    fn kuberay(args: Value) -> OperatorDeployment {
         let env = json!([{"name": "GATES", "value": "RayCronJob=true"}]);
         recognise(json!({"image": "example.com:5000/kuberay/operator:v1.6.0", "args": args, "env": env})).unwrap()
     }
