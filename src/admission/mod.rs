@@ -80,9 +80,15 @@ fn about(review: &Review<'_>) -> About {
     let metadata = review.object.as_ref().map(|object| AnyObject::view(object.root()).metadata());
     let name = metadata.and_then(|metadata| metadata.name().non_empty().or(metadata.generate_name().get()));
     About {
-        uid: review.uid.to_string(),
-        namespace: review.namespace.to_string(),
-        name: name.unwrap_or_default().to_owned(),
+        uid: clipped(&review.uid),
+        namespace: clipped(&review.namespace),
+        name: clipped(name.unwrap_or_default()),
         dry_run: review.dry_run.unwrap_or_default(),
     }
+}
+
+/// Cut to the longest name that Kubernetes accepts, so that a log line stays short whatever was sent.
+fn clipped(text: &str) -> String {
+    const MAX_NAME: usize = 253;
+    text[..text.floor_char_boundary(MAX_NAME)].to_owned()
 }

@@ -43,11 +43,21 @@ fn even_at_debug_level_a_request_can_neither_leak_a_value_nor_forge_a_line() {
 }
 
 #[test]
+fn a_name_of_any_length_makes_a_short_line() {
+    let server = Server::start(&[]);
+    let mut object = invalid();
+    object["metadata"]["name"] = "é".repeat(1 << 20).into();
+    assert_eq!(server.validate(&object)["allowed"], false);
+    assert_eq!(server.event("denied")["name"], "é".repeat(126));
+}
+
+#[test]
 fn a_log_that_nobody_reads_loses_lines_and_no_review() {
     let mut server = Server::start_with_a_stuck_log(&["--log-level=debug", "--shutdown-delay=0"]);
     let mut connection = server.connect();
     poll("lines are dropped", || {
-        (0..500).for_each(|_| assert_eq!(connection.post("/elsewhere", b"").unwrap().status, 404));
+        let nowhere = "/long".repeat(1000);
+        (0..100).for_each(|_| assert_eq!(connection.post(&nowhere, b"").unwrap().status, 404));
         server.metric("anteroom_dropped_log_lines_total").filter(|&dropped| dropped > 0.0)
     });
     assert_denied(&connection.post(PATH, &samples::review()).unwrap().review(UID));

@@ -102,7 +102,7 @@ struct LimitArgs {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let log = args.logging.install();
+    let log = args.logging.install()?;
     let runtime = super::runtime()?;
     let outcome = runtime.block_on(serve(args, &log));
     // A name lookup that hangs must not hold up the exit.
@@ -118,7 +118,7 @@ async fn serve(args: Args, log: &Log) -> anyhow::Result<()> {
     };
     let mut server = Server::bind(args.settings()?)?;
 
-    server.registry().register("dropped_log_lines", "Log lines that found the queue full", log.dropped_lines.clone());
+    server.registry().register("dropped_log_lines", "Log lines that found the queue full", log.dropped_lines());
     let config_errors = Counter::<u64>::default();
     server.registry().register("config_reload_errors", "Configuration files that were refused", config_errors.clone());
     tokio::spawn(args.judging.follow_config(Arc::clone(&engine), move || _ = config_errors.inc()));

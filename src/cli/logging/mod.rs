@@ -1,19 +1,16 @@
 //! The flags for logs, which go to standard error.
 
+mod queue;
+
 use std::io::{self, IsTerminal as _};
 
-use prometheus_client::encoding::{EncodeMetric, MetricEncoder};
-use prometheus_client::metrics::MetricType;
-use prometheus_client::metrics::counter::ConstCounter;
 use tracing::level_filters::LevelFilter;
-use tracing_appender::non_blocking::{ErrorCounter, NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt;
 use tracing_subscriber::layer::SubscriberExt as _;
 use tracing_subscriber::util::SubscriberInitExt as _;
 
-/// Past this many unwritten lines new ones are dropped, since a log pipe that nobody reads must not stall reviews.
-const MAX_QUEUED_LINES: usize = 4096;
+pub use queue::Log;
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Logging")]
@@ -41,28 +38,9 @@ enum Level {
     Debug,
 }
 
-/// The thread that writes the log. Dropping this waits a moment for the lines that are still queued.
-pub struct Log {
-    pub dropped_lines: DroppedLines,
-    _writer: WorkerGuard,
-}
-
-#[derive(Clone, Debug)]
-pub struct DroppedLines(ErrorCounter);
-
-impl EncodeMetric for DroppedLines {
-    fn encode(&self, encoder: MetricEncoder<'_>) -> std::fmt::Result {
-        ConstCounter::new(self.0.dropped_lines() as u64).encode(encoder)
-    }
-
-    fn metric_type(&self) -> MetricType {
-        MetricType::Counter
-    }
-}
-
 impl LoggingArgs {
     /// Sends all events, and panics too, to standard error.
-    pub fn install(&self) -> Log {
+    pub fn install(&self) -> io::Result<Log> {
         let level = match self.log_level {
             Level::Error => LevelFilter::ERROR,
             Level::Warn => LevelFilter::WARN,
@@ -75,12 +53,8 @@ impl LoggingArgs {
         // kube logs each failed request without saying which; its callers log the same failure with its context.
         let filter = filter.with_target("kube_client::client::builder", LevelFilter::OFF);
         let subscriber = tracing_subscriber::registry().with(filter);
-        let (queue, writer) = NonBlockingBuilder::default()
-            .buffered_lines_limit(MAX_QUEUED_LINES)
-            .thread_name("log")
-            .finish(io::stderr());
-        let dropped_lines = DroppedLines(queue.error_counter());
-        let lines = fmt::layer().with_writer(queue).with_target(false);
+        let log = Log::start(io::stderr())?;
+        let lines = fmt::layer().with_writer(log.queue()).with_target(false);
         match self.log_format {
             Format::Text => subscriber.with(lines.with_ansi(wants_colour())).init(),
             Format::Json => subscriber.with(lines.json().flatten_event(true)).init(),
@@ -89,7 +63,7 @@ impl LoggingArgs {
         std::panic::set_hook(Box::new(|panic| {
             tracing::error!(location = panic.location().map(tracing::field::display), "panic");
         }));
-        Log { dropped_lines, _writer: writer }
+        Ok(log)
     }
 }
 
