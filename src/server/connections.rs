@@ -12,8 +12,9 @@ use std::time::{Duration, Instant};
 
 use rustix::io::Errno;
 use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Notify;
 use tokio::task::AbortHandle;
-use tokio::time::{sleep, sleep_until};
+use tokio::time::{sleep, timeout_at};
 use tracing::debug;
 
 use super::limits::{IDLE_TIMEOUT, descriptors_for_connections};
@@ -24,6 +25,7 @@ pub struct Connections {
     grace: Duration,
     epoch: Instant,
     table: Mutex<Table>,
+    freed: Notify,
     metrics: ConnectionMetrics,
 }
 
@@ -89,13 +91,15 @@ impl Drop for Membership {
     fn drop(&mut self) {
         self.connections.table().open.remove(&self.id);
         self.connections.metrics.open.dec();
+        self.connections.freed.notify_one();
     }
 }
 
 impl Connections {
     /// Also starts the task that closes idle connections.
     pub fn new(limit: usize, grace: Duration, metrics: ConnectionMetrics) -> Arc<Self> {
-        let connections = Arc::new(Self { limit, grace, epoch: Instant::now(), table: Mutex::default(), metrics });
+        let (epoch, table, freed) = (Instant::now(), Mutex::default(), Notify::new());
+        let connections = Arc::new(Self { limit, grace, epoch, table, freed, metrics });
         let swept = Arc::clone(&connections);
         tokio::spawn(async move {
             loop {
@@ -116,7 +120,7 @@ impl Connections {
         F: Future<Output = ()> + Send + 'static,
     {
         while let Err(TooYoung { until }) = self.make_room(Instant::now()) {
-            sleep_until(until.into()).await;
+            let _ = timeout_at(until.into(), self.freed.notified()).await;
         }
         let activity = self.untracked();
         // Boxed, or the task below would hold room for two copies of it.
@@ -250,6 +254,14 @@ mod tests {
         assert_eq!(connections.count(), 2);
         connections.make_room(until).unwrap();
         assert_eq!((connections.count(), connections.metrics.evicted.get()), (1, 1));
+    }
+
+    #[tokio::test]
+    async fn a_newcomer_takes_the_place_of_a_connection_that_ends_in_its_grace_period() {
+        let connections = Connections::new(1, HOUR, ConnectionMetrics::default());
+        connections.admit(|_| tokio::task::yield_now()).await;
+        tokio::time::timeout(Duration::from_mins(1), admit(&connections, |_| {})).await.unwrap();
+        assert_eq!((connections.count(), connections.metrics.evicted.get()), (1, 0));
     }
 
     #[tokio::test]

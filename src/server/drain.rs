@@ -4,6 +4,7 @@ use std::io;
 use std::time::Duration;
 
 use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tracing::{info, warn};
@@ -45,14 +46,21 @@ impl Signals {
 }
 
 impl Drain {
-    /// Waits for a signal, and returns when the process should exit.
-    pub async fn run(&self, mut signals: Signals, shutdown: Shutdown, readiness: &Readiness, open: &Connections) {
+    /// Waits for a signal, and returns when the process should exit. `accepting` is the task that adds to `open`.
+    pub async fn run(
+        &self,
+        mut signals: Signals,
+        shutdown: Shutdown,
+        readiness: &Readiness,
+        accepting: JoinHandle<()>,
+        open: &Connections,
+    ) {
         signals.next().await;
         self.begun.cancel();
         readiness.set_draining();
         info!(delay = ?shutdown.delay, connections = open.count(), "draining; a second signal exits at once");
         tokio::select! {
-            outcome = timeout(shutdown.timeout, self.wait_for_clients(shutdown.delay, open)) => match outcome {
+            outcome = timeout(shutdown.timeout, self.wait_for_clients(shutdown.delay, accepting, open)) => match outcome {
                 Ok(()) => info!("drained"),
                 Err(_) => warn!(connections = open.count(), "the shutdown timeout has passed; exiting"),
             },
@@ -60,15 +68,14 @@ impl Drain {
         }
     }
 
-    async fn wait_for_clients(&self, delay: Duration, open: &Connections) {
+    async fn wait_for_clients(&self, delay: Duration, accepting: JoinHandle<()>, open: &Connections) {
         const POLL_INTERVAL: Duration = Duration::from_millis(50);
         sleep(delay).await;
         self.delay_over.cancel();
-        loop {
+        // It may hold a connection that waits for room, and is not yet counted.
+        let _ = accepting.await;
+        while open.count() > 0 {
             sleep(POLL_INTERVAL).await;
-            if open.count() == 0 {
-                return;
-            }
         }
     }
 }

@@ -146,10 +146,10 @@ impl Server {
             TcpListener::from_std(webhook_listener)
         };
         let outcome = async {
-            reviews.spawn(entrance.accept(listener?));
+            let accepting = reviews.spawn(entrance.accept(listener?));
             readiness.set_listening();
             tokio::spawn(drain.delay_over.clone().run_until_cancelled_owned(supervisor.run()));
-            drain.run(signals, settings.shutdown, &readiness, &connections).await;
+            drain.run(signals, settings.shutdown, &readiness, accepting, &connections).await;
             Ok(())
         }
         .await;
