@@ -11,7 +11,7 @@ pub use api_server::{Judge, Judged, StoredObjects};
 pub use inputs::{Input, inputs};
 pub use location::{Excerpt, Located, Location};
 pub use objects::{Item, Manifest, items};
-pub use source::{MAX_FILE_BYTES, Source};
+pub use source::Source;
 
 /// A file or a document that could not be judged at all.
 #[derive(Clone, Debug)]

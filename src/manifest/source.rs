@@ -5,7 +5,7 @@ use std::io::{self, Read};
 
 use super::{Problem, ProblemKind};
 
-pub const MAX_FILE_BYTES: usize = 128 << 20;
+const MAX_FILE_BYTES: usize = 128 << 20;
 /// Positions are kept this many bytes apart, so that finding one is quick even in a file that is one long line.
 const CHECKPOINT_BYTES: usize = 512;
 

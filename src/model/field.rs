@@ -163,16 +163,6 @@ impl Long<'_> {
     }
 }
 
-impl Decimal<'_> {
-    pub fn get(self) -> Option<f64> {
-        match self.0.value() {
-            Value::Integer(number) => Some(*number as f64),
-            Value::Float(number) => Some(*number),
-            _ => self.0.mismatch(),
-        }
-    }
-}
-
 impl Amount<'_> {
     /// `None` if absent.
     pub fn parse(self) -> Option<Result<Quantity, InvalidQuantity>> {

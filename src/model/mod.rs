@@ -22,7 +22,7 @@ pub mod yaml;
 
 pub use document::{Document, Node};
 pub use facts::Facts;
-pub use field::{Amount, Decimal, Field, Flag, Int, IntOrText, List, Long, Map, Opaque, Text};
+pub use field::{Amount, Field, Flag, Int, IntOrText, List, Long, Map, Opaque, Text};
 pub use format::Format;
 pub use kind::Kind;
 pub use path::FieldPath;
