@@ -21,6 +21,7 @@ use tracing::{debug, warn};
 
 use super::connections::{Activity, Connections};
 use super::drain::Drain;
+use super::eager::eagerly;
 use super::limits::{MAX_HEAD, MAX_STREAMS, MAX_UNREAD};
 use super::probe::Pass;
 use super::read_ahead::ReadAhead;
@@ -131,7 +132,7 @@ impl Session {
     /// Never closes an idle connection for the drain, because a request that races the close is lost.
     async fn serve_http1(self: Arc<Self>, stream: Stream) -> hyper::Result<()> {
         let service = service_fn(|request| Arc::clone(&self).respond(request));
-        http1::Builder::new().max_buf_size(MAX_HEAD).serve_connection(stream, service).await
+        eagerly(http1::Builder::new().max_buf_size(MAX_HEAD).serve_connection(stream, service)).await
     }
 
     /// GOAWAY takes the place of `Connection: close`. It names the last request that will be answered, so it is safe on

@@ -11,6 +11,7 @@ mod budget;
 mod connections;
 mod discard;
 mod drain;
+mod eager;
 mod limits;
 mod metrics;
 mod probe;
