@@ -3,9 +3,11 @@
 use std::collections::HashSet;
 
 use anteroom::engine::examples::judge;
+use anteroom::engine::{Engine, with_request};
 use anteroom::model::FieldPath;
 use anteroom::rules::example::Example;
 use anteroom::rules::{Finding, Rule, registry};
+use serde_json::Value;
 
 fn examples() -> impl Iterator<Item = (&'static Rule, Example)> {
     registry::all().iter().filter_map(|rule| Some((*rule, rule.example?)))
@@ -66,4 +68,29 @@ fn every_rule_has_a_unique_id_a_summary_and_an_example() {
         };
         Some(format!("{} {problem}", rule.id))
     }));
+}
+
+fn pointers(value: &Value, here: &str) -> Vec<String> {
+    let children: Vec<_> = match value {
+        Value::Object(members) => members.iter().map(|(key, value)| (key.clone(), value)).collect(),
+        Value::Array(items) => items.iter().enumerate().map(|(at, item)| (at.to_string(), item)).collect(),
+        _ => Vec::new(),
+    };
+    let below = children.into_iter().flat_map(|(key, child)| pointers(child, &format!("{here}/{key}")));
+    below.chain([here.to_owned()]).collect()
+}
+
+/// Cluster rules find a Pod's owner by climbing from its template, which must not go astray where that is missing.
+#[test]
+fn no_missing_part_makes_a_cluster_rule_give_up_on_the_object() {
+    for (rule, example) in examples().filter(|(_, example)| example.facts.is_some()) {
+        let engine = Engine { target: example.target(), facts: example.known_facts().into(), ..Engine::default() };
+        let whole = example.object(example.bad);
+        for pointer in pointers(&whole["spec"], "/spec") {
+            let mut object = whole.clone();
+            object.pointer_mut(&pointer).map(Value::take);
+            let verdict = with_request(example.place.kind, None, &object, None, |request| engine.validate(request));
+            assert!(!verdict.faulted, "{} without {pointer}: {:?}", rule.id, verdict.findings[0].field);
+        }
+    }
 }

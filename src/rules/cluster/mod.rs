@@ -33,7 +33,8 @@ pub fn check(workload: &Workload<'_>, pods: &[Pod<'_>], report: &mut Report<'_>)
     }
     let runs_here = !is_handed_over(workload);
     let submitter = ray_job_spec(workload).and_then(forecast::default_submitter);
-    let pods = pods.iter().chain(&submitter).filter(|_| runs_here);
+    // A missing template has a denial of its own, and no place from which to climb to its group.
+    let pods = pods.iter().filter(|pod| pod.template.is_set()).chain(&submitter).filter(|_| runs_here);
     let pods: Vec<_> = pods.map(|pod| Forecast::new(pod, workload, report.facts(), report.target())).collect();
     pods.iter().for_each(|pod| report.examine(pod));
     report.examine(&Resident { workload, namespace: workload.namespace, runs_here, pods: &pods });
