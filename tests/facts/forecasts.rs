@@ -56,6 +56,14 @@ fn the_sum_has_what_kuberay_adds() {
 }
 
 #[test]
+fn a_negative_request_does_not_shrink_the_sum() {
+    let mut cluster = workload(Kind::RayCluster, "ml", "{}");
+    let containers = cluster["spec"]["headGroupSpec"]["template"]["spec"]["containers"].as_array_mut().unwrap();
+    containers.insert(0, json!({"name": "helper", "image": "busybox", "resources": {"requests": {"cpu": "-1"}}}));
+    assert_says(&judge(NO_CPU, cluster), &["spec: ... (head 2 + workers 2) ... [cluster/quota-exceeded]"]);
+}
+
+#[test]
 fn jobs_that_run_one_after_another_are_not_added_up() {
     for (status, sum) in [("Ready", "6 (driver 2 + workers 2 x 2)"), ("Complete", "4 (workers 2 x 2)")] {
         let mut set = workload(Kind::JobSet, "ml", "{}");

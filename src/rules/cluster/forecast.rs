@@ -147,10 +147,7 @@ impl Display for Member<'_> {
 
 impl<'a> Size<'a> {
     fn of(resources: ResourceRequirements<'a>) -> Self {
-        let read = |written: Map<'a, Amount<'a>>| {
-            written.iter().filter_map(|(name, amount)| Some((name, amount.get()?.rounded_to_millis()))).collect()
-        };
-        Self { requests: read(resources.requests()), limits: read(resources.limits()) }
+        Self { requests: footprint::amounts(resources.requests()), limits: footprint::amounts(resources.limits()) }
     }
 
     fn requesting_its_limits(mut self) -> Self {

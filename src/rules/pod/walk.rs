@@ -1,6 +1,7 @@
 //! One pass over a template, which hands each part that is present to the checks declared for it.
 
 use super::checks::{from_kubernetes, has_unknown_key, set_keys};
+use super::footprint::Phase;
 use super::resources::{self, Level};
 use super::{Pod, pod_resources, probes};
 use crate::model::kinds::{Container, ContainerPort, EnvFromSource, EnvVar, EnvVarSource, Volume, VolumeMount};
@@ -113,7 +114,7 @@ fn check_member(member: &Member<'_>, report: &mut Report<'_>) {
 impl<'a> Member<'a> {
     /// An init container that runs to its end before the next one starts, unlike a sidecar.
     pub fn runs_once(&self) -> bool {
-        self.is_init && self.container.restart_policy() != "Always"
+        self.is_init && Phase::of_init(self.container) == Phase::Init
     }
 
     /// Without the mounts of image volumes, which most versions of Kubernetes drop unread.
