@@ -7,6 +7,7 @@ use anteroom::engine::{Engine, with_request};
 use anteroom::model::FieldPath;
 use anteroom::rules::example::Example;
 use anteroom::rules::{Finding, Rule, registry};
+use json_patch::jsonptr::{Pointer, PointerBuf};
 use serde_json::Value;
 
 fn examples() -> impl Iterator<Item = (&'static Rule, Example)> {
@@ -70,14 +71,14 @@ fn every_rule_has_a_unique_id_a_summary_and_an_example() {
     }));
 }
 
-fn pointers(value: &Value, here: &str) -> Vec<String> {
+fn pointers(value: &Value, here: &Pointer) -> Vec<PointerBuf> {
     let children: Vec<_> = match value {
         Value::Object(members) => members.iter().map(|(key, value)| (key.clone(), value)).collect(),
         Value::Array(items) => items.iter().enumerate().map(|(at, item)| (at.to_string(), item)).collect(),
         _ => Vec::new(),
     };
-    let below = children.into_iter().flat_map(|(key, child)| pointers(child, &format!("{here}/{key}")));
-    below.chain([here.to_owned()]).collect()
+    let below = children.into_iter().flat_map(|(key, child)| pointers(child, &here.with_trailing_token(key)));
+    below.chain([here.to_buf()]).collect()
 }
 
 /// Cluster rules find a Pod's owner by climbing from its template, which must not go astray where that is missing.
@@ -86,9 +87,9 @@ fn no_missing_part_makes_a_cluster_rule_give_up_on_the_object() {
     for (rule, example) in examples().filter(|(_, example)| example.facts.is_some()) {
         let engine = Engine { target: example.target(), facts: example.known_facts().into(), ..Engine::default() };
         let whole = example.object(example.bad);
-        for pointer in pointers(&whole["spec"], "/spec") {
+        for pointer in pointers(&whole["spec"], Pointer::from_static("/spec")) {
             let mut object = whole.clone();
-            object.pointer_mut(&pointer).map(Value::take);
+            object.pointer_mut(pointer.as_str()).unwrap().take();
             let verdict = with_request(example.place.kind, None, &object, None, |request| engine.validate(request));
             assert!(!verdict.faulted, "{} without {pointer}: {:?}", rule.id, verdict.findings[0].field);
         }
