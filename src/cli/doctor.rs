@@ -10,9 +10,9 @@ use kube::Client;
 use super::connection::InstallationArgs;
 use super::serve::in_cluster;
 use crate::cluster::client::{bounded, describe};
-use crate::cluster::diagnosis::deployment::Server;
+use crate::cluster::diagnosis::deployment::ServerDeployment;
 use crate::cluster::diagnosis::registration::{self, Registration};
-use crate::cluster::diagnosis::{self, Fault, Outcome, certificate, cluster, service};
+use crate::cluster::diagnosis::{self, Defect, Outcome, certificate, cluster, service};
 use crate::cluster::installation::Installation;
 use crate::report::inert;
 
@@ -22,7 +22,7 @@ pub struct Args {
     installation: InstallationArgs,
 }
 
-/// In the order of cause and effect: a fault in one step can fail those after it, but not those before.
+/// In the order of cause and effect: a defect in one step can fail those after it, but not those before.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Step {
     Rbac,
@@ -52,20 +52,20 @@ impl Step {
     }
 }
 
-/// Prints each step as it ends, and keeps the faults.
+/// Prints each step as it ends, and keeps the defects.
 #[derive(Default)]
-struct Report {
-    faults: Vec<(Step, Fault)>,
+struct Checklist {
+    defects: Vec<(Step, Defect)>,
 }
 
-impl Report {
+impl Checklist {
     fn add(&mut self, step: Step, outcome: Outcome) {
         match outcome {
             Ok(found) => line("passed", AnsiColor::Green.on_default(), step.name(), &found),
-            Err(fault) => {
-                line("FAILED", AnsiColor::Red.on_default().bold(), step.name(), &fault.problem);
-                line("", Style::new(), "", &format!("fix: {}", fault.fix));
-                self.faults.push((step, fault));
+            Err(defect) => {
+                line("FAILED", AnsiColor::Red.on_default().bold(), step.name(), &defect.cause);
+                line("", Style::new(), "", &format!("fix: {}", defect.fix));
+                self.defects.push((step, defect));
             }
         }
     }
@@ -75,11 +75,11 @@ impl Report {
     }
 
     fn conclude(self) -> ExitCode {
-        let Some((step, fault)) = self.faults.iter().min_by_key(|(step, _)| *step) else {
+        let Some((step, defect)) = self.defects.iter().min_by_key(|(step, _)| *step) else {
             say("\nEvery step passed.");
             return ExitCode::SUCCESS;
         };
-        say(&format!("\nStart with the {} step: {}", step.name(), inert(&fault.problem)));
+        say(&format!("\nStart with the {} step: {}", step.name(), inert(&defect.cause)));
         ExitCode::FAILURE
     }
 }
@@ -103,48 +103,45 @@ async fn examine(args: InstallationArgs) -> anyhow::Result<ExitCode> {
     let installation = &diagnosis::locate(client, &args.name, args.connection.namespace.as_deref()).await;
     say(&format!("{}/{} on Kubernetes {}\n", installation.namespace, installation.name, inert(&version.git_version)));
 
-    let mut report = Report::default();
-    report.add(Step::Crds, cluster::crds(client).await);
-    report.add(Step::Operators, cluster::operators(client).await);
+    let mut checklist = Checklist::default();
+    checklist.add(Step::Crds, cluster::crds(client).await);
+    checklist.add(Step::Operators, cluster::operators(client).await);
 
-    let server = Server::fetch(client, installation).await;
+    let server = ServerDeployment::fetch(client, installation).await;
     let registration = Registration::fetch(client, installation).await;
     match &server {
-        Ok(server) => report.add(Step::Deployment, server.availability(client).await),
-        Err(fault) => report.add(Step::Deployment, Err(fault.clone())),
+        Ok(server) => checklist.add(Step::Deployment, server.availability(client).await),
+        Err(defect) => checklist.add(Step::Deployment, Err(defect.clone())),
     }
-    report.add(Step::Endpoints, service::endpoints(client, installation).await);
+    checklist.add(Step::Endpoints, service::endpoints(client, installation).await);
     if let (Ok(server), Ok(registration)) = (&server, &registration) {
-        report.add(Step::Service, service::ports(client, installation, server, registration).await);
-        report.add(Step::Certificate, certificate::check(client, installation, server, registration).await);
+        checklist.add(Step::Service, service::ports(client, installation, server, registration).await);
+        checklist.add(Step::Certificate, certificate::check(client, installation, server, registration).await);
     } else {
         for step in [Step::Service, Step::Certificate] {
-            report.skip(step, "the Deployment and both webhook configurations");
+            checklist.skip(step, "the Deployment and both webhook configurations");
         }
     }
     match &server {
-        Ok(server) => report.add(Step::Rbac, permissions(client, installation, server).await),
-        Err(_) => report.skip(Step::Rbac, "the Deployment"),
+        Ok(server) => checklist.add(Step::Rbac, permissions(client, installation, server).await),
+        Err(_) => checklist.skip(Step::Rbac, "the Deployment"),
     }
     match registration {
         Ok(registration) => {
-            report.add(Step::Arming, registration.arming(installation));
-            report.add(Step::Canary, registration::canary(client, installation).await);
+            checklist.add(Step::Arming, registration.arming(installation));
+            checklist.add(Step::Canary, registration::canary(client, installation).await);
         }
-        Err(fault) => {
-            report.add(Step::Arming, Err(fault));
-            report.skip(Step::Canary, "both webhook configurations");
+        Err(defect) => {
+            checklist.add(Step::Arming, Err(defect));
+            checklist.skip(Step::Canary, "both webhook configurations");
         }
     }
-    Ok(report.conclude())
+    Ok(checklist.conclude())
 }
 
-async fn permissions(client: &Client, installation: &Installation, server: &Server) -> Outcome {
-    let wanted = in_cluster::permissions_of(server.args(), &installation.namespace).map_err(|error| Fault {
-        problem: format!(
-            "cannot read the Deployment's flags: {}",
-            error.to_string().lines().next().unwrap_or_default()
-        ),
+async fn permissions(client: &Client, installation: &Installation, server: &ServerDeployment) -> Outcome {
+    let wanted = in_cluster::permissions_of(server.args(), &installation.namespace).map_err(|error| Defect {
+        cause: format!("cannot read the Deployment's flags: {}", error.to_string().lines().next().unwrap_or_default()),
         fix: "correct them, or use the same version of anteroom as the Deployment".to_owned(),
     })?;
     cluster::permissions(client, installation, server.service_account(), &wanted).await

@@ -7,9 +7,9 @@ use kube::Client;
 use tokio::time::Instant;
 
 use super::connection::{InstallationArgs, duration};
-use crate::cluster::diagnosis::deployment::Server;
+use crate::cluster::diagnosis::deployment::ServerDeployment;
 use crate::cluster::diagnosis::registration::{self, Registration};
-use crate::cluster::diagnosis::{self, Fault};
+use crate::cluster::diagnosis::{self, Defect};
 use crate::report::inert;
 
 const RETRY: Duration = Duration::from_millis(500);
@@ -26,9 +26,9 @@ pub struct Args {
 
 /// A step that has not passed yet.
 #[derive(PartialEq)]
-struct Stuck {
+struct FailedStep {
     step: &'static str,
-    fault: Fault,
+    defect: Defect,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -40,12 +40,12 @@ async fn wait(Args { timeout, installation }: Args) -> anyhow::Result<ExitCode> 
     let started = Instant::now();
     let mut last = None;
     let retrying = async {
-        while let Err(stuck) = attempt(&client, &installation).await {
-            if last.as_ref() != Some(&stuck) {
+        while let Err(failed) = attempt(&client, &installation).await {
+            if last.as_ref() != Some(&failed) {
                 let seconds = started.elapsed().as_secs();
-                anstream::eprintln!("{seconds:>3}s  waiting for {}: {}", stuck.step, inert(&stuck.fault.problem));
+                anstream::eprintln!("{seconds:>3}s  waiting for {}: {}", failed.step, inert(&failed.defect.cause));
             }
-            last = Some(stuck);
+            last = Some(failed);
             tokio::time::sleep(RETRY).await;
         }
     };
@@ -54,9 +54,9 @@ async fn wait(Args { timeout, installation }: Args) -> anyhow::Result<ExitCode> 
         return Ok(ExitCode::SUCCESS);
     }
     match last {
-        Some(Stuck { step, fault: Fault { problem, fix } }) => anstream::eprintln!(
+        Some(FailedStep { step, defect: Defect { cause, fix } }) => anstream::eprintln!(
             "gave up after {timeout:?}, stuck at {step}: {}\n  fix: {}\n  `anteroom doctor` checks every step",
-            inert(&problem),
+            inert(&cause),
             inert(&fix)
         ),
         None => anstream::eprintln!("gave up after {timeout:?}, before the API server had answered the first checks"),
@@ -64,10 +64,10 @@ async fn wait(Args { timeout, installation }: Args) -> anyhow::Result<ExitCode> 
     Ok(ExitCode::FAILURE)
 }
 
-async fn attempt(client: &Client, args: &InstallationArgs) -> Result<(), Stuck> {
-    let at = |step| move |fault| Stuck { step, fault };
+async fn attempt(client: &Client, args: &InstallationArgs) -> Result<(), FailedStep> {
+    let at = |step| move |defect| FailedStep { step, defect };
     let installation = diagnosis::locate(client, &args.name, args.connection.namespace.as_deref()).await;
-    let server = Server::fetch(client, &installation).await.map_err(at("the Deployment"))?;
+    let server = ServerDeployment::fetch(client, &installation).await.map_err(at("the Deployment"))?;
     server.availability(client).await.map_err(at("the Deployment"))?;
     let registration = Registration::fetch(client, &installation).await.map_err(at("the webhook configurations"))?;
     registration.uniformity().map_err(at("the webhook configurations"))?;

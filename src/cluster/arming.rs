@@ -11,15 +11,15 @@ use super::cache::Cached;
 use super::canary;
 use super::client::{describe, status_code};
 use super::installation::Installation;
-use super::webhooks::{Configuration, Entry, Hook, Webhooks};
+use super::webhooks::{Hook, WebhookConfiguration, WebhookEntry, Webhooks};
 use crate::model::Kind;
 
 const FIELD_MANAGER: &str = "anteroom-arming";
 
 /// An install is waiting at first, so tries come quickly. Later a person has to mend something.
-const EAGER_FOR: Duration = Duration::from_mins(1);
-const EAGER_RETRY: Duration = Duration::from_millis(300);
-const PATIENT_RETRY: Duration = Duration::from_secs(5);
+const FAST_RETRIES_FOR: Duration = Duration::from_mins(1);
+const FAST_RETRY: Duration = Duration::from_millis(300);
+const SLOW_RETRY: Duration = Duration::from_secs(5);
 
 /// What this version wants to be sent of `kind`.
 pub fn rule(kind: Kind) -> RuleWithOperations {
@@ -34,7 +34,7 @@ pub fn rule(kind: Kind) -> RuleWithOperations {
 }
 
 /// The rule that `entry` still lacks, if any.
-pub fn lacking(entry: &Entry) -> Option<RuleWithOperations> {
+pub fn lacking(entry: &WebhookEntry) -> Option<RuleWithOperations> {
     let wanted = rule(entry.kind()?);
     (!entry.rules.iter().any(|present| covers(present, &wanted))).then_some(wanted)
 }
@@ -54,7 +54,7 @@ fn covers(present: &RuleWithOperations, wanted: &RuleWithOperations) -> bool {
 ///
 /// Rules are only ever added, and those already there are repeated so that the apply keeps them. Replicas of two
 /// versions thus settle on the union of what they want.
-fn changes(configuration: &Configuration) -> Option<Vec<Value>> {
+fn changes(configuration: &WebhookConfiguration) -> Option<Vec<Value>> {
     configuration.webhooks.iter().find_map(lacking)?;
     let entries = configuration.webhooks.iter().filter(|entry| !entry.is_canary()).filter_map(|entry| {
         let rules: Vec<_> = entry.rules.iter().cloned().chain(lacking(entry)).collect();
@@ -70,29 +70,29 @@ pub struct Arming {
 }
 
 impl Arming {
-    /// Keeps both configurations armed, and tells `report` whether they are. Never returns.
-    pub async fn run(mut self, report: impl Fn(bool)) {
+    /// Keeps both configurations armed, and tells `set_armed` whether they are. Never returns.
+    pub async fn run(mut self, set_armed: impl Fn(bool)) {
         let mut settled_at = Instant::now();
-        let mut last_complaint = String::new();
+        let mut last_reason = String::new();
         loop {
             let unarmed: Vec<_> = Hook::BOTH.into_iter().filter(|&hook| self.is_armed(hook) == Some(false)).collect();
-            report(Hook::BOTH.iter().all(|&hook| self.is_armed(hook) == Some(true)));
+            set_armed(Hook::BOTH.iter().all(|&hook| self.is_armed(hook) == Some(true)));
             if unarmed.is_empty() {
                 self.webhooks.changed().await;
                 settled_at = Instant::now();
                 continue;
             }
-            let eager = settled_at.elapsed() < EAGER_FOR;
+            let is_recent = settled_at.elapsed() < FAST_RETRIES_FOR;
             match self.arm(&unarmed).await {
-                Ok(()) => last_complaint.clear(),
-                Err(complaint) if !eager => tracing::warn!(reason = %complaint, "not armed: workloads are not judged"),
-                Err(complaint) if complaint != last_complaint => {
-                    tracing::info!(reason = %complaint, "not armed yet");
-                    last_complaint = complaint;
+                Ok(()) => last_reason.clear(),
+                Err(reason) if !is_recent => tracing::warn!(reason = %reason, "not armed: workloads are not judged"),
+                Err(reason) if reason != last_reason => {
+                    tracing::info!(reason = %reason, "not armed yet");
+                    last_reason = reason;
                 }
                 Err(_) => {}
             }
-            tokio::time::sleep(if eager { EAGER_RETRY } else { PATIENT_RETRY }).await;
+            tokio::time::sleep(if is_recent { FAST_RETRY } else { SLOW_RETRY }).await;
         }
     }
 
@@ -124,7 +124,7 @@ impl Arming {
 mod tests {
     use super::*;
 
-    fn configuration(entries: &[Value]) -> Configuration {
+    fn configuration(entries: &[Value]) -> WebhookConfiguration {
         let mut entries = entries.to_vec();
         entries.iter_mut().for_each(|entry| entry["clientConfig"] = json!({}));
         serde_json::from_value(json!({"metadata": {}, "webhooks": entries})).unwrap()

@@ -5,18 +5,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::StreamExt as _;
-use kube::runtime::watcher::{self, Event};
+use kube::runtime::utils::Backoff as _;
+use kube::runtime::watcher::{self, DefaultBackoff, Event};
 use kube::{Api, Resource};
 use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 
-use super::client::{describe, status_code};
+use super::client::{back_off, describe, status_code};
 use super::rbac::{self, Permission, Verb};
 
 /// Short, because only a new watch notices a dead connection or a permission that was taken away.
 const WATCH_SECONDS: u32 = 15;
-const FIRST_RETRY: Duration = Duration::from_millis(500);
-const LAST_RETRY: Duration = Duration::from_secs(10);
+const LONGEST_RETRY: Duration = Duration::from_secs(10);
 
 /// What is known of an object. An outage leaves it as it was last seen.
 #[derive(Clone, Debug)]
@@ -26,10 +26,10 @@ pub enum Cached<K> {
     Present(Arc<K>),
 }
 
-pub type Cache<K> = watch::Receiver<Cached<K>>;
+pub type ObjectWatch<K> = watch::Receiver<Cached<K>>;
 
 /// Follows the object that `permission` names, for as long as the cache has a reader.
-pub fn follow<K>(api: Api<K>, permission: Permission) -> Cache<K>
+pub fn follow<K>(api: Api<K>, permission: Permission) -> ObjectWatch<K>
 where
     K: Resource + Clone + Debug + DeserializeOwned + Send + Sync + 'static,
 {
@@ -39,7 +39,7 @@ where
     let mut events = watcher::watcher(api, watcher::Config::default().fields(&selector).timeout(WATCH_SECONDS)).boxed();
     tokio::spawn(async move {
         let mut listed = Cached::Absent;
-        let mut retry = FIRST_RETRY;
+        let mut backoff = DefaultBackoff::default();
         while let Some(event) = events.next().await {
             let state = match event {
                 Ok(Event::Init) => continue,
@@ -52,12 +52,11 @@ where
                 Ok(Event::Delete(_)) => Cached::Absent,
                 Err(error) => {
                     log(&error, &permission);
-                    tokio::time::sleep(retry).await;
-                    retry = LAST_RETRY.min(retry * 2);
+                    back_off(&mut backoff, LONGEST_RETRY).await;
                     continue;
                 }
             };
-            retry = FIRST_RETRY;
+            backoff.reset();
             if sender.send(state).is_err() {
                 return;
             }

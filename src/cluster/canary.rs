@@ -26,7 +26,7 @@ const STREAK: usize = 5;
 const INTERVAL: Duration = Duration::from_millis(200);
 
 #[derive(Debug, thiserror::Error)]
-pub enum Failure {
+pub enum CanaryError {
     #[error("{}", describe(.0))]
     Request(Box<kube::Error>),
     #[error("the API server does not send the canary to the {}", .0.kind())]
@@ -40,14 +40,14 @@ pub fn permissions(installation: &Installation) -> Vec<Permission> {
 }
 
 /// Succeeds if each of `hooks` answers several canaries in a row, and stops at the first that one does not.
-pub async fn prove(client: &Client, installation: &Installation, hooks: &[Hook]) -> Result<(), Failure> {
+pub async fn prove(client: &Client, installation: &Installation, hooks: &[Hook]) -> Result<(), CanaryError> {
     for sent in 0..STREAK {
         if sent > 0 {
             tokio::time::sleep(INTERVAL).await;
         }
-        let answered = send(client, installation).await.map_err(|error| Failure::Request(Box::new(error)))?;
+        let answered = send(client, installation).await.map_err(|error| CanaryError::Request(Box::new(error)))?;
         if let Some(&silent) = hooks.iter().find(|hook| !answered.contains(hook)) {
-            return Err(Failure::NotCalled(silent));
+            return Err(CanaryError::NotCalled(silent));
         }
     }
     Ok(())

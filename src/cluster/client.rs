@@ -5,12 +5,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use kube::config::{InferConfigError, KubeConfigOptions, Kubeconfig, KubeconfigError};
+use kube::runtime::watcher::DefaultBackoff;
 use kube::{Client, Config};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-
-/// The longest that [`bounded`] waits for one request.
-pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Why no client could be made.
 #[derive(Debug, thiserror::Error)]
@@ -57,11 +56,19 @@ pub async fn connect(
     Client::try_from(config).map_err(|error| ConnectError::Client(Box::new(error)))
 }
 
-/// Gives up on a request after [`REQUEST_TIMEOUT`]. The client has no such limit, because watches share it.
+/// Gives up on a request after some seconds. The client has no such limit, because watches share it.
 pub async fn bounded<T>(request: impl Future<Output = kube::Result<T>>) -> kube::Result<T> {
-    tokio::time::timeout(REQUEST_TIMEOUT, request)
-        .await
-        .unwrap_or_else(|_| Err(kube::Error::Service(format!("no answer in {REQUEST_TIMEOUT:?}").into())))
+    within(REQUEST_TIMEOUT, request).await
+}
+
+pub async fn within<T>(limit: Duration, request: impl Future<Output = kube::Result<T>>) -> kube::Result<T> {
+    let too_slow = |_| kube::Error::Service(format!("no answer in {limit:?}").into());
+    tokio::time::timeout(limit, request).await.map_err(too_slow)?
+}
+
+/// Waits out the next delay of `backoff`, but no more than `longest`: kube's own delays grow to a minute.
+pub async fn back_off(backoff: &mut DefaultBackoff, longest: Duration) {
+    tokio::time::sleep(backoff.next().map_or(longest, |delay| delay.min(longest))).await;
 }
 
 /// One line for a user: the API server's own message, or the root cause of a transport failure.

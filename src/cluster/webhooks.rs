@@ -9,7 +9,7 @@ use kube::{Api, Client, Resource};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::cache::{self, Cache, Cached};
+use super::cache::{self, Cached, ObjectWatch};
 use super::client::bounded;
 use super::installation::Installation;
 use super::rbac::{Permission, Verb};
@@ -34,33 +34,33 @@ impl Hook {
         }
     }
 
-    pub fn api(self, client: &Client) -> Api<Configuration> {
+    pub fn api(self, client: &Client) -> Api<WebhookConfiguration> {
         Api::all_with(client.clone(), &self)
     }
 
     fn permission(self, verb: Verb, installation: &Installation) -> Permission {
-        Permission::new(verb, GROUP, &Configuration::plural(&self)).named(&installation.name)
+        Permission::new(verb, GROUP, &WebhookConfiguration::plural(&self)).named(&installation.name)
     }
 }
 
 /// What the two kinds of configuration have in common.
 #[derive(Clone, Debug, Deserialize)]
-pub struct Configuration {
+pub struct WebhookConfiguration {
     pub metadata: ObjectMeta,
     #[serde(default)]
-    pub webhooks: Vec<Entry>,
+    pub webhooks: Vec<WebhookEntry>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Entry {
+pub struct WebhookEntry {
     pub name: String,
     pub client_config: WebhookClientConfig,
     #[serde(default)]
     pub rules: Vec<RuleWithOperations>,
 }
 
-impl Entry {
+impl WebhookEntry {
     pub fn is_canary(&self) -> bool {
         self.subject() == "canary"
     }
@@ -80,7 +80,7 @@ impl Entry {
     }
 }
 
-impl Resource for Configuration {
+impl Resource for WebhookConfiguration {
     type DynamicType = Hook;
     type Scope = ClusterResourceScope;
 
@@ -113,8 +113,8 @@ impl Resource for Configuration {
 #[derive(Clone)]
 pub struct Webhooks {
     client: Client,
-    mutating: Cache<Configuration>,
-    validating: Cache<Configuration>,
+    mutating: ObjectWatch<WebhookConfiguration>,
+    validating: ObjectWatch<WebhookConfiguration>,
 }
 
 impl Webhooks {
@@ -129,7 +129,7 @@ impl Webhooks {
         Self { client: client.clone(), mutating, validating }
     }
 
-    pub fn get(&self, hook: Hook) -> Cached<Configuration> {
+    pub fn get(&self, hook: Hook) -> Cached<WebhookConfiguration> {
         match hook {
             Hook::Mutating => self.mutating.borrow().clone(),
             Hook::Validating => self.validating.borrow().clone(),
@@ -152,13 +152,13 @@ impl Webhooks {
     pub async fn apply(
         &self,
         hook: Hook,
-        seen: &Configuration,
+        seen: &WebhookConfiguration,
         manager: &str,
         entries: Vec<Value>,
     ) -> kube::Result<()> {
         let ObjectMeta { name, uid, resource_version, .. } = &seen.metadata;
         let patch = Patch::Apply(json!({
-            "apiVersion": Configuration::api_version(&hook),
+            "apiVersion": WebhookConfiguration::api_version(&hook),
             "kind": hook.kind(),
             "metadata": {"name": name, "uid": uid, "resourceVersion": resource_version},
             "webhooks": entries,

@@ -73,12 +73,12 @@ impl Args {
         needed.into_iter().flatten().flatten().chain(self.knowledge.permissions()).collect()
     }
 
-    fn policy(&self, installation: &Installation) -> anyhow::Result<pki::Policy> {
+    fn settings(&self, installation: &Installation) -> anyhow::Result<pki::IssueSettings> {
         let Self { leaf_lifetime, ca_lifetime, ca_overlap, .. } = *self;
         ensure!(leaf_lifetime >= SHORTEST_LEAF, "--leaf-lifetime must be {SHORTEST_LEAF:?} or more");
         ensure!(leaf_lifetime <= ca_lifetime / 3, "--ca-lifetime must be at least three times --leaf-lifetime");
         ensure!(ca_overlap < ca_lifetime / 3, "--ca-lifetime must be more than three times --ca-overlap");
-        Ok(pki::Policy { dns_name: installation.dns_name(), leaf_lifetime, ca_lifetime })
+        Ok(pki::IssueSettings { dns_name: installation.dns_name(), leaf_lifetime, ca_lifetime })
     }
 }
 
@@ -122,9 +122,10 @@ pub async fn start(args: Args, context: Context<'_>) -> anyhow::Result<Started> 
     if args.uses_webhooks() {
         let webhooks = Webhooks::follow(&client, &installation);
         if args.self_managed_tls {
-            let policy = args.policy(&installation)?;
-            let keeper = pki::Keeper::new(&client, &installation, webhooks.clone(), policy, args.ca_overlap);
-            started.certificates = Some(keeper.start(context.draining.clone()));
+            let settings = args.settings(&installation)?;
+            let rotator =
+                pki::CertificateRotator::new(&client, &installation, webhooks.clone(), settings, args.ca_overlap);
+            started.certificates = Some(rotator.start(context.draining.clone()));
             started.server_name = Some(installation.dns_name());
         }
         if args.arm {

@@ -6,7 +6,7 @@ use clap::builder::BoolishValueParser;
 use kube::Client;
 use prometheus_client::registry::Registry;
 
-use crate::cluster::knowledge::{Health, Source, discovery, follow};
+use crate::cluster::knowledge::{Source, SourceMetrics, discovery, follow};
 use crate::cluster::rbac::Permission;
 use crate::engine::SharedEngine;
 
@@ -35,11 +35,11 @@ impl Args {
 }
 
 pub fn start(args: &Args, client: Client, engine: SharedEngine, registry: &mut Registry) {
-    let health = Health::register(registry);
+    let metrics = SourceMetrics::register(registry);
     if args.discover {
-        follow::target(&client, &engine, &health);
+        follow::target(&client, &engine, &metrics);
     }
     for source in args.sources() {
-        follow::facts(source, &client, &engine, &health);
+        follow::facts(source, &client, &engine, &metrics);
     }
 }

@@ -4,21 +4,21 @@ use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Secret;
 use kube::Client;
 
-use super::deployment::Server;
+use super::deployment::ServerDeployment;
 use super::registration::Registration;
-use super::{Fault, Outcome, fetch};
+use super::{Defect, Outcome, fetch};
 use crate::cluster::installation::Installation;
 use crate::tls::{Certificate, Error, Identity, Material, ServerName, Trust};
 
 /// Who keeps the certificate and the `caBundle` in order, and so whom to ask when they are not.
 #[derive(Clone, Copy)]
-enum Keeper {
+enum Maintainer {
     Anteroom,
     CertManager,
     Administrator,
 }
 
-impl Keeper {
+impl Maintainer {
     fn certificate_fix(self, installation: &Installation, secret: &str) -> String {
         let Installation { name, namespace } = installation;
         match self {
@@ -43,15 +43,15 @@ impl Keeper {
 pub async fn check(
     client: &Client,
     installation: &Installation,
-    server: &Server,
+    server: &ServerDeployment,
     registration: &Registration,
 ) -> Outcome {
-    let (keeper, secret) = match server.mounted_secret() {
-        Some(secret) if registration.is_injected() => (Keeper::CertManager, secret.to_owned()),
-        Some(secret) => (Keeper::Administrator, secret.to_owned()),
-        None => (Keeper::Anteroom, installation.secret()),
+    let (maintainer, secret) = match server.mounted_secret() {
+        Some(secret) if registration.is_injected() => (Maintainer::CertManager, secret.to_owned()),
+        Some(secret) => (Maintainer::Administrator, secret.to_owned()),
+        None => (Maintainer::Anteroom, installation.secret()),
     };
-    let fix = keeper.certificate_fix(installation, &secret);
+    let fix = maintainer.certificate_fix(installation, &secret);
     let data = fetch::<Secret>(client, &installation.namespace, &secret, &fix).await?.data.unwrap_or_default();
     let entry = |key: &str| data.get(key).map(|value| value.0.clone());
     let material = Material {
@@ -62,13 +62,14 @@ pub async fn check(
 
     let now = Timestamp::now();
     let name = ServerName::try_from(installation.dns_name()).ok();
-    let unusable = |error: Error| Fault::new(format!("in the Secret {secret}, {error}"), &fix);
+    let unusable = |error: Error| Defect::new(format!("in the Secret {secret}, {error}"), &fix);
     let identity = Identity::load(&material, name.as_ref(), now).map_err(unusable)?;
     let chain = Certificate::parse_all("tls.crt", &material.certificate).map_err(unusable)?;
 
     for webhook in registration.entries() {
-        let Err(problem) = verify(webhook.ca_bundle(), &chain, now) else { continue };
-        return Err(Fault::new(format!("the caBundle of {} {problem}", webhook.name), keeper.bundle_fix(installation)));
+        let cause = |why| format!("the caBundle of {} {why}", webhook.name);
+        verify(webhook.ca_bundle(), &chain, now)
+            .map_err(|why| Defect::new(cause(why), maintainer.bundle_fix(installation)))?;
     }
     let expiry = identity.leaf().validity.not_after;
     Ok(format!("valid for {} until {expiry}, and trusted by every caBundle", installation.dns_name()))

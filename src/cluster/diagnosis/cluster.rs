@@ -2,7 +2,7 @@
 
 use kube::Client;
 
-use super::{Fault, Outcome};
+use super::{Defect, Outcome};
 use crate::cluster::client::{bounded, status_code};
 use crate::cluster::installation::Installation;
 use crate::cluster::knowledge::discovery;
@@ -22,7 +22,7 @@ pub async fn crds(client: &Client) -> Outcome {
         if is_served { &mut served } else { &mut absent }.push(kind.name());
     }
     match (served.join(", "), absent.join(", ")) {
-        (served, _) if served.is_empty() => Err(Fault::new(
+        (served, _) if served.is_empty() => Err(Defect::new(
             "the cluster serves none of the Ray and JobSet kinds, so there is nothing to judge",
             "install KubeRay or JobSet",
         )),
@@ -31,7 +31,7 @@ pub async fn crds(client: &Client) -> Outcome {
     }
 }
 
-/// Says which operators run. One that is not found is no fault: it may run outside the cluster, or come later.
+/// Says which operators run. One that is not found passes: it may run outside the cluster, or come later.
 pub async fn operators(client: &Client) -> Outcome {
     let describe = |found: &_| {
         let discovery::OperatorDeployment { operator, namespace, name, version, .. } = found;
@@ -60,7 +60,7 @@ pub async fn permissions(
         return Ok(format!("the service account {account} has the {} permissions that its flags need", wanted.len()));
     }
     let list = |describe: fn(&Permission) -> String| missing.iter().map(describe).collect::<Vec<_>>().join("; ");
-    Err(Fault::new(
+    Err(Defect::new(
         format!("the service account {account} may not {}", list(Permission::to_string)),
         list(Permission::fix),
     ))

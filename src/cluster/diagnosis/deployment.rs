@@ -6,19 +6,19 @@ use kube::api::ListParams;
 use kube::core::Selector;
 use kube::{Api, Client, ResourceExt as _};
 
-use super::{Fault, Outcome, fetch};
+use super::{Defect, Outcome, fetch};
 use crate::cluster::client::bounded;
 use crate::cluster::installation::Installation;
 
 /// The Deployment of the server.
-pub struct Server {
+pub struct ServerDeployment {
     deployment: Deployment,
     pod: PodSpec,
     container: Container,
 }
 
-impl Server {
-    pub async fn fetch(client: &Client, installation: &Installation) -> Result<Self, Fault> {
+impl ServerDeployment {
+    pub async fn fetch(client: &Client, installation: &Installation) -> Result<Self, Defect> {
         let fix = "install anteroom, or say where it is with -n and --name";
         let deployment: Deployment = fetch(client, &installation.namespace, &installation.name, fix).await?;
         let pod = deployment.spec.template.spec.clone().unwrap_or_default();
@@ -65,60 +65,62 @@ impl Server {
     /// Passes when every replica that is wanted is available.
     pub async fn availability(&self, client: &Client) -> Outcome {
         let (name, namespace) = (self.deployment.name_any(), self.deployment.namespace().unwrap_or_default());
-        let spec = self.deployment.spec.clone();
         let status = self.deployment.status.clone().unwrap_or_default();
-        let (wanted, available) = (spec.replicas.unwrap_or(1), status.available_replicas.unwrap_or(0));
+        let (wanted, available) = (self.deployment.spec.replicas.unwrap_or(1), status.available_replicas.unwrap_or(0));
         let count = format!("{available} of {wanted} replicas are available");
         if wanted == 0 {
             let fix = format!("kubectl -n {namespace} scale deployment/{name} --replicas=2");
-            return Err(Fault::new("the Deployment is scaled to 0", fix));
+            return Err(Defect::new("the Deployment is scaled to 0", fix));
         }
         if status.observed_generation < self.deployment.metadata.generation {
-            return Err(Fault::new("the Deployment's last change has not been acted on", "give it a moment"));
+            return Err(Defect::new("the Deployment's last change has not been acted on", "give it a moment"));
         }
         if available >= wanted {
             return Ok(count);
         }
 
-        let refusal = status
-            .conditions
-            .into_iter()
-            .flatten()
-            .find(|condition| condition.type_.as_deref() == Some("ReplicaFailure"));
-        let cause = match refusal.and_then(|condition| condition.message) {
-            Some(message) => Some(Fault::new(message, "change the values, or the policy that refuses the Pods")),
-            None => self.stuck_pod(client, &namespace, Selector::try_from(spec.selector).unwrap_or_default()).await,
+        let mut conditions = status.conditions.into_iter().flatten();
+        let refusal = conditions.find(|condition| condition.type_.as_deref() == Some("ReplicaFailure"));
+        let defect = match refusal.and_then(|condition| condition.message) {
+            Some(message) => Some(Defect::new(message, "change the values, or the policy that refuses the Pods")),
+            None => self.unready_pod(client, &namespace).await,
         };
-        Err(match cause {
-            Some(Fault { problem, fix }) => Fault::new(format!("{count}: {problem}"), fix),
-            None => Fault::new(count, "give it a moment: a replica counts once it has been Ready for minReadySeconds"),
+        Err(match defect {
+            Some(Defect { cause, fix }) => Defect::new(format!("{count}: {cause}"), fix),
+            None => Defect::new(count, "give it a moment: a replica counts once it has been Ready for minReadySeconds"),
         })
     }
 
-    async fn stuck_pod(&self, client: &Client, namespace: &str, selector: Selector) -> Option<Fault> {
-        let api = Api::<Pod>::namespaced(client.clone(), namespace);
-        let pods = bounded(api.list(&ListParams::default().labels_from(&selector))).await.ok()?;
-        let pod = pods.iter().find(|pod| pod.metadata.deletion_timestamp.is_none() && !is_ready(pod))?;
+    async fn unready_pod(&self, client: &Client, namespace: &str) -> Option<Defect> {
+        let pods = self.pods(client).await.ok()?;
+        let pod = pods.iter().find(|pod| !is_ready(pod))?;
         let name = pod.name_any();
-        Some(match obstacle(pod) {
-            Some(why) => {
-                Fault::new(format!("Pod {name}: {why}"), format!("see kubectl -n {namespace} describe pod {name}"))
-            }
-            None => {
-                let why = self.failed_checks(client, namespace, &name).await.map(|checks| format!(": {checks}"));
-                let problem = format!("Pod {name} is not ready{}", why.unwrap_or_default());
-                Fault::new(problem, format!("see kubectl -n {namespace} logs {name}"))
-            }
-        })
+        if let Some(why) = why_not_running(pod) {
+            let fix = format!("see kubectl -n {namespace} describe pod {name}");
+            return Some(Defect::new(format!("Pod {name}: {why}"), fix));
+        }
+        let checks = self.get_from_pod(client, pod, "/readyz?verbose").await.unwrap_or_default();
+        let why = checks.lines().find_map(|line| line.strip_prefix("[-]")).map(|check| format!(": {check}"));
+        let cause = format!("Pod {name} is not ready{}", why.unwrap_or_default());
+        Some(Defect::new(cause, format!("see kubectl -n {namespace} logs {name}")))
     }
 
-    /// What the Pod's own `/readyz` complains of, asked through the API server.
-    async fn failed_checks(&self, client: &Client, namespace: &str, pod: &str) -> Option<String> {
+    /// Its Pods, but for those that are being deleted.
+    pub async fn pods(&self, client: &Client) -> kube::Result<Vec<Pod>> {
+        let api = Api::<Pod>::namespaced(client.clone(), &self.deployment.namespace().unwrap_or_default());
+        let selector = Selector::try_from(self.deployment.spec.selector.clone()).unwrap_or_default();
+        let pods = bounded(api.list(&ListParams::default().labels_from(&selector))).await?;
+        Ok(pods.into_iter().filter(|pod| pod.metadata.deletion_timestamp.is_none()).collect())
+    }
+
+    /// The body at `path` on a Pod's health port, whatever its status, asked through the API server.
+    pub async fn get_from_pod(&self, client: &Client, pod: &Pod, path: &str) -> kube::Result<String> {
         let port = self.listens_on("--health-probe-bind-address").unwrap_or(8081);
-        let path = format!("/api/v1/namespaces/{namespace}/pods/{pod}:{port}/proxy/readyz?verbose");
-        let request = hyper::Request::get(path).body(kube::client::Body::empty()).ok()?;
-        let body = bounded(async { client.send(request).await?.into_body().collect_bytes().await }).await.ok()?;
-        String::from_utf8_lossy(&body).lines().find_map(|line| line.strip_prefix("[-]")).map(str::to_owned)
+        let (namespace, name) = (pod.namespace().unwrap_or_default(), pod.name_any());
+        let url = format!("/api/v1/namespaces/{namespace}/pods/{name}:{port}/proxy{path}");
+        let request = hyper::Request::get(url).body(kube::client::Body::empty()).map_err(kube::Error::HttpError)?;
+        let body = bounded(async { client.send(request).await?.into_body().collect_bytes().await }).await?;
+        Ok(String::from_utf8_lossy(&body).into_owned())
     }
 }
 
@@ -128,7 +130,7 @@ fn is_ready(pod: &Pod) -> bool {
 }
 
 /// What keeps the container from running.
-fn obstacle(pod: &Pod) -> Option<String> {
+fn why_not_running(pod: &Pod) -> Option<String> {
     let status = pod.status.as_ref()?;
     let mut conditions = status.conditions.iter().flatten();
     if let Some(unplaced) = conditions.find(|each| each.type_ == "PodScheduled" && each.status == "False") {

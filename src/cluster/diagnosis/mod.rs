@@ -16,21 +16,21 @@ use super::installation::Installation;
 use super::webhooks::Hook;
 
 /// What was found to be in order, or what is wrong.
-pub type Outcome = Result<String, Fault>;
+pub type Outcome = Result<String, Defect>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fault {
-    pub problem: String,
+pub struct Defect {
+    pub cause: String,
     pub fix: String,
 }
 
-impl Fault {
-    fn new(problem: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { problem: problem.into(), fix: fix.into() }
+impl Defect {
+    fn new(cause: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { cause: cause.into(), fix: fix.into() }
     }
 }
 
-impl From<kube::Error> for Fault {
+impl From<kube::Error> for Defect {
     fn from(error: kube::Error) -> Self {
         let fix = match status_code(&error) {
             Some(401 | 403) => "run this as a user who may do that",
@@ -54,12 +54,12 @@ pub async fn locate(client: &Client, name: &str, namespace: Option<&str>) -> Ins
     }
 }
 
-async fn fetch<K>(client: &Client, namespace: &str, name: &str, fix_if_absent: &str) -> Result<K, Fault>
+async fn fetch<K>(client: &Client, namespace: &str, name: &str, fix_if_absent: &str) -> Result<K, Defect>
 where
     K: Resource<DynamicType = (), Scope = k8s_openapi::NamespaceResourceScope> + Clone + Debug + DeserializeOwned,
 {
     let found = bounded(Api::<K>::namespaced(client.clone(), namespace).get_opt(name)).await?;
-    found.ok_or_else(|| Fault::new(format!("there is no {} {name} in {namespace}", K::kind(&())), fix_if_absent))
+    found.ok_or_else(|| Defect::new(format!("there is no {} {name} in {namespace}", K::kind(&())), fix_if_absent))
 }
 
 const REAPPLY: &str = "apply the manifests again (helm upgrade, kubectl apply)";

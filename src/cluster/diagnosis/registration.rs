@@ -2,27 +2,27 @@
 
 use kube::{Client, ResourceExt as _};
 
-use super::{Fault, Outcome, REAPPLY};
-use crate::cluster::canary::{self, Failure};
+use super::{Defect, Outcome, REAPPLY};
+use crate::cluster::canary::{self, CanaryError};
 use crate::cluster::client::{bounded, status_code};
 use crate::cluster::installation::Installation;
-use crate::cluster::webhooks::{Configuration, Entry, Hook};
+use crate::cluster::webhooks::{Hook, WebhookConfiguration, WebhookEntry};
 
 /// Both configurations, as they are now.
-pub struct Registration(Vec<Configuration>);
+pub struct Registration(Vec<WebhookConfiguration>);
 
 impl Registration {
-    pub async fn fetch(client: &Client, installation: &Installation) -> Result<Self, Fault> {
+    pub async fn fetch(client: &Client, installation: &Installation) -> Result<Self, Defect> {
         let mut configurations = Vec::new();
         for hook in Hook::BOTH {
             let found = bounded(hook.api(client).get_opt(&installation.name)).await?;
-            let absent = || Fault::new(format!("there is no {} {}", hook.kind(), installation.name), REAPPLY);
+            let absent = || Defect::new(format!("there is no {} {}", hook.kind(), installation.name), REAPPLY);
             configurations.push(found.ok_or_else(absent)?);
         }
         Ok(Self(configurations))
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+    pub fn entries(&self) -> impl Iterator<Item = &WebhookEntry> {
         self.0.iter().flat_map(|configuration| &configuration.webhooks)
     }
 
@@ -33,15 +33,16 @@ impl Registration {
     }
 
     /// Passes if every webhook takes the canary's path, for only then does the canary speak for them.
-    pub fn uniformity(&self) -> Result<(), Fault> {
-        let path = |entry: &Entry| {
+    pub fn uniformity(&self) -> Result<(), Defect> {
+        let path = |entry: &WebhookEntry| {
             let service = entry.client_config.service.clone().map(|to| (to.namespace, to.name, to.port));
             (service, entry.ca_bundle().to_vec())
         };
         for configuration in &self.0 {
             let Some(canary) = configuration.webhooks.iter().find(|entry| entry.is_canary()) else { continue };
-            if let Some(Entry { name, .. }) = configuration.webhooks.iter().find(|entry| path(entry) != path(canary)) {
-                return Err(Fault::new(format!("the Service or caBundle of {name} is not the canary's"), REAPPLY));
+            let differing = configuration.webhooks.iter().find(|entry| path(entry) != path(canary));
+            if let Some(WebhookEntry { name, .. }) = differing {
+                return Err(Defect::new(format!("the Service or caBundle of {name} is not the canary's"), REAPPLY));
             }
         }
         Ok(())
@@ -54,9 +55,9 @@ impl Registration {
             self.entries().filter(|entry| !entry.is_canary()).partition(|entry| entry.rules.is_empty());
         let total = unarmed.len() + armed.len();
         match unarmed.len() {
-            0 if total == 0 => Err(Fault::new("the configurations have no webhook for workloads", REAPPLY)),
+            0 if total == 0 => Err(Defect::new("the configurations have no webhook for workloads", REAPPLY)),
             0 => Ok(format!("all {total} webhooks for workloads have their rules")),
-            lacking => Err(Fault::new(
+            lacking => Err(Defect::new(
                 format!("{lacking} of {total} webhooks for workloads have no rules, so nothing is sent to them"),
                 format!(
                     "the replicas add them once the canary passes; see kubectl -n {namespace} logs deployment/{name}"
@@ -70,12 +71,12 @@ impl Registration {
 pub async fn canary(client: &Client, installation: &Installation) -> Outcome {
     match canary::prove(client, installation, &Hook::BOTH).await {
         Ok(()) => Ok("dry runs through the API server were answered by both webhooks".to_owned()),
-        Err(Failure::Request(error)) if status_code(&error) != Some(500) => Err((*error).into()),
-        Err(failure @ Failure::Request(_)) => Err(Fault::new(
+        Err(CanaryError::Request(error)) if status_code(&error) != Some(500) => Err((*error).into()),
+        Err(failure @ CanaryError::Request(_)) => Err(Defect::new(
             failure.to_string(),
             "if all else is in order, let the control plane reach the Pods' webhook port (firewall, NetworkPolicy), \
              or set hostNetwork",
         )),
-        Err(failure @ Failure::NotCalled(_)) => Err(Fault::new(failure.to_string(), REAPPLY)),
+        Err(failure @ CanaryError::NotCalled(_)) => Err(Defect::new(failure.to_string(), REAPPLY)),
     }
 }

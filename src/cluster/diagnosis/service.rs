@@ -6,9 +6,9 @@ use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use kube::api::ListParams;
 use kube::{Api, Client};
 
-use super::deployment::Server;
+use super::deployment::ServerDeployment;
 use super::registration::Registration;
-use super::{Fault, Outcome, REAPPLY, fetch};
+use super::{Defect, Outcome, REAPPLY, fetch};
 use crate::cluster::client::bounded;
 use crate::cluster::installation::Installation;
 
@@ -16,7 +16,7 @@ use crate::cluster::installation::Installation;
 pub async fn ports(
     client: &Client,
     installation: &Installation,
-    server: &Server,
+    server: &ServerDeployment,
     registration: &Registration,
 ) -> Outcome {
     let Installation { name, namespace } = installation;
@@ -27,7 +27,7 @@ pub async fn ports(
         let webhook = &entry.name;
         let called = entry.client_config.service.as_ref();
         let Some(called) = called.filter(|called| called.name == *name && called.namespace == *namespace) else {
-            return Err(Fault::new(
+            return Err(Defect::new(
                 format!("the webhook {webhook} does not call the Service {namespace}/{name}"),
                 REAPPLY,
             ));
@@ -35,7 +35,7 @@ pub async fn ports(
         let called = called.port.unwrap_or(443);
         let Some(port) = ports.iter().find(|port| port.port == called) else {
             let offered: Vec<_> = ports.iter().map(|port| port.port.to_string()).collect();
-            return Err(Fault::new(
+            return Err(Defect::new(
                 format!("the webhook {webhook} calls port {called}, but the Service has only {}", offered.join(", ")),
                 format!("give the Service a port {called} with targetPort {listening}, or {REAPPLY}"),
             ));
@@ -46,7 +46,7 @@ pub async fn ports(
             None => (Some(called), called.to_string()),
         };
         if target != Some(listening) {
-            return Err(Fault::new(
+            return Err(Defect::new(
                 format!(
                     "the Service's port {called} leads to targetPort {written}, but the server listens on {listening}"
                 ),
@@ -65,13 +65,13 @@ pub async fn endpoints(client: &Client, installation: &Installation) -> Outcome 
     let endpoints: Vec<_> = slices.into_iter().flat_map(|slice| slice.endpoints).flatten().collect();
     let is_ready = |ready: Option<bool>| ready != Some(false);
     match endpoints.iter().filter(|each| is_ready(each.conditions.as_ref().and_then(|state| state.ready))).count() {
-        0 if endpoints.is_empty() => Err(Fault::new(
+        0 if endpoints.is_empty() => Err(Defect::new(
             "the Service has no endpoints: its selector matches no running Pod",
             format!(
                 "if the Deployment has Pods, compare their labels with the selector in kubectl -n {namespace} describe service {name}"
             ),
         )),
-        0 => Err(Fault::new(
+        0 => Err(Defect::new(
             "the Service has no endpoints that are ready",
             format!("see why the Pods are not: kubectl -n {namespace} logs deployment/{name}"),
         )),

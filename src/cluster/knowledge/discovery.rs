@@ -45,30 +45,30 @@ pub(super) async fn deployed(client: &Client) -> kube::Result<Vec<OperatorDeploy
 }
 
 #[derive(Debug, Default, PartialEq)]
-pub(super) struct Survey {
+pub(super) struct Discovery {
     pub discovered: Discovered,
     /// What could not be learned, and why.
     pub doubts: Vec<String>,
 }
 
 /// Asks for the API server's version and the operators' configurations. `deployments` is `None` if unknown.
-pub(super) async fn survey(client: &Client, deployments: Option<Vec<OperatorDeployment>>) -> Survey {
-    let mut survey = Survey::default();
+pub(super) async fn discover(client: &Client, deployments: Option<Vec<OperatorDeployment>>) -> Discovery {
+    let mut learned = Discovery::default();
     let version = bounded(client.apiserver_version()).await.map_err(|error| describe(&error));
     match version.and_then(|info| info.git_version.parse().map_err(|error| format!("{error}"))) {
-        Ok(version) => survey.discovered.profile.kubernetes = Some(version),
-        Err(reason) => survey.doubts.push(format!("cannot learn the version of Kubernetes: {reason}")),
+        Ok(version) => learned.discovered.profile.kubernetes = Some(version),
+        Err(reason) => learned.doubts.push(format!("cannot learn the version of Kubernetes: {reason}")),
     }
     if let Some(mut deployments) = deployments {
         read_configurations(client, &mut deployments).await;
         for operator in [Operator::KubeRay, Operator::JobSet] {
-            survey.add(operator, &deployments);
+            learned.add(operator, &deployments);
         }
     }
-    survey
+    learned
 }
 
-impl Survey {
+impl Discovery {
     /// Of several deployments, only what all agree on is believed, since any of them may be the one in charge.
     fn add(&mut self, operator: Operator, deployments: &[OperatorDeployment]) {
         let mut found: Vec<_> = deployments.iter().filter(|found| found.operator == operator).collect();
@@ -149,9 +149,9 @@ mod tests {
             let template = json!({"metadata": {}, "spec": {"containers": [container]}});
             OperatorDeployment::recognise(&json!({"spec": {"replicas": replicas, "template": template}}).to_string())
         });
-        let mut survey = Survey::default();
-        survey.add(Operator::KubeRay, &deployments.collect::<Vec<_>>());
-        Target { discovered: Some(survey.discovered), ..Target::default() }
+        let mut learned = Discovery::default();
+        learned.add(Operator::KubeRay, &deployments.collect::<Vec<_>>());
+        Target { discovered: Some(learned.discovered), ..Target::default() }
     }
 
     #[test]

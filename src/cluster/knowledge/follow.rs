@@ -1,4 +1,4 @@
-//! Keeps a server's engine abreast of the cluster. Each function spawns its tasks and returns.
+//! Keeps what a server's engine knows of the cluster current. Each function spawns its tasks and returns.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -9,10 +9,10 @@ use tokio::sync::watch;
 
 use super::cache::Store;
 use super::deployment::OperatorDeployment;
-use super::discovery::{self, DEPLOYMENTS, Survey};
+use super::discovery::{self, DEPLOYMENTS, Discovery};
 use super::resource::Raw;
-use super::watch::{Mirror, keep};
-use super::{Health, Source};
+use super::watch::{Mirror, sync};
+use super::{Source, SourceMetrics};
 use crate::engine::{Engine, SharedEngine};
 use crate::model::target::Discovered;
 use crate::model::{Facts, Target};
@@ -21,9 +21,9 @@ use crate::model::{Facts, Target};
 const POLL_INTERVAL: Duration = Duration::from_secs(30);
 
 /// Follows one source of facts.
-pub fn facts(source: Source, client: &Client, engine: &SharedEngine, health: &Health) {
+pub fn facts(source: Source, client: &Client, engine: &SharedEngine, metrics: &SourceMetrics) {
     let mirror = FactsMirror { source, store: source.store(), engine: Arc::clone(engine) };
-    tokio::spawn(keep(client.clone(), source.resources(), mirror, health.of(source.to_string())));
+    tokio::spawn(sync(client.clone(), source.resources(), mirror, metrics.of(source.to_string())));
 }
 
 struct FactsMirror {
@@ -68,12 +68,12 @@ impl Mirror for FactsMirror {
 
 /// Follows the versions of Kubernetes and the operators, and the operators' gates. Until they are learned they are in
 /// doubt, from the moment that this returns.
-pub fn target(client: &Client, engine: &SharedEngine, health: &Health) {
+pub fn target(client: &Client, engine: &SharedEngine, metrics: &SourceMetrics) {
     set_discovered(engine, &Discovered::default());
     let (sender, deployments) = watch::channel(None);
     let mirror = OperatorsMirror { found: BTreeMap::new(), sender };
-    tokio::spawn(keep(client.clone(), vec![DEPLOYMENTS], mirror, health.of("operators".to_owned())));
-    tokio::spawn(survey_for_ever(client.clone(), deployments, Arc::clone(engine), health.clone()));
+    tokio::spawn(sync(client.clone(), vec![DEPLOYMENTS], mirror, metrics.of("operators".to_owned())));
+    tokio::spawn(rediscover(client.clone(), deployments, Arc::clone(engine), metrics.clone()));
 }
 
 fn set_discovered(engine: &SharedEngine, discovered: &Discovered) {
@@ -86,23 +86,23 @@ fn set_discovered(engine: &SharedEngine, discovered: &Discovered) {
 /// `None` while the Deployments cannot be read.
 type OperatorDeployments = Option<Vec<OperatorDeployment>>;
 
-async fn survey_for_ever(
+async fn rediscover(
     client: Client,
     mut deployments: watch::Receiver<OperatorDeployments>,
     engine: SharedEngine,
-    health: Health,
+    metrics: SourceMetrics,
 ) {
-    let mut last = Survey::default();
+    let mut last = Discovery::default();
     loop {
         let found = deployments.borrow_and_update().clone();
-        let mut survey = discovery::survey(&client, found).await;
+        let mut learned = discovery::discover(&client, found).await;
         // An API server that does not answer for a moment has not changed its version.
-        let profile = &mut survey.discovered.profile;
+        let profile = &mut learned.discovered.profile;
         profile.kubernetes = profile.kubernetes.or(last.discovered.profile.kubernetes);
-        if survey != last {
-            set_discovered(&engine, &survey.discovered);
-            announce(&survey, &last, &health);
-            last = survey;
+        if learned != last {
+            set_discovered(&engine, &learned.discovered);
+            announce(&learned, &last, &metrics);
+            last = learned;
         }
         if let Ok(Err(_closed)) = tokio::time::timeout(POLL_INTERVAL, deployments.changed()).await {
             return;
@@ -110,16 +110,16 @@ async fn survey_for_ever(
     }
 }
 
-fn announce(survey: &Survey, last: &Survey, health: &Health) {
-    let profile = &survey.discovered.profile;
+fn announce(learned: &Discovery, last: &Discovery, metrics: &SourceMetrics) {
+    let profile = &learned.discovered.profile;
     let versions = [("kubernetes", profile.kubernetes), ("kuberay", profile.kuberay), ("jobset", profile.jobset)];
-    health.set_versions(versions.iter().filter_map(|(component, version)| Some((*component, (*version)?.to_string()))));
-    if survey.discovered != last.discovered {
+    metrics.set_versions(versions.iter().filter_map(|&(component, version)| Some((component, version?.to_string()))));
+    if learned.discovered != last.discovered {
         let [kubernetes, kuberay, jobset] = versions.map(|(_, version)| version.map(|version| version.to_string()));
         let gates: Vec<_> = profile.gates.0.iter().map(|(gate, is_on)| format!("{gate}={is_on}")).collect();
         tracing::info!(kubernetes, kuberay, jobset, gates = gates.join(","), "discovered");
     }
-    for doubt in survey.doubts.iter().filter(|doubt| !last.doubts.contains(doubt)) {
+    for doubt in learned.doubts.iter().filter(|doubt| !last.doubts.contains(doubt)) {
         tracing::warn!("{doubt}");
     }
 }

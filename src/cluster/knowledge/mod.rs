@@ -6,12 +6,12 @@ mod cache;
 mod deployment;
 pub mod discovery;
 pub mod follow;
-mod health;
+mod metrics;
 mod once;
 pub mod resource;
 mod source;
 mod watch;
 
-pub use health::Health;
+pub use metrics::SourceMetrics;
 pub use once::{Scope, assume, learn};
 pub use source::Source;

@@ -9,7 +9,7 @@ use kube::Client;
 use serde_json::Value;
 
 use super::cache::Store;
-use super::health::{Outage, State};
+use super::metrics::{Outage, SourceState};
 use super::resource::Resource;
 use super::{Source, discovery, source};
 use crate::cluster::client::{bounded, describe, status_code};
@@ -39,13 +39,13 @@ pub async fn learn(client: &Client, engine: &mut Engine, mut scope: Scope) -> ku
     if let Err(error) = &deployed {
         notes.push(format!("rules that depend on an operator's version or gates may only warn: {}", describe(error)));
     }
-    let survey = discovery::survey(client, deployed.ok()).await;
-    engine.target.discovered = Some(survey.discovered);
-    notes.extend(survey.doubts);
+    let learned = discovery::discover(client, deployed.ok()).await;
+    engine.target.discovered = Some(learned.discovered);
+    notes.extend(learned.doubts);
     for (source, read) in Source::all().zip(reads) {
         match read {
             Ok(store) => store.install(Arc::make_mut(&mut engine.facts)),
-            Err(Outage { state: State::Absent, .. }) => {}
+            Err(Outage { state: SourceState::Absent, .. }) => {}
             Err(Outage { reason, .. }) => notes.push(format!("the rules on {source} are off: {reason}")),
         }
     }
@@ -53,13 +53,13 @@ pub async fn learn(client: &Client, engine: &mut Engine, mut scope: Scope) -> ku
 }
 
 async fn read(client: &Client, source: Source, scope: &Scope) -> Result<Box<dyn Store>, Outage> {
-    let mut outage = Outage { state: State::Absent, reason: String::new() };
+    let mut outage = Outage { state: SourceState::Absent, reason: String::new() };
     for resource in source.resources() {
         match read_version(client, source, resource, scope).await {
             Ok(store) => return Ok(store),
             Err(error) => outage = Outage::from(&error),
         }
-        if outage.state != State::Absent {
+        if outage.state != SourceState::Absent {
             break;
         }
     }

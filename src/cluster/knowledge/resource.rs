@@ -12,6 +12,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
+use crate::cluster::client::{bounded, within};
 use crate::cluster::rbac::{Permission, Verb};
 use crate::model::Kind;
 
@@ -52,21 +53,21 @@ impl<const METADATA_ONLY: bool> Raw<METADATA_ONLY> {
 impl<'de, const METADATA_ONLY: bool> Deserialize<'de> for Raw<METADATA_ONLY> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         #[derive(Deserialize)]
-        struct Object {
-            metadata: Identity,
+        struct Head {
+            metadata: Names,
         }
 
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
-        struct Identity {
+        struct Names {
             name: Option<String>,
             namespace: Option<String>,
             resource_version: Option<String>,
         }
 
         let json = Box::<RawValue>::deserialize(deserializer)?;
-        let Object { metadata } = serde_json::from_str(json.get()).map_err(D::Error::custom)?;
-        let Identity { name, namespace, resource_version } = metadata;
+        let Head { metadata } = serde_json::from_str(json.get()).map_err(D::Error::custom)?;
+        let Names { name, namespace, resource_version } = metadata;
         Ok(Self { metadata: ObjectMeta { name, namespace, resource_version, ..ObjectMeta::default() }, json })
     }
 }
@@ -151,7 +152,7 @@ impl Resource {
     }
 
     pub async fn get(self, client: &Client, namespace: Option<&str>, name: &str) -> kube::Result<Raw> {
-        crate::cluster::client::bounded(self.api(client, namespace).get(name)).await
+        bounded(self.api(client, namespace).get(name)).await
     }
 
     /// The objects of one namespace, or else of all.
@@ -187,8 +188,7 @@ impl Resource {
 }
 
 async fn page<const METADATA_ONLY: bool>(api: Api<Raw<METADATA_ONLY>>, params: &ListParams) -> kube::Result<Page> {
-    let too_slow = |_| kube::Error::Service(format!("no answer in {PAGE_TIMEOUT:?}").into());
-    let list = tokio::time::timeout(PAGE_TIMEOUT, api.list(params)).await.map_err(too_slow)??;
+    let list = within(PAGE_TIMEOUT, api.list(params)).await?;
     Ok(Page {
         objects: list.items.into_iter().map(Raw::plain).collect(),
         remaining: list.metadata.remaining_item_count,

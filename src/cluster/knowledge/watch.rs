@@ -4,18 +4,18 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use kube::Client;
-use kube::runtime::watcher::{Error, Event};
-use tokio::time::{Instant, sleep, timeout_at};
+use kube::runtime::watcher::{DefaultBackoff, Error, Event};
+use tokio::time::{Instant, sleep, sleep_until};
 
-use super::health::{Outage, SourceHealth, State};
+use super::metrics::{Outage, SourceHealth, SourceState};
 use super::resource::{Raw, Resource};
+use crate::cluster::client::back_off;
 
 /// Changes that come within this time of the first are published together.
 const DEBOUNCE: Duration = Duration::from_millis(100);
 /// Publishing rests this many times as long as it took, which bounds its share of the thread under any churn.
 const REST_FACTOR: u32 = 20;
-const FIRST_RETRY: Duration = Duration::from_secs(1);
-const LAST_RETRY: Duration = Duration::from_secs(30);
+const LONGEST_RETRY: Duration = Duration::from_secs(30);
 
 /// A local copy of what matters about a resource's objects.
 pub(super) trait Mirror: Send + Sync {
@@ -36,24 +36,18 @@ pub(super) trait Mirror: Send + Sync {
 }
 
 /// Runs for ever. The first of `resources` that the cluster serves is used.
-pub(super) async fn keep(client: Client, resources: Vec<Resource>, mirror: impl Mirror, mut health: SourceHealth) {
-    let mut retry = FIRST_RETRY;
+pub(super) async fn sync(client: Client, resources: Vec<Resource>, mirror: impl Mirror, mut health: SourceHealth) {
+    let mut backoff = DefaultBackoff::default();
     loop {
-        let started = Instant::now();
         for (index, resource) in resources.iter().enumerate() {
             let outage = follow(&client, *resource, mirror.blank(), &mut health).await;
             mirror.withdraw();
-            if outage.state != State::Absent || index + 1 == resources.len() {
+            if outage.state != SourceState::Absent || index + 1 == resources.len() {
                 health.lost(&outage);
                 break;
             }
         }
-        if started.elapsed() > LAST_RETRY {
-            retry = FIRST_RETRY;
-        }
-        // The jitter keeps replicas from listing in step when the API server comes back.
-        sleep(retry.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
-        retry = LAST_RETRY.min(retry * 2);
+        back_off(&mut backoff, LONGEST_RETRY).await;
     }
 }
 
@@ -67,34 +61,27 @@ async fn follow(client: &Client, resource: Resource, mut mirror: impl Mirror, he
             health.synced(mirror.publish());
             (due, rest) = (None, DEBOUNCE.max(started.elapsed() * REST_FACTOR));
         }
-        let event = match due {
-            Some(due) => timeout_at(due, events.next()).await,
-            None => Ok(events.next().await),
+        let event = tokio::select! {
+            Some(event) = events.next() => event,
+            () = sleep_until(due.unwrap_or_else(Instant::now)), if due.is_some() => continue,
+            else => return Outage { state: SourceState::Failing, reason: "the watch ended".to_owned() },
         };
-        let changed = match event {
-            Err(_elapsed) => false,
+        let mut changed = false;
+        match event {
             // What was published stays in force until the new list is complete.
-            Ok(Some(Ok(Event::Init))) => {
-                (mirror, due) = (mirror.blank(), None);
-                false
-            }
-            Ok(Some(Ok(Event::InitApply(object)))) => {
+            Ok(Event::Init) => (mirror, due) = (mirror.blank(), None),
+            Ok(Event::InitApply(object)) => {
                 mirror.put(&object);
                 tokio::task::coop::consume_budget().await;
-                false
             }
-            Ok(Some(Ok(Event::InitDone))) => true,
-            Ok(Some(Ok(Event::Apply(object)))) => mirror.put(&object),
-            Ok(Some(Ok(Event::Delete(object)))) => mirror.remove(&object),
-            Ok(Some(Err(error))) => match outage(error) {
+            Ok(Event::InitDone) => changed = true,
+            Ok(Event::Apply(object)) => changed = mirror.put(&object),
+            Ok(Event::Delete(object)) => changed = mirror.remove(&object),
+            Err(error) => match outage(error) {
                 Some(outage) => return outage,
-                None => {
-                    sleep(DEBOUNCE).await;
-                    false
-                }
+                None => sleep(DEBOUNCE).await,
             },
-            Ok(None) => return Outage { state: State::Failing, reason: "the watch ended".to_owned() },
-        };
+        }
         if changed {
             due.get_or_insert_with(|| Instant::now() + rest);
         }
@@ -110,6 +97,6 @@ fn outage(error: Error) -> Option<Outage> {
         Error::InitialListFailed(error) | Error::WatchStartFailed(error) | Error::WatchFailed(error) => {
             Some(Outage::from(&error))
         }
-        Error::NoResourceVersion => Some(Outage { state: State::Failing, reason: error.to_string() }),
+        Error::NoResourceVersion => Some(Outage { state: SourceState::Failing, reason: error.to_string() }),
     }
 }

@@ -14,7 +14,7 @@ pub type Data = BTreeMap<String, ByteString>;
 
 /// What to issue, and for how long. A certificate is replaced with a third of its lifetime left.
 #[derive(Clone, Debug)]
-pub struct Policy {
+pub struct IssueSettings {
     pub dns_name: String,
     pub leaf_lifetime: Duration,
     pub ca_lifetime: Duration,
@@ -22,13 +22,13 @@ pub struct Policy {
 
 /// A step that an administrator asks for ahead of its time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Request {
+pub enum Rotation {
     Leaf,
     Ca,
     Retire,
 }
 
-impl FromStr for Request {
+impl FromStr for Rotation {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -42,7 +42,7 @@ impl FromStr for Request {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Step {
+pub enum Transition {
     #[error("issued a new leaf")]
     Renewed,
     #[error("stored the next CA beside the present one")]
@@ -69,10 +69,10 @@ pub struct Keyring {
 }
 
 impl Keyring {
-    pub fn generate(policy: &Policy, now: Timestamp) -> Result<Self, Error> {
-        let signer = authority(policy, now)?;
+    pub fn generate(settings: &IssueSettings, now: Timestamp) -> Result<Self, Error> {
+        let signer = authority(settings, now)?;
         let mut keyring = Self { signer, next: None, previous: None, certificate: Vec::new(), key: Vec::new() };
-        keyring.renew(policy, now)?;
+        keyring.renew(settings, now)?;
         Ok(keyring)
     }
 
@@ -124,67 +124,68 @@ impl Keyring {
     /// server has had time to learn the present bundle.
     pub fn advance(
         &mut self,
-        policy: &Policy,
-        request: Option<Request>,
+        settings: &IssueSettings,
+        request: Option<Rotation>,
         bundle_is_known: bool,
         now: Timestamp,
-    ) -> Result<Option<Step>, Error> {
+    ) -> Result<Option<Transition>, Error> {
         let step = match request {
-            Some(Request::Leaf) => Some(Step::Renewed),
-            Some(Request::Ca) => self.next.is_none().then_some(Step::Staged),
-            Some(Request::Retire) => self.previous.is_some().then_some(Step::Retired),
-            None => self.due(policy, bundle_is_known, now),
+            Some(Rotation::Leaf) => Some(Transition::Renewed),
+            Some(Rotation::Ca) => self.next.is_none().then_some(Transition::Staged),
+            Some(Rotation::Retire) => self.previous.is_some().then_some(Transition::Retired),
+            None => self.due(settings, bundle_is_known, now),
         };
         match step {
-            Some(Step::Renewed) => self.renew(policy, now)?,
-            Some(Step::Staged) => self.next = Some(authority(policy, now)?),
-            Some(Step::Promoted) => self.promote(policy, now)?,
-            Some(Step::Retired) => self.previous = None,
+            Some(Transition::Renewed) => self.renew(settings, now)?,
+            Some(Transition::Staged) => self.next = Some(authority(settings, now)?),
+            Some(Transition::Promoted) => self.promote(settings, now)?,
+            Some(Transition::Retired) => self.previous = None,
             None => {}
         }
         Ok(step)
     }
 
-    fn due(&self, policy: &Policy, bundle_is_known: bool, now: Timestamp) -> Option<Step> {
+    fn due(&self, settings: &IssueSettings, bundle_is_known: bool, now: Timestamp) -> Option<Transition> {
         let is_old = |end: Timestamp, lifetime: Duration| later(now, lifetime / 3) >= end;
         let signer_end = self.signer.certificate().validity.not_after;
         // Nothing verifies against an expired signer, so then there is no overlap to wait for.
         if self.next.is_some() && (bundle_is_known || signer_end <= now) {
-            Some(Step::Promoted)
-        } else if self.next.is_none() && is_old(signer_end, policy.ca_lifetime) {
-            Some(Step::Staged)
-        } else if self.usable_leaf(policy, now).is_none_or(|leaf| is_old(leaf.not_after, policy.leaf_lifetime)) {
-            Some(Step::Renewed)
+            Some(Transition::Promoted)
+        } else if self.next.is_none() && is_old(signer_end, settings.ca_lifetime) {
+            Some(Transition::Staged)
+        } else if self.usable_leaf(settings, now).is_none_or(|leaf| is_old(leaf.not_after, settings.leaf_lifetime)) {
+            Some(Transition::Renewed)
         } else if self.previous.as_ref().is_some_and(|previous| previous.until < now) {
-            Some(Step::Retired)
+            Some(Transition::Retired)
         } else {
             None
         }
     }
 
-    fn usable_leaf(&self, policy: &Policy, now: Timestamp) -> Option<Validity> {
-        let name = ServerName::try_from(policy.dns_name.clone()).ok();
+    fn usable_leaf(&self, settings: &IssueSettings, now: Timestamp) -> Option<Validity> {
+        let name = ServerName::try_from(settings.dns_name.clone()).ok();
         Identity::load(&self.material(), name.as_ref(), now).ok().map(|identity| identity.leaf().validity)
     }
 
-    fn renew(&mut self, policy: &Policy, now: Timestamp) -> Result<(), Error> {
-        let leaf = self.signer.issue(&[&policy.dns_name], Validity::starting(now, policy.leaf_lifetime))?;
+    fn renew(&mut self, settings: &IssueSettings, now: Timestamp) -> Result<(), Error> {
+        let leaf = self.signer.issue(&[&settings.dns_name], Validity::starting(now, settings.leaf_lifetime))?;
         (self.certificate, self.key) = (leaf.certificate, leaf.key);
         Ok(())
     }
 
-    fn promote(&mut self, policy: &Policy, now: Timestamp) -> Result<(), Error> {
+    fn promote(&mut self, settings: &IssueSettings, now: Timestamp) -> Result<(), Error> {
         let Some(next) = self.next.take() else { return Ok(()) };
-        let leaf_end = self.usable_leaf(policy, now).map_or(later(now, policy.leaf_lifetime), |leaf| leaf.not_after);
+        let leaf_end =
+            self.usable_leaf(settings, now).map_or(later(now, settings.leaf_lifetime), |leaf| leaf.not_after);
         let previous = self.previous.get_or_insert(Previous { certificates: Vec::new(), until: leaf_end });
         previous.until = previous.until.max(leaf_end);
         previous.certificates.push(std::mem::replace(&mut self.signer, next).certificate().clone());
-        self.renew(policy, now)
+        self.renew(settings, now)
     }
 }
 
-fn authority(policy: &Policy, now: Timestamp) -> Result<Authority, Error> {
-    Authority::generate(&format!("anteroom-ca@{}", now.as_second()), Validity::starting(now, policy.ca_lifetime))
+fn authority(settings: &IssueSettings, now: Timestamp) -> Result<Authority, Error> {
+    Authority::generate(&format!("anteroom-ca@{}", now.as_second()), Validity::starting(now, settings.ca_lifetime))
 }
 
 fn later(now: Timestamp, by: Duration) -> Timestamp {
@@ -202,8 +203,8 @@ mod tests {
 
     const DAY: Duration = Duration::from_hours(24);
 
-    fn policy() -> Policy {
-        Policy { dns_name: "anteroom.ns.svc".into(), leaf_lifetime: DAY * 90, ca_lifetime: DAY * 900 }
+    fn settings() -> IssueSettings {
+        IssueSettings { dns_name: "anteroom.ns.svc".into(), leaf_lifetime: DAY * 90, ca_lifetime: DAY * 900 }
     }
 
     fn verifies(leaf: &[u8], bundle: &[u8], now: Timestamp) -> bool {
@@ -213,14 +214,14 @@ mod tests {
 
     /// The handshake in `Identity::load` reads the real clock, so the past is reached by issuing in it.
     fn aged(ca_days: u32, leaf_days: u32) -> Keyring {
-        let mut keyring = Keyring::generate(&policy(), Timestamp::now() - DAY * ca_days).unwrap();
-        keyring.renew(&policy(), Timestamp::now() - DAY * leaf_days).unwrap();
+        let mut keyring = Keyring::generate(&settings(), Timestamp::now() - DAY * ca_days).unwrap();
+        keyring.renew(&settings(), Timestamp::now() - DAY * leaf_days).unwrap();
         keyring
     }
 
     /// One step, through the Secret's form, as if each were taken by another replica.
-    fn step(keyring: &mut Keyring, request: Option<Request>, known: bool) -> Option<Step> {
-        let step = keyring.advance(&policy(), request, known, Timestamp::now()).unwrap();
+    fn step(keyring: &mut Keyring, request: Option<Rotation>, known: bool) -> Option<Transition> {
+        let step = keyring.advance(&settings(), request, known, Timestamp::now()).unwrap();
         *keyring = Keyring::read(&keyring.write()).unwrap();
         step
     }
@@ -229,7 +230,7 @@ mod tests {
     /// here because none may be committed.
     #[test]
     fn the_first_format_opens_whole() {
-        let [previous, signer, next] = [(); 3].map(|()| authority(&policy(), Timestamp::now()).unwrap());
+        let [previous, signer, next] = [(); 3].map(|()| authority(&settings(), Timestamp::now()).unwrap());
         let leaf = signer.issue(&["anteroom.ns.svc"], signer.certificate().validity).unwrap();
         let stored: Data = [
             ("tls.crt", leaf.certificate),
@@ -252,7 +253,7 @@ mod tests {
         assert_eq!(step(&mut aged(59, 59), None, true), None);
         let mut keyring = aged(61, 61);
         let before = keyring.material();
-        assert_eq!(step(&mut keyring, None, true), Some(Step::Renewed));
+        assert_eq!(step(&mut keyring, None, true), Some(Transition::Renewed));
         assert_ne!(keyring.key, before.key);
         assert_eq!(Some(keyring.bundle()), before.ca);
         assert_eq!(step(&mut keyring, None, true), None);
@@ -263,13 +264,13 @@ mod tests {
         assert_eq!(step(&mut aged(599, 1), None, true), None);
         let mut keyring = aged(601, 1);
         let old_leaf = keyring.certificate.clone();
-        assert_eq!(step(&mut keyring, None, true), Some(Step::Staged));
+        assert_eq!(step(&mut keyring, None, true), Some(Transition::Staged));
         assert_eq!(step(&mut keyring, None, false), None);
-        assert_eq!(step(&mut keyring, Some(Request::Ca), false), None);
+        assert_eq!(step(&mut keyring, Some(Rotation::Ca), false), None);
         assert_eq!(keyring.certificate, old_leaf);
 
         let published = keyring.bundle();
-        assert_eq!(step(&mut keyring, None, true), Some(Step::Promoted));
+        assert_eq!(step(&mut keyring, None, true), Some(Transition::Promoted));
         assert_eq!(keyring.bundle(), published);
         assert!([&old_leaf, &keyring.certificate].iter().all(|leaf| verifies(leaf, &published, Timestamp::now())));
         assert_eq!(step(&mut keyring, None, true), None);
@@ -277,7 +278,7 @@ mod tests {
         let old_end = Certificate::parse_first("tls.crt", &old_leaf).unwrap().validity.not_after;
         assert_eq!(keyring.previous.as_ref().unwrap().until, old_end);
         keyring.previous.as_mut().unwrap().until = Timestamp::now() - DAY;
-        assert_eq!(step(&mut keyring, None, true), Some(Step::Retired));
+        assert_eq!(step(&mut keyring, None, true), Some(Transition::Retired));
         assert!(!verifies(&old_leaf, &keyring.bundle(), Timestamp::now()));
         assert!(verifies(&keyring.certificate, &keyring.bundle(), Timestamp::now()));
     }
@@ -287,8 +288,8 @@ mod tests {
         let mut keyring = aged(1, 1);
         let first_leaf = keyring.certificate.clone();
         for _ in 0..2 {
-            assert_eq!(step(&mut keyring, Some(Request::Ca), true), Some(Step::Staged));
-            assert_eq!(step(&mut keyring, None, true), Some(Step::Promoted));
+            assert_eq!(step(&mut keyring, Some(Rotation::Ca), true), Some(Transition::Staged));
+            assert_eq!(step(&mut keyring, None, true), Some(Transition::Promoted));
         }
         assert!(verifies(&first_leaf, &keyring.bundle(), Timestamp::now()));
     }
@@ -296,20 +297,20 @@ mod tests {
     #[test]
     fn an_expired_ca_is_replaced_without_waiting() {
         let mut keyring = aged(1000, 200);
-        assert_eq!(step(&mut keyring, None, false), Some(Step::Staged));
-        assert_eq!(step(&mut keyring, None, false), Some(Step::Promoted));
+        assert_eq!(step(&mut keyring, None, false), Some(Transition::Staged));
+        assert_eq!(step(&mut keyring, None, false), Some(Transition::Promoted));
         assert_eq!(step(&mut keyring, None, false), None);
     }
 
     #[test]
     fn a_damaged_or_misnamed_leaf_is_reissued_from_the_same_ca() {
-        let elsewhere = Policy { dns_name: "anteroom.other.svc".into(), ..policy() };
+        let elsewhere = IssueSettings { dns_name: "anteroom.other.svc".into(), ..settings() };
         let misnamed = Keyring::generate(&elsewhere, Timestamp::now()).unwrap();
         let keyless = Keyring { key: b"garbage".to_vec(), ..aged(1, 1) };
         let foreign = Keyring { signer: aged(2, 1).signer, ..aged(1, 1) };
         for mut keyring in [misnamed, keyless, foreign] {
             let bundle = keyring.bundle();
-            assert_eq!(step(&mut keyring, None, false), Some(Step::Renewed));
+            assert_eq!(step(&mut keyring, None, false), Some(Transition::Renewed));
             assert_eq!(keyring.bundle(), bundle);
             assert_eq!(step(&mut keyring, None, false), None);
         }

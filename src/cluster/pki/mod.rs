@@ -17,13 +17,13 @@ use tokio::sync::watch;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-pub use self::keyring::Policy;
+pub use self::keyring::IssueSettings;
 use self::keyring::{Data, Keyring};
-use super::cache::{self, Cache, Cached};
+use super::cache::{self, Cached, ObjectWatch};
 use super::client::{bounded, describe, status_code};
 use super::installation::Installation;
 use super::rbac::{Permission, Verb};
-use super::webhooks::{Configuration, Hook, Webhooks};
+use super::webhooks::{Hook, WebhookConfiguration, Webhooks};
 use crate::tls::{self, Offer, Unavailable};
 
 /// On the Secret, asks for a step now: `leaf`, `ca` or `retire`. The write that takes the step removes it.
@@ -57,12 +57,12 @@ fn permission(verb: Verb, installation: &Installation) -> Permission {
 }
 
 /// Keeps the Secret and every `caBundle` in order.
-pub struct Keeper {
+pub struct CertificateRotator {
     api: Api<Secret>,
     name: String,
-    secret: Cache<Secret>,
+    secret: ObjectWatch<Secret>,
     webhooks: Webhooks,
-    policy: Policy,
+    settings: IssueSettings,
     /// How long a bundle must have been published before the API servers, which acknowledge nothing, count as told.
     overlap: Duration,
     /// Restores a Secret that was emptied or replaced, so that the API server need not learn a new CA.
@@ -73,12 +73,12 @@ pub struct Keeper {
     published: Option<(Vec<u8>, Instant)>,
 }
 
-impl Keeper {
+impl CertificateRotator {
     pub fn new(
         client: &Client,
         installation: &Installation,
         webhooks: Webhooks,
-        policy: Policy,
+        settings: IssueSettings,
         overlap: Duration,
     ) -> Self {
         let api = Api::namespaced(client.clone(), &installation.namespace);
@@ -88,7 +88,7 @@ impl Keeper {
             name: installation.secret(),
             secret,
             webhooks,
-            policy,
+            settings,
             overlap,
             last_good: None,
             empty_since: None,
@@ -101,7 +101,7 @@ impl Keeper {
         let (sender, offers) = watch::channel(self.offer());
         // Fine enough for the shortest period that is being timed.
         let tick =
-            (self.overlap.min(self.policy.leaf_lifetime) / 10).clamp(Duration::from_secs(1), Duration::from_mins(1));
+            (self.overlap.min(self.settings.leaf_lifetime) / 10).clamp(Duration::from_secs(1), Duration::from_mins(1));
         tokio::spawn(async move {
             loop {
                 let offer = self.offer();
@@ -158,7 +158,7 @@ impl Keeper {
                 {
                     return Ok(());
                 }
-                return self.store(secret, &Keyring::generate(&self.policy, now)?, "issued a CA and a leaf").await;
+                return self.store(secret, &Keyring::generate(&self.settings, now)?, "issued a CA and a leaf").await;
             }
         };
 
@@ -171,7 +171,7 @@ impl Keeper {
             text.parse().inspect_err(|error| tracing::warn!(%error, "ignoring the annotation {ROTATE}")).ok()
         });
         let bundle_is_known = self.published_for(bundle).is_some_and(|time| time >= self.overlap);
-        match keyring.advance(&self.policy, request, bundle_is_known, now)? {
+        match keyring.advance(&self.settings, request, bundle_is_known, now)? {
             Some(step) => self.store(secret, &keyring, &step.to_string()).await?,
             None if annotation.is_some() => self.store(secret, &keyring, "nothing to rotate").await?,
             None => {}
@@ -231,6 +231,6 @@ fn read(secret: &Secret) -> Result<Keyring, tls::Error> {
     Keyring::read(secret.data.as_ref().unwrap_or(&Data::new()))
 }
 
-fn has_bundle(configuration: &Configuration, bundle: &[u8]) -> bool {
+fn has_bundle(configuration: &WebhookConfiguration, bundle: &[u8]) -> bool {
     configuration.webhooks.iter().all(|entry| entry.ca_bundle() == bundle)
 }

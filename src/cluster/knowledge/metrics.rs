@@ -1,17 +1,15 @@
 //! How each source is doing, for the metrics and the log. None of it touches readiness.
 
-use std::sync::atomic::AtomicI64;
-
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 
 use crate::cluster::client::{describe, status_code};
 
-type Gauges = Family<Vec<(&'static str, String)>, Gauge<i64, AtomicI64>>;
+type Gauges = Family<Vec<(&'static str, String)>, Gauge>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum State {
+pub(super) enum SourceState {
     Syncing,
     Synced,
     /// The cluster does not serve the resource.
@@ -20,7 +18,7 @@ pub(super) enum State {
     Failing,
 }
 
-impl State {
+impl SourceState {
     const ALL: [Self; 5] = [Self::Syncing, Self::Synced, Self::Absent, Self::Forbidden, Self::Failing];
 
     const fn name(self) -> &'static str {
@@ -37,16 +35,16 @@ impl State {
 /// Why a source could not be read.
 #[derive(Debug)]
 pub(super) struct Outage {
-    pub state: State,
+    pub state: SourceState,
     pub reason: String,
 }
 
 impl From<&kube::Error> for Outage {
     fn from(error: &kube::Error) -> Self {
         let state = match status_code(error) {
-            Some(404) => State::Absent,
-            Some(403) => State::Forbidden,
-            _ => State::Failing,
+            Some(404) => SourceState::Absent,
+            Some(403) => SourceState::Forbidden,
+            _ => SourceState::Failing,
         };
         Self { state, reason: describe(error) }
     }
@@ -54,23 +52,23 @@ impl From<&kube::Error> for Outage {
 
 /// The metrics of all sources.
 #[derive(Clone, Default)]
-pub struct Health {
+pub struct SourceMetrics {
     states: Gauges,
     objects: Gauges,
     versions: Gauges,
 }
 
-impl Health {
+impl SourceMetrics {
     pub fn register(registry: &mut Registry) -> Self {
-        let health = Self::default();
-        registry.register("source_state", "1 for the state that a source of knowledge is in", health.states.clone());
-        registry.register("source_objects", "Objects that are cached from a source", health.objects.clone());
-        registry.register("discovered_version", "1 for each version that discovery found", health.versions.clone());
-        health
+        let metrics = Self::default();
+        registry.register("source_state", "1 for the state that a source of knowledge is in", metrics.states.clone());
+        registry.register("source_objects", "Objects that are cached from a source", metrics.objects.clone());
+        registry.register("discovered_version", "1 for each version that discovery found", metrics.versions.clone());
+        metrics
     }
 
     pub(super) fn of(&self, source: String) -> SourceHealth {
-        let health = SourceHealth { all: self.clone(), source, state: State::Syncing };
+        let health = SourceHealth { metrics: self.clone(), source, state: SourceState::Syncing };
         health.export(0);
         health
     }
@@ -85,14 +83,14 @@ impl Health {
 
 /// Logs only when the state changes, so that a cluster without Kueue says so once.
 pub(super) struct SourceHealth {
-    all: Health,
+    metrics: SourceMetrics,
     source: String,
-    state: State,
+    state: SourceState,
 }
 
 impl SourceHealth {
     pub fn synced(&mut self, objects: usize) {
-        if std::mem::replace(&mut self.state, State::Synced) != State::Synced {
+        if std::mem::replace(&mut self.state, SourceState::Synced) != SourceState::Synced {
             tracing::info!(source = self.source, objects, "source synced");
         }
         self.export(objects);
@@ -102,7 +100,9 @@ impl SourceHealth {
         let source = self.source.as_str();
         match (std::mem::replace(&mut self.state, *state) == *state, state) {
             (true, _) => tracing::debug!(source, reason, "source still unavailable"),
-            (false, State::Absent) => tracing::info!(source, "the cluster has no such resource, so its rules are off"),
+            (false, SourceState::Absent) => {
+                tracing::info!(source, "the cluster has no such resource, so its rules are off")
+            }
             (false, _) => tracing::warn!(source, reason, "cannot read a source, so nothing is concluded from it"),
         }
         self.export(0);
@@ -110,10 +110,10 @@ impl SourceHealth {
 
     fn export(&self, objects: usize) {
         let source = || ("source", self.source.clone());
-        for state in State::ALL {
+        for state in SourceState::ALL {
             let labels = vec![source(), ("state", state.name().to_owned())];
-            self.all.states.get_or_create(&labels).set((state == self.state).into());
+            self.metrics.states.get_or_create(&labels).set((state == self.state).into());
         }
-        self.all.objects.get_or_create(&vec![source()]).set(objects.try_into().unwrap_or(i64::MAX));
+        self.metrics.objects.get_or_create(&vec![source()]).set(objects.try_into().unwrap_or(i64::MAX));
     }
 }
