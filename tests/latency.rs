@@ -1,4 +1,4 @@
-//! Two benchmarks that need the tests' API server and server harness. `docs/performance.md` has their commands.
+//! Two benchmarks that need the tests' API server and server harness. `docs/measurements.md` has their commands.
 
 #[path = "support/apiserver.rs"]
 mod apiserver;

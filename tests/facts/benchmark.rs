@@ -1,6 +1,4 @@
-//! The figures in docs/audit.md and docs/cluster.md. Linux only. Run with a release binary:
-//!
-//! `ANTEROOM_TEST_BINARY=target/release/anteroom cargo test --test facts benchmark -- --ignored --nocapture --test-threads 1`
+//! The benchmarks of `audit` and of the caches. Linux only. `docs/measurements.md` has their commands.
 
 use std::io::Read;
 use std::process::{Command, Stdio};
