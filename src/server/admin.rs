@@ -49,12 +49,12 @@ pub async fn serve(listener: TcpListener, routes: Router, webhook_connections: A
 }
 
 async fn readyz(State(readiness): State<Arc<Readiness>>, uri: Uri) -> (StatusCode, String) {
-    let report = readiness.report();
+    let checks = readiness.checks();
     let verbose = uri.query().unwrap_or_default().split('&').any(|pair| pair.split('=').next() == Some("verbose"));
-    match (report.is_ready(), verbose) {
+    match (checks.is_ready(), verbose) {
         (true, false) => (StatusCode::OK, "ok\n".into()),
-        (true, true) => (StatusCode::OK, report.listing()),
-        (false, _) => (StatusCode::SERVICE_UNAVAILABLE, report.listing()),
+        (true, true) => (StatusCode::OK, checks.listing()),
+        (false, _) => (StatusCode::SERVICE_UNAVAILABLE, checks.listing()),
     }
 }
 

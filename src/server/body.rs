@@ -1,10 +1,18 @@
-//! Reading a request's body within the limits.
+//! The layer that holds a request's body to the limits on size, time and memory.
 
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::{Body, HttpBody as _};
+use axum::extract::{Request, State};
+use axum::http::Version;
+use axum::middleware::Next;
+use axum::response::Response;
 use bytes::Bytes;
 use http_body_util::BodyExt as _;
-use hyper::body::{Body as _, Incoming};
+use tokio::time::timeout;
 
-use super::budget::Lease;
+use super::budget::{Budget, Lease};
 use super::limits::MAX_BODY;
 use super::refusal::Refusal;
 
@@ -13,8 +21,29 @@ const REQUEST_OVERHEAD: usize = 4096;
 /// Until this much has come, the announced length is not believed: headers alone must not reserve memory.
 const DEPOSIT: usize = 4096;
 
+#[derive(Clone)]
+pub struct BodyLimits {
+    pub budget: Arc<Budget>,
+    pub read_timeout: Duration,
+}
+
+/// Passes a request on once its whole body is in memory.
+pub async fn limit(limits: State<BodyLimits>, request: Request, next: Next) -> Result<Response, Refusal> {
+    let (head, mut body) = request.into_parts();
+    let reading = timeout(limits.read_timeout, read(&mut body, limits.budget.lease()));
+    match reading.await.map_err(|_| Refusal::SlowBody(limits.read_timeout))? {
+        Ok(bytes) => Ok(next.run(Request::from_parts(head, bytes.into())).await),
+        Err(refusal) => {
+            if head.version != Version::HTTP_2 {
+                tokio::spawn(discard(body, limits.read_timeout));
+            }
+            Err(refusal)
+        }
+    }
+}
+
 /// A body gets all its memory at once or is refused early, so that no work is spent on one that cannot finish.
-pub async fn read(body: &mut Incoming, lease: &mut Lease<'_>) -> Result<Bytes, Refusal> {
+async fn read(body: &mut Body, mut lease: Lease) -> Result<Bytes, Refusal> {
     let announced = body.size_hint().exact().map(|length| usize::try_from(length).unwrap_or(usize::MAX));
     let largest = announced.unwrap_or(MAX_BODY);
     if largest > MAX_BODY {
@@ -25,9 +54,6 @@ pub async fn read(body: &mut Incoming, lease: &mut Lease<'_>) -> Result<Bytes, R
     let mut buffer = Vec::new();
     while let Some(frame) = body.frame().await {
         let Ok(chunk) = frame.map_err(Refusal::BrokenBody)?.into_data() else { continue };
-        if announced == Some(chunk.len()) && body.is_end_stream() {
-            return Ok(chunk);
-        }
         let length = buffer.len() + chunk.len();
         if length > largest {
             return Err(Refusal::TooLarge);
@@ -39,5 +65,10 @@ pub async fn read(body: &mut Incoming, lease: &mut Lease<'_>) -> Result<Bytes, R
         }
         buffer.extend_from_slice(&chunk);
     }
-    Ok(buffer.into())
+    Ok(lease.attach(buffer))
+}
+
+/// Closing a socket with unread bytes resets it, and a client that is still writing would never see the refusal.
+async fn discard(mut body: Body, patience: Duration) {
+    while let Ok(Some(Ok(_))) = timeout(patience, body.frame()).await {}
 }

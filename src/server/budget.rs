@@ -1,51 +1,46 @@
 //! The memory that the bodies of requests and replies may hold together.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bytes::Bytes;
 use prometheus_client::metrics::gauge::Gauge;
 
 use super::limits::MAX_INLINE_BODY;
+use super::refusal::Refusal;
 
 /// Most reviews are smaller than this.
 const USUAL_BODY: usize = 32 * 1024;
 
-/// The bytes that are taken, kept in the metric itself.
-pub type Usage = Gauge<u64, AtomicU64>;
-
 pub struct Budget {
     total: usize,
-    used: Usage,
+    used: AtomicUsize,
+    gauge: Gauge,
 }
 
-/// One request's share of the budget, returned on drop.
-pub struct Lease<'a> {
-    budget: &'a Budget,
-    held: u64,
+/// A share of the budget, returned on drop.
+pub struct Lease {
+    budget: Arc<Budget>,
+    held: usize,
 }
 
-/// A reply that counts against the budget until it has been written.
-struct Unsent {
-    reply: Vec<u8>,
-    used: Usage,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub struct Exhausted;
+struct LeasedBuffer(Vec<u8>, #[expect(dead_code, reason = "held for its drop")] Lease);
 
 impl Budget {
-    pub fn new(total: usize, used: Usage) -> Self {
-        Self { total, used }
+    pub fn new(total: usize, gauge: Gauge) -> Arc<Self> {
+        Arc::new(Self { total, used: AtomicUsize::new(0), gauge })
     }
 
-    pub fn lease(&self) -> Lease<'_> {
-        Lease { budget: self, held: 0 }
+    pub fn lease(self: &Arc<Self>) -> Lease {
+        Lease { budget: Arc::clone(self), held: 0 }
     }
 
     /// A reply is never refused, but those that a client leaves unread keep further requests out.
-    pub fn charge(&self, reply: Vec<u8>) -> Bytes {
-        self.used.inc_by(reply.capacity() as u64);
-        Bytes::from_owner(Unsent { reply, used: self.used.clone() })
+    pub fn charge(self: &Arc<Self>, reply: Vec<u8>) -> Bytes {
+        let held = reply.capacity();
+        self.used.fetch_add(held, Relaxed);
+        self.gauge.inc_by(held as i64);
+        Lease { budget: Arc::clone(self), held }.attach(reply)
     }
 
     /// Larger bodies are refused sooner, so they can never crowd out smaller ones.
@@ -60,32 +55,32 @@ impl Budget {
     }
 }
 
-impl Lease<'_> {
+impl Lease {
     /// Takes `bytes` more for a body that is expected to reach `body_size`.
-    pub fn grow(&mut self, bytes: usize, body_size: usize) -> Result<(), Exhausted> {
-        let (bytes, ceiling) = (bytes as u64, self.budget.ceiling(body_size) as u64);
-        let fitting = |used: u64| Some(used + bytes).filter(|&used| used <= ceiling);
-        self.budget.used.inner().try_update(Relaxed, Relaxed, fitting).map_err(|_| Exhausted)?;
+    pub fn grow(&mut self, bytes: usize, body_size: usize) -> Result<(), Refusal> {
+        let fitting = |used| Some(used + bytes).filter(|&used| used <= self.budget.ceiling(body_size));
+        self.budget.used.try_update(Relaxed, Relaxed, fitting).map_err(|_| Refusal::Overloaded)?;
+        self.budget.gauge.inc_by(bytes as i64);
         self.held += bytes;
         Ok(())
     }
-}
 
-impl Drop for Lease<'_> {
-    fn drop(&mut self) {
-        self.budget.used.dec_by(self.held);
+    /// Makes the lease last as long as `buffer` does.
+    pub fn attach(self, buffer: Vec<u8>) -> Bytes {
+        Bytes::from_owner(LeasedBuffer(buffer, self))
     }
 }
 
-impl AsRef<[u8]> for Unsent {
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.budget.used.fetch_sub(self.held, Relaxed);
+        self.budget.gauge.dec_by(self.held as i64);
+    }
+}
+
+impl AsRef<[u8]> for LeasedBuffer {
     fn as_ref(&self) -> &[u8] {
-        &self.reply
-    }
-}
-
-impl Drop for Unsent {
-    fn drop(&mut self) {
-        self.used.dec_by(self.reply.capacity() as u64);
+        &self.0
     }
 }
 
@@ -97,21 +92,21 @@ mod tests {
 
     #[test]
     fn large_bodies_leave_room_for_small_ones_and_give_back_what_they_took() {
-        let budget = Budget::new(8 * MIB, Usage::default());
+        let budget = Budget::new(8 * MIB, Gauge::default());
         let mut large = budget.lease();
-        assert_eq!(large.grow(5 * MIB, 5 * MIB), Ok(()));
-        assert_eq!(budget.lease().grow(1, MIB), Err(Exhausted));
-        assert_eq!(budget.lease().grow(USUAL_BODY, USUAL_BODY), Ok(()));
+        assert!(large.grow(5 * MIB, 5 * MIB).is_ok());
+        assert!(matches!(budget.lease().grow(1, MIB), Err(Refusal::Overloaded)));
+        assert!(budget.lease().grow(USUAL_BODY, USUAL_BODY).is_ok());
         drop(large);
-        assert_eq!(budget.lease().grow(5 * MIB, 5 * MIB), Ok(()));
+        assert!(budget.lease().grow(5 * MIB, 5 * MIB).is_ok());
     }
 
     #[test]
     fn a_reply_counts_until_it_is_dropped() {
-        let budget = Budget::new(MIB, Usage::default());
+        let budget = Budget::new(MIB, Gauge::default());
         let reply = budget.charge(vec![0; MIB]);
-        assert_eq!(budget.lease().grow(1, 1), Err(Exhausted));
+        assert!(matches!(budget.lease().grow(1, 1), Err(Refusal::Overloaded)));
         drop(reply);
-        assert_eq!(budget.lease().grow(1, 1), Ok(()));
+        assert!(budget.lease().grow(1, 1).is_ok());
     }
 }

@@ -3,26 +3,25 @@
 //! Reviews are served on a runtime of their own. Probes, metrics and certificates run on the caller's runtime, so no
 //! amount of review traffic can starve them.
 
-mod accept;
 mod address;
 mod admin;
 mod body;
 mod budget;
 mod connections;
-mod discard;
 mod drain;
-mod eager;
+mod judge;
 mod limits;
+mod listener;
 mod metrics;
+mod observe;
 mod probe;
-mod read_ahead;
 mod readiness;
 mod refusal;
+mod routes;
 mod supervisor;
 #[cfg(test)]
 mod tests;
 mod throttle;
-mod webhook;
 
 use std::io;
 use std::net::SocketAddr;
@@ -41,14 +40,12 @@ pub use drain::Shutdown;
 pub use limits::Limits;
 pub use supervisor::{ClientCa, Credentials};
 
-use self::accept::Entrance;
-use self::connections::Connections;
 use self::drain::Drain;
+use self::listener::Listener;
 use self::metrics::Metrics;
 use self::probe::Probe;
 use self::readiness::Readiness;
 use self::supervisor::Supervisor;
-use self::webhook::Webhook;
 use crate::engine::SharedEngine;
 
 pub struct Settings {
@@ -122,12 +119,10 @@ impl Server {
             "listening"
         );
 
-        let connections =
-            Connections::new(settings.limits.connections.get(), limits::GRACE, metrics.connections.clone());
-        let webhook = Webhook::new(engine, settings.limits, Arc::clone(&metrics));
-        let entrance = Arc::new(Entrance::new(webhook, Arc::clone(&connections), drain.clone()));
-        let probe = Probe::new(address, entrance.probe_pass());
-        let supervisor = Supervisor::new(credentials, Arc::clone(&entrance), probe, Arc::clone(&readiness), metrics);
+        let listener = Listener::new(engine, settings.limits, drain.clone(), Arc::clone(&metrics));
+        let connections = Arc::clone(&listener.connections);
+        let probe = Probe::new(address, listener.probe_address.clone());
+        let supervisor = Supervisor::new(credentials, Arc::clone(&listener), probe, Arc::clone(&readiness), metrics);
 
         let health = admin::health_routes(Arc::clone(&readiness));
         tokio::spawn(admin::serve(TcpListener::from_std(health_listener)?, health, Arc::clone(&connections)));
@@ -142,12 +137,12 @@ impl Server {
             .thread_name("reviews")
             .enable_all()
             .build()?;
-        let listener = {
+        let socket = {
             let _context = reviews.enter();
             TcpListener::from_std(webhook_listener)
         };
         let outcome = async {
-            let accepting = reviews.spawn(entrance.accept(listener?));
+            let accepting = reviews.spawn(listener.accept(socket?));
             readiness.set_listening();
             tokio::spawn(drain.delay_over.clone().run_until_cancelled_owned(supervisor.run()));
             drain.run(signals, settings.shutdown, &readiness, accepting, &connections).await;

@@ -44,47 +44,47 @@ impl From<hyper::Error> for Failure {
 
 /// How the listener knows the probe: by the address of its socket, which nobody else can bind while the probe holds it.
 #[derive(Clone, Default)]
-pub struct Pass(Arc<ArcSwapOption<SocketAddr>>);
+pub struct ProbeAddress(Arc<ArcSwapOption<SocketAddr>>);
 
-/// Keeps a pass valid, and its port taken for at least as long.
-struct Holder<'a> {
-    pass: &'a Pass,
+/// Keeps the address known, and its port taken for at least as long.
+struct Reservation<'a> {
+    address: &'a ProbeAddress,
     _port: socket2::Socket,
 }
 
-impl Pass {
-    pub fn admits(&self, peer: SocketAddr) -> bool {
+impl ProbeAddress {
+    pub fn is(&self, peer: SocketAddr) -> bool {
         self.0.load().as_deref().is_some_and(|own| (own.ip(), own.port()) == (peer.ip().to_canonical(), peer.port()))
     }
 
-    fn grant(&self, socket: &TcpSocket) -> io::Result<Holder<'_>> {
+    fn reserve(&self, socket: &TcpSocket) -> io::Result<Reservation<'_>> {
         let port = socket2::SockRef::from(socket).try_clone()?;
         self.0.store(Some(Arc::new(socket.local_addr()?)));
-        Ok(Holder { pass: self, _port: port })
+        Ok(Reservation { address: self, _port: port })
     }
 }
 
-impl Drop for Holder<'_> {
+impl Drop for Reservation<'_> {
     fn drop(&mut self) {
-        self.pass.0.store(None);
+        self.address.0.store(None);
     }
 }
 
 pub struct Probe {
     target: SocketAddr,
-    pass: Pass,
+    source: ProbeAddress,
     reviews: Vec<script::Probe>,
 }
 
 impl Probe {
-    pub fn new(mut listener: SocketAddr, pass: Pass) -> Self {
+    pub fn new(mut listener: SocketAddr, source: ProbeAddress) -> Self {
         // A listener on every interface serves IPv4 too, and a host may have IPv6 sockets without `::1`.
         listener.set_ip(if listener.ip().is_unspecified() {
             Ipv4Addr::LOCALHOST.into()
         } else {
             listener.ip().to_canonical()
         });
-        Self { target: listener, pass, reviews: script::reviews() }
+        Self { target: listener, source, reviews: script::reviews() }
     }
 
     pub async fn run(&self, identity: &Identity) -> Result<(), Failure> {
@@ -97,7 +97,7 @@ impl Probe {
         source.set_port(0);
         socket.bind(source)?;
         socket.set_nodelay(true)?;
-        let _holder = self.pass.grant(&socket)?;
+        let _reservation = self.source.reserve(&socket)?;
         let stream = socket.connect(self.target).await?;
 
         let (config, name) = identity.client();
@@ -130,13 +130,13 @@ impl Probe {
 
 /// Decides what a probe's outcome means for readiness. Overload hits all replicas at once, so it must not count.
 #[derive(Default)]
-pub struct Standing {
+pub struct ProbeHistory {
     passing: bool,
     failures: u32,
     silences: u32,
 }
 
-impl Standing {
+impl ProbeHistory {
     pub fn is_first_failure(&self) -> bool {
         self.failures == 0
     }
@@ -166,16 +166,16 @@ mod tests {
 
     use super::*;
 
-    fn passing() -> Standing {
-        let mut standing = Standing::default();
-        standing.weigh(Ok(()), false);
-        standing
+    fn passing() -> ProbeHistory {
+        let mut history = ProbeHistory::default();
+        history.weigh(Ok(()), false);
+        history
     }
 
     #[test]
     fn overload_never_makes_a_replica_unready_and_never_makes_it_ready() {
         let overloads = || [(Failure::Timeout(TIMEOUT), true), (Failure::Connection(Errno::MFILE.into()), false)];
-        let (mut ready, mut starting) = (passing(), Standing::default());
+        let (mut ready, mut starting) = (passing(), ProbeHistory::default());
         for _ in 0..10 {
             assert!(overloads().into_iter().all(|(failure, busy)| ready.weigh(Err(failure), busy).is_none()));
         }
@@ -186,8 +186,8 @@ mod tests {
 
     #[test]
     fn a_listener_that_answers_nobody_is_unready_at_the_third_probe() {
-        let mut standing = passing();
-        let unready = [(); 3].map(|()| standing.weigh(Err(Failure::Timeout(TIMEOUT)), false).is_some());
+        let mut history = passing();
+        let unready = [(); 3].map(|()| history.weigh(Err(Failure::Timeout(TIMEOUT)), false).is_some());
         assert_eq!(unready, [false, false, true]);
     }
 

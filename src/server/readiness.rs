@@ -26,8 +26,8 @@ struct State {
     draining: bool,
 }
 
-pub struct Report {
-    checks: [(&'static str, Result<(), String>); 4],
+pub struct Checks {
+    outcomes: [(&'static str, Result<(), String>); 4],
     pending: Option<String>,
 }
 
@@ -67,18 +67,18 @@ impl Readiness {
         self.update(|state| state.draining = true);
     }
 
-    pub fn report(&self) -> Report {
-        self.state().report()
+    pub fn checks(&self) -> Checks {
+        self.state().checks()
     }
 
     fn update(&self, change: impl FnOnce(&mut State)) {
         let mut state = self.state();
         change(&mut state);
-        let report = state.report();
-        let ready = report.is_ready();
+        let checks = state.checks();
+        let ready = checks.is_ready();
         self.gauge.set(ready.into());
         if self.ready.send_if_modified(|current| std::mem::replace(current, ready) != ready) {
-            match report.first_failure() {
+            match checks.first_failure() {
                 None => info!("ready"),
                 Some(_) if state.draining => {}
                 Some((check, reason)) => warn!(check, reason, "no longer ready"),
@@ -92,32 +92,32 @@ impl Readiness {
 }
 
 impl State {
-    fn report(&self) -> Report {
+    fn checks(&self) -> Checks {
         let require = |holds: bool, otherwise: &str| if holds { Ok(()) } else { Err(otherwise.to_owned()) };
         let current = |validity: Validity| validity.check(Timestamp::now()).map_err(|error| error.to_string());
-        let checks = [
+        let outcomes = [
             ("certificate", self.certificate.clone().and_then(current)),
             ("listener", require(self.listening, "it does not accept connections yet")),
             ("self-probe", self.self_probe.clone()),
             ("shutdown", require(!self.draining, "the server is draining")),
         ];
-        Report { checks, pending: self.pending.clone() }
+        Checks { outcomes, pending: self.pending.clone() }
     }
 }
 
-impl Report {
+impl Checks {
     pub fn is_ready(&self) -> bool {
         self.first_failure().is_none()
     }
 
     fn first_failure(&self) -> Option<(&'static str, &str)> {
-        self.checks.iter().find_map(|(name, outcome)| Some((*name, outcome.as_ref().err()?.as_str())))
+        self.outcomes.iter().find_map(|(name, outcome)| Some((*name, outcome.as_ref().err()?.as_str())))
     }
 
     /// One line a check, in the style of kube-apiserver's `/readyz?verbose`.
     pub fn listing(&self) -> String {
         let mut text = String::new();
-        for (name, outcome) in &self.checks {
+        for (name, outcome) in &self.outcomes {
             let _ = match outcome {
                 Ok(()) => writeln!(text, "[+]{name} ok"),
                 Err(reason) => writeln!(text, "[-]{name} failed: {reason}"),

@@ -2,14 +2,17 @@
 
 use std::time::Duration;
 
-use http_body_util::Full;
-use hyper::header::{ALLOW, CONTENT_TYPE, HeaderValue, RETRY_AFTER, X_CONTENT_TYPE_OPTIONS};
-use hyper::{Method, Response, StatusCode};
+use axum::Extension;
+use axum::http::header::{RETRY_AFTER, X_CONTENT_TYPE_OPTIONS};
+use axum::http::{Method, StatusCode};
+use axum::response::{IntoResponse, Response};
 
-use super::budget::Exhausted;
 use super::limits::MAX_BODY;
-use super::webhook::Reply;
 use crate::admission::BadReview;
+
+/// An extension of each refusal: all that logs and metrics say of it, since its message may quote the request.
+#[derive(Clone, Copy)]
+pub struct Reason(pub &'static str);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
@@ -24,7 +27,7 @@ pub enum Refusal {
     #[error("the body did not arrive within {0:?}")]
     SlowBody(Duration),
     #[error("the body is incomplete: {0}")]
-    BrokenBody(hyper::Error),
+    BrokenBody(axum::Error),
     #[error(transparent)]
     BadReview(#[from] BadReview),
     #[error("too many bytes of reviews are in flight; retry in a second")]
@@ -34,8 +37,7 @@ pub enum Refusal {
 }
 
 impl Refusal {
-    /// The status, and the `reason` label of the metric.
-    pub fn classify(&self) -> (StatusCode, &'static str) {
+    fn classify(&self) -> (StatusCode, &'static str) {
         match self {
             Self::UnknownPath => (StatusCode::NOT_FOUND, "unknown_path"),
             Self::WrongMethod(_) => (StatusCode::METHOD_NOT_ALLOWED, "wrong_method"),
@@ -48,25 +50,14 @@ impl Refusal {
             Self::Internal => (StatusCode::INTERNAL_SERVER_ERROR, "internal"),
         }
     }
-
-    pub fn reply(&self) -> Reply {
-        let mut reply = Response::new(Full::from(format!("{self}\n")));
-        *reply.status_mut() = self.classify().0;
-        let headers = reply.headers_mut();
-        headers.insert(CONTENT_TYPE, HeaderValue::from_static("text/plain; charset=utf-8"));
-        headers.insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
-        match self {
-            Self::WrongMethod(_) => headers.insert(ALLOW, HeaderValue::from_static("POST")),
-            // The API server retries only if this is a whole number of seconds.
-            Self::Overloaded => headers.insert(RETRY_AFTER, HeaderValue::from_static("1")),
-            _ => None,
-        };
-        reply
-    }
 }
 
-impl From<Exhausted> for Refusal {
-    fn from(_: Exhausted) -> Self {
-        Self::Overloaded
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let (status, reason) = self.classify();
+        // The API server retries only if this is a whole number of seconds.
+        let retry = matches!(self, Self::Overloaded).then_some([(RETRY_AFTER, "1")]);
+        let headers = [(X_CONTENT_TYPE_OPTIONS, "nosniff")];
+        (status, Extension(Reason(reason)), headers, retry, format!("{self}\n")).into_response()
     }
 }

@@ -10,9 +10,9 @@ use tokio::sync::watch;
 use tokio::time::sleep;
 use tracing::{info, warn};
 
-use super::accept::Entrance;
+use super::listener::Listener;
 use super::metrics::Metrics;
-use super::probe::{Probe, Standing};
+use super::probe::{Probe, ProbeHistory};
 use super::readiness::Readiness;
 use crate::tls::{self, Acceptors, Change, ClientAuthority, Offer, ServerName, Staging, Unavailable};
 
@@ -56,9 +56,9 @@ pub struct Supervisor {
     certificates: watch::Receiver<Offer>,
     client_ca: Option<ClientCa>,
     staging: Staging,
-    entrance: Arc<Entrance>,
+    listener: Arc<Listener>,
     probe: Probe,
-    standing: Standing,
+    history: ProbeHistory,
     next_probe: Instant,
     readiness: Arc<Readiness>,
     metrics: Arc<Metrics>,
@@ -67,7 +67,7 @@ pub struct Supervisor {
 impl Supervisor {
     pub fn new(
         credentials: Credentials,
-        entrance: Arc<Entrance>,
+        listener: Arc<Listener>,
         probe: Probe,
         readiness: Arc<Readiness>,
         metrics: Arc<Metrics>,
@@ -76,9 +76,9 @@ impl Supervisor {
             certificates: credentials.certificates,
             client_ca: credentials.client_ca,
             staging: Staging::new(credentials.server_name),
-            entrance,
+            listener,
             probe,
-            standing: Standing::default(),
+            history: ProbeHistory::default(),
             next_probe: Instant::now(),
             readiness,
             metrics,
@@ -145,7 +145,7 @@ impl Supervisor {
     fn present(&self) {
         let Some(identity) = self.staging.active() else { return };
         match Acceptors::new(identity, self.client_ca.as_ref().map(|ca| &ca.authority)) {
-            Ok(acceptors) => self.entrance.present(acceptors),
+            Ok(acceptors) => self.listener.present(acceptors),
             Err(error) => warn!(%error, "cannot configure TLS"),
         }
         self.publish_certificate();
@@ -158,18 +158,18 @@ impl Supervisor {
 
     async fn probe(&mut self) {
         let Some(identity) = self.staging.active() else { return };
-        let work_before = self.metrics.work_done();
+        let work_before = self.listener.work_done();
         let outcome = self.probe.run(identity).await;
         match &outcome {
             Ok(()) => self.next_probe = Instant::now() + PROBE_INTERVAL,
             Err(reason) => {
                 self.metrics.self_probe_failures.inc();
-                if self.standing.is_first_failure() {
+                if self.history.is_first_failure() {
                     warn!(%reason, "self-probe failed");
                 }
             }
         }
-        if let Some(verdict) = self.standing.weigh(outcome, self.metrics.work_done() != work_before) {
+        if let Some(verdict) = self.history.weigh(outcome, self.listener.work_done() != work_before) {
             self.readiness.set_self_probe(verdict.map_err(|failure| failure.to_string()));
         }
     }
@@ -186,8 +186,6 @@ mod tests {
     use tower::ServiceExt as _;
 
     use super::*;
-    use crate::server::connections::Connections;
-    use crate::server::webhook::Webhook;
     use crate::server::{Limits, admin};
     use crate::tls::issue::Authority;
     use crate::tls::{Identity, Validity};
@@ -211,13 +209,11 @@ mod tests {
         let readiness = Arc::new(Readiness::new(metrics.ready.clone()));
         readiness.set_listening();
         let limits = Limits { connections: NonZeroUsize::MIN, bytes_in_flight: 0, read_timeout: TICK };
-        let webhook = Webhook::new(Arc::default(), limits, Arc::clone(&metrics));
-        let connections = Connections::new(1, Duration::ZERO, Default::default());
-        let entrance = Arc::new(Entrance::new(webhook, connections, Default::default()));
-        let probe = Probe::new(address, entrance.probe_pass());
+        let listener = Listener::new(Arc::default(), limits, Default::default(), Arc::clone(&metrics));
+        let probe = Probe::new(address, listener.probe_address.clone());
         let credentials =
             Credentials { certificates: watch::channel(Ok(material)).1, server_name: None, client_ca: None };
-        tokio::spawn(Supervisor::new(credentials, entrance, probe, Arc::clone(&readiness), metrics).run());
+        tokio::spawn(Supervisor::new(credentials, listener, probe, Arc::clone(&readiness), metrics).run());
 
         let routes = admin::health_routes(readiness);
         let probe_gave_up = async {

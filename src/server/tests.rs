@@ -36,12 +36,11 @@ async fn connect_to_a_new_listener(metrics: Arc<Metrics>) -> SendRequest<Full<By
     let identity = Identity::load(&material, None, Timestamp::now()).unwrap();
     let limits =
         Limits { connections: NonZeroUsize::MIN, bytes_in_flight: MAX_BODY, read_timeout: Duration::from_mins(1) };
-    let connections = Connections::new(1, Duration::ZERO, Default::default());
-    let entrance = Entrance::new(Webhook::new(Arc::default(), limits, metrics), connections, Drain::default());
-    entrance.present(Acceptors::new(&identity, None).unwrap());
+    let server = Listener::new(Arc::default(), limits, Drain::default(), metrics);
+    server.present(Acceptors::new(&identity, None).unwrap());
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let socket = TcpStream::connect(listener.local_addr().unwrap()).await.unwrap();
-    tokio::spawn(Arc::new(entrance).accept(listener));
+    tokio::spawn(server.accept(listener));
 
     let (config, name) = identity.client();
     let stream = TlsConnector::from(config).connect(name, socket).await.unwrap();

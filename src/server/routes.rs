@@ -1,0 +1,77 @@
+//! The routes of the webhook port.
+
+use std::sync::Arc;
+
+use axum::extract::{DefaultBodyLimit, FromRequest, Request, State};
+use axum::http::header::CONTENT_TYPE;
+use axum::http::{HeaderValue, Method};
+use axum::middleware::from_fn_with_state;
+use axum::response::{IntoResponse, Response};
+use axum::routing::post;
+use axum::{Extension, Router};
+use bytes::Bytes;
+
+use super::body::{self, BodyLimits};
+use super::budget::Budget;
+use super::judge::Judge;
+use super::observe::Reviewed;
+use super::refusal::Refusal;
+use crate::admission::{self, Answer, Phase, Route, canary};
+use crate::engine::SharedEngine;
+
+const JSON: &str = "application/json";
+
+struct Webhook {
+    engine: SharedEngine,
+    budget: Arc<Budget>,
+    judge: Judge,
+}
+
+pub fn router(engine: SharedEngine, limits: BodyLimits) -> Router {
+    let webhook = Webhook { engine, budget: Arc::clone(&limits.budget), judge: Judge::default() };
+    let mut router = Router::new();
+    for route in Route::all() {
+        router = router.route(&route.path(), post(move |webhook, body| review_workload(route, webhook, body)));
+    }
+    for phase in Phase::ALL {
+        router = router.route(&canary::path(phase), post(move |webhook, body| review_canary(phase, webhook, body)));
+    }
+    router
+        .method_not_allowed_fallback(async |method: Method| Refusal::WrongMethod(method))
+        .fallback(async || Refusal::UnknownPath)
+        .with_state(Arc::new(webhook))
+        .layer((from_fn_with_state(limits, body::limit), DefaultBodyLimit::disable()))
+}
+
+async fn review_workload(route: Route, webhook: State<Arc<Webhook>>, body: JsonBody) -> Result<Response, Refusal> {
+    let engine = webhook.engine.load_full();
+    let Answer { body, summary } =
+        webhook.judge.run(body.0, move |body| admission::answer(&engine, route, body)).await?;
+    Ok((Extension(Arc::new(Reviewed { route, summary })), webhook.reply(body)).into_response())
+}
+
+async fn review_canary(phase: Phase, webhook: State<Arc<Webhook>>, body: JsonBody) -> Result<Response, Refusal> {
+    Ok(webhook.reply(webhook.judge.run(body.0, move |body| canary::answer(phase, body)).await?))
+}
+
+impl Webhook {
+    fn reply(&self, review: Vec<u8>) -> Response {
+        ([(CONTENT_TYPE, HeaderValue::from_static(JSON))], self.budget.charge(review)).into_response()
+    }
+}
+
+/// A body that is declared to be JSON.
+struct JsonBody(Bytes);
+
+impl<S: Send + Sync> FromRequest<S> for JsonBody {
+    type Rejection = Refusal;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Refusal> {
+        let content_type = request.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        let media_type = content_type.and_then(|value| value.split(';').next());
+        if !media_type.is_some_and(|media_type| media_type.trim().eq_ignore_ascii_case(JSON)) {
+            return Err(Refusal::WrongContentType);
+        }
+        Bytes::from_request(request, state).await.map(Self).map_err(|_| Refusal::Internal)
+    }
+}
