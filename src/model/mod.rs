@@ -7,7 +7,6 @@ pub mod equality;
 pub mod facts;
 pub mod field;
 pub mod format;
-pub mod json;
 pub mod kind;
 pub mod kinds;
 mod object;

@@ -1,9 +1,9 @@
-//! The review decoder against serde_json.
+//! Documents from JSON text: the same as from values, and what becomes of odd texts.
 
 use anteroom::model::Document;
-use anteroom::model::json::Reader;
+use anteroom::model::document::{MAX_DEPTH, Value as Read};
 use proptest::prelude::*;
-use proptest::sample::{Index, select};
+use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use serde_json::Value;
 
@@ -38,21 +38,40 @@ proptest! {
         let expected: Value = serde_json::from_str(&text).unwrap();
         prop_assert_eq!(outline(&Document::parse(&text).unwrap()), outline(&Document::from_value(&expected)));
     }
+}
 
-    #[test]
-    fn damaged_json_is_refused_by_both_or_by_neither(
-        value in values(),
-        place: Index,
-        removes: bool,
-        damage in select(&["", "\"", "\\", "\\u", "\\u00e9", ",", ":", "{", "}", "[", "]", "0", "-", ".", "e", "+", "\t", "\0", "x"]),
-    ) {
-        let mut text: Vec<String> = value.to_string().chars().map(String::from).collect();
-        let at = place.index(text.len());
-        text.splice(at..at + usize::from(removes), [damage.to_owned()]);
-        let text = text.concat();
-        let is_valid = serde_json::from_str::<Value>(&text).is_ok();
-        prop_assert_eq!(Document::parse(&text).is_ok(), is_valid, "{}", text);
-        let mut reader = Reader::new(&text);
-        prop_assert_eq!(reader.skip().and_then(|()| reader.finish()).is_ok(), is_valid, "{}", text);
+#[test]
+fn a_number_is_an_integer_whenever_the_api_server_reads_one() {
+    for (text, expected) in [
+        ("2.0", Read::Integer(2)),
+        ("1e3", Read::Integer(1000)),
+        ("-0", Read::Integer(0)),
+        ("0.5", Read::Float(0.5)),
+        ("9223372036854775807", Read::Integer(i64::MAX)),
+        ("9223372036854775808", Read::Float(2f64.powi(63))),
+        ("1e30", Read::Float(1e30)),
+    ] {
+        assert_eq!(Document::parse(text).unwrap().root().value(), &expected, "{text}");
     }
+    assert!(Document::parse("1e999").unwrap_err().to_string().contains("out of range"));
+}
+
+#[test]
+fn a_repeated_key_keeps_both_values_and_the_first_is_found() {
+    let document = Document::parse(r#"{"a": 1, "\u0061": 2}"#).unwrap();
+    assert_eq!((document.root().children().len(), document.root().child("a").value()), (2, &Read::Integer(1)));
+}
+
+#[test]
+fn a_lone_surrogate_is_refused_except_in_managed_fields_which_are_not_read() {
+    assert!(Document::parse(r#"{"metadata": {"name": "\ud800"}}"#).is_err());
+    let document = Document::parse(r#"{"metadata": {"managedFields": ["\ud800"]}}"#).unwrap();
+    assert_eq!(document.nodes().count(), 2);
+}
+
+#[test]
+fn nesting_is_read_up_to_the_limit() {
+    let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
+    assert_eq!(Document::parse(&nested(MAX_DEPTH)).unwrap().nodes().count(), MAX_DEPTH);
+    assert!(Document::parse(&nested(MAX_DEPTH + 1)).unwrap_err().to_string().contains("more than 120 levels"));
 }

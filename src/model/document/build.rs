@@ -1,160 +1,175 @@
-//! Making a document from JSON text, or from a value that is already in memory.
+//! Filling a document from JSON text, or from a value that is already in memory.
 
 use std::borrow::Cow;
 use std::cell::Cell;
+use std::fmt;
 
-use super::{Document, Entry, KeyFilter, MAX_VALUES, Value};
-use crate::model::json::{Error, Reader, Scalar, Token};
+use serde::Deserialize;
+use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-/// A guess, made to spare most documents a second allocation.
-const BYTES_PER_VALUE: usize = 20;
-const MAX_PREALLOCATED: usize = 8_192;
+use super::{Document, Entry, KeyFilter, MAX_DEPTH, MAX_VALUES, Value};
 
-/// Where a value goes.
-struct Slot<'a> {
-    key: Cow<'a, str>,
-    parent: u32,
-    position: u32,
-}
-
-impl Slot<'_> {
-    const ROOT: Self = Self::item(0, 0);
-
-    const fn item(parent: u32, position: u32) -> Self {
-        Self { key: Cow::Borrowed(""), parent, position }
-    }
-}
-
-impl From<Scalar> for Value<'_> {
-    fn from(scalar: Scalar) -> Self {
-        match scalar {
-            Scalar::Null => Self::Null,
-            Scalar::Bool(flag) => Self::Bool(flag),
-            Scalar::Integer(number) => Self::Integer(number),
-            Scalar::Float(number) => Self::Float(number),
-        }
-    }
-}
+/// Room for the values of a usual object.
+const INITIAL_CAPACITY: usize = 256;
 
 impl<'a> Document<'a> {
-    pub fn parse(text: &'a str) -> Result<Self, Error> {
-        let mut reader = Reader::new(text);
-        let document = Self::read(&mut reader)?;
-        reader.finish().map(|()| document)
-    }
-
-    /// Reads the next value.
-    pub fn read(reader: &mut Reader<'a>) -> Result<Self, Error> {
-        let mut document = Self::with_capacity((reader.remaining() / BYTES_PER_VALUE).min(MAX_PREALLOCATED));
-        document.read_value(reader, Slot::ROOT)?;
-        Ok(document)
+    pub fn parse(text: &'a str) -> serde_json::Result<Self> {
+        serde_json::from_str(text)
     }
 
     /// Borrows the strings of `value`.
     pub fn from_value(value: &'a serde_json::Value) -> Self {
-        let mut document = Self::with_capacity(0);
-        document.add_value(value, Slot::ROOT);
-        document
+        Self::read(value, usize::MAX).expect("any JSON value is a document, given no limit on depth")
     }
 
-    fn with_capacity(capacity: usize) -> Self {
-        Self { entries: Vec::with_capacity(capacity), is_truncated: false, mistyped: Cell::new(None) }
-    }
-
-    /// Inlined into the two loops below, so that only a list or an object costs a call.
-    #[inline(always)]
-    fn read_value(&mut self, reader: &mut Reader<'a>, slot: Slot<'a>) -> Result<(), Error> {
-        match reader.peek() {
-            Token::String => _ = self.push(slot, Value::String(reader.string()?)),
-            Token::Scalar => _ = self.push(slot, reader.scalar()?.into()),
-            Token::Object => {
-                let index = self.push(slot, Value::Null);
-                self.read_members(reader, index)?;
-            }
-            Token::List => {
-                let index = self.push(slot, Value::Null);
-                self.read_items(reader, index)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn read_members(&mut self, reader: &mut Reader<'a>, parent: u32) -> Result<(), Error> {
-        let (mut len, mut keys) = (0, KeyFilter::default());
-        reader.object(|reader, key| {
-            if !self.keeps(&key, parent) {
-                return reader.skip();
-            }
-            keys.0 |= KeyFilter::bit(&key);
-            len += 1;
-            self.read_value(reader, Slot { key, parent, position: len - 1 })
-        })?;
-        self.close(parent, Value::Object { len, keys });
-        Ok(())
-    }
-
-    fn read_items(&mut self, reader: &mut Reader<'a>, parent: u32) -> Result<(), Error> {
-        let mut len = 0;
-        reader.list(|reader| {
-            if !self.keeps("", parent) {
-                return reader.skip();
-            }
-            len += 1;
-            self.read_value(reader, Slot::item(parent, len - 1))
-        })?;
-        self.close(parent, Value::List { len });
-        Ok(())
-    }
-
-    fn add_value(&mut self, value: &'a serde_json::Value, slot: Slot<'a>) {
-        let parent = self.push(slot, Value::Null);
-        let (mut len, mut keys) = (0, KeyFilter::default());
-        let mut add_child = |key: &'a str, child| {
-            if self.keeps(key, parent) {
-                self.add_value(child, Slot { key: key.into(), parent, position: len });
-                keys.0 |= KeyFilter::bit(key);
-                len += 1;
-            }
-        };
-        let value = match value {
-            serde_json::Value::Null => Value::Null,
-            serde_json::Value::Bool(flag) => Value::Bool(*flag),
-            serde_json::Value::Number(number) => Scalar::from(number).into(),
-            serde_json::Value::String(text) => Value::String(text.into()),
-            serde_json::Value::Array(items) => {
-                items.iter().for_each(|item| add_child("", item));
-                Value::List { len }
-            }
-            serde_json::Value::Object(members) => {
-                members.iter().for_each(|(key, member)| add_child(key, member));
-                Value::Object { len, keys }
-            }
-        };
-        self.close(parent, value);
+    fn read<D: Deserializer<'a>>(deserializer: D, levels_left: usize) -> Result<Self, D::Error> {
+        let entries = Vec::with_capacity(INITIAL_CAPACITY);
+        let mut document = Self { entries, is_truncated: false, mistyped: Cell::new(None) };
+        let root = Slot { document: &mut document, key: Cow::Borrowed(""), parent: 0, position: 0, levels_left };
+        root.deserialize(deserializer)?;
+        Ok(document)
     }
 
     /// No rule reads `metadata.managedFields`, which is half of a typical object.
-    #[inline(always)]
     fn keeps(&mut self, key: &str, parent: u32) -> bool {
-        if self.entries.len() >= MAX_VALUES {
-            self.is_truncated = true;
-            return false;
-        }
+        self.is_truncated |= self.entries.len() >= MAX_VALUES;
         let is_own_metadata = |entry: &Entry<'_>| entry.parent == 0 && entry.key == "metadata";
-        !(key == "managedFields" && is_own_metadata(&self.entries[parent as usize]))
+        !(self.is_truncated || key == "managedFields" && is_own_metadata(&self.entries[parent as usize]))
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Document<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Document::<'de>::read(deserializer, MAX_DEPTH)
+    }
+}
+
+/// Borrowed unless it has escapes.
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+/// Where the next value goes.
+struct Slot<'d, 'a> {
+    document: &'d mut Document<'a>,
+    key: Cow<'a, str>,
+    parent: u32,
+    position: u32,
+    levels_left: usize,
+}
+
+/// A list or an object that is being filled.
+struct Open<'d, 'a> {
+    document: &'d mut Document<'a>,
+    index: u32,
+    len: u32,
+    levels_left: usize,
+}
+
+impl<'d, 'a> Slot<'d, 'a> {
+    fn fill(self, value: Value<'a>) -> &'d mut Document<'a> {
+        let Self { document, key, parent, position, .. } = self;
+        let end = document.entries.len() as u32 + 1;
+        document.entries.push(Entry { key, value, parent, position, end });
+        document
     }
 
-    #[inline(always)]
-    fn push(&mut self, Slot { key, parent, position }: Slot<'a>, value: Value<'a>) -> u32 {
-        let index = self.entries.len() as u32;
-        self.entries.push(Entry { key, value, parent, position, end: index + 1 });
-        index
+    fn scalar<E>(self, value: Value<'a>) -> Result<(), E> {
+        self.fill(value);
+        Ok(())
     }
 
-    #[inline(always)]
-    fn close(&mut self, index: u32, value: Value<'a>) {
-        let end = self.entries.len() as u32;
-        let entry = &mut self.entries[index as usize];
+    fn open<E: Error>(self) -> Result<Open<'d, 'a>, E> {
+        let too_deep = || E::custom(format_args!("it is nested more than {MAX_DEPTH} levels deep"));
+        let levels_left = self.levels_left.checked_sub(1).ok_or_else(too_deep)?;
+        let index = self.document.entries.len() as u32;
+        Ok(Open { document: self.fill(Value::Null), index, len: 0, levels_left })
+    }
+}
+
+impl<'a> Open<'_, 'a> {
+    fn next(&mut self, key: Cow<'a, str>) -> Slot<'_, 'a> {
+        Slot { document: self.document, key, parent: self.index, position: self.len, levels_left: self.levels_left }
+    }
+
+    fn close(self, value: Value<'a>) {
+        let end = self.document.entries.len() as u32;
+        let entry = &mut self.document.entries[self.index as usize];
         (entry.value, entry.end) = (value, end);
+    }
+}
+
+impl<'a> DeserializeSeed<'a> for Slot<'_, 'a> {
+    /// Whether the value was kept.
+    type Value = bool;
+
+    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<bool, D::Error> {
+        if self.document.keeps(&self.key, self.parent) {
+            deserializer.deserialize_any(self).map(|()| true)
+        } else {
+            IgnoredAny::deserialize(deserializer).map(|_| false)
+        }
+    }
+}
+
+impl<'a> Visitor<'a> for Slot<'_, 'a> {
+    type Value = ();
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a JSON value")
+    }
+
+    fn visit_unit<E: Error>(self) -> Result<(), E> {
+        self.scalar(Value::Null)
+    }
+
+    fn visit_bool<E: Error>(self, flag: bool) -> Result<(), E> {
+        self.scalar(Value::Bool(flag))
+    }
+
+    fn visit_i64<E: Error>(self, number: i64) -> Result<(), E> {
+        self.scalar(Value::Integer(number))
+    }
+
+    fn visit_u64<E: Error>(self, number: u64) -> Result<(), E> {
+        self.scalar(number.try_into().map_or(Value::Float(number as f64), Value::Integer))
+    }
+
+    /// The API server reads `2.0` as the integer 2.
+    fn visit_f64<E: Error>(self, number: f64) -> Result<(), E> {
+        let is_integer = number.fract() == 0.0 && number.abs() < i64::MAX as f64;
+        self.scalar(if is_integer { Value::Integer(number as i64) } else { Value::Float(number) })
+    }
+
+    fn visit_borrowed_str<E: Error>(self, text: &'a str) -> Result<(), E> {
+        self.scalar(Value::String(text.into()))
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<(), E> {
+        self.scalar(Value::String(text.to_owned().into()))
+    }
+
+    fn visit_seq<A: SeqAccess<'a>>(self, mut items: A) -> Result<(), A::Error> {
+        let mut list = self.open::<A::Error>()?;
+        while let Some(is_kept) = items.next_element_seed(list.next(Cow::Borrowed("")))? {
+            list.len += u32::from(is_kept);
+        }
+        let len = list.len;
+        list.close(Value::List { len });
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut members: A) -> Result<(), A::Error> {
+        let (mut object, mut keys) = (self.open::<A::Error>()?, KeyFilter::default());
+        while let Some(Key(key)) = members.next_key()? {
+            let bit = KeyFilter::bit(&key);
+            if members.next_value_seed(object.next(key))? {
+                keys.0 |= bit;
+                object.len += 1;
+            }
+        }
+        let len = object.len;
+        object.close(Value::Object { len, keys });
+        Ok(())
     }
 }

@@ -12,6 +12,8 @@ use std::ops::Range;
 
 /// Real manifests spend over 12 bytes a value, and the API server accepts no object over 3 MiB.
 pub const MAX_VALUES: usize = 250_000;
+/// Levels of lists and objects. The deepest real review has 27, in its `managedFields`.
+pub const MAX_DEPTH: usize = 120;
 
 /// One object, in document order: each list or object is followed by all that it contains.
 #[derive(Debug)]
