@@ -17,6 +17,7 @@ mod observe;
 mod probe;
 mod readiness;
 mod refusal;
+mod reload;
 mod routes;
 mod supervisor;
 #[cfg(test)]
@@ -38,6 +39,7 @@ use tracing::info;
 pub use address::{BindAddress, BindError};
 pub use drain::Shutdown;
 pub use limits::Limits;
+pub use reload::Reloader;
 pub use supervisor::{ClientCa, Credentials};
 
 use self::drain::Drain;

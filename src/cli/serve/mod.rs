@@ -13,12 +13,11 @@ use std::time::Duration;
 
 use anyhow::{Context as _, anyhow, ensure};
 use arc_swap::ArcSwap;
-use prometheus_client::metrics::counter::Counter;
 
 use super::connection::duration;
 use super::judging::JudgingArgs;
 use super::logging::{Log, LoggingArgs};
-use crate::server::{BindAddress, ClientCa, Credentials, Limits, Server, Settings, Shutdown};
+use crate::server::{BindAddress, ClientCa, Credentials, Limits, Reloader, Server, Settings, Shutdown};
 use crate::tls::{ServerName, files};
 
 const DEFAULT_CERT_DIR: &str = "/tmp/k8s-webhook-server/serving-certs";
@@ -119,9 +118,10 @@ async fn serve(args: Args, log: &Log) -> anyhow::Result<()> {
     let mut server = Server::bind(args.settings()?)?;
 
     server.registry().register("dropped_log_lines", "Log lines that found the queue full", log.dropped_lines());
-    let config_errors = Counter::<u64>::default();
-    server.registry().register("config_reload_errors", "Configuration files that were refused", config_errors.clone());
-    tokio::spawn(args.judging.follow_config(Arc::clone(&engine), move || _ = config_errors.inc()));
+    let reloader = Reloader::new(Arc::clone(&engine), server.registry());
+    if let Some(path) = args.judging.config {
+        reloader.follow(path)?;
+    }
 
     let (ready, draining) = (server.ready(), server.draining());
     let context = in_cluster::Context { engine: Arc::clone(&engine), registry: server.registry(), ready, draining };
