@@ -69,6 +69,13 @@ service:
   port: 443
 # For control planes that cannot reach Pod addresses. The restricted Pod Security profile forbids it.
 hostNetwork: false
+# Keeps other Pods from flooding the webhook port. Needs a network plugin that enforces it, and no hostNetwork.
+networkPolicy:
+  enabled: false
+  # NetworkPolicy peers. These must cover every address that the API server calls from, or its calls fail.
+  webhookFrom: []
+  # Empty lets anyone scrape.
+  metricsFrom: []
 
 replicas: 2
 maxSurge: 1

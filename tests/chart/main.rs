@@ -158,6 +158,18 @@ fn monitoring_is_opt_in() {
 
 #[test]
 #[ignore = "needs helm"]
+fn the_network_policy_is_opt_in_and_opens_the_webhook_port_to_the_named_peers_only() {
+    assert!(Release::render("").get("NetworkPolicy").is_null());
+    let release = Release::render("networkPolicy.enabled=true,networkPolicy.webhookFrom[0].ipBlock.cidr=10.0.0.0/28");
+    let policy = &release.get("NetworkPolicy")["spec"];
+    assert_eq!(policy["podSelector"], release.get("Deployment")["spec"]["selector"]);
+    let port = |name| json!([{"port": name, "protocol": "TCP"}]);
+    let webhook = json!({"ports": port("webhook"), "from": [{"ipBlock": {"cidr": "10.0.0.0/28"}}]});
+    assert_eq!(policy["ingress"], json!([webhook, {"ports": port("metrics")}]));
+}
+
+#[test]
+#[ignore = "needs helm"]
 fn bad_values_are_refused_by_name() {
     for (values, complaint) in [
         ("replicaCount=3", "replicaCount"),
@@ -167,6 +179,7 @@ fn bad_values_are_refused_by_name() {
         ("tls.source=secret", "tls.secret.name"),
         ("tls.source=secret,tls.secret.name=own", "tls.secret.caBundle"),
         ("shutdownDelaySeconds=120", "terminationGracePeriodSeconds"),
+        ("networkPolicy.enabled=true", "networkPolicy.webhookFrom"),
         ("ports.health=8080", "must differ"),
     ] {
         let error = Release::try_render(values).err().unwrap_or_else(|| panic!("{values} was accepted"));

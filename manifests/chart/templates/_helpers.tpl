@@ -50,6 +50,9 @@ labels:
 {{- if lt (int .terminationGracePeriodSeconds) (add .shutdownDelaySeconds 5) -}}
   {{- fail "terminationGracePeriodSeconds must exceed shutdownDelaySeconds by 5 or more" -}}
 {{- end -}}
+{{- if and (.networkPolicy).enabled (not .networkPolicy.webhookFrom) -}}
+  {{- fail "networkPolicy.enabled needs networkPolicy.webhookFrom: the addresses that the API server calls from" -}}
+{{- end -}}
 {{- if ne (values .ports | toStrings | uniq | len) 3 }}{{ fail "ports.webhook, ports.health and ports.metrics must differ" }}{{ end -}}
 {{- end -}}
 {{- end }}

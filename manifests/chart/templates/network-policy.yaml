@@ -1,0 +1,21 @@
+{{- if (.Values.networkPolicy).enabled }}
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  {{- include "anteroom.metadata" (list . "") | nindent 2 }}
+spec:
+  podSelector:
+    matchLabels:
+      {{- include "anteroom.selector" . | nindent 6 }}
+  policyTypes: [Ingress]
+  # The health port needs no rule: a Pod's own node is always let in.
+  ingress:
+    - ports: [{port: webhook, protocol: TCP}]
+      from:
+        {{- toYaml .Values.networkPolicy.webhookFrom | nindent 8 }}
+    - ports: [{port: metrics, protocol: TCP}]
+      {{- with .Values.networkPolicy.metricsFrom }}
+      from:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+{{- end }}
