@@ -10,19 +10,19 @@ WORKDIR /src
 COPY Cargo.toml Cargo.lock ./
 RUN sed -i '/^\[\[bench\]\]/,/^$/d' Cargo.toml \
     && mkdir src && touch src/lib.rs && echo 'fn main() {}' >src/main.rs \
-    && cargo build --release --locked \
-    && cargo clean --release --package anteroom \
+    && cargo build --profile dist --locked \
+    && cargo clean --profile dist --package anteroom \
     && rm -r src
 
 COPY src src
-RUN cargo build --release --locked && strip target/release/anteroom
+RUN cargo build --profile dist --locked && strip target/dist/anteroom
 
 FROM ${RUNTIME_IMAGE}
 LABEL org.opencontainers.image.title="anteroom" \
       org.opencontainers.image.description="Admission webhook for Ray and JobSet workloads" \
       org.opencontainers.image.licenses="Apache-2.0"
 COPY LICENSE /usr/share/doc/anteroom/LICENSE
-COPY --from=build /src/target/release/anteroom /usr/local/bin/anteroom
+COPY --from=build /src/target/dist/anteroom /usr/local/bin/anteroom
 # By number, so that the kubelet can verify runAsNonRoot.
 USER 65532:65532
 EXPOSE 9443 8081 8080

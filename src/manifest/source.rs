@@ -47,15 +47,14 @@ impl Source {
             let message = format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
             return Err(Problem { hint: Some("split it into several"), ..unreadable(message) });
         }
-        let text = decode(bytes).map_err(|encoding| Problem {
-            hint: Some("save it as UTF-8"),
-            ..Problem::new(
-                ProblemKind::Malformed,
-                name,
-                format!("the file is in {encoding}, which kubectl cannot read"),
-            )
-        })?;
-        Ok(Self::new(name, text))
+        // Like kubectl, this follows a byte-order mark and replaces what is not valid.
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        if text.chars().take(2).any(|character| character == '\0') {
+            let message = "the file is in UTF-32, or UTF-16 without a byte-order mark, which kubectl cannot read";
+            let problem = Problem::new(ProblemKind::Malformed, name, message.to_owned());
+            return Err(Problem { hint: Some("save it as UTF-8"), ..problem });
+        }
+        Ok(Self::new(name, without_lone_carriage_returns(&text)))
     }
 
     pub(super) fn position(&self, offset: usize) -> Position {
@@ -72,25 +71,11 @@ impl Source {
     }
 }
 
-/// Like kubectl, this follows a byte-order mark and replaces what is not valid. The error names the encoding.
-fn decode(mut bytes: Vec<u8>) -> Result<String, &'static str> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units = bytes.as_chunks().0.iter().map(|pair| unit(*pair));
-        char::decode_utf16(units).map(|character| character.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
-    };
-    match &bytes[..] {
-        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => return Err("UTF-32"),
-        [0xFF, 0xFE, rest @ ..] => return Ok(utf16(rest, u16::from_le_bytes)),
-        [0xFE, 0xFF, rest @ ..] => return Ok(utf16(rest, u16::from_be_bytes)),
-        [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..] => return Err("UTF-16 without a byte-order mark"),
-        [0xEF, 0xBB, 0xBF, ..] => drop(bytes.drain(..3)),
-        _ => {}
+/// To YAML a carriage return is a line break by itself. One byte replaces one, so that positions hold.
+fn without_lone_carriage_returns(text: &str) -> String {
+    let mut mended = text.to_owned();
+    for (index, _) in text.match_indices('\r').filter(|(index, _)| !text[index + 1..].starts_with('\n')) {
+        mended.replace_range(index..=index, "\n");
     }
-    // To YAML a carriage return is a line break by itself. One byte replaces one, so that positions hold.
-    for index in 0..bytes.len() {
-        if bytes[index] == b'\r' && bytes.get(index + 1) != Some(&b'\n') {
-            bytes[index] = b'\n';
-        }
-    }
-    Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+    mended
 }
