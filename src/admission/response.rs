@@ -125,7 +125,7 @@ impl<'a> Response<'a> {
 
 /// Renders at most `limit` denials, and then a count of the rest.
 fn first<T>(denials: &[&Finding], limit: usize, render: impl Fn(&Finding) -> T) -> Vec<T> {
-    let rest = (denials.len() > limit).then(|| warnings::left_out(denials.len() - limit, "fault"));
+    let rest = (denials.len() > limit).then(|| warnings::left_out(denials.len() - limit, "denial"));
     denials.iter().copied().take(limit).chain(&rest).map(render).collect()
 }
 

@@ -29,12 +29,12 @@ const COUNT_LINE: usize = 130;
 
 /// The most important warnings, then a count of the others.
 pub(super) fn within_budget(phase: Phase, verdict: &Verdict) -> Vec<String> {
-    // What would have been a denial comes first, and every rule is heard once before any is heard again.
-    let mut times_heard = HashMap::new();
+    // Each rule's first warning goes before any rule's second; within a round, would-be denials go first.
+    let mut counts = HashMap::new();
     let mut ranks: Vec<_> = verdict
         .with_severity(Severity::Warn)
         .map(|finding| {
-            let repeat = *times_heard.entry(finding.rule.id).and_modify(|times| *times += 1).or_insert(0_usize);
+            let repeat = *counts.entry(finding.rule.id).and_modify(|times| *times += 1).or_insert(0_usize);
             ((repeat, Reverse(finding.rule.severity)), finding)
         })
         .collect();

@@ -57,7 +57,7 @@ fn causes_end_with_a_count_of_those_left_out() {
     let response = validate(&Engine::default(), &with_bad_env(130));
     let causes = response["status"]["details"]["causes"].as_array().unwrap();
     assert_eq!(causes.len(), 101);
-    assert!(causes[100]["message"].as_str().unwrap().starts_with("30 more faults are left out"));
+    assert!(causes[100]["message"].as_str().unwrap().starts_with("30 more denials are left out"));
 }
 
 #[test]

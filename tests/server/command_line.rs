@@ -32,7 +32,7 @@ fn a_taken_port_is_one_line() {
 }
 
 #[test]
-fn a_bad_flag_names_its_fault() {
+fn a_bad_flag_names_the_cause() {
     assert_cannot_start(&["--webhook-bind-address=9443"], "expected HOST:PORT");
     assert_cannot_start(&["--metrics-bind-address=:99999"], "not a port");
     assert_cannot_start(&["--shutdown-delay=15"], "expected a duration such as");

@@ -59,7 +59,7 @@ fn announcing_a_large_body_reserves_no_memory() {
 }
 
 #[test]
-fn a_flood_of_connections_displaces_itself_and_not_a_client_that_was_answered() {
+fn a_flood_of_connections_does_not_evict_a_client_that_was_answered() {
     let server = Server::start(&["--max-connections=8", "--read-timeout=10m"]);
     let mut pooled = server.connect();
     pooled.post(PATH, &samples::review()).unwrap();

@@ -95,7 +95,7 @@ fn many_concurrent_reviews_of_the_largest_size() {
 }
 
 #[test]
-fn many_concurrent_reviews_that_are_dense_with_faults() {
+fn many_concurrent_reviews_that_are_dense_with_mistakes() {
     let mut object = samples::invalid();
     let containers = "/spec/replicatedJobs/0/template/spec/template/spec/containers";
     *object.pointer_mut(containers).unwrap() = vec![serde_json::json!({}); scale(2000, 240_000)].into();

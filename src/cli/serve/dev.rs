@@ -34,7 +34,7 @@ impl Setup {
         let directory = TempDir::with_prefix("anteroom-dev-").context("--dev needs a temporary directory")?;
         let [ca, review] = ["ca.crt", "review.json"].map(|name| directory.path().join(name));
         fs::write(&ca, authority.certificate().to_pem())?;
-        fs::write(&review, format!("{:#}\n", faulty_review()))?;
+        fs::write(&review, format!("{:#}\n", invalid_review()))?;
 
         let (ca, review) = (ca.display(), review.display());
         let path = Route { phase: Phase::Validate, kind: Kind::RayCluster }.path();
@@ -58,7 +58,7 @@ impl Setup {
     }
 }
 
-fn faulty_review() -> serde_json::Value {
+fn invalid_review() -> serde_json::Value {
     let mut cluster = healthy(Kind::RayCluster);
     let group = &mut cluster["spec"]["workerGroupSpecs"][0];
     group["minReplicas"] = 8.into();
