@@ -10,8 +10,8 @@ pub use templates::TemplateDefaults;
 
 use crate::model::document::Value;
 use crate::model::kinds::{JobSet, RayCluster, RayCronJob, RayJob};
-use crate::model::path::schema_of;
-use crate::model::schema::Schema;
+use crate::model::view::path::schema_of;
+use crate::model::view::schema::Schema;
 use crate::model::{Document, Field, Kind, equality};
 
 /// `configured` holds the administrator's additions that apply to the object's namespace.

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::Patch;
 use crate::model::Field;
 use crate::model::kinds::{self, PodSpec, PodTemplateSpec};
-use crate::model::pattern::Pattern;
+use crate::model::values::pattern::Pattern;
 
 /// One entry of the configuration's `defaults`. Nothing that the user wrote is overridden, and earlier entries win.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]

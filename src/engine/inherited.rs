@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::model::path::Identity;
+use crate::model::view::path::Identity;
 use crate::rules::{Finding, Severity};
 
 /// Turns into warnings the denials that the old object had too. `old` is `None` if it had too many to keep.

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::{Located, Manifest};
 use crate::engine::{Engine, IGNORE_ANNOTATION, ignored_ids, with_request};
-use crate::model::path::Step;
-use crate::model::schema::{Schema, Served};
+use crate::model::view::path::Step;
+use crate::model::view::schema::{Schema, Served};
 use crate::model::wording::quoted;
 use crate::model::yaml::{Node, Span};
 use crate::model::{FieldPath, Kind};

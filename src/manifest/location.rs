@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Manifest, Source};
 use crate::model::FieldPath;
-use crate::model::path::Step;
+use crate::model::view::path::Step;
 use crate::model::yaml::{Data, Node, Span};
 use crate::rules::{Finding, schema};
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{Rule, Severity};
 use crate::model::FieldPath;
-use crate::model::path::Identity;
+use crate::model::view::path::Identity;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
@@ -24,7 +24,7 @@ pub struct Finding {
 impl Finding {
     /// A warning about the object as a whole.
     pub fn about_object(rule: &'static Rule, message: String, hint: &str) -> Self {
-        let field = FieldPath(vec![crate::model::path::Step::Field("spec".to_owned())]);
+        let field = FieldPath(vec![crate::model::view::path::Step::Field("spec".to_owned())]);
         let (hint, identity) = (hint.to_owned(), Identity::default());
         Self { rule, severity: Severity::Warn, field, message, hint, identity, order: 0 }
     }

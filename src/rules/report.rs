@@ -5,7 +5,7 @@ use std::ops::{Range, RangeBounds};
 
 use super::registry::Subject;
 use super::{Finding, Rule, Severity};
-use crate::model::path::Identity;
+use crate::model::view::path::Identity;
 use crate::model::wording::{one_line, quoted};
 use crate::model::{Facts, Field, FieldPath, Format, Kind, Node, Target, Version};
 

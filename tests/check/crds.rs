@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use anteroom::model::schema::{Property, Schema, Served};
+use anteroom::model::view::schema::{Property, Schema, Served};
 use anteroom::model::{Kind, yaml};
 use serde_json::{Value, json};
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use anteroom::model::kinds::JobSpec;
-use anteroom::model::schema::Schema;
+use anteroom::model::view::schema::Schema;
 use anteroom::model::{Field, Kind};
 use fastrand::Rng;
 use serde_json::{Value, json};

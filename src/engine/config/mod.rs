@@ -8,7 +8,7 @@ pub use parse::InvalidConfig;
 use serde::{Deserialize, Deserializer};
 
 use crate::defaults::TemplateDefaults;
-use crate::model::pattern::Pattern;
+use crate::model::values::pattern::Pattern;
 use crate::rules::{Finding, Severity, registry};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]

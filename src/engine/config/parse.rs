@@ -10,7 +10,7 @@ use super::Config;
 use crate::defaults::TemplateDefaults;
 use crate::engine::Engine;
 use crate::model::Kind;
-use crate::model::path::Step;
+use crate::model::view::path::Step;
 use crate::model::wording::{escaped, pick_one, quoted};
 use crate::rules::Severity;
 use crate::rules::example::healthy;

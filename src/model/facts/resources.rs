@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::model::Quantity;
-use crate::model::quantity::InvalidQuantity;
+use crate::model::values::quantity::InvalidQuantity;
 
 /// A `ResourceList`, sorted by name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]

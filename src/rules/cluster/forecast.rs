@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use crate::model::facts::{Bounded, Bounds, CLUSTER_WIDE, Resources, RuntimeClass};
 use crate::model::kinds::{Container, PodSpec, PodTemplateSpec, RayJobSpec, ReplicatedJob, ResourceRequirements};
-use crate::model::quantity::MEBIBYTE;
+use crate::model::values::quantity::MEBIBYTE;
 use crate::rules::pod::footprint::{self, Amounts, Phase};
 use crate::rules::pod::{AddedContainer, Creator, Pod};
 use crate::rules::prelude::*;

@@ -106,7 +106,7 @@ fn name_length(set: &JobSet, report: &mut Report) {
     for name in valid_names(set) {
         let length = name.as_str().len() + "-".len() + set.name.len();
         if length > MAX_CLAIM_NAME {
-            let flaw = format::Flaw::TooLong { length, limit: MAX_CLAIM_NAME };
+            let flaw = values::format::Flaw::TooLong { length, limit: MAX_CLAIM_NAME };
             let claim = format!("{}-{}", name.as_str(), set.name);
             let hint =
                 format_args!("shorten this name or the JobSet's by {}", counted(length - MAX_CLAIM_NAME, "character"));

@@ -111,7 +111,7 @@ fn label(set: &JobSet, report: &mut Report) {
     let (job, pod) = (coordinator.job_index().or(0), coordinator.pod_index().or(0));
     let address = format!("{}-{}-{job}-{pod}.{subdomain}", set.name, entry.name().as_str());
     // Any other flaw comes from one of the names, which has a finding of its own.
-    if let Err(flaw @ format::Flaw::TooLong { .. }) = Format::LabelValue.check(&address) {
+    if let Err(flaw @ values::format::Flaw::TooLong { .. }) = Format::LabelValue.check(&address) {
         let message =
             format_args!("the address {} {flaw}, so Jobs labelled with it would be refused", quoted(&address));
         report.fault(coordinator, message, "set a short network.subdomain, or shorten the names");

@@ -107,7 +107,7 @@ fn selector_length(role: &Role, report: &mut Report) {
         return;
     };
     let value = format!("{namespace}_{}", role.job_name);
-    if let Err(flaw @ format::Flaw::TooLong { .. }) = Format::LabelValue.check(&value) {
+    if let Err(flaw @ values::format::Flaw::TooLong { .. }) = Format::LabelValue.check(&value) {
         let message = format_args!("the node selector {} {flaw}, so the Job would be refused", quoted(&value));
         report.fault_if(role.makes_jobs(), role.name, message, "shorten this name or the JobSet's");
     }

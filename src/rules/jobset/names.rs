@@ -1,7 +1,7 @@
 //! The names that a JobSet gives its Jobs, Pods and Service.
 
 use super::{JobSet, Role, is_indexed};
-use crate::model::format::Flaw;
+use crate::model::values::format::Flaw;
 use crate::rules::prelude::*;
 
 const MAX_NAME: usize = 63;

@@ -8,7 +8,7 @@ use super::checks::{well_formed, written};
 use super::pod_resources::POD_LEVEL;
 use super::walk::Source;
 use super::{NO_POD, Pod, repairable};
-use crate::model::quantity::{InvalidQuantity, MEBIBYTE};
+use crate::model::values::quantity::{InvalidQuantity, MEBIBYTE};
 use crate::rules::prelude::*;
 
 /// As many requests and limits as a real container has, which are sorted without allocating.

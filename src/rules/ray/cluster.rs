@@ -4,8 +4,8 @@ use crate::model::kinds::{
     Container, EnvVar, HeadGroupSpec, ObjectMeta, PodSpec, PodTemplateSpec, RayClusterSpec, VolumeMount,
     WorkerGroupSpec,
 };
-use crate::model::ray_version::{RayImage, RayVersion};
 use crate::model::target::kuberay;
+use crate::model::values::ray_version::{RayImage, RayVersion};
 use crate::rules::prelude::*;
 
 const OVERWRITE_COMMAND: &str = "ray.io/overwrite-container-cmd";

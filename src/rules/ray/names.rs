@@ -1,6 +1,6 @@
 //! The name of a Ray object, from which the names of its Services are made.
 
-use crate::model::format::Flaw;
+use crate::model::values::format::Flaw;
 use crate::rules::prelude::*;
 
 rule! {

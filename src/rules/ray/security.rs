@@ -3,8 +3,8 @@
 use super::cluster::{Cluster, variables_named};
 use super::{NO_POD, refuse, require_gate};
 use crate::model::kinds::{AuthOptions, EnvVar, TlsOptions, VolumeMount};
-use crate::model::ray_version::RayVersion;
 use crate::model::target::kuberay;
+use crate::model::values::ray_version::RayVersion;
 use crate::rules::prelude::*;
 
 pub struct Auth<'a> {

@@ -5,8 +5,8 @@
 use std::net::IpAddr;
 
 use super::address::{Cidr, require_ip};
-use crate::model::format::Flaw;
 use crate::model::kinds::{Service, ServicePort, ServiceSpec};
+use crate::model::values::format::Flaw;
 use crate::rules::pod::checks::{self, PORTS, PROTOCOLS};
 use crate::rules::prelude::*;
 

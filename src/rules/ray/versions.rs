@@ -1,8 +1,8 @@
 //! The versions of Ray in a cluster, as far as the tags of official images show them.
 
 use super::cluster::{Cluster, RayNode};
-use crate::model::ray_version::{RayImage, RayVersion};
 use crate::model::target::kuberay;
+use crate::model::values::ray_version::{RayImage, RayVersion};
 use crate::rules::prelude::*;
 
 /// From this `rayVersion` on, KubeRay probes one HTTP endpoint that earlier releases of Ray lack.

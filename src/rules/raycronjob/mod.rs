@@ -1,8 +1,8 @@
 //! Rules for a RayCronJob. Its `jobTemplate` is judged as a RayJob.
 
-use crate::model::cron;
 use crate::model::kinds::{RayCronJob, RayCronJobSpec};
 use crate::model::target::kuberay;
+use crate::model::values::cron;
 use crate::rules::prelude::*;
 use crate::rules::ray::names;
 

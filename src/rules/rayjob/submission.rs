@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::{Job, Mode, RuntimeEnv, SPEC};
-use crate::model::ray_version::RayVersion;
 use crate::model::target::kuberay;
+use crate::model::values::ray_version::RayVersion;
 use crate::rules::prelude::*;
 use crate::rules::ray::{IGNORED, refuse};
 

@@ -1,8 +1,8 @@
 //! A RayService's timeouts and authentication.
 
 use super::{SPEC, Service};
-use crate::model::duration;
 use crate::model::target::kuberay;
+use crate::model::values::duration;
 use crate::rules::pod::checks;
 use crate::rules::prelude::*;
 use crate::rules::ray::{IGNORED, refuse, refuse_since};

@@ -1,7 +1,7 @@
 //! `apiVersion`, `kind` and `metadata`, which every Kubernetes object has.
 
 use crate::model::kinds::AnyObject;
-use crate::model::schema::Served;
+use crate::model::view::schema::Served;
 use crate::rules::pod::checks;
 use crate::rules::prelude::*;
 

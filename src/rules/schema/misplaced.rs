@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 
 use super::{Slot, is_set};
 use crate::model::document::Value;
-use crate::model::path::schema_of;
-use crate::model::schema::Schema;
+use crate::model::view::path::schema_of;
+use crate::model::view::schema::Schema;
 use crate::rules::prelude::*;
 
 /// How many levels a field is looked for above or below where it stands.

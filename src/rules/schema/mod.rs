@@ -14,7 +14,7 @@ pub use types::WRONG_TYPE;
 
 use crate::model::document::Value;
 use crate::model::kinds::AnyObject;
-use crate::model::schema::{Property, Schema, Served};
+use crate::model::view::schema::{Property, Schema, Served};
 use crate::rules::Rule;
 use crate::rules::prelude::*;
 

@@ -2,7 +2,7 @@
 
 use super::Slot;
 use crate::model::document::Value;
-use crate::model::schema::Schema;
+use crate::model::view::schema::Schema;
 use crate::rules::prelude::*;
 
 rule! {

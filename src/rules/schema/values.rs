@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 
 use super::Slot;
 use crate::model::document::Value;
-use crate::model::schema::{Literal, Schema};
+use crate::model::view::schema::{Literal, Schema};
 use crate::rules::pod::checks;
 use crate::rules::prelude::*;
 

@@ -5,7 +5,7 @@
 
 use anteroom_fuzz::admission::{self, Phase, Route, probe};
 use anteroom_fuzz::engine::with_request;
-use anteroom_fuzz::model::schema::Schema;
+use anteroom_fuzz::model::view::schema::Schema;
 use anteroom_fuzz::scenario::{SCENARIOS, Scenario, sow};
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
 use serde_json::{Value, json};

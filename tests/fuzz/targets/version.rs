@@ -2,7 +2,7 @@
 #![no_main]
 
 use anteroom_fuzz::model::Version;
-use anteroom_fuzz::model::ray_version::{RayImage, RayVersion};
+use anteroom_fuzz::model::values::ray_version::{RayImage, RayVersion};
 use anteroom_fuzz::model::target::Gates;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

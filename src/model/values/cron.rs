@@ -3,7 +3,7 @@
 use jiff::tz::TimeZoneDatabase;
 
 use super::duration::{self, InvalidDuration};
-use super::wording::{closest, pick_one, quoted};
+use crate::model::wording::{closest, pick_one, quoted};
 
 const DESCRIPTORS: [&str; 7] = ["@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly"];
 

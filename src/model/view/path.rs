@@ -4,9 +4,9 @@ use std::fmt::{self, Write};
 
 use json_patch::jsonptr::{PointerBuf, Token};
 
-use super::document::{Node, Value};
 use super::schema::Schema;
-use super::wording::escaped;
+use crate::model::document::{Node, Value};
+use crate::model::wording::escaped;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct FieldPath(pub Vec<Step>);

@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-use super::field::Field;
-use super::kinds;
-use super::schema::Schema;
-use super::target::Operator;
+use crate::model::target::Operator;
+use crate::model::view::field::Field;
+use crate::model::view::schema::Schema;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Kind {
@@ -77,11 +76,11 @@ impl Kind {
 
     pub const fn schema(self) -> &'static Schema {
         match self {
-            Self::RayCluster => kinds::RayCluster::SCHEMA,
-            Self::RayJob => kinds::RayJob::SCHEMA,
-            Self::RayService => kinds::RayService::SCHEMA,
-            Self::RayCronJob => kinds::RayCronJob::SCHEMA,
-            Self::JobSet => kinds::JobSet::SCHEMA,
+            Self::RayCluster => super::RayCluster::SCHEMA,
+            Self::RayJob => super::RayJob::SCHEMA,
+            Self::RayService => super::RayService::SCHEMA,
+            Self::RayCronJob => super::RayCronJob::SCHEMA,
+            Self::JobSet => super::JobSet::SCHEMA,
         }
     }
 }

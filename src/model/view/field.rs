@@ -6,10 +6,10 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::document::{Children, Node, Value};
-use super::quantity::{InvalidQuantity, Quantity};
 use super::schema::Schema;
-use super::wording::quoted;
+use crate::model::document::{Children, Node, Value};
+use crate::model::values::quantity::{InvalidQuantity, Quantity};
+use crate::model::wording::quoted;
 
 /// A typed place in a document.
 pub trait Field<'a>: Copy {

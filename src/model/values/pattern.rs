@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::wording::quoted;
+use crate::model::wording::quoted;
 
 /// A name, or a prefix of names followed by `*`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]

@@ -24,8 +24,8 @@ macro_rules! objects {
         )*}
 
         impl<'a> $crate::model::Field<'a> for $name<'a> {
-            const SCHEMA: &'static $crate::model::schema::Schema = &$crate::model::schema::Schema::Object(&[$(
-                $crate::model::schema::Property::new(
+            const SCHEMA: &'static $crate::model::view::schema::Schema = &$crate::model::view::schema::Schema::Object(&[$(
+                $crate::model::view::schema::Property::new(
                     objects!(@key $method $($key)?),
                     <$type<'static $(, $item<'static>)?> as $crate::model::Field<'static>>::SCHEMA,
                 )
@@ -47,4 +47,4 @@ macro_rules! objects {
     (@key $method:ident $key:literal) => { $key };
 }
 
-pub(super) use objects;
+pub(in crate::model) use objects;

@@ -5,9 +5,9 @@
 
 use std::collections::HashMap;
 
-use super::document::{Node, Value};
 use super::field::{Amount, Field};
 use super::schema::{Property, Schema};
+use crate::model::document::{Node, Value};
 
 pub fn same<'a, 'b>(old: impl Field<'a>, new: impl Field<'b>) -> bool {
     differences(old, new, |_| false).is_empty()

@@ -1,6 +1,6 @@
 //! The formats that Kubernetes demands of names.
 
-use super::wording::quoted;
+use crate::model::wording::quoted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {

@@ -1,6 +1,6 @@
 //! Durations as Go writes them: `90s`, `1h30m`, `-1.5h`.
 
-use super::quantity::split_digits;
+use crate::model::values::quantity::split_digits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum InvalidDuration {

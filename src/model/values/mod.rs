@@ -1,0 +1,8 @@
+//! Strings that have a grammar of their own.
+
+pub mod cron;
+pub mod duration;
+pub mod format;
+pub mod pattern;
+pub mod quantity;
+pub mod ray_version;
