@@ -16,3 +16,4 @@ pub mod report;
 pub mod rules;
 pub mod server;
 pub mod tls;
+pub mod workload;

@@ -2,10 +2,11 @@
 
 use super::{Patch, TemplateDefaults, templates};
 use crate::model::Field;
-use crate::model::kinds::JobSet;
+use crate::model::kinds::{JobSet, JobSetSpec};
+use crate::workload::{Role, Workload};
 
-pub(super) fn defaults<'a>(set: JobSet<'a>, configured: &[&'a TemplateDefaults], patch: &mut Patch<'a>) {
-    let spec = set.spec();
+pub(super) fn defaults<'a>(workload: &Workload<'a>, configured: &[&'a TemplateDefaults], patch: &mut Patch<'a>) {
+    let (set, spec) = (workload.object::<JobSet>(), workload.spec::<JobSetSpec>());
     if !spec.success_policy().is_set() {
         patch.fill(set, &["spec", "successPolicy", "operator"], "All");
     }
@@ -14,11 +15,12 @@ pub(super) fn defaults<'a>(set: JobSet<'a>, configured: &[&'a TemplateDefaults],
     }
     patch.fill(set, &["spec", "network", "enableDNSHostnames"], true);
     patch.fill(set, &["spec", "network", "publishNotReadyAddresses"], true);
-    for entry in spec.replicated_jobs() {
-        let job = entry.template().spec();
-        patch.fill(job, &["completionMode"], "Indexed");
-        patch.fill_empty(job.template().spec(), &["restartPolicy"], "OnFailure");
-        templates::apply(job.template(), configured, patch);
+    for group in &workload.groups {
+        if let Role::Job(entry) = group.role {
+            patch.fill(entry.template().spec(), &["completionMode"], "Indexed");
+        }
+        patch.fill_empty(group.spec, &["restartPolicy"], "OnFailure");
+        templates::apply(group.template, configured, patch);
     }
     for (index, rule) in spec.failure_policy().rules().iter().enumerate() {
         patch.fill_empty(rule, &["name"], &format!("failurePolicyRule{index}"));

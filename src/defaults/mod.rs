@@ -9,49 +9,36 @@ pub use patch::{Patch, Repair, RepairKind};
 pub use templates::TemplateDefaults;
 
 use crate::model::document::Value;
-use crate::model::kinds::{JobSet, RayCluster, RayCronJob, RayJob};
+use crate::model::kinds::{AnyObject, RayCluster, RayClusterSpec, RayCronJob, RayCronJobSpec, RayJob, RayJobSpec};
 use crate::model::view::path::schema_of;
 use crate::model::view::schema::Schema;
 use crate::model::{Document, Field, Kind, equality};
+use crate::workload::Workload;
 
 /// `configured` holds the administrator's additions that apply to the object's namespace.
-pub fn patch<'a>(
-    kind: Kind,
-    object: &'a Document<'a>,
-    old: Option<&Document<'_>>,
-    configured: &[&'a TemplateDefaults],
-) -> Patch<'a> {
-    let mut patch = Patch::new(kind);
+pub fn patch<'a>(workload: &Workload<'a>, object: &'a Document<'a>, configured: &[&'a TemplateDefaults]) -> Patch<'a> {
+    let (kind, mut patch) = (workload.kind, Patch::new(workload.kind));
     if !kind.is_mutated() {
         return patch;
     }
     quote_fractions(kind, object, &mut patch);
-    let (root, old) = (object.root(), old.map(Document::root));
+    let old = workload.old::<AnyObject>().map(Field::node);
     let configured = if old.is_none() { configured } else { &[] };
     // `kubectl apply` replaces whole lists, defaults and all. A write that leaves the spec alone is left alone.
-    match kind {
-        Kind::JobSet if old.is_none() => jobset::defaults(JobSet::view(root), configured, &mut patch),
+    let is_unchanged = old.is_some_and(|old| match kind {
         Kind::RayCluster => {
-            let spec = RayCluster::view(root).spec();
-            if !old
-                .is_some_and(|old| equality::same(RayCluster::view(old).spec(), spec) && ray::keeps_params(old, root))
-            {
-                ray::cluster(spec, configured, &mut patch);
-            }
+            equality::same(RayCluster::view(old).spec(), workload.spec::<RayClusterSpec>())
+                && ray::keeps_params(old, object.root())
         }
-        Kind::RayJob => {
-            let spec = RayJob::view(root).spec();
-            if !old.is_some_and(|old| equality::same(RayJob::view(old).spec(), spec)) {
-                ray::job(spec, configured, &mut patch);
-            }
-        }
-        Kind::RayCronJob => {
-            let spec = RayCronJob::view(root).spec();
-            if !old.is_some_and(|old| equality::same(RayCronJob::view(old).spec(), spec)) {
-                ray::job(spec.job_template(), configured, &mut patch);
-            }
-        }
-        Kind::JobSet | Kind::RayService => {}
+        Kind::RayJob => equality::same(RayJob::view(old).spec(), workload.spec::<RayJobSpec>()),
+        Kind::RayCronJob => equality::same(RayCronJob::view(old).spec(), workload.spec::<RayCronJobSpec>()),
+        Kind::JobSet | Kind::RayService => true,
+    });
+    match workload.ray_job {
+        _ if is_unchanged => {}
+        Some(job) => ray::job(job.spec, configured, &mut patch),
+        None if kind == Kind::JobSet => jobset::defaults(workload, configured, &mut patch),
+        None => ray::cluster(workload, configured, &mut patch),
     }
     patch
 }

@@ -5,19 +5,21 @@
 use serde_json::json;
 
 use super::{Patch, RepairKind, TemplateDefaults, templates};
-use crate::model::kinds::{RayCluster, RayClusterSpec, RayJobSpec};
+use crate::model::kinds::{RayCluster, RayJobSpec};
 use crate::model::{Field, Node};
+use crate::workload::{Role, Workload};
 
-pub(super) fn cluster<'a>(spec: RayClusterSpec<'a>, configured: &[&'a TemplateDefaults], patch: &mut Patch<'a>) {
-    let head = spec.head_group_spec();
-    // Autoscalers before Ray 2.45 crash on a group without `rayStartParams`.
-    patch.fill(head, &["rayStartParams"], json!({}));
-    templates::apply(head.template(), configured, patch);
-    let head_image = head.template().spec().containers().first().and_then(|container| container.image().non_empty());
-    for worker in spec.worker_group_specs() {
-        patch.fill(worker, &["rayStartParams"], json!({}));
-        templates::apply(worker.template(), configured, patch);
-        let pod = worker.template().spec();
+pub(super) fn cluster<'a>(workload: &Workload<'a>, configured: &[&'a TemplateDefaults], patch: &mut Patch<'a>) {
+    let head_image = workload.ray_cluster.as_ref().and_then(|cluster| cluster.head.ray?.image().non_empty());
+    for group in &workload.groups {
+        // Autoscalers before Ray 2.45 crash on a group without `rayStartParams`.
+        match group.role {
+            Role::Head(head) => patch.fill(head, &["rayStartParams"], json!({})),
+            Role::Worker(worker) => patch.fill(worker, &["rayStartParams"], json!({})),
+            Role::Submitter | Role::Job(_) => continue,
+        };
+        templates::apply(group.template, configured, patch);
+        let (Role::Worker(worker), pod) = (group.role, group.spec) else { continue };
         if configured.iter().any(|defaults| defaults.replicas_from_minimum && defaults.applies_to(pod))
             && let (Some(0) | None, Some(minimum @ 1..)) = (worker.replicas().get(), worker.min_replicas().get())
         {

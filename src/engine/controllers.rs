@@ -1,8 +1,8 @@
 //! Writes by KubeRay and its autoscaler. No person would see their denial, and it would be retried for ever.
 
-use crate::model::kinds::{OwnerReference, RayCluster};
+use crate::model::kinds::RayCluster;
 use crate::model::{Kind, Node, equality};
-use crate::rules::Workload;
+use crate::workload::Workload;
 
 /// Whether this is such a write, and so must pass whatever the rules find and however they are configured.
 pub(super) fn must_pass(workload: &Workload<'_>) -> bool {
@@ -11,8 +11,8 @@ pub(super) fn must_pass(workload: &Workload<'_>) -> bool {
     }
     let cluster = workload.object::<RayCluster>();
     match workload.old::<RayCluster>() {
-        // Its parent was admitted, if only with the faults that it already had, or before anteroom was installed.
-        None => cluster.metadata().owner_references().iter().any(is_ray_parent),
+        // Its parent was admitted, if only with the problems that it already had, or before anteroom was installed.
+        None => matches!(workload.parent(), Some(Kind::RayJob | Kind::RayService)),
         Some(old) => {
             let is_scaling = |field: Node<'_>| matches!(field.key(), "replicas" | "scaleStrategy");
             cluster.spec().enable_in_tree_autoscaling().is_true()
@@ -21,10 +21,4 @@ pub(super) fn must_pass(workload: &Workload<'_>) -> bool {
                 && equality::differences(old.spec(), cluster.spec(), is_scaling).is_empty()
         }
     }
-}
-
-fn is_ray_parent(owner: OwnerReference<'_>) -> bool {
-    let group = owner.api_version().as_str().split('/').next().unwrap_or_default();
-    owner.controller().is_true()
-        && matches!(Kind::find(group, owner.kind().as_str()), Some(Kind::RayJob | Kind::RayService))
 }

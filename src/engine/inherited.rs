@@ -1,4 +1,4 @@
-//! On UPDATE, a fault that the stored object already has is no reason to refuse the write.
+//! On UPDATE, a problem that the stored object already has is no reason to refuse the write.
 
 use std::collections::HashMap;
 
@@ -6,12 +6,12 @@ use crate::model::view::path::Identity;
 use crate::rules::{Finding, Severity};
 
 /// Turns into warnings the denials that the old object had too. `old` is `None` if it had too many to keep.
-pub(super) fn excuse(findings: &mut [Finding], old: Option<&[Finding]>) {
+pub(super) fn downgrade(findings: &mut [Finding], old: Option<&[Finding]>) {
     let is_denial = |finding: &Finding| finding.severity == Severity::Deny;
     let findings: Vec<_> = findings.iter_mut().filter(|finding| is_denial(finding)).collect();
     let Some(old) = old else {
         // What is new cannot be told, and the benefit of the doubt goes to the writer.
-        return findings.into_iter().for_each(pardon);
+        return findings.into_iter().for_each(mark_inherited);
     };
     let mut by_place: HashMap<(&str, &Identity), usize> = HashMap::new();
     let mut by_wording: HashMap<(&str, &Identity, &str), usize> = HashMap::new();
@@ -20,7 +20,7 @@ pub(super) fn excuse(findings: &mut [Finding], old: Option<&[Finding]>) {
         *by_wording.entry((finding.rule.id, &finding.identity, &finding.message)).or_default() += 1;
     }
 
-    // Items without names share an identity, so each old finding excuses one new one. Those that read the same go
+    // Items without names share an identity, so each old finding covers one new one. Those that read the same go
     // first, which leaves the denial on the item that changed.
     let mut is_old = vec![false; findings.len()];
     for wording_must_match in [true, false] {
@@ -30,14 +30,14 @@ pub(super) fn excuse(findings: &mut [Finding], old: Option<&[Finding]>) {
                 && take(by_place.get_mut(&(rule, identity)));
         }
     }
-    findings.into_iter().zip(is_old).filter(|(_, is_old)| *is_old).for_each(|(finding, _)| pardon(finding));
+    findings.into_iter().zip(is_old).filter(|(_, is_old)| *is_old).for_each(|(finding, _)| mark_inherited(finding));
 }
 
 fn take(count: Option<&mut usize>) -> bool {
     count.filter(|count| **count > 0).map(|count| *count -= 1).is_some()
 }
 
-fn pardon(finding: &mut Finding) {
+fn mark_inherited(finding: &mut Finding) {
     finding.severity = Severity::Warn;
     finding.message.push_str(" (as in the stored object)");
 }

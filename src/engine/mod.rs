@@ -16,7 +16,8 @@ use serde_json::Value;
 
 use crate::defaults;
 use crate::model::{Document, Facts, Kind, Target};
-use crate::rules::{self, Finding, Report, Severity, Workload};
+use crate::rules::{self, Finding, Report, Severity};
+use crate::workload::{Origin, Workload};
 
 /// Lists the rules whose warnings an object's author does not want to hear.
 pub const IGNORE_ANNOTATION: &str = "anteroom.dev/ignore";
@@ -43,8 +44,9 @@ pub struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    fn workload(&self) -> Workload<'a> {
-        Workload::new(self.kind, self.namespace, self.object.root(), self.old.map(Document::root))
+    fn workload(&self, target: &Target) -> Workload<'a> {
+        let Self { kind, namespace, object, old } = *self;
+        Workload::of(Origin { kind, namespace, object: object.root(), old: old.map(Document::root) }, target)
     }
 }
 
@@ -77,9 +79,9 @@ impl Engine {
     /// The mutating webhook.
     pub fn mutate(&self, request: &Request<'_>) -> Mutation {
         let outcome = faults::contain(request, || {
-            let workload = request.workload();
+            let workload = request.workload(&self.target);
             let configured = self.config.template_defaults(workload.namespace);
-            let patch = defaults::patch(request.kind, request.object, request.old, &configured);
+            let patch = defaults::patch(&workload, request.object, &configured);
             let mut report = self.report(request.kind);
             patch.repairs.iter().for_each(|repair| repairs::describe(repair, &mut report));
             let mut findings = self.grade(report, &workload);
@@ -92,12 +94,12 @@ impl Engine {
     /// The validating webhook.
     pub fn validate(&self, request: &Request<'_>) -> Verdict {
         let outcome = faults::contain(request, || {
-            let workload = request.workload();
+            let workload = request.workload(&self.target);
             let mut report = self.report(request.kind);
             rules::check(&workload, &mut report);
             let mut findings = self.grade(report, &workload);
             if findings.iter().any(|finding| finding.severity == Severity::Deny) {
-                self.relent(&mut findings, request, &workload);
+                self.downgrade_denials(&mut findings, request, &workload);
             }
             conclude(findings, &workload)
         });
@@ -106,7 +108,7 @@ impl Engine {
 
     /// What the API server checks between the two webhooks. Its mode is not anteroom's to set.
     pub fn check_schema(&self, request: &Request<'_>) -> Verdict {
-        let (workload, mut report) = (request.workload(), self.report(request.kind));
+        let (workload, mut report) = (request.workload(&self.target), self.report(request.kind));
         rules::schema::check(&workload, &mut report);
         conclude(self.grade(report, &workload), &workload)
     }
@@ -137,15 +139,15 @@ impl Engine {
     }
 
     /// Turns into warnings the denials that would only stand in the way.
-    fn relent(&self, findings: &mut [Finding], request: &Request<'_>, workload: &Workload<'_>) {
+    fn downgrade_denials(&self, findings: &mut [Finding], request: &Request<'_>, workload: &Workload<'_>) {
         if self.config.mode(workload.namespace) == config::Mode::Warn || controllers::must_pass(workload) {
             findings.iter_mut().for_each(|finding| finding.severity = Severity::Warn);
         } else if let Some(old) = request.old {
             let (stored, mut report) =
-                (Request { object: old, old: None, ..*request }.workload(), self.report(request.kind));
+                (Request { object: old, old: None, ..*request }.workload(&self.target), self.report(request.kind));
             rules::check(&stored, &mut report);
             let is_complete = !report.overflowed();
-            inherited::excuse(findings, is_complete.then(|| self.grade(report, workload)).as_deref());
+            inherited::downgrade(findings, is_complete.then(|| self.grade(report, workload)).as_deref());
         }
     }
 

@@ -41,6 +41,12 @@ pub(super) fn describe(repair: &Repair<'_>, report: &mut Report<'_>) {
     let value = quoted(&repair.value);
     report.under(rule, |report| {
         let message = format_args!("{mistake}, so it was set to {value}");
-        report.doubt(Opaque::view(repair.field), message, format_args!("write {value} in the manifest"));
+        let fix = (Safety::Safe, repair.value.as_str().into());
+        report.problem_fixed_by(
+            fix,
+            Opaque::view(repair.field),
+            message,
+            format_args!("write {value} in the manifest"),
+        );
     });
 }

@@ -2,9 +2,12 @@
 
 use std::fmt;
 
+use json_patch::{AddOperation, PatchOperation, ReplaceOperation};
+use serde_json::Value;
+
 use super::{Rule, Severity};
 use crate::model::FieldPath;
-use crate::model::view::path::Identity;
+use crate::model::view::path::{Identity, Step};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
@@ -15,18 +18,47 @@ pub struct Finding {
     pub message: String,
     /// What to write instead, on one line.
     pub hint: String,
+    pub fix: Option<Fix>,
     /// The field again, for telling whether the old object had this finding.
     pub identity: Identity,
     /// Where the field stands in the document.
     pub(crate) order: u32,
 }
 
+/// The hint as edits that a program can apply.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fix {
+    pub safety: Safety,
+    /// A JSON Patch of the object.
+    pub edits: Vec<PatchOperation>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Safety {
+    /// What the user meant is certain.
+    Safe,
+    /// It is a guess, such as a near miss.
+    Unsafe,
+}
+
+impl Fix {
+    /// Writes `value` at `field`, whose parent exists.
+    pub fn set(safety: Safety, field: &FieldPath, value: Value) -> Self {
+        let path = field.pointer();
+        let edit = match field.0.last() {
+            Some(Step::Index(_)) => PatchOperation::Replace(ReplaceOperation { path, value }),
+            _ => PatchOperation::Add(AddOperation { path, value }),
+        };
+        Self { safety, edits: vec![edit] }
+    }
+}
+
 impl Finding {
     /// A warning about the object as a whole.
     pub fn about_object(rule: &'static Rule, message: String, hint: &str) -> Self {
-        let field = FieldPath(vec![crate::model::view::path::Step::Field("spec".to_owned())]);
+        let field = FieldPath(vec![Step::Field("spec".to_owned())]);
         let (hint, identity) = (hint.to_owned(), Identity::default());
-        Self { rule, severity: Severity::Warn, field, message, hint, identity, order: 0 }
+        Self { rule, severity: Severity::Warn, field, message, hint, fix: None, identity, order: 0 }
     }
 
     /// Everything but the field: `message; hint [rule/id]`.

@@ -4,6 +4,7 @@
 //! [`Report::examine`], which runs the checks declared for that subject. To add a rule, write a [`rule!`] and its
 //! check side by side in any file of the family; the registry, `anteroom explain` and the tests find it by themselves.
 
+pub mod checks;
 pub mod cluster;
 pub mod example;
 mod finding;
@@ -19,34 +20,37 @@ mod report;
 mod rule;
 pub mod schema;
 pub mod seen;
-mod workload;
 
-pub use finding::Finding;
-pub use report::Report;
+pub use finding::{Finding, Fix, Safety};
+pub use report::{Exemptions, Report};
 pub(crate) use rule::rule;
 pub use rule::{Rule, Severity, Since};
-pub use workload::Workload;
 
-use crate::model::Operator;
+use crate::model::Kind;
+use crate::workload::Workload;
 
 /// What a file of rules needs.
 pub(crate) mod prelude {
     pub(crate) use super::example::{self, Example};
     pub(crate) use super::registry::subject;
     pub(crate) use super::seen::Seen;
-    pub(crate) use super::{Report, Workload, rule};
+    pub(crate) use super::{Report, Safety, rule};
     pub(crate) use crate::model::wording::*;
     pub(crate) use crate::model::*;
+    pub(crate) use crate::workload::{PodGroup, Workload};
 }
+
+registry::subject!(Workload);
 
 /// Runs every rule of the validating webhook.
 pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
-    let pods = match workload.kind.operator() {
-        Operator::KubeRay => ray::check(workload, report),
-        Operator::JobSet => jobset::check(workload, report),
-    };
-    for pod in &pods {
-        pod::check(pod, report);
+    report.examine(workload);
+    match workload.kind {
+        Kind::RayCluster => ray::check_update(workload, report),
+        Kind::RayJob | Kind::RayCronJob => rayjob::check(workload, report),
+        Kind::RayService => rayservice::check(workload, report),
+        Kind::JobSet => jobset::check(workload, report),
     }
-    cluster::check(workload, &pods, report);
+    ray::check_cluster(workload, report);
+    cluster::check(workload, report);
 }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::ops::{Range, RangeBounds};
 
 use super::registry::Subject;
-use super::{Finding, Rule, Severity};
+use super::{Finding, Fix, Rule, Safety, Severity};
 use crate::model::view::path::Identity;
 use crate::model::wording::{one_line, quoted};
 use crate::model::{Facts, Field, FieldPath, Format, Kind, Node, Target, Version};
@@ -24,11 +24,28 @@ pub struct Report<'a> {
     facts: &'a Facts,
     rule: Option<&'static Rule>,
     is_lenient: bool,
-    lenient: Vec<Range<u32>>,
-    ignored: Vec<Range<u32>>,
+    exemptions: Exemptions,
     findings: Vec<Finding>,
     denials: usize,
     overflowed: bool,
+}
+
+/// Fields whose findings, and those of all that is under them, count for less.
+#[derive(Default)]
+pub struct Exemptions {
+    only_warned: Vec<Range<u32>>,
+    ignored: Vec<Range<u32>>,
+}
+
+impl Exemptions {
+    pub fn only_warn<'d>(&mut self, field: impl Field<'d>) {
+        self.only_warned.extend(field.if_set().map(|field| field.node().extent()));
+    }
+
+    /// For what the operator discards.
+    pub fn ignore<'d>(&mut self, field: impl Field<'d>) {
+        self.ignored.extend(field.if_set().map(|field| field.node().extent()));
+    }
 }
 
 impl<'a> Report<'a> {
@@ -39,8 +56,7 @@ impl<'a> Report<'a> {
             facts,
             rule: None,
             is_lenient: false,
-            lenient: Vec::new(),
-            ignored: Vec::new(),
+            exemptions: Exemptions::default(),
             findings: Vec::new(),
             denials: 0,
             overflowed: false,
@@ -70,22 +86,34 @@ impl<'a> Report<'a> {
     }
 
     /// A finding at the rule's own severity.
-    pub fn fault<'d>(&mut self, field: impl Field<'d>, message: impl Display, hint: impl Display) {
-        self.add(Severity::Deny, field.node(), &message, &hint);
+    pub fn problem<'d>(&mut self, field: impl Field<'d>, message: impl Display, hint: impl Display) {
+        self.add(Severity::Deny, field.node(), &message, &hint, None);
+    }
+
+    /// A [`problem`](Self::problem) that writing `value` in the field would mend.
+    pub fn problem_fixed_by<'d>(
+        &mut self,
+        (safety, value): (Safety, serde_json::Value),
+        field: impl Field<'d>,
+        message: impl Display,
+        hint: impl Display,
+    ) {
+        let fix = Fix::set(safety, &FieldPath::of(field.node(), self.kind.schema()), value);
+        self.add(Severity::Deny, field.node(), &message, &hint, Some(fix));
     }
 
     /// A finding that is likely but not certain, so a warning whatever the rule's severity.
-    pub fn doubt<'d>(&mut self, field: impl Field<'d>, message: impl Display, hint: impl Display) {
-        self.add(Severity::Warn, field.node(), &message, &hint);
+    pub fn warning<'d>(&mut self, field: impl Field<'d>, message: impl Display, hint: impl Display) {
+        self.add(Severity::Warn, field.node(), &message, &hint, None);
     }
 
-    /// A [`fault`](Self::fault) if it is `certain`, or else a [`doubt`](Self::doubt).
-    pub fn fault_if<'d>(&mut self, certain: bool, field: impl Field<'d>, message: impl Display, hint: impl Display) {
-        self.add(if certain { Severity::Deny } else { Severity::Warn }, field.node(), &message, &hint);
+    /// A [`problem`](Self::problem) if it is `certain`, or else a [`warning`](Self::warning).
+    pub fn problem_if<'d>(&mut self, certain: bool, field: impl Field<'d>, message: impl Display, hint: impl Display) {
+        self.add(if certain { Severity::Deny } else { Severity::Warn }, field.node(), &message, &hint, None);
     }
 
-    /// A fault only on the Kubernetes 1.x whose `minors` are given. While the version is unknown it is a doubt.
-    pub fn fault_on_kubernetes<'d>(
+    /// A problem only on the Kubernetes 1.x whose `minors` are given. While the version is unknown it is a warning.
+    pub fn problem_on_kubernetes<'d>(
         &mut self,
         minors: impl RangeBounds<u16>,
         field: impl Field<'d>,
@@ -94,11 +122,11 @@ impl<'a> Report<'a> {
     ) {
         match self.target.kubernetes() {
             Some(Version { minor, .. }) if !minors.contains(&minor) => {}
-            known => self.fault_if(known.is_some(), field, message, hint),
+            known => self.problem_if(known.is_some(), field, message, hint),
         }
     }
 
-    /// A fault unless `name` has the `format`: "`what` "name" contains '_', so `outcome`". Returns whether it has.
+    /// A problem unless `name` has the `format`: "`what` "name" contains '_', so `outcome`". Returns whether it has.
     #[inline]
     pub fn require_format<'d>(
         &mut self,
@@ -109,7 +137,7 @@ impl<'a> Report<'a> {
         outcome: &str,
     ) -> bool {
         let Err(flaw) = format.check(name) else { return true };
-        self.fault(field, format_args!("{what} {} {flaw}, so {outcome}", quoted(name)), format.advice(name));
+        self.problem(field, format_args!("{what} {} {flaw}, so {outcome}", quoted(name)), format.advice(name));
         false
     }
 
@@ -120,14 +148,11 @@ impl<'a> Report<'a> {
         self.is_lenient = outer;
     }
 
-    /// From now on, findings at or under `field` are warnings.
-    pub fn only_warn_under<'d>(&mut self, field: impl Field<'d>) {
-        self.lenient.extend(field.if_set().map(|field| field.node().extent()));
-    }
-
-    /// From now on, findings at or under `field` are dropped: the operator discards what the user wrote there.
-    pub fn ignore_under<'d>(&mut self, field: impl Field<'d>) {
-        self.ignored.extend(field.if_set().map(|field| field.node().extent()));
+    /// Runs `check` with `exemptions`, which touch no finding from outside it.
+    pub fn exempting(&mut self, exemptions: Exemptions, check: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.exemptions, exemptions);
+        check(self);
+        self.exemptions = outer;
     }
 
     /// Whether findings were left out because there were too many.
@@ -143,15 +168,16 @@ impl<'a> Report<'a> {
     }
 
     #[cold]
-    fn add(&mut self, at_most: Severity, node: Node<'_>, message: &dyn Display, hint: &dyn Display) {
+    fn add(&mut self, at_most: Severity, node: Node<'_>, message: &dyn Display, hint: &dyn Display, fix: Option<Fix>) {
         let rule = self.rule.expect("findings are made under a rule");
         let Some(severity) = self.severity_for_target(rule) else { return };
         let order = node.extent().start;
         let is_under = |extents: &[Range<u32>]| extents.iter().any(|extent| extent.contains(&order));
-        if is_under(&self.ignored) {
+        if is_under(&self.exemptions.ignored) {
             return;
         }
-        let severity = if self.is_lenient || is_under(&self.lenient) { Severity::Warn } else { severity.min(at_most) };
+        let only_warns = self.is_lenient || is_under(&self.exemptions.only_warned);
+        let severity = if only_warns { Severity::Warn } else { severity.min(at_most) };
         let so_far = if severity == Severity::Deny { self.denials } else { self.findings.len() - self.denials };
         if so_far == MAX_FINDINGS {
             self.overflowed = true;
@@ -165,6 +191,7 @@ impl<'a> Report<'a> {
             field: FieldPath::of(node, self.kind.schema()),
             message: line(message),
             hint: line(hint),
+            fix,
             identity: Identity::of(node, self.kind.schema()),
             order,
         });

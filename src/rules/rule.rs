@@ -1,6 +1,8 @@
 //! What a rule is, and how one is declared.
 
+use std::collections::HashMap;
 use std::fmt;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use super::example::Example;
 use crate::model::Gate;
@@ -52,6 +54,17 @@ pub struct Since {
 impl Rule {
     pub const fn new(id: &'static str, severity: Severity, documentation: &'static str) -> Self {
         Self { id, severity, documentation, example: None, since: None, gate: None }
+    }
+
+    /// A rule that is defined at run time, such as a site's own.
+    ///
+    /// Findings and metrics outlive the configuration that defined it, so each distinct definition is kept for good.
+    pub fn define(id: &str, severity: Severity, documentation: &str) -> &'static Self {
+        type Definition = (String, Severity, String);
+        static DEFINED: LazyLock<Mutex<HashMap<Definition, &'static Rule>>> = LazyLock::new(Mutex::default);
+        let keep = || &*Box::leak(Box::new(Self::new(id.to_owned().leak(), severity, documentation.to_owned().leak())));
+        let mut defined = DEFINED.lock().unwrap_or_else(PoisonError::into_inner);
+        defined.entry((id.to_owned(), severity, documentation.to_owned())).or_insert_with(keep)
     }
 
     pub const fn example(self, example: Example) -> Self {

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use anteroom::engine::examples::judge;
 use anteroom::engine::{Engine, with_request};
-use anteroom::model::FieldPath;
+use anteroom::model::kinds::AnyObject;
+use anteroom::model::{Document, Field, Kind};
 use anteroom::rules::example::Example;
-use anteroom::rules::{Finding, Rule, registry};
+use anteroom::rules::{Finding, Report, Rule, Severity, registry};
 use json_patch::jsonptr::{Pointer, PointerBuf};
 use serde_json::Value;
 
@@ -23,18 +24,41 @@ fn lines(findings: &[Finding]) -> Vec<String> {
     findings.iter().map(Finding::to_string).collect()
 }
 
-/// Whether `field` is inside what the example is about: its place, or what it was given.
-fn is_near(field: &FieldPath, example: &Example) -> bool {
-    example.given.is_some() || field.to_string().starts_with(example.place.path)
+#[test]
+fn every_bad_example_raises_its_rule_with_its_severity_at_its_field() {
+    assert_none(examples().filter_map(|(rule, example)| {
+        let findings = judge(rule, &example, example.bad).into_iter().filter(|finding| finding.rule == rule);
+        let found: Vec<_> = findings.map(|finding| (finding.severity, finding.field.to_string())).collect();
+        let expected = (rule.severity, example.field());
+        (!found.contains(&expected)).then(|| format!("{}: expected {expected:?}, found {found:?}", rule.id))
+    }));
 }
 
 #[test]
-fn every_bad_example_raises_its_rule_at_its_place() {
-    assert_none(examples().filter_map(|(rule, example)| {
-        let findings = judge(rule, &example, example.bad);
-        let raised = findings.iter().any(|finding| finding.rule == rule && is_near(&finding.field, &example));
-        (!raised).then(|| format!("{} is not raised under {:?}: {:?}", rule.id, example.place.path, lines(&findings)))
-    }));
+fn every_fix_applies_and_removes_its_finding() {
+    let mut fixed = 0;
+    for (rule, example) in examples().filter(|(_, example)| example.old.is_none() && example.facts.is_none()) {
+        for finding in judge(rule, &example, example.bad).into_iter().filter(|finding| finding.rule == rule) {
+            let Some(fix) = &finding.fix else { continue };
+            let mut object = example.object(example.bad);
+            json_patch::patch(&mut object, &fix.edits).unwrap();
+            let engine = Engine { target: example.target(), ..Engine::default() };
+            let after = engine.admit(example.place.kind, None, &mut object, None).findings;
+            assert!(!after.iter().any(|it| it.rule == rule && it.field == finding.field), "{finding}");
+            fixed += 1;
+        }
+    }
+    assert!(fixed >= 3);
+}
+
+#[test]
+fn a_rule_can_be_defined_at_run_time() {
+    let define = || Rule::define(&format!("site/{}", "gpu-cap"), Severity::Deny, "Too many GPUs.");
+    assert!(std::ptr::eq(define(), define()));
+    let (object, engine) = (Document::from_value(&Value::Null), Engine::default());
+    let mut report = Report::new(Kind::JobSet, &engine.target, &engine.facts);
+    report.under(define(), |report| report.problem(AnyObject::view(object.root()).spec(), "too many", "use fewer"));
+    assert_eq!(lines(&report.into_findings()), ["spec: too many; use fewer [site/gpu-cap]"]);
 }
 
 #[test]
@@ -81,7 +105,6 @@ fn pointers(value: &Value, here: &Pointer) -> Vec<PointerBuf> {
     below.chain([here.to_buf()]).collect()
 }
 
-/// Cluster rules find a Pod's owner by climbing from its template, which must not go astray where that is missing.
 #[test]
 fn no_missing_part_makes_a_cluster_rule_give_up_on_the_object() {
     for (rule, example) in examples().filter(|(_, example)| example.facts.is_some()) {

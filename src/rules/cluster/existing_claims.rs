@@ -1,9 +1,9 @@
 //! A JobSet's claim templates, when a claim of their name is there already.
 
-use super::Resident;
+use super::InCluster;
 use crate::model::equality::differences;
 use crate::model::facts::Claim;
-use crate::model::kinds::{JobSet, PersistentVolumeClaim, PersistentVolumeClaimSpec, VolumeClaimPolicy};
+use crate::model::kinds::{JobSet, JobSetSpec, PersistentVolumeClaim, PersistentVolumeClaimSpec, VolumeClaimPolicy};
 use crate::model::target::jobset;
 use crate::rules::prelude::*;
 
@@ -15,12 +15,12 @@ struct Reuse<'a> {
     claim: &'a Claim,
 }
 
-fn reuses<'a>(resident: &Resident<'a>, facts: &'a Facts) -> impl Iterator<Item = Reuse<'a>> {
-    let workload = resident.workload;
+fn reuses<'a>(in_cluster: &InCluster<'a>, facts: &'a Facts) -> impl Iterator<Item = Reuse<'a>> {
+    let workload = in_cluster.workload;
     // A stored JobSet finds the claims that it made itself.
     let is_new = workload.old::<JobSet>().is_none() && workload.metadata.resource_version().is_empty();
-    let applies = workload.kind == Kind::JobSet && is_new && resident.runs_here;
-    let policies = applies.then(|| workload.object::<JobSet>().spec().volume_claim_policies()).into_iter().flatten();
+    let applies = workload.kind == Kind::JobSet && is_new && in_cluster.runs_here;
+    let policies = applies.then(|| workload.spec::<JobSetSpec>().volume_claim_policies()).into_iter().flatten();
     policies.flat_map(move |policy| {
         policy.templates().iter().filter_map(move |template| {
             let name = format!("{}-{}", template.metadata().name().as_str(), workload.name);
@@ -55,7 +55,7 @@ rule! {
     /// A JobSet names its claims `<template>-<JobSet>`, and reuses one that exists. Only the fields that the template
     /// sets are compared, and amounts by value, so what the cluster filled in is no difference.
     Deny "jobset/claim-existing-spec",
-    checks: [Resident => spec],
+    checks: [InCluster => spec],
     example: Example::at(example::JOBSET_SPEC).given(MOUNTING).facts(EXISTING).bad("
         volumeClaimPolicies:
           - retentionPolicy: {whenDeleted: Retain}
@@ -70,8 +70,8 @@ rule! {
     since: jobset(0, 11),
 }
 
-fn spec(resident: &Resident, report: &mut Report) {
-    for Reuse { template, name, claim, .. } in reuses(resident, report.facts()) {
+fn spec(in_cluster: &InCluster, report: &mut Report) {
+    for Reuse { template, name, claim, .. } in reuses(in_cluster, report.facts()) {
         let Ok(stored) = Document::parse(&claim.spec) else { continue };
         let (wanted, stored) = (template.spec(), PersistentVolumeClaimSpec::view(stored.root()));
         let is_exempt = |field: Node<'_>| match field.key() {
@@ -82,7 +82,7 @@ fn spec(resident: &Resident, report: &mut Report) {
         };
         let different: Vec<_> = differences(stored, wanted, is_exempt).into_iter().map(Node::key).collect();
         if !different.is_empty() {
-            report.fault(
+            report.problem(
                 wanted,
                 format_args!(
                     "the PersistentVolumeClaim {} exists and differs in {}, so the Pods would not get the volume asked for",
@@ -104,7 +104,7 @@ rule! {
     ///
     /// The retention policy defaults to `Delete`, which is only for claims that the JobSet makes itself.
     Deny "jobset/claim-existing-retention",
-    checks: [Resident => retention],
+    checks: [InCluster => retention],
     example: Example::at(example::JOBSET_SPEC).given(MOUNTING).facts(EXISTING).bad("
         volumeClaimPolicies:
           - templates:
@@ -118,11 +118,11 @@ rule! {
     since: jobset(0, 11),
 }
 
-fn retention(resident: &Resident, report: &mut Report) {
-    for Reuse { policy, name, .. } in reuses(resident, report.facts()) {
+fn retention(in_cluster: &InCluster, report: &mut Report) {
+    for Reuse { policy, name, .. } in reuses(in_cluster, report.facts()) {
         let field = policy.retention_policy().when_deleted();
         if field != "Retain" {
-            report.fault(
+            report.problem(
                 field,
                 format_args!(
                     "the PersistentVolumeClaim {} exists already, so it is not this JobSet's to delete",

@@ -1,9 +1,9 @@
 //! The bounds that a LimitRange puts on containers and Pods.
 
-use super::Forecast;
-use super::forecast::{Size, shown};
+use super::SizedPod;
 use crate::model::facts::{Bounded, Bounds};
 use crate::rules::prelude::*;
+use crate::workload::size::{Size, shown};
 
 rule! {
     /// A container or a Pod is outside the namespace's LimitRange.
@@ -11,7 +11,7 @@ rule! {
     /// The API server refuses such Pods. It first fills in the range's defaults, so a request with no limit beside it
     /// also fails if it is above the default limit.
     Warn "cluster/limit-range",
-    checks: [Forecast => limit_range],
+    checks: [SizedPod => limit_range],
     example: Example::at(example::CONTAINER)
         .facts("limitRanges: {ml/bounds: {limits: [{type: Container, max: {memory: 16Gi}}]}}")
         .bad("resources: {limits: {memory: 32Gi}}")
@@ -28,30 +28,33 @@ struct Breach<'a> {
     hint: String,
 }
 
-fn limit_range(pod: &Forecast, report: &mut Report) {
+fn limit_range(pod: &SizedPod, report: &mut Report) {
     let Some(namespace) = pod.workload.namespace else { return };
     for (name, range) in report.facts().limit_ranges.each(namespace) {
         let mut refuse = |field: Opaque, who: &dyn std::fmt::Display, Breach { has, demands, hint, .. }: Breach| {
             let name = quoted(name);
-            report.fault(
+            report.problem(
                 field,
                 format_args!("{who} {has}, but LimitRange {name} {demands}, so no Pod can be created"),
                 hint,
             );
         };
         for bounds in range.on(Bounded::Container) {
-            for member in &pod.members {
-                let is_fixed = member.written.is_none();
+            for sized in &pod.containers {
+                let is_fixed = sized.container.written.is_none();
                 let wrote_limit = |resource: &str| {
-                    member.written.is_none_or(|container| container.resources().limits().get(resource).is_some())
+                    sized
+                        .container
+                        .written
+                        .is_none_or(|container| container.resources().limits().get(resource).is_some())
                 };
                 let defaults = bounds.default.iter().filter(|(resource, _)| !wrote_limit(resource));
-                let defaults = defaults.filter_map(|(resource, limit)| above_default(resource, limit, &member.size));
-                for mut breach in once_each(breaches(bounds, &member.size).chain(defaults)) {
+                let defaults = defaults.filter_map(|(resource, limit)| above_default(resource, limit, &sized.size));
+                for mut breach in once_each(breaches(bounds, &sized.size).chain(defaults)) {
                     if is_fixed {
                         "have the LimitRange widened to allow for it".clone_into(&mut breach.hint);
                     }
-                    refuse(pod.resources_of(member), member, breach);
+                    refuse(pod.resources_of(sized), sized, breach);
                 }
             }
         }

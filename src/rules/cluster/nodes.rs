@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
-use super::forecast::shown;
-use super::{Forecast, Resident};
+use super::{InCluster, SizedPod};
 use crate::model::facts::Shape;
 use crate::model::kinds::{NodeSelector, NodeSelectorRequirement, NodeSelectorTerm};
 use crate::rules::prelude::*;
+use crate::workload::size::shown;
 
 /// How many comparisons with shapes one rule may make in one review. Only an absurd object uses them up.
 const MAX_COMPARISONS: usize = 1_000_000;
@@ -17,21 +17,21 @@ const MAX_VALUES: usize = 64;
 const UNLESS: &str = "so it would stay Pending unless an autoscaler adds one";
 
 /// The Pods, for as long as comparing them with every shape stays within bounds.
-fn affordable<'a>(resident: &Resident<'a>, shapes: &[Shape]) -> impl Iterator<Item = &'a Forecast<'a>> {
+fn affordable<'a>(in_cluster: &InCluster<'a>, shapes: &[Shape]) -> impl Iterator<Item = &'a SizedPod<'a>> {
     let mut spent = 0_usize;
-    resident.pods.iter().take(MAX_PODS).take_while(move |pod| {
+    in_cluster.pods.iter().take(MAX_PODS).take_while(move |pod| {
         let conditions = required(pod).node().extent().len() + pod.spec.node_selector().len() + pod.size.requests.len();
         spent = spent.saturating_add(shapes.len().saturating_mul(1 + conditions));
         !shapes.is_empty() && spent <= MAX_COMPARISONS
     })
 }
 
-fn required<'a>(pod: &Forecast<'a>) -> NodeSelector<'a> {
+fn required<'a>(pod: &SizedPod<'a>) -> NodeSelector<'a> {
     pod.spec.affinity().node_affinity().required_during_scheduling_ignored_during_execution()
 }
 
 /// Whether the Pod may select some node of this shape.
-fn selects(pod: &Forecast, shape: &Shape) -> bool {
+fn selects(pod: &SizedPod, shape: &Shape) -> bool {
     let mut of_runtime = pod.runtime_class.into_iter().flat_map(|class| &class.scheduling.node_selector);
     let terms = required(pod).node_selector_terms();
     pod.spec.node_selector().iter().all(|(key, value)| shape.some_have(key, value.as_str()))
@@ -75,16 +75,16 @@ rule! {
     /// It is compared with what nodes offer when empty. A cluster autoscaler may add a larger node; where pools scale
     /// from zero, turn this rule off.
     Warn "cluster/pod-too-large",
-    checks: [Resident => too_large],
+    checks: [InCluster => too_large],
     example: Example::at(example::CONTAINER)
         .facts(TWO_POOLS)
         .bad("resources: {limits: {nvidia.com/gpu: 8}}")
         .good("resources: {limits: {nvidia.com/gpu: 4}}"),
 }
 
-fn too_large(resident: &Resident, report: &mut Report) {
+fn too_large(in_cluster: &InCluster, report: &mut Report) {
     let shapes = &report.facts().nodes;
-    for pod in affordable(resident, shapes) {
+    for pod in affordable(in_cluster, shapes) {
         let needs: Vec<_> = pod.size.requests.keys().map(|resource| (*resource, pod.request(resource))).collect();
         let offer = |shape: &Shape, resource| shape.allocatable.get(resource).unwrap_or_default();
         let holds = |shape| needs.iter().all(|(resource, need)| *need <= offer(shape, resource));
@@ -103,7 +103,7 @@ fn too_large(resident: &Resident, report: &mut Report) {
             |(resource, amount): (&str, Quantity)| format!("{} {}", escaped(resource), shown(resource, amount));
         let beyond: Vec<_> = scarce.iter().filter(|(resource, need)| *need > range(resource).1).collect();
         match beyond.first() {
-            Some((first, _)) => report.fault(
+            Some((first, _)) => report.problem(
                 pod.main_user_of(first),
                 format_args!(
                     "the Pod requests {}, more than any {node} has, {UNLESS}",
@@ -114,7 +114,7 @@ fn too_large(resident: &Resident, report: &mut Report) {
                     all_of(beyond.iter().map(|(resource, _)| listed((resource, range(resource).1)))),
                 ),
             ),
-            None => report.fault(
+            None => report.problem(
                 pod.main_user_of(first),
                 format_args!(
                     "the Pod requests {}, and no {node} has all of that, {UNLESS}",
@@ -132,16 +132,16 @@ rule! {
     /// A cluster autoscaler may add one; where pools scale from zero, turn this rule off. Groups that may stay empty
     /// are passed over.
     Warn "cluster/no-matching-node",
-    checks: [Resident => unmatched],
+    checks: [InCluster => unmatched],
     example: Example::at(example::POD)
         .facts(TWO_POOLS)
         .bad("nodeSelector: {pool: trainig}")
         .good("nodeSelector: {pool: training}"),
 }
 
-fn unmatched(resident: &Resident, report: &mut Report) {
+fn unmatched(in_cluster: &InCluster, report: &mut Report) {
     let shapes = &report.facts().nodes;
-    for pod in affordable(resident, shapes).filter(|pod| pod.count > 0) {
+    for pod in affordable(in_cluster, shapes).filter(|pod| pod.group.count.fewest > 0) {
         if shapes.iter().any(|shape| selects(pod, shape)) {
             continue;
         }
@@ -153,11 +153,11 @@ fn unmatched(resident: &Resident, report: &mut Report) {
                 "the Pod needs a node whose label {} is {value}, and there is none, {UNLESS}",
                 quoted(key)
             );
-            report.fault(value, message, label_hint(shapes, key, value.as_str()));
+            report.problem(value, message, label_hint(shapes, key, value.as_str()));
         } else {
             let conditions = [spec.node_name().node(), required(pod).node(), spec.node_selector().node()];
             let field = conditions.into_iter().map(Opaque::view).find(|field| field.is_set());
-            report.fault(
+            report.problem(
                 field.unwrap_or(Opaque::view(spec.runtime_class_name().node())),
                 format_args!("no node meets all that the Pod selects by, {UNLESS}"),
                 "compare with `kubectl get nodes --show-labels`",

@@ -2,13 +2,13 @@
 
 use std::fmt::Display;
 
-use super::Forecast;
-use super::forecast::Member;
+use super::SizedPod;
 use crate::model::facts::{CLUSTER_WIDE, SecurityLevel};
 use crate::model::kinds::{Container, LifecycleHandler, SecurityContext};
 use crate::rules::pod::APP_ARMOR_ANNOTATION;
 use crate::rules::prelude::*;
-use crate::rules::ray::pods::{AUTOSCALER, SUBMITTER};
+use crate::workload::SizedContainer;
+use crate::workload::ray::{AUTOSCALER, SUBMITTER};
 
 /// The minor version of Kubernetes to go by when neither the namespace nor the target names one.
 const ASSUMED_MINOR: u16 = 34;
@@ -65,14 +65,14 @@ rule! {
     /// and its version come from the namespace's labels. Defaults and exemptions in the API server's own configuration
     /// cannot be seen.
     Warn "cluster/pod-security",
-    checks: [Forecast => pod_security],
+    checks: [SizedPod => pod_security],
     example: Example::at(example::CONTAINER)
         .facts("namespaces: {ml: {pod-security.kubernetes.io/enforce: baseline}}")
         .bad("securityContext: {capabilities: {add: [IPC_LOCK]}}")
         .good("securityContext: {capabilities: {drop: [ALL]}}"),
 }
 
-fn pod_security(pod: &Forecast, report: &mut Report) {
+fn pod_security(pod: &SizedPod, report: &mut Report) {
     let namespace = pod.workload.namespace.and_then(|name| report.facts().namespaces.get(CLUSTER_WIDE, name));
     let Some(namespace) = namespace.filter(|namespace| namespace.level != SecurityLevel::Privileged) else { return };
     let pinned = namespace.version.as_deref().and_then(|version| version.parse::<Version>().ok());
@@ -81,20 +81,23 @@ fn pod_security(pod: &Forecast, report: &mut Report) {
     let mut standard = Standard { pod, is_restricted: namespace.level == SecurityLevel::Restricted, minor, report };
     standard.check_pod();
     // KubeRay's other containers copy the settings of the Ray container.
-    for member in pod.members.iter().filter(|member| !member.is_added || [AUTOSCALER, SUBMITTER].contains(&member.name))
+    for sized in pod
+        .containers
+        .iter()
+        .filter(|sized| !sized.container.is_added || [AUTOSCALER, SUBMITTER].contains(&sized.container.name))
     {
-        if let Some(container) = member.written {
+        if let Some(container) = sized.container.written {
             standard.check_container(container);
         }
         if standard.is_restricted {
-            standard.check_hardening(member);
+            standard.check_hardening(sized);
         }
     }
 }
 
 /// One level of one version of the standard, held against one Pod.
 struct Standard<'s, 'a, 'r> {
-    pod: &'s Forecast<'a>,
+    pod: &'s SizedPod<'a>,
     is_restricted: bool,
     minor: u16,
     report: &'s mut Report<'r>,
@@ -105,7 +108,7 @@ impl<'a> Standard<'_, 'a, '_> {
         let level = if self.is_restricted { "restricted" } else { "baseline" };
         let message =
             format_args!("the namespace's Pod Security level, {level}, forbids {what}, so no Pod can be created");
-        self.report.fault(field, message, hint);
+        self.report.problem(field, message, hint);
     }
 
     /// For what a workload may well need.
@@ -145,7 +148,7 @@ impl<'a> Standard<'_, 'a, '_> {
                 self.forbid_outright(name, format_args!("the sysctl {name}"));
             }
         }
-        for (key, profile) in self.pod.template.metadata().annotations().iter() {
+        for (key, profile) in self.pod.group.template.metadata().annotations().iter() {
             let is_confined = |name: &str| matches!(name, "" | "runtime/default") || name.starts_with("localhost/");
             if key.starts_with(APP_ARMOR_ANNOTATION) && !is_confined(profile.as_str()) {
                 self.forbid(profile, "running without AppArmor", "use runtime/default");
@@ -217,8 +220,9 @@ impl<'a> Standard<'_, 'a, '_> {
     }
 
     /// What the restricted level wants spelt out. All that one container lacks is one finding.
-    fn check_hardening(&mut self, member: &Member<'a>) {
-        let (own, shared) = (member.written.map(Container::security_context), self.pod.spec.security_context());
+    fn check_hardening(&mut self, sized: &SizedContainer<'a>) {
+        let (own, shared) =
+            (sized.container.written.map(Container::security_context), self.pod.spec.security_context());
         let sets = |is_set: fn(SecurityContext) -> bool| own.is_some_and(is_set);
         let demands = [
             (
@@ -248,13 +252,15 @@ impl<'a> Standard<'_, 'a, '_> {
         let settings = lacking.join(", ");
         let hint = match own {
             Some(_) => format!("set {settings}"),
-            None if member.name == AUTOSCALER => format!("in autoscalerOptions.securityContext set {settings}"),
+            None if sized.container.name == AUTOSCALER => {
+                format!("in autoscalerOptions.securityContext set {settings}")
+            }
             None => "use K8sJobMode, with a submitterPodTemplate that has a securityContext".to_owned(),
         };
-        self.report.fault(
-            Opaque::view(own.map_or(self.pod.template.node(), Field::node)),
+        self.report.problem(
+            Opaque::view(own.map_or(self.pod.group.template.node(), Field::node)),
             format_args!(
-                "{member} falls short of the namespace's Pod Security level, restricted, so no Pod can be created"
+                "{sized} falls short of the namespace's Pod Security level, restricted, so no Pod can be created"
             ),
             hint,
         );

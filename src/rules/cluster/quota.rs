@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::{self, Display};
 
-use super::forecast::shown;
-use super::{Forecast, Resident};
+use super::{InCluster, SizedPod};
 use crate::model::facts::{CLUSTER_WIDE, Quota, Scope, ScopeOperator};
-use crate::model::kinds::{AnyObject, PodAffinityTerm};
+use crate::model::kinds::PodAffinityTerm;
 use crate::rules::prelude::*;
+use crate::workload::size::shown;
 
 /// The most terms of a sum that a message spells out.
 const MAX_TERMS: usize = 5;
@@ -32,7 +32,7 @@ impl<'a> Measure<'a> {
         }
     }
 
-    fn of_one(self, pod: &Forecast) -> Quantity {
+    fn of_one(self, pod: &SizedPod) -> Quantity {
         match self {
             Self::Pods => 1.into(),
             Self::Requests(resource) => pod.request(resource),
@@ -42,7 +42,7 @@ impl<'a> Measure<'a> {
 }
 
 /// Whether the quota's scopes take in `pod`. In doubt, they do not.
-fn covers(quota: &Quota, pod: &Forecast, facts: &Facts) -> bool {
+fn covers(quota: &Quota, pod: &SizedPod, facts: &Facts) -> bool {
     let holds = |scope, operator, values: &[String]| match scope {
         Scope::Terminating => pod.spec.active_deadline_seconds().is_set(),
         Scope::NotTerminating => !pod.spec.active_deadline_seconds().is_set(),
@@ -62,20 +62,20 @@ fn covers(quota: &Quota, pod: &Forecast, facts: &Facts) -> bool {
         && selected.iter().all(|wanted| holds(wanted.scope_name, wanted.operator, &wanted.values))
 }
 
-fn is_best_effort(pod: &Forecast) -> bool {
+fn is_best_effort(pod: &SizedPod) -> bool {
     let amounts = ["cpu", "memory"].map(|name| [pod.size.requests.get(name), pod.size.limits.get(name)]);
     !amounts.into_iter().flatten().flatten().any(|amount| amount.is_positive())
 }
 
 /// Empty for none, and `None` if the cluster's default is not known.
-fn priority_class<'a>(pod: &Forecast<'a>, facts: &'a Facts) -> Option<&'a str> {
+fn priority_class<'a>(pod: &SizedPod<'a>, facts: &'a Facts) -> Option<&'a str> {
     pod.spec.priority_class_name().non_empty().or_else(|| {
         let defaults = facts.priority_classes.within(CLUSTER_WIDE)?.iter().filter(|(_, class)| class.global_default);
         Some(defaults.min_by_key(|(_, class)| class.value).map_or("", |(name, _)| name))
     })
 }
 
-fn looks_at_other_namespaces(pod: &Forecast) -> bool {
+fn looks_at_other_namespaces(pod: &SizedPod) -> bool {
     let crosses = |term: PodAffinityTerm| !term.namespaces().is_empty() || term.namespace_selector().is_set();
     let affinity = pod.spec.affinity();
     [affinity.pod_affinity(), Field::view(affinity.pod_anti_affinity().node())].into_iter().any(|terms| {
@@ -92,7 +92,7 @@ rule! {
     /// sidecars, KubeRay's own containers, LimitRange defaults and the runtime's overhead. What others use at the
     /// moment is not counted, since waiting cures that.
     Warn "cluster/quota-exceeded",
-    checks: [Resident => exceeded],
+    checks: [InCluster => exceeded],
     example: Example::at(example::JOBSET_SPEC)
         .facts("quotas: {ml/compute: {hard: {requests.cpu: 16}}}")
         .bad("
@@ -115,19 +115,21 @@ rule! {
                         containers: [{name: main, image: 'example.com/train:1', resources: {limits: {cpu: 4}}}]"),
 }
 
-fn exceeded(resident: &Resident, report: &mut Report) {
-    let (facts, Some(namespace)) = (report.facts(), resident.namespace) else { return };
+fn exceeded(in_cluster: &InCluster, report: &mut Report) {
+    let (facts, Some(namespace)) = (report.facts(), in_cluster.namespace) else { return };
     for (name, quota) in facts.quotas.each(namespace) {
-        let mut stages = stages(resident.pods);
-        stages.values_mut().for_each(|pods| pods.retain(|pod| pod.count > 0 && covers(quota, pod, facts)));
+        let mut stages = stages(in_cluster.pods);
+        stages.values_mut().for_each(|pods| pods.retain(|pod| pod.group.count.fewest > 0 && covers(quota, pod, facts)));
         for (entry, allowed) in quota.hard.iter() {
             let Some(measure) = Measure::of(entry) else { continue };
-            let total = |pods: &[&Forecast]| pods.iter().map(|pod| measure.of_one(pod) * pod.count).sum::<Quantity>();
+            let total = |pods: &[&SizedPod]| {
+                pods.iter().map(|pod| measure.of_one(pod) * pod.group.count.fewest).sum::<Quantity>()
+            };
             let Some(pods) = stages.values().max_by_key(|pods| total(pods)).filter(|pods| total(pods) > allowed) else {
                 continue;
             };
-            report.fault(
-                resident.workload.object::<AnyObject>().spec(),
+            report.problem(
+                in_cluster.workload.spec::<Opaque>(),
                 format_args!(
                     "{entry} adds up to at least {} ({}), but ResourceQuota {} allows {}, so some Pods would be refused",
                     shown(entry, total(pods)),
@@ -142,27 +144,26 @@ fn exceeded(resident: &Resident, report: &mut Report) {
 }
 
 /// The Pods that run together. A replicated job that waits for another to complete is in a later stage.
-fn stages<'p, 'a>(pods: &'p [Forecast<'a>]) -> BTreeMap<usize, Vec<&'p Forecast<'a>>> {
+fn stages<'p, 'a>(pods: &'p [SizedPod<'a>]) -> BTreeMap<usize, Vec<&'p SizedPod<'a>>> {
     let mut stage_of: HashMap<&str, usize> = HashMap::new();
     let mut stages: BTreeMap<usize, Vec<_>> = BTreeMap::new();
     for pod in pods {
-        let awaited = pod.replicated_job().into_iter().flat_map(|entry| entry.depends_on());
         let after =
-            awaited.filter_map(|on| Some(stage_of.get(on.name().as_str())? + usize::from(on.status() == "Complete")));
+            pod.group.waits_for.iter().filter_map(|on| Some(stage_of.get(on.group)? + usize::from(on.until_complete)));
         let stage = after.max().unwrap_or(0);
-        stage_of.insert(pod.role(), stage);
+        stage_of.insert(pod.group.name, stage);
         stages.entry(stage).or_default().push(pod);
     }
     stages
 }
 
 /// `head 2 + workers 6 x 4`
-fn sum(entry: &str, measure: Measure, pods: &[&Forecast]) -> impl Display {
+fn sum(entry: &str, measure: Measure, pods: &[&SizedPod]) -> impl Display {
     fmt::from_fn(move |formatter| {
         let mut users = pods.iter().filter(|pod| measure.of_one(pod).is_positive());
         for (index, pod) in users.by_ref().take(MAX_TERMS).enumerate() {
-            write!(formatter, "{}{} ", if index == 0 { "" } else { " + " }, one_line(pod.role(), 30))?;
-            match (measure, pod.count) {
+            write!(formatter, "{}{} ", if index == 0 { "" } else { " + " }, one_line(pod.group.name, 30))?;
+            match (measure, pod.group.count.fewest) {
                 (Measure::Pods, count) => write!(formatter, "{count}")?,
                 (_, 1) => write!(formatter, "{}", shown(entry, measure.of_one(pod)))?,
                 (_, count) => write!(formatter, "{count} x {}", shown(entry, measure.of_one(pod)))?,
@@ -181,14 +182,14 @@ rule! {
     /// Where a quota counts CPU or memory, the API server refuses a Pod unless each of its containers, init containers
     /// too, says how much it takes, or gets a default from a LimitRange.
     Warn "cluster/quota-needs-resources",
-    checks: [Forecast => unspecified],
+    checks: [SizedPod => unspecified],
     example: Example::at(example::CONTAINER)
         .facts("{quotas: {ml/compute: {hard: {requests.memory: 1Ti}}}, limitRanges: []}")
         .bad("resources: {limits: {cpu: 2, memory: null}}")
         .good("resources: {limits: {cpu: 2, memory: 8Gi}}"),
 }
 
-fn unspecified(pod: &Forecast, report: &mut Report) {
+fn unspecified(pod: &SizedPod, report: &mut Report) {
     let (facts, Some(namespace)) = (report.facts(), pod.workload.namespace) else { return };
     // An unseen LimitRange may supply what is lacking.
     if pod.is_sized_whole || facts.limit_ranges.within(namespace).is_none() {
@@ -200,11 +201,11 @@ fn unspecified(pod: &Forecast, report: &mut Report) {
             demanded_by.entry(measure).or_insert(name);
         }
     }
-    for member in &pod.members {
+    for sized in &pod.containers {
         let lacking = demanded_by.iter().filter_map(|(measure, quota)| {
             let (side, amounts, resource) = match *measure {
-                Measure::Requests(resource @ ("cpu" | "memory")) => ("requests", &member.size.requests, resource),
-                Measure::Limits(resource @ ("cpu" | "memory")) => ("limits", &member.size.limits, resource),
+                Measure::Requests(resource @ ("cpu" | "memory")) => ("requests", &sized.size.requests, resource),
+                Measure::Limits(resource @ ("cpu" | "memory")) => ("limits", &sized.size.limits, resource),
                 _ => return None,
             };
             (!amounts.contains_key(resource)).then(|| (format!("{side}.{resource}"), *quota))
@@ -213,10 +214,10 @@ fn unspecified(pod: &Forecast, report: &mut Report) {
         quotas.sort_unstable();
         quotas.dedup();
         if !lacking.is_empty() {
-            report.fault(
-                pod.resources_of(member),
+            report.problem(
+                pod.resources_of(sized),
                 format_args!(
-                    "{member} lacks what ResourceQuota {} demands of every container, so no Pod can be created",
+                    "{sized} lacks what ResourceQuota {} demands of every container, so no Pod can be created",
                     all_of(quotas.into_iter().map(quoted)),
                 ),
                 format_args!("set {}", all_of(lacking)),

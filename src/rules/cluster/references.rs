@@ -2,12 +2,13 @@
 
 use std::fmt;
 
-use super::{Forecast, Resident, ray_job_spec};
+use super::{InCluster, SizedPod};
 use crate::model::facts::{CLUSTER_WIDE, Table};
-use crate::model::kinds::{JobSet, RayCluster, RayClusterSpec};
-use crate::rules::pod::{self, NO_POD};
+use crate::model::kinds::{JobSetSpec, RayClusterSpec};
+use crate::rules::pod::NO_POD;
 use crate::rules::prelude::*;
-use crate::rules::ray::CLUSTER_KEY;
+use crate::workload::Role;
+use crate::workload::ray::CLUSTER_KEY;
 
 const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
 /// Looking for a near miss is costly, and an object may hold thousands of names.
@@ -35,7 +36,7 @@ impl Referent<'_> {
         for (index, field) in fields.into_iter().filter(|field| is_missing(field.as_str())).enumerate() {
             let near = (index < MAX_SUGGESTIONS).then(|| closest(field.as_str(), objects.keys().map(Box::as_ref)));
             let hint = suggest(near.flatten(), "create it, or name one that exists");
-            report.fault(field, format_args!("{place} has no {kind} {field}, so {outcome}"), hint);
+            report.problem(field, format_args!("{place} has no {kind} {field}, so {outcome}"), hint);
         }
     }
 }
@@ -45,17 +46,17 @@ rule! {
     ///
     /// The API server refuses such Pods. The operator keeps trying, and says so only in an event.
     Warn "cluster/service-account-missing",
-    checks: [Resident => service_account],
+    checks: [InCluster => service_account],
     example: Example::at(example::POD)
         .facts("serviceAccounts: [ml/trainer]")
         .bad("serviceAccountName: trianer")
         .good("serviceAccountName: trainer"),
 }
 
-fn service_account(resident: &Resident, report: &mut Report) {
-    let fields = resident.pods.iter().map(|forecast| pod::service_account(forecast.spec));
-    let fields = fields.filter(|field| *field != "default" && !is_made_by_kuberay(field.as_str(), resident.workload));
-    Referent { kind: "ServiceAccount", namespace: resident.namespace, outcome: NO_POD }.resolve(
+fn service_account(in_cluster: &InCluster, report: &mut Report) {
+    let fields = in_cluster.pods.iter().map(|pod| pod.group.service_account());
+    let fields = fields.filter(|field| *field != "default" && !is_made_by_kuberay(field.as_str(), in_cluster.workload));
+    Referent { kind: "ServiceAccount", namespace: in_cluster.namespace, outcome: NO_POD }.resolve(
         fields,
         &report.facts().service_accounts,
         report,
@@ -65,7 +66,7 @@ fn service_account(resident: &Resident, report: &mut Report) {
 /// An autoscaling cluster whose head names no account is given one of the cluster's own name.
 fn is_made_by_kuberay(account: &str, workload: &Workload) -> bool {
     workload.kind == Kind::RayCluster && account == workload.name && {
-        let spec = workload.object::<RayCluster>().spec();
+        let spec = workload.spec::<RayClusterSpec>();
         let head = spec.head_group_spec().template().spec();
         spec.enable_in_tree_autoscaling().is_true() && head.service_account_name().is_empty()
     }
@@ -77,25 +78,25 @@ rule! {
     /// The Pod is created, and is never scheduled. Claims that a JobSet's own `volumeClaimPolicies` make count as
     /// existing.
     Warn "cluster/claim-missing",
-    checks: [Resident => claims],
+    checks: [InCluster => claims],
     example: Example::at(example::POD)
         .facts("claims: [ml/datasets]")
         .bad("volumes: [{name: data, persistentVolumeClaim: {claimName: dataset}}]")
         .good("volumes: [{name: data, persistentVolumeClaim: {claimName: datasets}}]"),
 }
 
-fn claims(resident: &Resident, report: &mut Report) {
-    let (claims, Some(namespace)) = (&report.facts().claims, resident.namespace) else { return };
-    let own: Seen<String> = match resident.workload.kind {
-        Kind::JobSet => (resident.workload.object::<JobSet>().spec().volume_claim_policies().iter())
+fn claims(in_cluster: &InCluster, report: &mut Report) {
+    let (claims, Some(namespace)) = (&report.facts().claims, in_cluster.namespace) else { return };
+    let own: Seen<String> = match in_cluster.workload.kind {
+        Kind::JobSet => (in_cluster.workload.spec::<JobSetSpec>().volume_claim_policies().iter())
             .flat_map(|policy| policy.templates())
-            .map(|template| format!("{}-{}", template.metadata().name().as_str(), resident.workload.name))
+            .map(|template| format!("{}-{}", template.metadata().name().as_str(), in_cluster.workload.name))
             .collect(),
         _ => Seen::default(),
     };
-    let mounted = resident.pods.iter().flat_map(|pod| pod.spec.volumes());
+    let mounted = in_cluster.pods.iter().flat_map(|pod| pod.spec.volumes());
     let mounted = mounted.map(|volume| volume.persistent_volume_claim().claim_name());
-    let fields = mounted.chain(resident.pods.iter().filter_map(gcs_claim));
+    let fields = mounted.chain(in_cluster.pods.iter().filter_map(gcs_claim));
     let fields: Vec<_> =
         fields.filter(|field| !field.is_empty() && !own.contains(&field.as_str().to_owned())).collect();
     let (kind, outcome) = ("PersistentVolumeClaim", "the Pod would stay Pending");
@@ -103,15 +104,15 @@ fn claims(resident: &Resident, report: &mut Report) {
     for field in fields {
         if claims.get(namespace, field.as_str()).is_some_and(|claim| claim.terminating) {
             let hint = "create it again once it is gone, or name another";
-            report.fault(field, format_args!("the {kind} {field} is being deleted, so {outcome}"), hint);
+            report.problem(field, format_args!("the {kind} {field} is being deleted, so {outcome}"), hint);
         }
     }
 }
 
 /// The claim that KubeRay mounts on a head for embedded GCS storage.
-fn gcs_claim<'a>(pod: &Forecast<'a>) -> Option<Text<'a>> {
-    let head = pod.template.node().parent().filter(|group| group.key() == "headGroupSpec")?;
-    let options = RayClusterSpec::view(head.parent()?).gcs_fault_tolerance_options();
+fn gcs_claim<'a>(pod: &SizedPod<'a>) -> Option<Text<'a>> {
+    let cluster = pod.workload.ray_cluster.as_ref().filter(|_| matches!(pod.group.role, Role::Head(_)))?;
+    let options = cluster.spec.gcs_fault_tolerance_options();
     (options.backend() == "rocksdb").then(|| options.storage().claim_name())
 }
 
@@ -120,15 +121,15 @@ rule! {
     ///
     /// The API server refuses such Pods.
     Warn "cluster/priority-class-missing",
-    checks: [Resident => priority_class],
+    checks: [InCluster => priority_class],
     example: Example::at(example::POD)
         .facts("priorityClasses: [batch-high]")
         .bad("priorityClassName: batch-hihg")
         .good("priorityClassName: batch-high"),
 }
 
-fn priority_class(resident: &Resident, report: &mut Report) {
-    let fields = resident.pods.iter().map(|pod| pod.spec.priority_class_name());
+fn priority_class(in_cluster: &InCluster, report: &mut Report) {
+    let fields = in_cluster.pods.iter().map(|pod| pod.spec.priority_class_name());
     Referent { kind: "PriorityClass", namespace: Some(CLUSTER_WIDE), outcome: NO_POD }.resolve(
         fields,
         &report.facts().priority_classes,
@@ -141,15 +142,15 @@ rule! {
     ///
     /// The API server refuses such Pods.
     Warn "cluster/runtime-class-missing",
-    checks: [Resident => runtime_class],
+    checks: [InCluster => runtime_class],
     example: Example::at(example::POD)
         .facts("runtimeClasses: [nvidia]")
         .bad("runtimeClassName: nvida")
         .good("runtimeClassName: nvidia"),
 }
 
-fn runtime_class(resident: &Resident, report: &mut Report) {
-    let fields = resident.pods.iter().map(|pod| pod.spec.runtime_class_name());
+fn runtime_class(in_cluster: &InCluster, report: &mut Report) {
+    let fields = in_cluster.pods.iter().map(|pod| pod.spec.runtime_class_name());
     Referent { kind: "RuntimeClass", namespace: Some(CLUSTER_WIDE), outcome: NO_POD }.resolve(
         fields,
         &report.facts().runtime_classes,
@@ -162,16 +163,16 @@ rule! {
     ///
     /// Kueue suspends the workload, and has no queue from which to admit it.
     Warn "cluster/local-queue-missing",
-    checks: [Resident => local_queue],
+    checks: [InCluster => local_queue],
     example: Example::at(example::JOBSET)
         .facts("localQueues: [ml/research]")
         .bad("metadata: {labels: {kueue.x-k8s.io/queue-name: reserch}}")
         .good("metadata: {labels: {kueue.x-k8s.io/queue-name: research}}"),
 }
 
-fn local_queue(resident: &Resident, report: &mut Report) {
-    let field = resident.workload.metadata.labels().at(QUEUE_LABEL);
-    Referent { kind: "LocalQueue", namespace: resident.namespace, outcome: "Kueue would never admit this" }.resolve(
+fn local_queue(in_cluster: &InCluster, report: &mut Report) {
+    let field = in_cluster.workload.metadata.labels().at(QUEUE_LABEL);
+    Referent { kind: "LocalQueue", namespace: in_cluster.namespace, outcome: "Kueue would never admit this" }.resolve(
         [field],
         &report.facts().local_queues,
         report,
@@ -183,17 +184,17 @@ rule! {
     ///
     /// KubeRay makes no cluster for such a job, which waits for one to appear.
     Warn "cluster/ray-cluster-missing",
-    checks: [Resident => selected_cluster],
+    checks: [InCluster => selected_cluster],
     example: Example::at(example::RAY_JOB_SPEC)
         .facts("rayClusters: [ml/shared]")
         .bad("{rayClusterSpec: null, clusterSelector: {ray.io/cluster: shraed}}")
         .good("{rayClusterSpec: null, clusterSelector: {ray.io/cluster: shared}}"),
 }
 
-fn selected_cluster(resident: &Resident, report: &mut Report) {
-    if let Some(job) = ray_job_spec(resident.workload).filter(|_| resident.runs_here) {
-        let field = job.cluster_selector().at(CLUSTER_KEY);
-        Referent { kind: "RayCluster", namespace: resident.namespace, outcome: "the job would never start" }.resolve(
+fn selected_cluster(in_cluster: &InCluster, report: &mut Report) {
+    if let Some(job) = in_cluster.workload.ray_job.filter(|_| in_cluster.runs_here) {
+        let field = job.spec.cluster_selector().at(CLUSTER_KEY);
+        Referent { kind: "RayCluster", namespace: in_cluster.namespace, outcome: "the job would never start" }.resolve(
             [field],
             &report.facts().ray_clusters,
             report,

@@ -50,6 +50,8 @@ pub struct Example {
     pub place: Place,
     pub bad: &'static str,
     pub good: &'static str,
+    /// The field of the bad example's finding. One that starts with a dot is below the place, and `.` is the place.
+    finds: &'static str,
     /// What else the object needs, at its root, in both cases.
     pub given: Option<&'static str>,
     /// Makes the example an update: `bad` and `good` then edit a stored object that has this at the place.
@@ -62,7 +64,7 @@ pub struct Example {
 
 impl Example {
     pub const fn at(place: Place) -> Self {
-        Self { place, bad: "{}", good: "{}", given: None, old: None, gates: None, facts: None }
+        Self { place, bad: "{}", good: "{}", finds: ".", given: None, old: None, gates: None, facts: None }
     }
 
     pub const fn bad(self, bad: &'static str) -> Self {
@@ -71,6 +73,10 @@ impl Example {
 
     pub const fn good(self, good: &'static str) -> Self {
         Self { good, ..self }
+    }
+
+    pub const fn finds(self, finds: &'static str) -> Self {
+        Self { finds, ..self }
     }
 
     pub const fn given(self, given: &'static str) -> Self {
@@ -87,6 +93,12 @@ impl Example {
 
     pub const fn facts(self, facts: &'static str) -> Self {
         Self { facts: Some(facts), ..self }
+    }
+
+    /// The path of the field that the bad example's finding names.
+    pub fn field(&self) -> String {
+        let place = if self.finds.starts_with('.') { self.place.path } else { "" };
+        format!("{place}{}", self.finds).trim_matches('.').to_owned()
     }
 
     /// The whole object with `fragment` in its place.

@@ -1,7 +1,7 @@
 //! How many Pods a Job runs, and its indexes.
 
 use super::{Job, NO_JOB};
-use crate::rules::pod::checks::{one_of_if_set, within};
+use crate::rules::checks::{one_of_if_set, within};
 use crate::rules::prelude::*;
 
 /// The most indexes that a Job's status can list.
@@ -60,7 +60,7 @@ fn indexed_completions(job: &Job, report: &mut Report) {
     {
         let message = format_args!("the Job is Indexed, as is JobSet's default, and has no completions, so {NO_JOB}");
         let hint = format_args!("add completions: {}, or set completionMode: NonIndexed", parallelism.max(1));
-        report.fault(completions, message, hint);
+        report.problem(completions, message, hint);
     }
 }
 
@@ -97,7 +97,7 @@ fn indexed_hostname(job: &Job, report: &mut Report) {
     let last = completions - 1;
     let length = name.len() + "-0".len() + last.checked_ilog10().unwrap_or(0) as usize;
     if length > 63 {
-        report.fault(
+        report.problem(
             job.named_by,
             format_args!(
                 "the host name \"{name}-{last}\" is {length} characters long and the limit is 63, so {NO_JOB}"
@@ -133,11 +133,11 @@ fn max_failed_indexes(job: &Job, report: &mut Report) {
     let Some(failures) = field.get().filter(|_| job.is_indexed()) else { return };
     if !job.spec.backoff_limit_per_index().is_set() {
         let message = format_args!("maxFailedIndexes is set without backoffLimitPerIndex, so {NO_JOB}");
-        report.fault(field, message, "add backoffLimitPerIndex, which says when an index has failed");
+        report.problem(field, message, "add backoffLimitPerIndex, which says when an index has failed");
     }
     if let Some(completions) = job.completions().filter(|completions| failures > *completions) {
         let message = format_args!("maxFailedIndexes is {failures} and completions is only {completions}, so {NO_JOB}");
-        report.fault(field, message, format_args!("use {completions} or less"));
+        report.problem(field, message, format_args!("use {completions} or less"));
     } else if !is_at_scale(job) {
         within(field, ..=MAX_INDEXES, NO_JOB, report);
     }
@@ -169,7 +169,7 @@ fn per_index_scale(job: &Job, report: &mut Report) {
             let message = format_args!(
                 "with backoffLimitPerIndex and over {MAX_INDEXES} completions, {key} is not bounded enough, so {NO_JOB}"
             );
-            report.fault(field, message, format_args!("set it to {MAX_INDEXES_AT_SCALE} or less"));
+            report.problem(field, message, format_args!("set it to {MAX_INDEXES_AT_SCALE} or less"));
         }
     }
 }

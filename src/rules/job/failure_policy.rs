@@ -2,7 +2,7 @@
 
 use super::{Job, NO_JOB};
 use crate::model::kinds::{Container, PodFailurePolicyOnExitCodesRequirement as OnExitCodes};
-use crate::rules::pod::checks::*;
+use crate::rules::checks::*;
 use crate::rules::prelude::*;
 
 const MAX_RULES: usize = 20;
@@ -27,7 +27,7 @@ fn restart_policy(job: &Job, report: &mut Report) {
     let policy = job.spec.template().spec().restart_policy();
     if policy == "Always" {
         let hint = if job.spec.pod_failure_policy().is_set() { "use Never" } else { "use OnFailure or Never" };
-        report.fault(policy, format_args!("Pods that always restart would never finish, so {NO_JOB}"), hint);
+        report.problem(policy, format_args!("Pods that always restart would never finish, so {NO_JOB}"), hint);
     }
 }
 
@@ -46,7 +46,7 @@ fn failure_policy_restart(job: &Job, report: &mut Report) {
     let policy = job.spec.template().spec().restart_policy();
     if job.spec.pod_failure_policy().is_set() && matches!(policy.as_str(), "" | "OnFailure") {
         let message = format_args!("podFailurePolicy cannot go with OnFailure, which is JobSet's default, so {NO_JOB}");
-        report.fault(policy, message, "set restartPolicy: Never");
+        report.problem(policy, message, "set restartPolicy: Never");
     }
 }
 
@@ -66,16 +66,16 @@ fn rules(job: &Job, report: &mut Report) {
         required_one_of(rule.action(), &["FailJob", "FailIndex", "Ignore", "Count"], NO_JOB, report);
         if rule.action() == "FailIndex" && !job.spec.backoff_limit_per_index().is_set() {
             let message = format_args!("FailIndex needs backoffLimitPerIndex, so {NO_JOB}");
-            report.fault(rule.action(), message, "add backoffLimitPerIndex to the Job, or use FailJob");
+            report.problem(rule.action(), message, "add backoffLimitPerIndex to the Job, or use FailJob");
         }
         match (rule.on_exit_codes().is_set(), !rule.on_pod_conditions().is_empty()) {
             (true, true) => {
                 let message = format_args!("the rule has both onExitCodes and onPodConditions, so {NO_JOB}");
-                report.fault(rule, message, "split it into two rules");
+                report.problem(rule, message, "split it into two rules");
             }
             (false, false) if !has_unknown_key(rule) => {
                 let message = format_args!("the rule does not say which failures it is for, so {NO_JOB}");
-                report.fault(rule, message, "add onExitCodes or onPodConditions");
+                report.problem(rule, message, "add onExitCodes or onPodConditions");
             }
             _ => {}
         }
@@ -106,7 +106,7 @@ fn exit_codes(job: &Job, report: &mut Report) {
             && !containers.clone().any(|container| name == container)
         {
             let message = format_args!("the Pod has no container {name}, so {NO_JOB}");
-            report.fault(name, message, pick_one(name.as_str(), containers.clone()));
+            report.problem(name, message, pick_one(name.as_str(), containers.clone()));
         }
     }
 }
@@ -117,13 +117,13 @@ fn code_values(codes: OnExitCodes, report: &mut Report) {
         return;
     }
     if let Some(zero) = values.iter().find(|value| value.get() == Some(0)).filter(|_| codes.operator() == "In") {
-        report.fault(zero, format_args!("the exit code 0 is no failure, so {NO_JOB}"), "remove it");
+        report.problem(zero, format_args!("the exit code 0 is no failure, so {NO_JOB}"), "remove it");
     }
     let numbers = values.iter().filter_map(Int::get);
     if !numbers.clone().is_sorted_by(|one, next| one < next) {
         let sorted = Vec::from_iter(numbers.collect::<std::collections::BTreeSet<_>>());
         let message = format_args!("the exit codes are out of order or repeated, so {NO_JOB}");
-        report.fault(values, message, format_args!("write {sorted:?}"));
+        report.problem(values, message, format_args!("write {sorted:?}"));
     }
 }
 
@@ -162,6 +162,6 @@ fn replacement_policy(job: &Job, report: &mut Report) {
     } else if policy.is_set() && policy != "Failed" {
         let message =
             format_args!("with a podFailurePolicy, a Pod can only be replaced once it has failed, so {NO_JOB}");
-        report.fault(policy, message, "use Failed");
+        report.problem(policy, message, "use Failed");
     }
 }

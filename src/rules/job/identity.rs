@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{Job, NO_JOB};
 use crate::model::kinds::LabelSelector;
-use crate::rules::pod::checks::*;
+use crate::rules::checks::*;
 use crate::rules::prelude::*;
 
 /// JobSet sets labels under this prefix on each Job and Pod, over any that the template has.
@@ -40,7 +40,7 @@ rule! {
 
 fn managed_by(controller: Text, report: &mut Report) {
     if named(controller, "the controller name", Format::DomainPath, NO_JOB, report) && controller.as_str().len() > 63 {
-        report.fault(
+        report.problem(
             controller,
             format_args!("the controller name is over 63 characters long, so {NO_JOB}"),
             "shorten it",
@@ -68,7 +68,7 @@ fn generated_labels(job: &Job, report: &mut Report) {
         if UID_LABELS.contains(&key) || (NAME_LABELS.contains(&key) && is_wrong_name()) {
             let message =
                 format_args!("Kubernetes sets the label {key} for each Job and refuses any other value, so {NO_JOB}");
-            report.fault(value, message, "remove the label");
+            report.problem(value, message, "remove the label");
         }
     }
 }
@@ -100,7 +100,7 @@ fn job_selector(job: &Job, report: &mut Report) {
     if !field.is_set() {
         if is_manual {
             let message = format_args!("manualSelector is true and there is no selector, so {NO_JOB}");
-            report.fault(field, message, "remove manualSelector");
+            report.problem(field, message, "remove manualSelector");
         }
         return;
     }
@@ -118,12 +118,12 @@ fn job_selector(job: &Job, report: &mut Report) {
     };
     if !is_manual && !may_match(field, generated) {
         let message = format_args!("Kubernetes generates a Job's selector and refuses this one, so {NO_JOB}");
-        return report.fault(field, message, "remove selector");
+        return report.problem(field, message, "remove selector");
     }
     selector(field, NO_JOB, report);
     if !may_match(field, on_pods) {
         let message = format_args!("the selector does not match the labels of the Pod template, so {NO_JOB}");
-        report.fault(field, message, "make them agree, or remove selector and manualSelector");
+        report.problem(field, message, "make them agree, or remove selector and manualSelector");
     }
 }
 

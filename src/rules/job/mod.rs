@@ -7,6 +7,7 @@ mod success_policy;
 
 use crate::model::kinds::{JobSpec, JobTemplateSpec};
 use crate::rules::prelude::*;
+use crate::workload::jobset::is_indexed;
 
 const NO_JOB: &str = "no Job can be created";
 
@@ -18,17 +19,12 @@ pub struct Job<'a> {
     pub spec: JobSpec<'a>,
     /// The name of the last Job, which is the longest. `None` if a `jobset/` rule has already refused the names.
     pub name: Option<&'a str>,
-    /// The replicated job's name: where to point when the name is at fault.
+    /// The replicated job's name: where to point when the name is wrong.
     pub named_by: Text<'a>,
     pub replicas: i64,
 }
 
 subject!(Job);
-
-/// With JobSet's default applied.
-pub fn is_indexed(job: JobSpec<'_>) -> bool {
-    matches!(job.completion_mode().get(), None | Some("Indexed"))
-}
 
 impl Job<'_> {
     fn is_indexed(&self) -> bool {
@@ -50,7 +46,7 @@ impl Job<'_> {
     fn needs_indexes<'d>(&self, field: impl Field<'d>, report: &mut Report<'_>) {
         if field.is_set() && self.is_non_indexed() {
             let message = format_args!("{} needs an Indexed Job, so {NO_JOB}", field.node().key());
-            report.fault(field, message, "remove it, or set completionMode: Indexed");
+            report.problem(field, message, "remove it, or set completionMode: Indexed");
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Job, NO_JOB};
 use crate::model::kinds::SuccessPolicy;
-use crate::rules::pod::checks::*;
+use crate::rules::checks::*;
 use crate::rules::prelude::*;
 
 /// The first Kubernetes that reads a Job's `successPolicy` by default.
@@ -30,7 +30,7 @@ fn rules(job: &Job, policy: SuccessPolicy, report: &mut Report) {
         let (field, indexes) = (rule.succeeded_count(), rule.succeeded_indexes());
         if !field.is_set() && !indexes.is_set() && !has_unknown_key(rule) {
             let message = format_args!("the rule does not say which Pods must succeed, so {NO_JOB}");
-            report.fault(rule, message, "add succeededIndexes or succeededCount");
+            report.problem(rule, message, "add succeededIndexes or succeededCount");
         }
         within(field, 0.., NO_JOB, report);
         let listed = indexes.get().and_then(|indexes| count_indexes(indexes, job.completions()).ok());
@@ -39,7 +39,7 @@ fn rules(job: &Job, policy: SuccessPolicy, report: &mut Report) {
             && let Some(count) = field.get().filter(|count| *count > most)
         {
             let message = format_args!("succeededCount is {count} and {source} only {most}, so {NO_JOB}");
-            report.fault(field, message, format_args!("use {most} or less"));
+            report.problem(field, message, format_args!("use {most} or less"));
         }
     }
 }
@@ -62,7 +62,7 @@ fn indexes(job: &Job, policy: SuccessPolicy, report: &mut Report) {
                 IndexFlaw::Beyond { .. } => "count from 0, and stay below completions",
                 _ => "write ascending indexes and ranges without spaces, such as \"0,2-4\"",
             };
-            report.fault(field, format_args!("{field} {flaw}, so {NO_JOB}"), hint);
+            report.problem(field, format_args!("{field} {flaw}, so {NO_JOB}"), hint);
         }
     }
 }

@@ -1,10 +1,11 @@
 //! `volumeClaimPolicies`: the PersistentVolumeClaims that JobSet makes and mounts.
 
-use super::{JobSet, Role, mounts};
+use super::{JobEntry, JobSet};
 use crate::model::kinds::{JobSetSpec, PersistentVolumeClaim};
 use crate::model::target::jobset;
-use crate::rules::pod::checks;
+use crate::rules::checks;
 use crate::rules::prelude::*;
+use crate::workload::Role;
 
 const MAX_CLAIM_NAME: usize = 63;
 
@@ -39,11 +40,10 @@ fn valid_names<'a>(set: &JobSet<'a>) -> impl Iterator<Item = Text<'a>> {
     names(set).filter(|name| Format::Subdomain.accepts(name.as_str()))
 }
 
-/// The names in the mounts of the replicated jobs that have at least `replicas`.
+/// The claim templates that are mounted by the replicated jobs that have at least `replicas`.
 fn mounted<'a>(set: &JobSet<'a>, replicas: i64) -> Seen<&'a str> {
-    let entries = set.spec.replicated_jobs().iter().filter(|entry| entry.replicas().or(1) >= replicas);
-    let pods = entries.map(|entry| entry.template().spec().template().spec());
-    pods.flat_map(|pod| mounts(pod, set)).map(|mount| mount.name().as_str()).collect()
+    let has_enough = |group: &&PodGroup| matches!(group.role, Role::Job(entry) if entry.replicas().or(1) >= replicas);
+    set.groups.iter().filter(has_enough).flat_map(|group| group.added_volumes.iter().copied()).collect()
 }
 
 rule! {
@@ -86,7 +86,7 @@ fn duplicate_name(set: &JobSet, report: &mut Report) {
     let mut seen = Seen::default();
     for name in valid_names(set).filter(|name| !seen.insert(name.as_str())) {
         let message = format_args!("an earlier template is named {name} too, so both would be one claim");
-        report.fault(name, message, "give each template its own name");
+        report.problem(name, message, "give each template its own name");
     }
 }
 
@@ -110,7 +110,7 @@ fn name_length(set: &JobSet, report: &mut Report) {
             let claim = format!("{}-{}", name.as_str(), set.name);
             let hint =
                 format_args!("shorten this name or the JobSet's by {}", counted(length - MAX_CLAIM_NAME, "character"));
-            report.fault(
+            report.problem(
                 name,
                 format_args!("the claim name {} {flaw}, so JobSet would not make it", quoted(&claim)),
                 hint,
@@ -139,7 +139,7 @@ fn unmounted(set: &JobSet, report: &mut Report) {
             closest(name.as_str(), mounted.sample().iter().copied()),
             "add a volumeMounts entry of that name, or remove the template",
         );
-        report.fault(name, format_args!("no container mounts {name}, so its storage would never be used"), hint);
+        report.problem(name, format_args!("no container mounts {name}, so its storage would never be used"), hint);
     }
 }
 
@@ -148,7 +148,7 @@ rule! {
     ///
     /// JobSet adds a volume of that name itself.
     Deny "jobset/claim-volume-conflict",
-    checks: [Role => volume_conflict],
+    checks: [JobEntry => volume_conflict],
     example: Example::at(example::Place::new(Kind::JobSet, "spec.replicatedJobs[0].template.spec.template.spec"))
         .given(WITH_CLAIM)
         .bad("volumes: [{name: data, emptyDir: {}}]")
@@ -156,14 +156,14 @@ rule! {
     since: jobset(0, 11),
 }
 
-fn volume_conflict(role: &Role, report: &mut Report) {
-    if role.set.spec.volume_claim_policies().is_empty() {
+fn volume_conflict(entry: &JobEntry, report: &mut Report) {
+    if entry.set.spec.volume_claim_policies().is_empty() {
         return;
     }
-    for name in role.job.template().spec().volumes().iter().map(|volume| volume.name()) {
-        if role.set.claim_names.contains(&name.as_str()) {
+    for name in entry.job.template().spec().volumes().iter().map(|volume| volume.name()) {
+        if entry.set.claim_names.contains(&name.as_str()) {
             let message = format_args!("{name} is the name of a claim template, whose volume JobSet adds by itself");
-            report.fault(name, message, "remove this volume, or rename it");
+            report.problem(name, message, "remove this volume, or rename it");
         }
     }
 }
@@ -184,7 +184,7 @@ fn volume_name(set: &JobSet, report: &mut Report) {
         let certain = in_jobs.get_or_insert_with(|| mounted(set, 1)).contains(&name.as_str());
         let message =
             format_args!("{name} has a dot, which a volume's name may not, so Jobs that mount it would be refused");
-        report.fault_if(certain, name, message, Format::Label.advice(name.as_str()));
+        report.problem_if(certain, name, message, Format::Label.advice(name.as_str()));
     }
 }
 

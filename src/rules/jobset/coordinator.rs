@@ -3,6 +3,7 @@
 use super::{JobSet, is_indexed};
 use crate::model::kinds::{Coordinator, ReplicatedJob};
 use crate::rules::prelude::*;
+use crate::workload::jobset::coordinator_address;
 
 const COORDINATOR: Example = Example::at(example::Place::new(Kind::JobSet, "spec.coordinator"));
 
@@ -25,9 +26,9 @@ fn require_index(index: Int, count: i64, noun: &str, owner: Text, report: &mut R
     }
     let message = format_args!("{owner} has no {noun} with index {}, so there would be no coordinator", index.or(0));
     match count {
-        ..=0 => report.fault(index, message, format_args!("give it at least one {noun}")),
-        1 => report.fault(index, message, "use 0"),
-        _ => report.fault(index, message, format_args!("use 0 to {}", count - 1)),
+        ..=0 => report.problem(index, message, format_args!("give it at least one {noun}")),
+        1 => report.problem(index, message, "use 0"),
+        _ => report.problem(index, message, format_args!("use 0 to {}", count - 1)),
     }
 }
 
@@ -40,7 +41,7 @@ rule! {
 
 fn job(set: &JobSet, report: &mut Report) {
     if let Some(coordinator) = set.spec.coordinator().if_set() {
-        set.require_role(coordinator.replicated_job(), "there would be no coordinator", report);
+        set.require_entry(coordinator.replicated_job(), "there would be no coordinator", report);
     }
 }
 
@@ -73,7 +74,7 @@ fn indexed(set: &JobSet, report: &mut Report) {
     if let Some((coordinator, entry)) = resolve(set).filter(|(_, entry)| indexed_pods(*entry).is_none()) {
         let message =
             format_args!("the Pods of {} have no fixed indexes, so none has an address to hand out", entry.name());
-        report.fault(coordinator, message, "give its Job completionMode Indexed and a number of completions");
+        report.problem(coordinator, message, "give its Job completionMode Indexed and a number of completions");
     }
 }
 
@@ -106,15 +107,13 @@ rule! {
 }
 
 fn label(set: &JobSet, report: &mut Report) {
-    let Some((coordinator, entry)) = resolve(set) else { return };
-    let subdomain = set.spec.network().subdomain().non_empty().unwrap_or(set.name);
-    let (job, pod) = (coordinator.job_index().or(0), coordinator.pod_index().or(0));
-    let address = format!("{}-{}-{job}-{pod}.{subdomain}", set.name, entry.name().as_str());
+    let Some((coordinator, _)) = resolve(set) else { return };
+    let address = coordinator_address(set.name, set.spec);
     // Any other flaw comes from one of the names, which has a finding of its own.
     if let Err(flaw @ values::format::Flaw::TooLong { .. }) = Format::LabelValue.check(&address) {
         let message =
             format_args!("the address {} {flaw}, so Jobs labelled with it would be refused", quoted(&address));
-        report.fault(coordinator, message, "set a short network.subdomain, or shorten the names");
+        report.problem(coordinator, message, "set a short network.subdomain, or shorten the names");
     }
 }
 
@@ -130,6 +129,6 @@ rule! {
 fn dns(set: &JobSet, report: &mut Report) {
     if set.spec.coordinator().is_set() && !set.has_hostnames() {
         let message = "without host names the coordinator's address does not resolve, unless you run your own Service";
-        report.fault(set.spec.network().enable_dns_hostnames(), message, "set it to true, or remove the coordinator");
+        report.problem(set.spec.network().enable_dns_hostnames(), message, "set it to true, or remove the coordinator");
     }
 }

@@ -1,6 +1,6 @@
 //! Exclusive placement: one Job to a rack, a node pool or another topology domain.
 
-use super::Role;
+use super::JobEntry;
 use crate::rules::prelude::*;
 
 const TOPOLOGY: &str = "alpha.jobset.sigs.k8s.io/exclusive-topology";
@@ -25,21 +25,21 @@ impl<'a> Placement<'a> {
     }
 }
 
-/// The role's own placement, and the JobSet's.
-fn placements<'a>(role: &Role<'a>) -> (Placement<'a>, Placement<'a>) {
-    (Placement::of(role.entry.template().metadata().annotations()), role.set.placement)
+/// The entry's own placement, and the JobSet's.
+fn placements<'a>(entry: &JobEntry<'a>) -> (Placement<'a>, Placement<'a>) {
+    (Placement::of(entry.written.template().metadata().annotations()), entry.set.placement)
 }
 
-/// The topology key, if JobSet's Pod webhook will place this role's Pods.
-fn placed_by_webhook<'a>(role: &Role<'a>) -> Option<Text<'a>> {
-    let (own, inherited) = placements(role);
+/// The topology key, if JobSet's Pod webhook will place this entry's Pods.
+fn placed_by_webhook<'a>(entry: &JobEntry<'a>) -> Option<Text<'a>> {
+    let (own, inherited) = placements(entry);
     let key = own.topology.or(inherited.topology)?;
-    let on_pod = Placement::of(role.job.template().metadata().annotations());
+    let on_pod = Placement::of(entry.job.template().metadata().annotations());
     (!own.passes_on_selector() && !inherited.passes_on_selector() && !on_pod.by_selector).then_some(key)
 }
 
-fn has_node_selector(role: &Role) -> bool {
-    let (own, inherited) = placements(role);
+fn has_node_selector(entry: &JobEntry) -> bool {
+    let (own, inherited) = placements(entry);
     inherited.passes_on_selector() || (own.by_selector && own.topology.or(inherited.topology).is_some())
 }
 
@@ -48,18 +48,18 @@ rule! {
     ///
     /// It becomes the `topologyKey` of each leader Pod's affinity.
     Deny "jobset/exclusive-topology-key",
-    checks: [Role => topology_key],
+    checks: [JobEntry => topology_key],
     example: Example::at(example::JOBSET)
         .bad("metadata: {annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: pool=gpu}}")
         .good("metadata: {annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: example.com/pool}}"),
 }
 
-fn topology_key(role: &Role, report: &mut Report) {
-    if let Some(key) = placed_by_webhook(role).filter(|_| role.makes_jobs())
+fn topology_key(entry: &JobEntry, report: &mut Report) {
+    if let Some(key) = placed_by_webhook(entry).filter(|_| entry.makes_jobs())
         && let Err(flaw) = Format::QualifiedName.check(key.as_str())
     {
         let message = format_args!("the topology key {key} {flaw}, so every leader Pod would be refused");
-        report.fault(key, message, "use the key of a node label, such as \"topology.kubernetes.io/zone\"");
+        report.problem(key, message, "use the key of a node label, such as \"topology.kubernetes.io/zone\"");
     }
 }
 
@@ -69,17 +69,17 @@ rule! {
     /// The Pod with index 0 picks the domain, and the others are held back until it has. Without indexes they wait
     /// for ever.
     Deny "jobset/exclusive-indexed",
-    checks: [Role => indexed],
+    checks: [JobEntry => indexed],
     example: Example::at(example::JOB)
         .given("metadata: {annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: example.com/pool}}")
         .bad("completionMode: NonIndexed")
         .good("completionMode: Indexed"),
 }
 
-fn indexed(role: &Role, report: &mut Report) {
-    if role.job.completion_mode() == "NonIndexed" && placed_by_webhook(role).is_some() {
+fn indexed(entry: &JobEntry, report: &mut Report) {
+    if entry.job.completion_mode() == "NonIndexed" && placed_by_webhook(entry).is_some() {
         let message = "exclusive placement holds back all Pods until the one with index 0 is placed, and there is none";
-        report.fault_if(role.makes_jobs(), role.job.completion_mode(), message, "use Indexed");
+        report.problem_if(entry.makes_jobs(), entry.job.completion_mode(), message, "use Indexed");
     }
 }
 
@@ -88,7 +88,7 @@ rule! {
     ///
     /// Each Job selects nodes labelled `<namespace>_<Job name>`, which may be at most 63 characters long.
     Deny "jobset/exclusive-selector-length",
-    checks: [Role => selector_length],
+    checks: [JobEntry => selector_length],
     example: Example::at(example::JOBSET)
         .given(
             "
@@ -102,13 +102,13 @@ rule! {
         .good("metadata: {namespace: language-model-research, name: tuning}"),
 }
 
-fn selector_length(role: &Role, report: &mut Report) {
-    let Some(namespace) = role.set.namespace.filter(|_| has_node_selector(role) && role.has_valid_names()) else {
+fn selector_length(entry: &JobEntry, report: &mut Report) {
+    let Some(namespace) = entry.set.namespace.filter(|_| has_node_selector(entry) && entry.has_valid_names()) else {
         return;
     };
-    let value = format!("{namespace}_{}", role.job_name);
+    let value = format!("{namespace}_{}", entry.job_name);
     if let Err(flaw @ values::format::Flaw::TooLong { .. }) = Format::LabelValue.check(&value) {
         let message = format_args!("the node selector {} {flaw}, so the Job would be refused", quoted(&value));
-        report.fault_if(role.makes_jobs(), role.name, message, "shorten this name or the JobSet's");
+        report.problem_if(entry.makes_jobs(), entry.name, message, "shorten this name or the JobSet's");
     }
 }

@@ -43,7 +43,7 @@ fn name(set: &JobSet, report: &mut Report) {
             respelt if is_valid(&respelt) => format!("write {}", quoted(&respelt)),
             _ => format!("use up to {MAX_RULE_NAME} letters, digits and \"_\", starting with a letter"),
         };
-        report.fault(
+        report.problem(
             field,
             format_args!("{field} cannot be the reason of a condition, so JobSet could not report this rule"),
             hint,
@@ -68,7 +68,7 @@ fn duplicate_name(set: &JobSet, report: &mut Report) {
         if field.non_empty().is_some_and(|name| !seen.insert(name)) {
             let message =
                 format_args!("an earlier rule is named {field} too, so JobSet could not say which one matched");
-            report.fault(field, message, "give each rule its own name");
+            report.problem(field, message, "give each rule its own name");
         }
     }
 }
@@ -84,7 +84,7 @@ rule! {
 
 fn targets(set: &JobSet, report: &mut Report) {
     for target in rules(set).iter().flat_map(FailureRule::target_replicated_jobs) {
-        set.require_role(target, "the rule could never match it", report);
+        set.require_entry(target, "the rule could never match it", report);
     }
 }
 
@@ -101,7 +101,7 @@ fn reasons(set: &JobSet, report: &mut Report) {
     for reason in rules(set).iter().flat_map(FailureRule::on_job_failure_reasons) {
         if !REASONS.contains(&reason.as_str()) {
             let message = format_args!("no Job fails with the reason {reason}, so the rule could never match it");
-            report.fault(reason, message, pick_one(reason.as_str(), REASONS));
+            report.problem(reason, message, pick_one(reason.as_str(), REASONS));
         }
     }
 }
@@ -123,7 +123,7 @@ fn patterns(set: &JobSet, report: &mut Report) {
     for field in rules(set).iter().flat_map(FailureRule::on_job_failure_message_patterns) {
         if let Some(flaw) = pattern_flaw(field.as_str()) {
             let message = format_args!("the pattern {field} {}, so it would never match", flaw.problem);
-            report.fault_if(flaw.is_certain, field, message, flaw.hint);
+            report.problem_if(flaw.is_certain, field, message, flaw.hint);
         }
     }
 }
@@ -181,7 +181,7 @@ fn restart_job_gate(set: &JobSet, report: &mut Report) {
         if !report.target().is_on(Gate::RestartJob) {
             let whole_set = action.as_str().replace("RestartJob", "RestartJobSet");
             let message = format_args!("{action} needs JobSet's RestartJob feature gate, which is off");
-            report.fault(action, message, format_args!("use {whole_set}, or have the gate turned on"));
+            report.problem(action, message, format_args!("use {whole_set}, or have the gate turned on"));
         }
     }
 }
@@ -212,7 +212,7 @@ fn restart_job_replicas(set: &JobSet, report: &mut Report) {
                 "with the action {action} JobSet can track {MAX_REPLICAS_RESTARTED_SINGLY} replicas, not {}",
                 replicas.or(1)
             );
-            report.fault(replicas, message, "split this replicated job, or restart the whole JobSet instead");
+            report.problem(replicas, message, "split this replicated job, or restart the whole JobSet instead");
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What the restart strategy `InPlaceRestart` demands.
 
-use super::{JobSet, Role};
+use super::{JobEntry, JobSet};
 use crate::model::target::jobset;
 use crate::rules::prelude::*;
 
@@ -26,8 +26,8 @@ fn asks_for_it(set: &JobSet) -> bool {
     set.spec.failure_policy().restart_strategy() == "InPlaceRestart"
 }
 
-fn is_in_use(role: &Role, report: &Report) -> bool {
-    asks_for_it(role.set) && report.target().is_on(Gate::InPlaceRestart)
+fn is_in_use(entry: &JobEntry, report: &Report) -> bool {
+    asks_for_it(entry.set) && report.target().is_on(Gate::InPlaceRestart)
 }
 
 rule! {
@@ -44,7 +44,11 @@ rule! {
 fn gate(set: &JobSet, report: &mut Report) {
     if asks_for_it(set) && !report.target().is_on(Gate::InPlaceRestart) {
         let message = "this strategy needs JobSet's InPlaceRestart feature gate, which is off";
-        report.fault(set.spec.failure_policy().restart_strategy(), message, "use Recreate, or have the gate turned on");
+        report.problem(
+            set.spec.failure_policy().restart_strategy(),
+            message,
+            "use Recreate, or have the gate turned on",
+        );
     }
 }
 
@@ -53,48 +57,48 @@ rule! {
     ///
     /// Each restart in place counts as a failure of the Job, which must therefore never give up by itself.
     Deny "jobset/in-place-backoff-limit",
-    checks: [Role => backoff_limit],
+    checks: [JobEntry => backoff_limit],
     example: IN_PLACE.bad("backoffLimit: 3").good("backoffLimit: 2147483647"),
     since: jobset(0, 11),
     gate: Gate::InPlaceRestart,
 }
 
-fn backoff_limit(role: &Role, report: &mut Report) {
-    if is_in_use(role, report) && role.job.backoff_limit().get() != Some(i32::MAX.into()) {
+fn backoff_limit(entry: &JobEntry, report: &mut Report) {
+    if is_in_use(entry, report) && entry.job.backoff_limit().get() != Some(i32::MAX.into()) {
         let message = "restarts in place count against the backoff limit, so the Job would fail instead of restarting";
-        report.fault(role.job.backoff_limit(), message, format_args!("set backoffLimit to {}", i32::MAX));
+        report.problem(entry.job.backoff_limit(), message, format_args!("set backoffLimit to {}", i32::MAX));
     }
 }
 
 rule! {
     /// With in-place restarts, a Job's `podReplacementPolicy` is not `Failed`.
     Deny "jobset/in-place-replacement-policy",
-    checks: [Role => replacement_policy],
+    checks: [JobEntry => replacement_policy],
     example: IN_PLACE.bad("podReplacementPolicy: TerminatingOrFailed").good("podReplacementPolicy: Failed"),
     since: jobset(0, 11),
     gate: Gate::InPlaceRestart,
 }
 
-fn replacement_policy(role: &Role, report: &mut Report) {
-    if is_in_use(role, report) && role.job.pod_replacement_policy() != "Failed" {
+fn replacement_policy(entry: &JobEntry, report: &mut Report) {
+    if is_in_use(entry, report) && entry.job.pod_replacement_policy() != "Failed" {
         let message = "a Pod and its replacement could run at once, which restarts in place cannot keep in step";
-        report.fault(role.job.pod_replacement_policy(), message, "set podReplacementPolicy to Failed");
+        report.problem(entry.job.pod_replacement_policy(), message, "set podReplacementPolicy to Failed");
     }
 }
 
 rule! {
     /// With in-place restarts, a Job's `completions` and `parallelism` are not both set and equal.
     Deny "jobset/in-place-completions",
-    checks: [Role => completions],
+    checks: [JobEntry => completions],
     example: IN_PLACE.bad("parallelism: 2\ncompletions: 4").good("parallelism: 4\ncompletions: 4"),
     since: jobset(0, 11),
     gate: Gate::InPlaceRestart,
 }
 
-fn completions(role: &Role, report: &mut Report) {
-    let completions = role.job.completions();
-    if is_in_use(role, report) && (!completions.is_set() || completions.get() != role.job.parallelism().get()) {
+fn completions(entry: &JobEntry, report: &mut Report) {
+    let completions = entry.job.completions();
+    if is_in_use(entry, report) && (!completions.is_set() || completions.get() != entry.job.parallelism().get()) {
         let message = "restarts in place wait for all Pods of a Job, so all must run at once";
-        report.fault(completions, message, "set completions and parallelism to one number");
+        report.problem(completions, message, "set completions and parallelism to one number");
     }
 }

@@ -1,6 +1,6 @@
 //! The names that a JobSet gives its Jobs, Pods and Service.
 
-use super::{JobSet, Role, is_indexed};
+use super::{JobEntry, JobSet, is_indexed};
 use crate::model::values::format::Flaw;
 use crate::rules::prelude::*;
 
@@ -12,7 +12,7 @@ rule! {
     /// Jobs are named `<JobSet>-<replicated job>-<index>`. That must start with a letter, hold only lower-case
     /// letters, digits and hyphens, and be at most 63 characters long.
     Deny "jobset/job-name",
-    checks: [JobSet => job_name_prefix, Role => job_name],
+    checks: [JobSet => job_name_prefix, JobEntry => job_name],
     example: Example::at(example::REPLICATED_JOB).bad("name: gpu_workers").good("name: gpu-workers"),
 }
 
@@ -32,14 +32,14 @@ fn job_name_prefix(set: &JobSet, report: &mut Report) {
     let Some(flaw) = prefix_flaw(set).filter(|_| !set.spec.replicated_jobs().is_empty()) else { return };
     let (field, name) = (set.metadata.name(), quoted(set.name));
     match flaw {
-        Flaw::TooLong { .. } => report.fault(
+        Flaw::TooLong { .. } => report.problem(
             field,
             format_args!(
                 "the name {name} leaves no room for the rest of a Job's {MAX_NAME} characters, so no Job can be made"
             ),
             "shorten it, leaving room for \"-<replicated job>-<index>\"",
         ),
-        _ => report.fault(
+        _ => report.problem(
             field,
             format_args!("the name {name} {flaw}, and every Job's name starts with it, so no Job can be made"),
             Format::LetterLabel.advice(set.name),
@@ -47,16 +47,16 @@ fn job_name_prefix(set: &JobSet, report: &mut Report) {
     }
 }
 
-fn job_name(role: &Role, report: &mut Report) {
-    let Err(flaw) = Format::LetterLabel.check(&role.job_name) else { return };
+fn job_name(entry: &JobEntry, report: &mut Report) {
+    let Err(flaw) = Format::LetterLabel.check(&entry.job_name) else { return };
     let hint = match flaw {
-        _ if prefix_flaw(role.set).is_some() && Format::Label.accepts(role.name.as_str()) => return,
-        Flaw::TooLong { length, limit } => shorten_by(pod_name_excess(role).unwrap_or(length - limit)),
-        _ => Format::Label.advice(role.name.as_str()),
+        _ if prefix_flaw(entry.set).is_some() && Format::Label.accepts(entry.name.as_str()) => return,
+        Flaw::TooLong { length, limit } => shorten_by(pod_name_excess(entry).unwrap_or(length - limit)),
+        _ => Format::Label.advice(entry.name.as_str()),
     };
-    report.fault(
-        role.name,
-        format_args!("the Job name {} {flaw}, so no Job can be made", quoted(&role.job_name)),
+    report.problem(
+        entry.name,
+        format_args!("the Job name {} {flaw}, so no Job can be made", quoted(&entry.job_name)),
         hint,
     );
 }
@@ -67,26 +67,26 @@ rule! {
     /// The Pods of an Indexed Job are named `<Job>-<index>-<5 random characters>`. JobSet finds a Pod's leader by that
     /// name, so it must fit in 63 characters without being cut.
     Deny "jobset/pod-name",
-    checks: [Role => pod_name],
+    checks: [JobEntry => pod_name],
     example: Example::at(example::REPLICATED_JOB)
         .bad("name: workers-for-the-second-stage-of-language-model-tuning")
         .good("name: workers"),
 }
 
 /// By how many characters the last Pod's name is too long, if it is.
-pub(super) fn pod_name_excess(role: &Role) -> Option<usize> {
-    let last_index = role.job.completions().get().filter(|_| is_indexed(role.job))? - 1;
+pub(super) fn pod_name_excess(entry: &JobEntry) -> Option<usize> {
+    let last_index = entry.job.completions().get().filter(|_| is_indexed(entry.job))? - 1;
     let digits = last_index.unsigned_abs().checked_ilog10().unwrap_or(0) as usize + 1 + usize::from(last_index < 0);
-    let length = role.job_name.len() + "-".len() + digits + "-xxxxx".len();
+    let length = entry.job_name.len() + "-".len() + digits + "-xxxxx".len();
     (length > MAX_NAME).then(|| length - MAX_NAME)
 }
 
-fn pod_name(role: &Role, report: &mut Report) {
-    if let Some(excess) = pod_name_excess(role).filter(|_| Format::LetterLabel.accepts(&role.job_name)) {
-        let name = format!("{}-{}-xxxxx", role.job_name, role.job.completions().or(1) - 1);
+fn pod_name(entry: &JobEntry, report: &mut Report) {
+    if let Some(excess) = pod_name_excess(entry).filter(|_| Format::LetterLabel.accepts(&entry.job_name)) {
+        let name = format!("{}-{}-xxxxx", entry.job_name, entry.job.completions().or(1) - 1);
         let flaw = Flaw::TooLong { length: MAX_NAME + excess, limit: MAX_NAME };
         let message = format_args!("the Pod name {} {flaw}, so JobSet could not tell its Pods by name", quoted(&name));
-        report.fault(role.name, message, shorten_by(excess));
+        report.problem(entry.name, message, shorten_by(excess));
     }
 }
 
@@ -100,29 +100,29 @@ rule! {
     /// The name becomes a label on its Jobs. With a hyphen at either end they are refused; with an empty name the
     /// controller does not count them.
     Deny "jobset/replicated-job-name",
-    checks: [Role => replicated_job_name],
+    checks: [JobEntry => replicated_job_name],
     example: Example::at(example::REPLICATED_JOB).bad("name: workers-").good("name: workers"),
 }
 
-fn replicated_job_name(role: &Role, report: &mut Report) {
-    let (flaw, outcome) = match Format::Label.check(role.name.as_str()) {
+fn replicated_job_name(entry: &JobEntry, report: &mut Report) {
+    let (flaw, outcome) = match Format::Label.check(entry.name.as_str()) {
         Err(flaw @ Flaw::Empty) => (flaw, "the controller would lose track of its Jobs"),
         Err(flaw @ (Flaw::Start(_) | Flaw::End(_))) => (flaw, "its Jobs would be refused for an invalid label"),
         _ => return,
     };
-    let message = format_args!("the name {} {flaw}, so {outcome}", role.name);
-    report.fault_if(role.makes_jobs(), role.name, message, Format::Label.advice(role.name.as_str()));
+    let message = format_args!("the name {} {flaw}, so {outcome}", entry.name);
+    report.problem_if(entry.makes_jobs(), entry.name, message, Format::Label.advice(entry.name.as_str()));
 }
 
 rule! {
     /// A replicated job's `groupName` is invalid.
     Deny "jobset/group-name",
-    checks: [Role => group_name],
+    checks: [JobEntry => group_name],
     example: Example::at(example::REPLICATED_JOB).bad("groupName: GPU").good("groupName: gpu"),
 }
 
-fn group_name(role: &Role, report: &mut Report) {
-    let field = role.entry.group_name();
+fn group_name(entry: &JobEntry, report: &mut Report) {
+    let field = entry.written.group_name();
     if let Some(name) = field.get() {
         report.require_format(field, "the group name", name, Format::LetterLabel, "JobSet cannot label Jobs with it");
     }
@@ -166,9 +166,9 @@ fn service_name(set: &JobSet, report: &mut Report) {
     let message = format_args!("the name {} {flaw}, so its Service would be refused", quoted(set.name));
     let hint = Format::LetterLabel.advice(set.name);
     if Format::Label.accepts(set.name) {
-        report.fault_on_kubernetes(..36, set.metadata.name(), message, hint);
+        report.problem_on_kubernetes(..36, set.metadata.name(), message, hint);
     } else {
-        report.fault(set.metadata.name(), message, hint);
+        report.problem(set.metadata.name(), message, hint);
     }
 }
 
@@ -186,7 +186,7 @@ fn managed_by(set: &JobSet, report: &mut Report) {
     let Some(name) = field.get() else { return };
     let too_long = (name.len() > MAX_NAME).then_some(Flaw::TooLong { length: name.len(), limit: MAX_NAME });
     if let Some(flaw) = too_long.or(Format::DomainPath.check(name).err()) {
-        report.fault(
+        report.problem(
             field,
             format_args!("the controller name {field} {flaw}, so nothing would run this JobSet"),
             format_args!("remove it, or use {}", Format::DomainPath.description()),

@@ -1,6 +1,6 @@
 //! How many Jobs there are, in what order they start, and which of them must succeed.
 
-use super::{JobSet, Role};
+use super::{JobEntry, JobSet};
 use crate::rules::prelude::*;
 
 rule! {
@@ -8,36 +8,36 @@ rule! {
     ///
     /// It makes no Jobs, and the totals that the other Jobs are told are wrong.
     Deny "jobset/replicas-negative",
-    checks: [Role => replicas_negative],
+    checks: [JobEntry => replicas_negative],
     example: Example::at(example::REPLICATED_JOB).bad("replicas: -1").good("replicas: 1"),
 }
 
-fn replicas_negative(role: &Role, report: &mut Report) {
-    if role.replicas < 0 {
+fn replicas_negative(entry: &JobEntry, report: &mut Report) {
+    if entry.replicas < 0 {
         let message = format_args!(
             "replicas is {}, so no Job would be made and the JobSet's totals would be wrong",
-            role.replicas
+            entry.replicas
         );
-        report.fault(role.entry.replicas(), message, "use 0 or more");
+        report.problem(entry.written.replicas(), message, "use 0 or more");
     }
 }
 
 rule! {
     /// A replicated job would have more Pods than JobSet can count.
     Deny "jobset/pod-count-overflow",
-    checks: [Role => pod_count],
+    checks: [JobEntry => pod_count],
     example: Example::at(example::REPLICATED_JOB).bad("replicas: 2000000000").good("replicas: 20"),
 }
 
-fn pod_count(role: &Role, report: &mut Report) {
-    let parallelism = role.job.parallelism().or(1);
-    if role.replicas * parallelism > i64::from(i32::MAX) {
+fn pod_count(entry: &JobEntry, report: &mut Report) {
+    let parallelism = entry.job.parallelism().or(1);
+    if entry.replicas * parallelism > i64::from(i32::MAX) {
         let message = format_args!(
             "{} replicas of {parallelism} Pods are more than the {} that JobSet can count",
-            role.replicas,
+            entry.replicas,
             i32::MAX
         );
-        report.fault(role.entry.replicas(), message, "lower replicas or parallelism");
+        report.problem(entry.written.replicas(), message, "lower replicas or parallelism");
     }
 }
 
@@ -53,14 +53,14 @@ rule! {
 fn no_jobs(set: &JobSet, report: &mut Report) {
     let (entries, targets) = (set.spec.replicated_jobs(), set.spec.success_policy().target_replicated_jobs());
     if entries.is_empty() {
-        return report.fault(entries, "there are no replicated jobs, so nothing will run", "add one");
+        return report.problem(entries, "there are no replicated jobs, so nothing will run", "add one");
     }
     let targeted: Seen<_> = targets.iter().map(Text::as_str).collect();
     let mut counted = entries.iter().filter(|entry| targets.is_empty() || targeted.contains(&entry.name().as_str()));
     let Some(first) = counted.clone().next() else { return };
     if counted.all(|entry| entry.replicas().or(1) == 0) {
         let message = "no replicated job that counts towards success has any replicas, so no work decides the outcome";
-        report.fault(first.replicas(), message, "set replicas to 1 or more");
+        report.problem(first.replicas(), message, "set replicas to 1 or more");
     }
 }
 
@@ -69,15 +69,15 @@ rule! {
     ///
     /// A finished Job is then deleted while the JobSet still runs, and the controller makes and runs it again.
     Warn "jobset/job-ttl",
-    checks: [Role => job_ttl],
+    checks: [JobEntry => job_ttl],
     example: Example::at(example::JOB).bad("ttlSecondsAfterFinished: 60").good("ttlSecondsAfterFinished: null"),
 }
 
-fn job_ttl(role: &Role, report: &mut Report) {
-    let ttl = role.job.ttl_seconds_after_finished();
+fn job_ttl(entry: &JobEntry, report: &mut Report) {
+    let ttl = entry.job.ttl_seconds_after_finished();
     if ttl.get().is_some_and(|seconds| seconds >= 0) {
         let message = "a Job that finishes before the others is deleted after this time, and then run again";
-        report.fault(ttl, message, "move it to the JobSet's spec.ttlSecondsAfterFinished");
+        report.problem(ttl, message, "move it to the JobSet's spec.ttlSecondsAfterFinished");
     }
 }
 
@@ -95,7 +95,7 @@ rule! {
 fn depends_on_first(set: &JobSet, report: &mut Report) {
     if let Some(dependencies) = set.spec.replicated_jobs().first().and_then(|entry| entry.depends_on().if_set()) {
         let message = "the first replicated job has nothing before it to wait for, so it could never start";
-        report.fault(dependencies, message, "remove dependsOn, or move this entry below those that it needs");
+        report.problem(dependencies, message, "remove dependsOn, or move this entry below those that it needs");
     }
 }
 
@@ -114,12 +114,12 @@ fn depends_on_order(set: &JobSet, report: &mut Report) {
         so_far.insert(entry.name().as_str());
         let needed = entry.depends_on().iter().map(|dependency| dependency.name());
         for name in needed.filter(|name| index > 0 && !so_far.contains(&name.as_str())) {
-            if set.role_names.contains(&name.as_str()) {
+            if set.entry_names.contains(&name.as_str()) {
                 let message =
                     format_args!("{name} comes later in replicatedJobs, and JobSet can only wait for earlier ones");
-                report.fault(name, message, format_args!("move {name} above {}", entry.name()));
+                report.problem(name, message, format_args!("move {name} above {}", entry.name()));
             } else {
-                set.require_role(name, "this one would wait for ever", report);
+                set.require_entry(name, "this one would wait for ever", report);
             }
         }
     }
@@ -128,18 +128,23 @@ fn depends_on_order(set: &JobSet, report: &mut Report) {
 rule! {
     /// A replicated job depends on itself.
     Deny "jobset/depends-on-self",
-    checks: [Role => depends_on_self],
+    checks: [JobEntry => depends_on_self],
     example: Example::at(example::REPLICATED_JOB)
         .bad("dependsOn: [{name: workers, status: Ready}]")
         .good("dependsOn: [{name: driver, status: Ready}]"),
 }
 
-fn depends_on_self(role: &Role, report: &mut Report) {
-    let is_first = role.entry.node().position() == 0;
-    for name in role.entry.depends_on().iter().map(|dependency| dependency.name()) {
-        if !is_first && name == role.name.as_str() {
+fn depends_on_self(entry: &JobEntry, report: &mut Report) {
+    let is_first = entry.written.node().position() == 0;
+    for name in entry.written.depends_on().iter().map(|dependency| dependency.name()) {
+        if !is_first && name == entry.name.as_str() {
             let message = format_args!("{name} waits for itself, so it would never start");
-            report.fault_if(role.makes_jobs(), name, message, "name an earlier replicated job, or remove this entry");
+            report.problem_if(
+                entry.makes_jobs(),
+                name,
+                message,
+                "name an earlier replicated job, or remove this entry",
+            );
         }
     }
 }
@@ -155,6 +160,6 @@ rule! {
 
 fn success_targets(set: &JobSet, report: &mut Report) {
     for target in set.spec.success_policy().target_replicated_jobs() {
-        set.require_role(target, "it could never succeed", report);
+        set.require_entry(target, "it could never succeed", report);
     }
 }

@@ -62,7 +62,7 @@ rule! {
 fn replicated_jobs(update: &Update, report: &mut Report) {
     if !update.keeps_roles() {
         let message = "replicated jobs cannot be added, removed, renamed or reordered once the JobSet exists";
-        return report.fault(update.new.replicated_jobs(), message, RECREATE);
+        return report.problem(update.new.replicated_jobs(), message, RECREATE);
     }
     let is_suspended = update.old.spec().suspend().is_true() || update.new.suspend().is_true();
     let target = report.target();
@@ -86,7 +86,7 @@ fn replicated_jobs(update: &Update, report: &mut Report) {
             };
             let certain = !(is_size(field) && target.doubts_gate(Gate::ElasticJobSet));
             let message = "this differs from the stored JobSet, whose Jobs cannot be changed";
-            report.fault_if(certain, Opaque::view(field), message, hint);
+            report.problem_if(certain, Opaque::view(field), message, hint);
         }
     }
 }
@@ -103,7 +103,7 @@ rule! {
 
 fn managed_by(update: &Update, report: &mut Report) {
     if update.old.spec().managed_by().get() != update.new.managed_by().get() {
-        report.fault(update.new.managed_by(), "a JobSet cannot be handed to another controller", RECREATE);
+        report.problem(update.new.managed_by(), "a JobSet cannot be handed to another controller", RECREATE);
     }
 }
 
@@ -125,7 +125,7 @@ fn required_blocks(update: &Update, report: &mut Report) {
     for (was_set, field) in blocks(update.old.spec()).into_iter().zip(fields) {
         if was_set && !field.is_set() {
             let message = "the stored JobSet has this block, and the controller would crash without it";
-            report.fault(
+            report.problem(
                 field,
                 message,
                 "keep it: copy it from `kubectl get`, or use `kubectl apply` instead of `replace`",
@@ -150,7 +150,7 @@ rule! {
 
 fn elastic_terminal(update: &Update, report: &mut Report) {
     for (_, job) in update.scaled(report.target()).filter(|_| update.has_finished()) {
-        report.fault(job, "the JobSet has finished, so its Jobs can no longer be scaled", RECREATE);
+        report.problem(job, "the JobSet has finished, so its Jobs can no longer be scaled", RECREATE);
     }
 }
 
@@ -168,7 +168,7 @@ fn elastic_minimum(update: &Update, report: &mut Report) {
         for (before, count) in [(old.parallelism(), new.parallelism()), (old.completions(), new.completions())] {
             if count.get() != before.get() && count.or(1) < 1 {
                 let message = format_args!("a Job cannot be scaled to {} Pods", count.or(1));
-                report.fault(count, message, "use 1 or more, or set spec.suspend to stop all Pods");
+                report.problem(count, message, "use 1 or more, or set spec.suspend to stop all Pods");
             }
         }
     }
@@ -191,7 +191,7 @@ fn elastic_equal(update: &Update, report: &mut Report) {
             let message = format_args!(
                 "completions is {completions} and parallelism {parallelism}, but they can only be scaled together"
             );
-            report.fault(job.completions(), message, "set both to one number");
+            report.problem(job.completions(), message, "set both to one number");
         }
     }
 }

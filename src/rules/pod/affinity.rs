@@ -1,8 +1,8 @@
 //! Affinity to nodes and to other Pods, and spreading.
 
-use super::checks::*;
-use super::{NO_POD, Pod};
+use super::NO_POD;
 use crate::model::kinds::*;
+use crate::rules::checks::*;
 use crate::rules::prelude::*;
 
 rule! {
@@ -11,7 +11,7 @@ rule! {
     /// `In` and `NotIn` need values, `Exists` and `DoesNotExist` take none, and `Gt` and `Lt` take one. `matchFields`
     /// can only match `metadata.name`, against one name.
     Deny "pod/node-affinity",
-    checks: [Pod => node_affinity],
+    checks: [PodGroup => node_affinity],
     example: Example::at(example::POD)
         .bad("
             affinity:
@@ -25,7 +25,7 @@ rule! {
                   nodeSelectorTerms: [{matchExpressions: [{key: pool, operator: In, values: [gpu]}]}]"),
 }
 
-fn node_affinity(pod: &Pod, report: &mut Report) {
+fn node_affinity(pod: &PodGroup, report: &mut Report) {
     let affinity = pod.spec.affinity().node_affinity();
     if let Some(required) = affinity.required_during_scheduling_ignored_during_execution().if_set() {
         not_empty(required.node_selector_terms(), "add a term, or remove the required affinity", NO_POD, report);
@@ -48,7 +48,7 @@ fn node_term(term: NodeSelectorTerm, is_required: bool, report: &mut Report) {
         let values = requirement.values();
         if required_one_of(requirement.operator(), &["In", "NotIn"], NO_POD, report) && values.len() != 1 {
             let message = format_args!("matchFields takes exactly one value, so {NO_POD}");
-            report.fault(values, message, "write one term for each node");
+            report.problem(values, message, "write one term for each node");
         }
         if requirement.key() == "metadata.name" {
             for name in values {
@@ -56,7 +56,7 @@ fn node_term(term: NodeSelectorTerm, is_required: bool, report: &mut Report) {
             }
         } else {
             let message = format_args!("matchFields cannot match {}, so {NO_POD}", requirement.key());
-            report.fault(requirement.key(), message, "use metadata.name, or matchExpressions for a label");
+            report.problem(requirement.key(), message, "use metadata.name, or matchExpressions for a label");
         }
     }
 }
@@ -64,19 +64,19 @@ fn node_term(term: NodeSelectorTerm, is_required: bool, report: &mut Report) {
 fn node_label_value(value: Text, report: &mut Report) {
     if let Err(flaw) = Format::LabelValue.check(value.as_str()) {
         let message = format_args!("the label value {value} {flaw}, so from Kubernetes 1.33 on {NO_POD}");
-        report.fault_on_kubernetes(33.., value, message, Format::LabelValue.advice(value.as_str()));
+        report.problem_on_kubernetes(33.., value, message, Format::LabelValue.advice(value.as_str()));
     }
 }
 
 /// `podAffinity` and `podAntiAffinity`, which have the same keys.
-fn both_kinds<'a>(pod: &Pod<'a>) -> impl Iterator<Item = PodAffinity<'a>> {
+fn both_kinds<'a>(pod: &PodGroup<'a>) -> impl Iterator<Item = PodAffinity<'a>> {
     let affinity = pod.spec.affinity();
     [affinity.pod_affinity(), PodAffinity::view(affinity.pod_anti_affinity().node())]
         .into_iter()
         .filter(|it| it.is_set())
 }
 
-fn each_pod_term<'a>(pod: &Pod<'a>, mut visit: impl FnMut(PodAffinityTerm<'a>)) {
+fn each_pod_term<'a>(pod: &PodGroup<'a>, mut visit: impl FnMut(PodAffinityTerm<'a>)) {
     for kind in both_kinds(pod) {
         kind.required_during_scheduling_ignored_during_execution().iter().for_each(&mut visit);
         kind.preferred_during_scheduling_ignored_during_execution().iter().for_each(|it| visit(it.pod_affinity_term()));
@@ -86,7 +86,7 @@ fn each_pod_term<'a>(pod: &Pod<'a>, mut visit: impl FnMut(PodAffinityTerm<'a>)) 
 rule! {
     /// The weight of a preferred affinity is not between 1 and 100.
     Deny "pod/affinity-weight",
-    checks: [Pod => weights],
+    checks: [PodGroup => weights],
     example: Example::at(example::POD)
         .bad("
             affinity:
@@ -100,7 +100,7 @@ rule! {
                   - {weight: 100, preference: {matchExpressions: [{key: spot, operator: Exists}]}}"),
 }
 
-fn weights(pod: &Pod, report: &mut Report) {
+fn weights(pod: &PodGroup, report: &mut Report) {
     for term in pod.spec.affinity().node_affinity().preferred_during_scheduling_ignored_during_execution() {
         required_within(term.weight(), 1..=100, NO_POD, report);
     }
@@ -112,7 +112,7 @@ fn weights(pod: &Pod, report: &mut Report) {
 rule! {
     /// A term of `podAffinity` or `podAntiAffinity` has an invalid topology key, selector or namespace.
     Deny "pod/pod-affinity",
-    checks: [Pod => |pod, report| each_pod_term(pod, |term| pod_term(term, report))],
+    checks: [PodGroup => |pod, report| each_pod_term(pod, |term| pod_term(term, report))],
     example: Example::at(example::POD)
         .bad("
             affinity:
@@ -144,7 +144,7 @@ rule! {
     ///
     /// A key that the selector has too only warns: whether it is refused depends on the version and on the Pod's labels.
     Deny "pod/match-label-keys",
-    checks: [Pod => match_label_keys],
+    checks: [PodGroup => match_label_keys],
     example: Example::at(example::POD)
         .bad("
             topologySpreadConstraints:
@@ -154,7 +154,7 @@ rule! {
               - {maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, matchLabelKeys: [app], labelSelector: {}}"),
 }
 
-fn match_label_keys(pod: &Pod, report: &mut Report) {
+fn match_label_keys(pod: &PodGroup, report: &mut Report) {
     each_pod_term(pod, |term| {
         from_kubernetes(31, term.match_label_keys(), report, |keys, report| {
             label_keys(keys, term.label_selector(), report);
@@ -165,7 +165,7 @@ fn match_label_keys(pod: &Pod, report: &mut Report) {
             let matched: Seen<_> = term.match_label_keys().iter().map(Text::as_str).collect();
             for key in keys.iter().filter(|key| matched.contains(&key.as_str())) {
                 let message = format_args!("{key} is in matchLabelKeys too, so {NO_POD}");
-                report.fault(key, message, "keep it in only one of the two lists");
+                report.problem(key, message, "keep it in only one of the two lists");
             }
         });
     });
@@ -180,7 +180,7 @@ fn match_label_keys(pod: &Pod, report: &mut Report) {
 fn label_keys(keys: List<Text>, selector: LabelSelector, report: &mut Report) {
     if !keys.is_empty() && !selector.is_set() {
         let message = format_args!("{} has no labelSelector to add to, so {NO_POD}", key_of(keys));
-        report.fault(keys, message, "add labelSelector, which may be {}");
+        report.problem(keys, message, "add labelSelector, which may be {}");
     }
     for key in keys {
         named(key, "the label key", Format::QualifiedName, NO_POD, report);
@@ -192,20 +192,20 @@ fn repeated_keys(keys: List<Text>, selector: LabelSelector, report: &mut Report)
     let mut selected: Seen<_> = selector.match_labels().iter().map(|(key, _)| key).chain(expressions).collect();
     for key in keys.iter().filter(|key| !selected.insert(key.as_str())) {
         let message = format_args!("the label {key} is selected twice, for which Kubernetes may refuse the Pods");
-        report.doubt(key, message, "keep it once, in matchLabelKeys or in labelSelector");
+        report.warning(key, message, "keep it once, in matchLabelKeys or in labelSelector");
     }
 }
 
 rule! {
     /// A topology spread constraint is invalid, or repeats another.
     Deny "pod/topology-spread",
-    checks: [Pod => topology_spread],
+    checks: [PodGroup => topology_spread],
     example: Example::at(example::POD)
         .bad("topologySpreadConstraints: [{maxSkew: 0, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]")
         .good("topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]"),
 }
 
-fn topology_spread(pod: &Pod, report: &mut Report) {
+fn topology_spread(pod: &PodGroup, report: &mut Report) {
     let mut seen = Seen::default();
     for constraint in pod.spec.topology_spread_constraints() {
         let (key, action) = (constraint.topology_key(), constraint.when_unsatisfiable());
@@ -215,12 +215,12 @@ fn topology_spread(pod: &Pod, report: &mut Report) {
         if has_key && has_action && !seen.insert((key.as_str(), action.as_str())) {
             let message =
                 format_args!("another constraint spreads over {key} with {} too, so {NO_POD}", action.as_str());
-            report.fault(key, message, "merge the two");
+            report.problem(key, message, "merge the two");
         }
         let domains = constraint.min_domains();
         if within(domains, 1.., NO_POD, report) && domains.is_set() && action == "ScheduleAnyway" {
             let message = format_args!("minDomains cannot go with ScheduleAnyway, so {NO_POD}");
-            report.fault(domains, message, "remove it, or use DoNotSchedule");
+            report.problem(domains, message, "remove it, or use DoNotSchedule");
         }
         one_of_if_set(constraint.node_affinity_policy(), &["Honor", "Ignore"], NO_POD, report);
         one_of_if_set(constraint.node_taints_policy(), &["Honor", "Ignore"], NO_POD, report);

@@ -1,8 +1,8 @@
 //! Claims for devices (dynamic resource allocation).
 
-use super::checks::*;
-use super::{NO_POD, Pod, repairable};
+use super::{NO_POD, repairable};
 use crate::model::kinds::{PodResourceClaim, ResourceClaim};
+use crate::rules::checks::*;
 use crate::rules::prelude::*;
 
 /// The first Kubernetes that reads claims by default.
@@ -13,7 +13,7 @@ rule! {
     ///
     /// Kubernetes reads them from 1.34 on.
     Deny "pod/resource-claim",
-    checks: [Pod => |pod, report| from_kubernetes(CLAIMS, pod.spec.resource_claims(), report, declarations)],
+    checks: [PodGroup => |pod, report| from_kubernetes(CLAIMS, pod.spec.resource_claims(), report, declarations)],
     example: Example::at(example::POD)
         .bad("resourceClaims: [{name: gpu}]")
         .good("resourceClaims: [{name: gpu, resourceClaimTemplateName: one-gpu}]"),
@@ -24,7 +24,7 @@ fn declarations(claims: List<PodResourceClaim>, report: &mut Report) {
     for claim in claims {
         let name = claim.name();
         if named(name, "the claim name", Format::Label, NO_POD, report) && !seen.insert(name.as_str()) {
-            report.fault(name, format_args!("another claim is named {name} too, so {NO_POD}"), "rename one");
+            report.problem(name, format_args!("another claim is named {name} too, so {NO_POD}"), "rename one");
         }
         exactly_one(claim, "the claim's source", &["resourceClaimName", "resourceClaimTemplateName"], NO_POD, report);
         for source in [claim.resource_claim_name(), claim.resource_claim_template_name()] {
@@ -40,7 +40,7 @@ rule! {
     ///
     /// For the Pods of a Ray cluster an undeclared claim only warns, since a Pod webhook may add it.
     Deny "pod/resource-claim-ref",
-    checks: [Pod => uses],
+    checks: [PodGroup => uses],
     example: Example::at(example::POD)
         .bad("containers: [{name: main, image: 'train:1', resources: {claims: [{name: gpu}]}}]")
         .good("
@@ -48,9 +48,9 @@ rule! {
             containers: [{name: main, image: 'train:1', resources: {claims: [{name: gpu}]}}]"),
 }
 
-fn uses(pod: &Pod, report: &mut Report) {
+fn uses(pod: &PodGroup, report: &mut Report) {
     let mut declared = None;
-    for container in pod.containers().chain(pod.added_containers.iter().filter_map(|added| added.options)) {
+    for container in pod.written_containers().chain(pod.added_containers().filter_map(|added| added.written)) {
         from_kubernetes(CLAIMS, container.resources().claims(), report, |claims, report| {
             let names = || pod.spec.resource_claims().iter().map(|claim| claim.name().as_str()).collect();
             container_uses(pod, claims, declared.get_or_insert_with(names), report);
@@ -58,7 +58,7 @@ fn uses(pod: &Pod, report: &mut Report) {
     }
 }
 
-fn container_uses(pod: &Pod, claims: List<ResourceClaim>, declared: &Seen<&str>, report: &mut Report) {
+fn container_uses(pod: &PodGroup, claims: List<ResourceClaim>, declared: &Seen<&str>, report: &mut Report) {
     let (mut names, mut requests) = (Seen::default(), Seen::default());
     for claim in claims {
         let (name, request) = (claim.name(), claim.request().as_str());
@@ -70,7 +70,7 @@ fn container_uses(pod: &Pod, claims: List<ResourceClaim>, declared: &Seen<&str>,
         let is_first = names.insert(name.as_str());
         let is_covered = request.is_empty() || requests.contains(&(name.as_str(), ""));
         if !requests.insert((name.as_str(), request)) || (!is_first && is_covered) {
-            report.fault(
+            report.problem(
                 claim,
                 format_args!("the container uses the claim {name} twice, so {NO_POD}"),
                 "keep only one",
@@ -81,7 +81,7 @@ fn container_uses(pod: &Pod, claims: List<ResourceClaim>, declared: &Seen<&str>,
                 "declare it there, with a resourceClaimTemplateName",
             );
             let problem = format_args!("the Pod's resourceClaims have no {name}");
-            repairable(pod.is_final(), name, problem, "a webhook adds it", hint, report);
+            repairable(pod.is_made_by_job(), name, problem, "a webhook adds it", hint, report);
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use std::net::IpAddr;
 
-use super::checks::*;
-use super::{NO_POD, Pod, repairable};
+use super::{NO_POD, repairable};
+use crate::rules::checks::*;
 use crate::rules::prelude::*;
 
 rule! {
@@ -11,18 +11,18 @@ rule! {
     ///
     /// For the Pods of a Ray cluster the latter only warns, since a Pod webhook may add the servers.
     Deny "pod/dns-policy",
-    checks: [Pod => policy],
+    checks: [PodGroup => policy],
     example: Example::at(example::POD)
         .bad("dnsPolicy: ClusterFirstWithHostNetwork")
         .good("dnsPolicy: ClusterFirstWithHostNet"),
 }
 
-fn policy(pod: &Pod, report: &mut Report) {
+fn policy(pod: &PodGroup, report: &mut Report) {
     let policy = pod.spec.dns_policy();
     one_of(policy, &["ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"], NO_POD, report);
     if policy == "None" && pod.spec.dns_config().nameservers().is_empty() {
         let (problem, hint) = ("dnsPolicy None leaves the Pod no name server", "list one in dnsConfig.nameservers");
-        repairable(pod.is_final(), policy, problem, "a webhook adds one", hint, report);
+        repairable(pod.is_made_by_job(), policy, problem, "a webhook adds one", hint, report);
     }
 }
 
@@ -31,13 +31,13 @@ rule! {
     ///
     /// There can be 3 name servers, and 32 search domains of 2048 characters in all.
     Deny "pod/dns-config",
-    checks: [Pod => config],
+    checks: [PodGroup => config],
     example: Example::at(example::POD)
         .bad("dnsConfig: {nameservers: [dns.example.com]}")
         .good("dnsConfig: {nameservers: [192.0.2.53]}"),
 }
 
-fn config(pod: &Pod, report: &mut Report) {
+fn config(pod: &PodGroup, report: &mut Report) {
     let Some(config) = pod.spec.dns_config().if_set() else { return };
     at_most(config.nameservers(), 3, NO_POD, report);
     config.nameservers().iter().for_each(|server| address(server, report));
@@ -45,7 +45,7 @@ fn config(pod: &Pod, report: &mut Report) {
     let length = searches.iter().map(|domain| domain.as_str().len() + 1).sum::<usize>().saturating_sub(1);
     if at_most(searches, 32, NO_POD, report) && length > 2048 {
         let message = format_args!("the search domains take {length} characters and the limit is 2048, so {NO_POD}");
-        report.fault(searches, message, "remove some");
+        report.problem(searches, message, "remove some");
     }
     searches.iter().for_each(|domain| search_domain(domain, report));
     for option in config.options() {
@@ -62,7 +62,7 @@ fn search_domain(field: Text, report: &mut Report) {
     let part_passes = |part: &str| Format::Subdomain.accepts(&part.strip_prefix('_').unwrap_or(part).replace('_', "-"));
     if field == "." || (domain.len() <= 253 && domain.split('.').all(part_passes)) {
         let message = format_args!("Kubernetes 1.32 and older refuse the search domain {field}, and there {NO_POD}");
-        report.fault_on_kubernetes(..=32, field, message, "remove it");
+        report.problem_on_kubernetes(..=32, field, message, "remove it");
     } else {
         report.require_format(field, "the search domain", domain, Format::Subdomain, NO_POD);
     }
@@ -75,11 +75,11 @@ fn address(field: Text, report: &mut Report) {
         Ok(mapped) => mapped.to_canonical(),
         Err(_) => match without_leading_zeros(text).parse::<IpAddr>() {
             Ok(address) => address.to_canonical(),
-            Err(_) => return report.fault(field, format_args!("{field} is no IP address, so {NO_POD}"), hint),
+            Err(_) => return report.problem(field, format_args!("{field} is no IP address, so {NO_POD}"), hint),
         },
     };
     let message = format_args!("{field} is an ambiguous way to write an address, so from Kubernetes 1.36 on {NO_POD}");
-    report.fault_on_kubernetes(36.., field, message, format_args!("write {meant}"));
+    report.problem_on_kubernetes(36.., field, message, format_args!("write {meant}"));
 }
 
 fn without_leading_zeros(address: &str) -> String {
@@ -95,13 +95,13 @@ fn without_leading_zeros(address: &str) -> String {
 rule! {
     /// An entry of `hostAliases` has an invalid address or host name.
     Deny "pod/host-alias",
-    checks: [Pod => host_aliases],
+    checks: [PodGroup => host_aliases],
     example: Example::at(example::POD)
         .bad("hostAliases: [{ip: '192.0.2.7:443', hostnames: [registry.internal]}]")
         .good("hostAliases: [{ip: 192.0.2.7, hostnames: [registry.internal]}]"),
 }
 
-fn host_aliases(pod: &Pod, report: &mut Report) {
+fn host_aliases(pod: &PodGroup, report: &mut Report) {
     for alias in pod.spec.host_aliases() {
         address(alias.ip(), report);
         for name in alias.hostnames() {
@@ -115,17 +115,17 @@ rule! {
     ///
     /// The first two are single parts of a DNS name, so they have no dots.
     Deny "pod/hostname",
-    checks: [Pod => host_names],
+    checks: [PodGroup => host_names],
     example: Example::at(example::POD).bad("hostname: trainer.ml").good("hostname: trainer"),
 }
 
-fn host_names(pod: &Pod, report: &mut Report) {
+fn host_names(pod: &PodGroup, report: &mut Report) {
     let spec = pod.spec;
     named_if_given(spec.hostname(), "the host name", Format::Label, NO_POD, report);
     named_if_given(spec.subdomain(), "the subdomain", Format::Label, NO_POD, report);
     from_kubernetes(35, spec.hostname_override(), report, |name, report| {
         if named(name, "the host name", Format::Subdomain, NO_POD, report) && name.as_str().len() > 64 {
-            report.fault(name, format_args!("the host name is over 64 characters long, so {NO_POD}"), "shorten it");
+            report.problem(name, format_args!("the host name is over 64 characters long, so {NO_POD}"), "shorten it");
         }
         for other in [spec.host_network(), spec.set_hostname_as_fqdn()].into_iter().filter(|other| other.is_true()) {
             several(name, ["hostnameOverride", key_of(other)].into_iter(), NO_POD, report);

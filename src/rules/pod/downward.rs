@@ -1,7 +1,7 @@
 //! The downward API, by which a container reads facts about its own Pod, in a variable or in a file.
 
-use super::checks::{annotation_key, label_key, one_of, required, written};
 use crate::model::kinds::{ObjectFieldSelector, ResourceFieldSelector};
+use crate::rules::checks::{annotation_key, label_key, one_of, required, written};
 use crate::rules::prelude::*;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,7 +48,9 @@ pub fn field_ref(selector: ObjectFieldSelector, place: Place, outcome: &str, rep
         Some(("metadata.labels", key)) => label_key(key, field, outcome, report),
         Some(("metadata.annotations", key)) => annotation_key(key, field, outcome, report),
         _ if !required(field, "name a field such as metadata.name", outcome, report) => {}
-        _ => report.fault(field, format_args!("{holder} cannot hold {field}, so {outcome}"), field_advice(path, known)),
+        _ => {
+            report.problem(field, format_args!("{holder} cannot hold {field}, so {outcome}"), field_advice(path, known))
+        }
     }
 }
 
@@ -84,7 +86,7 @@ pub fn resource_ref(selector: ResourceFieldSelector, place: Place, outcome: &str
                 _ if matches!(name, "cpu" | "memory") => format!("write limits.{name} or requests.{name}"),
                 _ => pick_one(name, RESOURCES),
             };
-            report.fault(field, format_args!("a container cannot read {field}, so {outcome}"), hint);
+            report.problem(field, format_args!("a container cannot read {field}, so {outcome}"), hint);
         }
     }
 }
@@ -105,6 +107,6 @@ fn divisor(field: Amount, is_cpu: bool, outcome: &str, report: &mut Report) {
     });
     if !is_valid {
         let hint = if is_cpu { "use 1 or 1m" } else { "use 1, or 1 with a suffix such as 1Mi or 1G" };
-        report.fault(field, format_args!("the divisor {field} is no unit of this resource, so {outcome}"), hint);
+        report.problem(field, format_args!("the divisor {field} is no unit of this resource, so {outcome}"), hint);
     }
 }

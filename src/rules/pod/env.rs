@@ -1,10 +1,10 @@
 //! Environment variables. No message here may hold a value, nor a name that may have one pasted into it.
 
 use super::NO_POD;
-use super::checks::*;
 use super::downward::{self, Place};
-use super::walk::EnvReference;
+use super::subjects::EnvReference;
 use crate::model::kinds::{EnvFromSource, EnvVar, FileKeySelector};
+use crate::rules::checks::*;
 use crate::rules::prelude::*;
 
 rule! {
@@ -45,12 +45,12 @@ fn unusual_name(name: Text, what: &str, report: &mut Report) {
     let plain = "use letters, digits and \"_\", with no digit first";
     if name.as_str().contains('=') {
         let hint = "keep what comes before it as the name, and put the rest in value";
-        report.fault(name, format_args!("the {what} contains \"=\", so {NO_POD}"), hint);
+        report.problem(name, format_args!("the {what} contains \"=\", so {NO_POD}"), hint);
     } else if let Some(character) = name.as_str().chars().find(|character| !matches!(character, ' '..='~')) {
-        report.fault(name, format_args!("the {what} contains {character:?}, so {NO_POD}"), plain);
+        report.problem(name, format_args!("the {what} contains {character:?}, so {NO_POD}"), plain);
     } else {
         let message = format_args!("Kubernetes 1.31 and older refuse this {what}, and there {NO_POD}");
-        report.fault_on_kubernetes(..=31, name, message, plain);
+        report.problem_on_kubernetes(..=31, name, message, plain);
     }
 }
 
@@ -79,7 +79,7 @@ fn one_source(&EnvReference { variable, source, .. }: &EnvReference, outcome: &s
     if let Some(file) = source.file_key_ref().if_set() {
         if set_keys(source).any(|key| SOURCES.contains(&key)) {
             from_kubernetes(35, file, report, |_, report| {
-                report.fault(
+                report.problem(
                     file,
                     format_args!("fileKeyRef stands beside another source, so {outcome}"),
                     "keep only one",
@@ -88,14 +88,14 @@ fn one_source(&EnvReference { variable, source, .. }: &EnvReference, outcome: &s
         } else if report.target().kubernetes().is_none_or(|version| version.minor < 35) {
             let message =
                 format_args!("Kubernetes before 1.35 drops fileKeyRef unless EnvFiles is on, and then {outcome}");
-            report.doubt(file, message, "take the value from a ConfigMap or a Secret");
+            report.warning(file, message, "take the value from a ConfigMap or a Secret");
         }
     } else if !exactly_one(source, "the source in valueFrom", &SOURCES, outcome, report) {
         return;
     }
     if !variable.value().is_empty() {
         let message = format_args!("the variable has both value and valueFrom, so {outcome}");
-        report.fault(source, message, "keep only one");
+        report.problem(source, message, "keep only one");
     }
 }
 
@@ -162,7 +162,11 @@ fn key_ref(reference: &EnvReference, outcome: &str, report: &mut Report) {
 /// Like [`named`], without repeating the text: a common mistake is to put the secret itself here.
 fn secret_name(field: Text, what: &str, format: Format, outcome: &str, report: &mut Report) {
     if let Err(flaw) = format.check(field.as_str()) {
-        report.fault(field, format_args!("{what} {flaw}, so {outcome}"), format_args!("use {}", format.description()));
+        report.problem(
+            field,
+            format_args!("{what} {flaw}, so {outcome}"),
+            format_args!("use {}", format.description()),
+        );
     }
 }
 
@@ -170,7 +174,7 @@ fn file_key_ref(reference: &EnvReference, file: FileKeySelector, outcome: &str, 
     let (key, volume) = (file.key(), file.volume_name());
     if key.is_empty() || key.as_str().contains(|character| !matches!(character, ' '..='<' | '>'..='~')) {
         let message = format_args!("the key is no valid name of a variable, so {outcome}");
-        report.fault(key, message, "use printable ASCII without \"=\"");
+        report.problem(key, message, "use printable ASCII without \"=\"");
     }
     if required(file.path(), "name the file within the volume", outcome, report) {
         no_backsteps(file.path(), outcome, report);
@@ -180,7 +184,7 @@ fn file_key_ref(reference: &EnvReference, file: FileKeySelector, outcome: &str, 
         && (!volumes.all.contains(&volume.as_str()) || volumes.external.contains(&volume.as_str()))
     {
         let message = format_args!("the Pod has no emptyDir volume {volume}, so {outcome}");
-        report.fault(volume, message, "name the emptyDir that an init container writes the file to");
+        report.problem(volume, message, "name the emptyDir that an init container writes the file to");
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{APP_ARMOR_ANNOTATION, NO_POD, Pod, checks};
+use super::{APP_ARMOR_ANNOTATION, NO_POD};
 use crate::model::kinds::Container;
+use crate::rules::checks;
 use crate::rules::prelude::*;
 
 rule! {
@@ -11,13 +12,13 @@ rule! {
     ///
     /// A value has at most 63 letters, digits and inner `-`, `_` or `.`. Free text belongs in an annotation.
     Deny "pod/labels",
-    checks: [Pod => labels],
+    checks: [PodGroup => labels],
     example: Example::at(example::POD_TEMPLATE)
         .bad("metadata: {labels: {model: meta-llama/Llama-3}}")
         .good("metadata: {labels: {model: Llama-3}}"),
 }
 
-fn labels(pod: &Pod, report: &mut Report) {
+fn labels(pod: &PodGroup, report: &mut Report) {
     for (key, value) in pod.template.metadata().labels().iter() {
         let is_valid = Format::QualifiedName.accepts(key) && Format::LabelValue.accepts(value.as_str());
         if !is_valid && !pod.overwritten_labels.contains(&key) {
@@ -29,7 +30,7 @@ fn labels(pod: &Pod, report: &mut Report) {
 rule! {
     /// An annotation of the Pod template has an invalid key, or together they exceed 256 KiB.
     Deny "pod/annotations",
-    checks: [Pod => |pod, report| checks::annotations(pod.template.metadata().annotations(), NO_POD, report)],
+    checks: [PodGroup => |pod, report| checks::annotations(pod.template.metadata().annotations(), NO_POD, report)],
     example: Example::at(example::POD_TEMPLATE)
         .bad("metadata: {annotations: {cost center: research}}")
         .good("metadata: {annotations: {cost-center: research}}"),
@@ -40,7 +41,7 @@ rule! {
     ///
     /// It is copied to each Pod, where every finalizer but those of Kubernetes itself needs a domain.
     Deny "pod/finalizers",
-    checks: [Pod => |pod, report| checks::built_in_finalizers(pod.template.metadata().finalizers(), NO_POD, report)],
+    checks: [PodGroup => |pod, report| checks::built_in_finalizers(pod.template.metadata().finalizers(), NO_POD, report)],
     example: Example::at(example::POD_TEMPLATE)
         .bad("metadata: {finalizers: [cleanup]}")
         .good("metadata: {finalizers: [example.com/cleanup]}"),
@@ -52,7 +53,7 @@ rule! {
     /// These are the Pod deletion cost, the mirror Pod mark, and the older way to choose an AppArmor or seccomp
     /// profile, which must also agree with the `securityContext`.
     Deny "pod/annotation-values",
-    checks: [Pod => annotation_values],
+    checks: [PodGroup => annotation_values],
     example: Example::at(example::POD_TEMPLATE)
         .bad("metadata: {annotations: {controller.kubernetes.io/pod-deletion-cost: high}}")
         .good("metadata: {annotations: {controller.kubernetes.io/pod-deletion-cost: '100'}}"),
@@ -60,10 +61,10 @@ rule! {
 
 const SECCOMP_ANNOTATION: &str = "container.seccomp.security.alpha.kubernetes.io/";
 
-fn annotation_values(pod: &Pod, report: &mut Report) {
+fn annotation_values(pod: &PodGroup, report: &mut Report) {
     let mut by_name = None;
     let mut container = |name: &str| -> Option<Container> {
-        let index = || pod.containers().map(|container| (container.name().as_str(), container)).collect();
+        let index = || pod.written_containers().map(|container| (container.name().as_str(), container)).collect();
         let by_name: &HashMap<_, _> = by_name.get_or_insert_with(index);
         by_name.get(name).copied()
     };
@@ -72,7 +73,7 @@ fn annotation_values(pod: &Pod, report: &mut Report) {
             deletion_cost(value, report);
         } else if key == "kubernetes.io/config.mirror" {
             let message = "this annotation marks a kubelet's own static Pod, and gets other Pods refused";
-            report.fault_if(pod.spec.node_name().is_empty(), value, message, "remove it");
+            report.problem_if(pod.spec.node_name().is_empty(), value, message, "remove it");
         } else if key == "seccomp.security.alpha.kubernetes.io/pod" {
             let profile = pod.spec.security_context().seccomp_profile();
             seccomp(value, (profile.type_(), profile.localhost_profile()), report);
@@ -91,21 +92,21 @@ fn annotation_values(pod: &Pod, report: &mut Report) {
 fn deletion_cost(cost: Text, report: &mut Report) {
     if cost.as_str().parse::<i32>().is_err() || (cost != "0" && cost.as_str().starts_with(['+', '0'])) {
         let hint = "write a whole number that fits in 32 bits, without \"+\" or leading zeros";
-        report.fault(cost, format_args!("the deletion cost {cost} is not a plain integer, so {NO_POD}"), hint);
+        report.problem(cost, format_args!("the deletion cost {cost} is not a plain integer, so {NO_POD}"), hint);
     }
 }
 
-fn app_armor(pod: &Pod, name: &str, container: Option<Container>, value: Text, report: &mut Report) {
-    if container.is_none() && !pod.added_containers.iter().any(|added| added.name == name) {
+fn app_armor(pod: &PodGroup, name: &str, container: Option<Container>, value: Text, report: &mut Report) {
+    if container.is_none() && !pod.added_containers().any(|added| added.name == name) {
         let message = format_args!("this AppArmor profile is for {}, which is no container, so {NO_POD}", quoted(name));
-        let names = pod.containers().take(32).map(|container| container.name().as_str());
-        return report.fault(value, message, pick_one(name, names));
+        let names = pod.written_containers().take(32).map(|container| container.name().as_str());
+        return report.problem(value, message, pick_one(name, names));
     }
     if !value.is_empty() && profile_type(value.as_str()).is_none() {
         return unknown_profile(value, report);
     }
     // In a Pod, but not in a Job's template, the annotation overrides the profile of the whole Pod.
-    let inherited = || pod.spec.security_context().app_armor_profile().if_set().filter(|_| pod.is_final());
+    let inherited = || pod.spec.security_context().app_armor_profile().if_set().filter(|_| pod.is_made_by_job());
     let own = container.and_then(|container| container.security_context().app_armor_profile().if_set());
     if let Some(profile) = own.or_else(inherited) {
         agrees(value.as_str(), value, (profile.type_(), profile.localhost_profile()), report);
@@ -138,7 +139,7 @@ fn profile_type(profile: &str) -> Option<&'static str> {
 
 fn unknown_profile(value: Text, report: &mut Report) {
     let hint = "use runtime/default, unconfined or localhost/<name>";
-    report.fault(value, format_args!("{value} is not a valid profile, so {NO_POD}"), hint);
+    report.problem(value, format_args!("{value} is not a valid profile, so {NO_POD}"), hint);
 }
 
 fn agrees(profile: &str, annotation: Text, (kind, name): (Text, Text), report: &mut Report) {
@@ -146,6 +147,6 @@ fn agrees(profile: &str, annotation: Text, (kind, name): (Text, Text), report: &
     let same_name = profile.strip_prefix("localhost/").is_none_or(|local| name == local);
     if is_known && (profile_type(profile) != kind.get() || !same_name) {
         let message = format_args!("the securityContext chooses another profile than {annotation}, so {NO_POD}");
-        report.fault(annotation, message, "remove the annotation, which the securityContext replaces");
+        report.problem(annotation, message, "remove the annotation, which the securityContext replaces");
     }
 }

@@ -2,10 +2,10 @@
 
 use std::fmt::{self, Display};
 
-use super::checks::*;
-use super::walk::{Member, Mount};
+use super::subjects::{ContainerScope, Mount};
 use super::{NO_POD, repairable};
 use crate::model::kinds::VolumeMount;
+use crate::rules::checks::*;
 use crate::rules::prelude::*;
 
 /// An example of a Pod that has the volume `data`, and this mount.
@@ -26,7 +26,7 @@ rule! {
     /// Volumes that the operator adds count, such as KubeRay's `shared-mem` and a JobSet's claim templates. For the
     /// Pods of a Ray cluster this only warns, since a Pod webhook may add the volume.
     Deny "pod/mount-volume",
-    checks: [Member => volumes_exist],
+    checks: [ContainerScope => volumes_exist],
     example: Example::at(example::POD)
         .bad("
             volumes: [{name: dataset, emptyDir: {}}]
@@ -36,15 +36,15 @@ rule! {
             containers: [{name: main, image: 'train:1', volumeMounts: [{name: dataset, mountPath: /data}]}]"),
 }
 
-fn volumes_exist(member: &Member, report: &mut Report) {
-    let mounts = member.container.volume_mounts().iter().map(VolumeMount::name);
-    let devices = member.container.volume_devices().iter().map(|device| device.name());
+fn volumes_exist(scope: &ContainerScope, report: &mut Report) {
+    let mounts = scope.container.volume_mounts().iter().map(VolumeMount::name);
+    let devices = scope.container.volume_devices().iter().map(|device| device.name());
     for name in mounts.chain(devices) {
         if required(name, "name one of the Pod's volumes", NO_POD, report)
-            && !member.is_added
-            && !member.volumes.all.contains(&name.as_str())
+            && !scope.is_added
+            && !scope.volumes.all.contains(&name.as_str())
         {
-            unknown_volume(name, member.pod.volume_names(), member.pod.is_final(), report);
+            unknown_volume(name, scope.pod.volume_names(), scope.pod.is_made_by_job(), report);
         }
     }
 }
@@ -71,20 +71,20 @@ fn unknown_volume<'a>(
 rule! {
     /// A mount has no `mountPath`, or the same as another mount of its container.
     Deny "pod/mount-path",
-    checks: [Member => paths],
+    checks: [ContainerScope => paths],
     example: Example::at(example::POD)
         .bad(mounting!("{name: data, mountPath: ''}"))
         .good(mounting!("{name: data, mountPath: /data}")),
 }
 
-fn paths(member: &Member, report: &mut Report) {
+fn paths(scope: &ContainerScope, report: &mut Report) {
     let mut seen = Seen::default();
-    for path in member.mounts().map(VolumeMount::mount_path) {
+    for path in scope.mounts().map(VolumeMount::mount_path) {
         if required(path, "say where the volume appears in the container", NO_POD, report)
             && !seen.insert(path.as_str())
         {
             let hint = "give each mount its own path, or merge the sources in a projected volume";
-            report.fault(path, format_args!("another volume is mounted at {path} too, so {NO_POD}"), hint);
+            report.problem(path, format_args!("another volume is mounted at {path} too, so {NO_POD}"), hint);
         }
     }
 }
@@ -119,12 +119,12 @@ rule! {
         .good(mounting!("{name: data, mountPath: /data, mountPropagation: HostToContainer}")),
 }
 
-fn propagation(&Mount { member, mount }: &Mount, report: &mut Report) {
+fn propagation(&Mount { scope, mount }: &Mount, report: &mut Report) {
     let mode = mount.mount_propagation();
     one_of_if_set(mode, &["None", "HostToContainer", "Bidirectional"], NO_POD, report);
-    if mode == "Bidirectional" && !member.container.security_context().privileged().is_true() {
+    if mode == "Bidirectional" && !scope.container.security_context().privileged().is_true() {
         let message = format_args!("only a privileged container can propagate mounts to the node, so {NO_POD}");
-        report.fault(mode, message, "use HostToContainer, or set securityContext.privileged");
+        report.problem(mode, message, "use HostToContainer, or set securityContext.privileged");
     }
     from_kubernetes(31, mount.recursive_read_only(), report, |recursive, report| {
         if !required_one_of(recursive, &["Disabled", "IfPossible", "Enabled"], NO_POD, report)
@@ -132,7 +132,7 @@ fn propagation(&Mount { member, mount }: &Mount, report: &mut Report) {
         {
         } else if !mount.read_only().is_true() {
             let message = format_args!("recursiveReadOnly is set on a mount that is not readOnly, so {NO_POD}");
-            report.fault(recursive, message, "add readOnly: true");
+            report.problem(recursive, message, "add readOnly: true");
         } else if mode == "HostToContainer" || mode == "Bidirectional" {
             several(recursive, ["recursiveReadOnly", "mountPropagation"].into_iter(), NO_POD, report);
         }
@@ -142,7 +142,7 @@ fn propagation(&Mount { member, mount }: &Mount, report: &mut Report) {
 rule! {
     /// A block device is not backed by a claim, has an invalid path, or clashes with another device or a mount.
     Deny "pod/volume-device",
-    checks: [Member => devices],
+    checks: [ContainerScope => devices],
     example: Example::at(example::POD)
         .bad("
             volumes: [{name: disk, hostPath: {path: /dev/nvme0n1}}]
@@ -152,28 +152,28 @@ rule! {
             containers: [{name: main, image: 'train:1', volumeDevices: [{name: disk, devicePath: /dev/disk0}]}]"),
 }
 
-fn devices(member: &Member, report: &mut Report) {
-    let devices = member.container.volume_devices();
+fn devices(scope: &ContainerScope, report: &mut Report) {
+    let devices = scope.container.volume_devices();
     if devices.is_empty() {
         return;
     }
-    let mut names: Seen<_> = member.mounts().map(|mount| mount.name().as_str()).collect();
-    let mut paths: Seen<_> = member.mounts().map(|mount| mount.mount_path().as_str()).collect();
+    let mut names: Seen<_> = scope.mounts().map(|mount| mount.name().as_str()).collect();
+    let mut paths: Seen<_> = scope.mounts().map(|mount| mount.mount_path().as_str()).collect();
     for device in devices {
         let (name, path) = (device.name(), device.device_path());
-        if member.volumes.unclaimed.contains(&name.as_str()) {
+        if scope.volumes.unclaimed.contains(&name.as_str()) {
             let message = format_args!("the volume {name} is backed by no claim and cannot be a device, so {NO_POD}");
-            report.fault(name, message, "use a claim with volumeMode: Block, or move it to volumeMounts");
+            report.problem(name, message, "use a claim with volumeMode: Block, or move it to volumeMounts");
         } else if !name.is_empty() && !names.insert(name.as_str()) {
             let message = format_args!("the container already uses the volume {name}, so {NO_POD}");
-            report.fault(name, message, "use it once, as a device or as a mount");
+            report.problem(name, message, "use it once, as a device or as a mount");
         }
         if required(path, "say where the device appears in the container", NO_POD, report)
             && no_backsteps(path, NO_POD, report)
             && !paths.insert(path.as_str())
         {
             let message = format_args!("another device or a mount is at {path} too, so {NO_POD}");
-            report.fault(path, message, "give each its own path");
+            report.problem(path, message, "give each its own path");
         }
     }
 }

@@ -1,24 +1,21 @@
 //! Resources that a Pod declares for itself, and those of a container that can be resized.
 
-use super::checks::{from_kubernetes, required_one_of};
-use super::footprint::{self, Amounts, Phase};
+use super::NO_POD;
 use super::resources::{self, Level};
-use super::walk::Member;
-use super::{NO_POD, Pod};
+use super::subjects::ContainerScope;
 use crate::model::kinds::{ContainerResizePolicy, ResourceRequirements};
+use crate::rules::checks::{from_kubernetes, required_one_of};
 use crate::rules::prelude::*;
-
-/// The first Kubernetes that reads a Pod's `resources` by default.
-pub const POD_LEVEL: u16 = 34;
+use crate::workload::size::{self, Amounts, POD_LEVEL, Phase};
 
 /// Applies the rules for a container's amounts to those of the Pod.
-pub fn check(pod: &Pod, report: &mut Report) {
+pub fn check(pod: &PodGroup, report: &mut Report) {
     from_kubernetes(POD_LEVEL, pod.spec.resources(), report, |own, report| {
-        resources::check(own.limits(), Some(own.requests()), Level::Pod, pod.is_final(), report);
+        resources::check(own.limits(), Some(own.requests()), Level::Pod, pod.is_made_by_job(), report);
     });
     if let Some(overhead) = pod.spec.overhead().if_set() {
         // It is checked as a container's limits are, with no requests.
-        resources::check(overhead, None, Level::Container, pod.is_final(), report);
+        resources::check(overhead, None, Level::Container, pod.is_made_by_job(), report);
     }
 }
 
@@ -27,31 +24,31 @@ rule! {
     ///
     /// Kubernetes reads them from 1.34 on. A container with a limit and no request counts as requesting its limit.
     Deny "pod/pod-resources",
-    checks: [Pod => |pod, report| from_kubernetes(POD_LEVEL, pod.spec.resources(), report, |own, report| budget(pod, own, report))],
+    checks: [PodGroup => |pod, report| from_kubernetes(POD_LEVEL, pod.spec.resources(), report, |own, report| budget(pod, own, report))],
     example: Example::at(example::POD).bad("resources: {limits: {cpu: 1}}").good("resources: {limits: {cpu: 4}}"),
 }
 
-fn budget(pod: &Pod, own: ResourceRequirements, report: &mut Report) {
+fn budget(pod: &PodGroup, own: ResourceRequirements, report: &mut Report) {
     if !own.claims().is_empty() {
         let message = format_args!("a Pod as a whole cannot use claims, so {NO_POD}");
-        report.fault(own.claims(), message, "list them in the resources of a container");
+        report.problem(own.claims(), message, "list them in the resources of a container");
     }
-    let requests = footprint::amounts(own.requests());
-    let needed = footprint::requests(pod.spec);
+    let requests = size::amounts(own.requests());
+    let needed = size::requests(pod.spec);
     let fall_short = |name: &str, field: Amount, demand: &str, amount: Quantity, report: &mut Report| {
         let amount = if name == "cpu" { amount.to_string() } else { amount.in_bytes().to_string() };
         let message = format_args!("the Pod's own {} is {field} and {demand} {amount}, so {NO_POD}", escaped(name));
-        report.fault(field, message, format_args!("raise it to {amount}, or give the containers less"));
+        report.problem(field, message, format_args!("raise it to {amount}, or give the containers less"));
     };
-    for (name, request, field) in footprint::entries(own.requests()) {
+    for (name, request, field) in size::entries(own.requests()) {
         if let Some(total) = needed.get(name).copied().filter(|total| *total > request) {
             fall_short(name, field, "its containers request", total, report);
         }
     }
     // Counted as if none ran beside another, their peak is the highest single one.
-    let limits = pod.spec.containers().iter().map(|container| footprint::amounts(container.resources().limits()));
-    let highest = footprint::peak(limits.map(|limits| (Phase::Init, limits)));
-    for (name, limit, field) in footprint::entries(own.limits()) {
+    let limits = pod.spec.containers().iter().map(|container| size::amounts(container.resources().limits()));
+    let highest = size::peak(limits.map(|limits| (Phase::Init, limits)));
+    for (name, limit, field) in size::entries(own.limits()) {
         let above = |side: &Amounts| side.get(name).copied().filter(|amount| *amount > limit);
         // Without a request of its own, the Pod is given that of its containers, which must then fit its limit.
         if let Some(total) = above(&needed).filter(|_| !requests.contains_key(name)) {
@@ -67,25 +64,25 @@ rule! {
     ///
     /// Kubernetes reads it from 1.33 on.
     Deny "pod/resize-policy",
-    checks: [Member => |member, report| {
-        from_kubernetes(33, member.container.resize_policy(), report, |policies, report| resize(member.pod, policies, report));
+    checks: [ContainerScope => |scope, report| {
+        from_kubernetes(33, scope.container.resize_policy(), report, |policies, report| resize(scope.pod, policies, report));
     }],
     example: Example::at(example::CONTAINER)
         .bad("resizePolicy: [{resourceName: nvidia.com/gpu, restartPolicy: NotRequired}]")
         .good("resizePolicy: [{resourceName: cpu, restartPolicy: NotRequired}]"),
 }
 
-fn resize(pod: &Pod, policies: List<ContainerResizePolicy>, report: &mut Report) {
+fn resize(pod: &PodGroup, policies: List<ContainerResizePolicy>, report: &mut Report) {
     let mut seen = Seen::default();
     for policy in policies {
         let (resource, restart) = (policy.resource_name(), policy.restart_policy());
         if required_one_of(resource, &["cpu", "memory"], NO_POD, report) && !seen.insert(resource.as_str()) {
-            report.fault(resource, format_args!("{resource} has two resize policies, so {NO_POD}"), "keep only one");
+            report.problem(resource, format_args!("{resource} has two resize policies, so {NO_POD}"), "keep only one");
         }
         required_one_of(restart, &["NotRequired", "RestartContainer"], NO_POD, report);
         if restart == "RestartContainer" && !pod.restart_policy_overwritten && pod.spec.restart_policy() == "Never" {
             let message = format_args!("a Pod whose restartPolicy is Never cannot restart for a resize, so {NO_POD}");
-            report.fault(restart, message, "use NotRequired");
+            report.problem(restart, message, "use NotRequired");
         }
     }
 }

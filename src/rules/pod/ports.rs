@@ -1,9 +1,9 @@
 //! The ports of containers, and those that they take on the node.
 
-use super::checks::{PORTS, PROTOCOLS, named_if_given, one_of, required_within, within};
-use super::walk::Member;
-use super::{Creator, NO_POD, Pod};
+use super::NO_POD;
+use super::subjects::ContainerScope;
 use crate::model::kinds::{Container, ContainerPort};
+use crate::rules::checks::{PORTS, PROTOCOLS, named_if_given, one_of, required_within, within};
 use crate::rules::prelude::*;
 
 rule! {
@@ -26,18 +26,18 @@ rule! {
     ///
     /// A name has at most 15 lower-case letters, digits and single inner hyphens, with at least one letter.
     Deny "pod/port-name",
-    checks: [Member => port_names],
+    checks: [ContainerScope => port_names],
     example: Example::at(example::CONTAINER)
         .bad("ports: [{name: torch-distributed, containerPort: 29500}]")
         .good("ports: [{name: torch, containerPort: 29500}]"),
 }
 
-fn port_names(member: &Member, report: &mut Report) {
+fn port_names(scope: &ContainerScope, report: &mut Report) {
     let mut seen = Seen::default();
-    for name in member.container.ports().iter().map(ContainerPort::name).filter(|name| !name.is_empty()) {
+    for name in scope.container.ports().iter().map(ContainerPort::name).filter(|name| !name.is_empty()) {
         if named_if_given(name, "the port name", Format::PortName, NO_POD, report) && !seen.insert(name.as_str()) {
             let message = format_args!("another port of this container is named {name} too, so {NO_POD}");
-            report.fault(name, message, "rename one");
+            report.problem(name, message, "rename one");
         }
     }
 }
@@ -48,7 +48,7 @@ rule! {
     /// With `hostNetwork`, every `containerPort` is a port of the node, even without a `hostPort`. That includes the
     /// port 8080 that KubeRay gives to a Ray container with no port named `metrics`.
     Deny "pod/host-port-duplicate",
-    checks: [Pod => duplicate_host_ports],
+    checks: [PodGroup => duplicate_host_ports],
     example: Example::at(example::CONTAINER)
         .bad("ports: [{containerPort: 80, hostPort: 8000}, {containerPort: 81, hostPort: 8000}]")
         .good("ports: [{containerPort: 80, hostPort: 8000}, {containerPort: 81, hostPort: 8001}]"),
@@ -59,11 +59,10 @@ type Socket<'a> = (&'a str, &'a str, i64);
 
 const RAY_METRICS: Socket = ("TCP", "", 8080);
 
-fn duplicate_host_ports(pod: &Pod, report: &mut Report) {
+fn duplicate_host_ports(pod: &PodGroup, report: &mut Report) {
     let on_host = pod.spec.host_network().is_true();
     let lacks_metrics = |ray: Container| ray.ports().iter().all(|port| port.name() != "metrics");
-    let gains_metrics =
-        on_host && pod.creator == Creator::Ray && pod.spec.containers().first().is_some_and(lacks_metrics);
+    let gains_metrics = on_host && !pod.is_made_by_job() && pod.spec.containers().first().is_some_and(lacks_metrics);
     let mut taken = Seen::default();
     for container in pod.spec.containers() {
         take_ports(container, on_host, gains_metrics, &mut taken, report);
@@ -91,11 +90,11 @@ fn take_ports<'a>(
             (port.protocol().non_empty().unwrap_or("TCP"), port.host_ip().as_str(), field.or(0));
         if gains_metrics && socket == RAY_METRICS {
             let message = format_args!("KubeRay adds a metrics port 8080, which takes the same node port, so {NO_POD}");
-            report.fault(field, message, "give the Ray container a port named \"metrics\", or use another number");
+            report.problem(field, message, "give the Ray container a port named \"metrics\", or use another number");
         } else if PORTS.contains(&number) && !taken.insert(socket) {
             let message =
                 format_args!("the node's {} port {number} is taken twice{reason}, so {NO_POD}", escaped(protocol));
-            report.fault(field, message, "use another number for one of the two");
+            report.problem(field, message, "use another number for one of the two");
         }
     }
 }
@@ -105,13 +104,13 @@ rule! {
     ///
     /// The container listens on the node itself, so there is nothing that could map one port to another.
     Deny "pod/host-network-port",
-    checks: [Pod => host_network_ports],
+    checks: [PodGroup => host_network_ports],
     example: Example::at(example::POD)
         .bad("{hostNetwork: true, containers: [{name: main, image: 'train:1', ports: [{containerPort: 80, hostPort: 8000}]}]}")
         .good("{hostNetwork: true, containers: [{name: main, image: 'train:1', ports: [{containerPort: 80}]}]}"),
 }
 
-fn host_network_ports(pod: &Pod, report: &mut Report) {
+fn host_network_ports(pod: &PodGroup, report: &mut Report) {
     if !pod.spec.host_network().is_true() {
         return;
     }
@@ -119,7 +118,7 @@ fn host_network_ports(pod: &Pod, report: &mut Report) {
         let (host, own) = (port.host_port().or(0), port.container_port().or(0));
         if host != own && PORTS.contains(&host) && PORTS.contains(&own) {
             let message = format_args!("hostNetwork cannot map hostPort {host} to containerPort {own}, so {NO_POD}");
-            report.fault(port.host_port(), message, "remove hostPort, or make the two equal");
+            report.problem(port.host_port(), message, "remove hostPort, or make the two equal");
         }
     }
 }

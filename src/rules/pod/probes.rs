@@ -1,9 +1,9 @@
 //! Probes and lifecycle hooks.
 
-use super::checks::*;
-use super::walk::Member;
-use super::{NO_POD, Pod};
+use super::NO_POD;
+use super::subjects::ContainerScope;
 use crate::model::kinds::{LifecycleHandler, Probe};
+use crate::rules::checks::*;
 use crate::rules::prelude::*;
 
 const PROBES: [&str; 3] = ["livenessProbe", "readinessProbe", "startupProbe"];
@@ -11,19 +11,19 @@ const DEFAULT_GRACE_SECONDS: i64 = 30;
 
 /// What a probe or a hook does. The two share most keys, and each reads those of the other as absent.
 pub struct Handler<'a> {
-    pod: &'a Pod<'a>,
+    pod: &'a PodGroup<'a>,
     node: Node<'a>,
     is_probe: bool,
 }
 
 subject!(Handler, Probe);
 
-pub fn check(member: &Member, report: &mut Report) {
+pub fn check(scope: &ContainerScope, report: &mut Report) {
     // There `pod/init-container` refuses them whatever they hold.
-    if member.runs_once() {
+    if scope.runs_once() {
         return;
     }
-    let (pod, container) = (member.pod, member.container);
+    let (pod, container) = (scope.pod, scope.container);
     for probe in [container.liveness_probe(), container.readiness_probe(), container.startup_probe()] {
         if probe.is_set() {
             report.examine(&probe);
@@ -104,25 +104,25 @@ fn header_name(name: Text, report: &mut Report) {
     let stray = name.as_str().chars().find(|character| !character.is_ascii_alphanumeric() && *character != '-');
     let hint = "use letters, digits and \"-\"";
     if let Some(character) = stray {
-        report.fault(name, format_args!("the header's name contains {character:?}, so {NO_POD}"), hint);
+        report.problem(name, format_args!("the header's name contains {character:?}, so {NO_POD}"), hint);
     }
     required(name, hint, NO_POD, report);
 }
 
-fn sleep(pod: &Pod, field: Long, report: &mut Report) {
+fn sleep(pod: &PodGroup, field: Long, report: &mut Report) {
     let grace = match pod.spec.termination_grace_period_seconds().or(DEFAULT_GRACE_SECONDS) {
         // In a Pod, but not in a Job's template, a negative period is read as 1.
-        ..0 if !pod.is_final() => 1,
+        ..0 if !pod.is_made_by_job() => 1,
         seconds => seconds,
     };
     let seconds = field.or(0);
     if !within(field, 0.., NO_POD, report) {
     } else if seconds > grace {
         let message = format_args!("a sleep of {seconds} s outlasts the Pod's grace period of {grace} s, so {NO_POD}");
-        report.fault(field, message, "shorten it, or raise terminationGracePeriodSeconds");
+        report.problem(field, message, "shorten it, or raise terminationGracePeriodSeconds");
     } else if seconds == 0 {
         let message = format_args!("Kubernetes 1.32 and older refuse a sleep of 0 s, and there {NO_POD}");
-        report.fault_on_kubernetes(..=32, field, message, "remove the hook");
+        report.problem_on_kubernetes(..=32, field, message, "remove the hook");
     }
 }
 
@@ -152,31 +152,31 @@ fn timing(probe: &Probe, report: &mut Report) {
         within(grace, 1.., NO_POD, report);
         if successes.or(1) > 1 {
             let message = format_args!("a {} cannot wait for more than one success, so {NO_POD}", key_of(*probe));
-            report.fault(successes, message, "remove successThreshold, or set it to 1");
+            report.problem(successes, message, "remove successThreshold, or set it to 1");
         }
     } else if grace.is_set() {
         let message = format_args!("a readinessProbe stops nothing and can have no grace period, so {NO_POD}");
-        report.fault(grace, message, "remove it");
+        report.problem(grace, message, "remove it");
     }
 }
 
 rule! {
     /// An init container that is no sidecar has a probe or a `lifecycle`.
     Deny "pod/init-container",
-    checks: [Member => init_container],
+    checks: [ContainerScope => init_container],
     example: Example::at(example::POD)
         .bad("initContainers: [{name: proxy, image: 'proxy:1', startupProbe: {tcpSocket: {port: 80}}}]")
         .good("initContainers: [{name: proxy, image: 'proxy:1', startupProbe: {tcpSocket: {port: 80}}, restartPolicy: Always}]"),
 }
 
-fn init_container(member: &Member, report: &mut Report) {
-    if !member.runs_once() {
+fn init_container(scope: &ContainerScope, report: &mut Report) {
+    if !scope.runs_once() {
         return;
     }
     for key in PROBES.into_iter().chain(["lifecycle"]) {
-        if let Some(field) = Opaque::view(member.container.node().child(key)).if_set() {
+        if let Some(field) = Opaque::view(scope.container.node().child(key)).if_set() {
             let message = format_args!("an init container that runs to its end can have no {key}, so {NO_POD}");
-            report.fault(field, message, "remove it, or make the container a sidecar with restartPolicy: Always");
+            report.problem(field, message, "remove it, or make the container a sidecar with restartPolicy: Always");
         }
     }
 }

@@ -4,12 +4,12 @@ use std::fmt::{self, Display};
 
 use arrayvec::ArrayVec;
 
-use super::checks::{well_formed, written};
-use super::pod_resources::POD_LEVEL;
-use super::walk::Source;
-use super::{NO_POD, Pod, repairable};
+use super::subjects::VolumeSource;
+use super::{NO_POD, repairable};
 use crate::model::values::quantity::{InvalidQuantity, MEBIBYTE};
+use crate::rules::checks::{well_formed, written};
 use crate::rules::prelude::*;
+use crate::workload::size::POD_LEVEL;
 
 /// As many requests and limits as a real container has, which are sorted without allocating.
 const FEW: usize = 16;
@@ -27,7 +27,7 @@ pub struct Resource<'a> {
     class: Class,
     request: Option<Stated<'a>>,
     limit: Option<Stated<'a>>,
-    /// The limit, or else the request: where to point when the name is at fault.
+    /// The limit, or else the request: where to point when the name is wrong.
     field: Amount<'a>,
     level: Level,
     /// Whether the block has CPU or memory.
@@ -147,13 +147,13 @@ rule! {
     Deny "pod/quantity",
     checks: [
         Resource => |resource, report| resource.sides().for_each(|side| quantity(side.field, side.parsed, report)),
-        Pod => pod_level_syntax,
+        PodGroup => pod_level_syntax,
     ],
     example: Example::at(example::CONTAINER).bad("resources: {limits: {cpu: '-1'}}").good("resources: {limits: {cpu: '1'}}"),
 }
 
 /// From 1.32 on, even a Kubernetes that drops the Pod's own `resources` decodes them first.
-fn pod_level_syntax(pod: &Pod, report: &mut Report) {
+fn pod_level_syntax(pod: &PodGroup, report: &mut Report) {
     let Some(own) = pod.spec.resources().if_set() else { return };
     if report.target().kubernetes().is_some_and(|version| (32..POD_LEVEL).contains(&version.minor)) {
         for (_, field) in own.limits().iter().chain(own.requests().iter()) {
@@ -166,7 +166,7 @@ fn pod_level_syntax(pod: &Pod, report: &mut Report) {
 pub(super) fn quantity(field: Amount, parsed: Result<Quantity, InvalidQuantity>, report: &mut Report) {
     match parsed {
         Ok(quantity) if quantity.is_negative() => {
-            report.fault(field, format_args!("{field} is negative, so {NO_POD}"), "use 0 or more, or leave it out");
+            report.problem(field, format_args!("{field} is negative, so {NO_POD}"), "use 0 or more, or leave it out");
         }
         Ok(_) => {}
         Err(_) => well_formed(field, NO_POD, report),
@@ -179,7 +179,7 @@ rule! {
     /// Kubernetes accepts `512m`, and takes it for half a byte. With that as its limit a container cannot start, and
     /// with that as its request it is scheduled as if it needed nothing.
     Warn "pod/millibytes",
-    checks: [Resource => tiny_resource, Source => tiny_volume],
+    checks: [Resource => tiny_resource, VolumeSource => tiny_volume],
     example: Example::at(example::CONTAINER)
         .bad("resources: {limits: {memory: 512m}}")
         .good("resources: {limits: {memory: 512Mi}}"),
@@ -198,12 +198,12 @@ fn tiny_resource(resource: &Resource, report: &mut Report) {
         millibytes(field, bytes, outcome, report);
         if is_memory && is_tiny(bytes) && !written(field).ends_with(char::is_alphabetic) {
             let hint = format_args!("add a unit, as in {field}Mi or {field}Gi");
-            report.fault(field, format_args!("{field} without a unit is a number of bytes, so {outcome}"), hint);
+            report.problem(field, format_args!("{field} without a unit is a number of bytes, so {outcome}"), hint);
         }
     }
 }
 
-fn tiny_volume(source: &Source, report: &mut Report) {
+fn tiny_volume(source: &VolumeSource, report: &mut Report) {
     if source.kind == "emptyDir"
         && let field = source.volume.empty_dir().size_limit()
         && let Some(bytes) = field.get()
@@ -220,7 +220,7 @@ fn is_tiny(bytes: Quantity) -> bool {
 fn millibytes(field: Amount, bytes: Quantity, outcome: &str, report: &mut Report) {
     if is_tiny(bytes) && written(field).ends_with('m') {
         let message = format_args!("{field} counts thousandths of a byte, not megabytes, so {outcome}");
-        report.fault(field, message, format_args!("write {}Mi", bytes.millis()));
+        report.problem(field, message, format_args!("write {}Mi", bytes.millis()));
     }
 }
 
@@ -247,7 +247,7 @@ fn name(resource: &Resource, report: &mut Report) {
         repairable(resource.is_final, field, problem, REWRITTEN, name_advice(name), report);
     } else if resource.level == Level::Pod && !matches!(resource.class, Class::Cpu | Class::Memory | Class::HugePages) {
         let message = format_args!("a Pod as a whole can only ask for cpu, memory and huge pages, so {NO_POD}");
-        report.fault(field, message, format_args!("move {} to a container", resource.shown()));
+        report.problem(field, message, format_args!("move {} to a container", resource.shown()));
     }
 }
 
@@ -288,7 +288,7 @@ fn request_above_limit(resource: &Resource, report: &mut Report) {
         } else {
             "lower the request, or raise the limit"
         };
-        report.fault(request, message, hint);
+        report.problem(request, message, hint);
     }
 }
 
@@ -331,7 +331,7 @@ fn limit_equal(resource: &Resource, report: &mut Report) {
     {
         let message =
             format_args!("the {} request {request} differs from its limit {limit}, so {NO_POD}", resource.shown());
-        report.fault(request, message, "make them equal, or give only the limit");
+        report.problem(request, message, "make them equal, or give only the limit");
     }
 }
 
@@ -377,11 +377,11 @@ fn huge_pages(resource: &Resource, report: &mut Report) {
         size.parse::<Quantity>().ok().filter(|page| page.is_positive() && page.rounded_to_millis().is_whole())
     else {
         let message = format_args!("{} is no size of a page, so {NO_POD}", quoted(size));
-        return report.fault(field, message, "use hugepages-2Mi or hugepages-1Gi");
+        return report.problem(field, message, "use hugepages-2Mi or hugepages-1Gi");
     };
     for (field, _) in resource.amounts().filter(|(_, bytes)| bytes.units().checked_rem(page.units()) != Some(0)) {
         let message = format_args!("{field} bytes are no whole number of {size} pages, so {NO_POD}");
-        report.fault(field, message, format_args!("ask for a multiple of {size}"));
+        report.problem(field, message, format_args!("ask for a multiple of {size}"));
     }
     if !resource.beside_compute {
         let (problem, hint) = ("huge pages are asked for without cpu or memory", "add a request or a limit for either");

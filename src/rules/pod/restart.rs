@@ -1,9 +1,9 @@
 //! When a Pod and its containers restart, and when they are stopped.
 
-use super::checks::*;
-use super::walk::Member;
-use super::{Creator, NO_POD, Pod};
+use super::NO_POD;
+use super::subjects::ContainerScope;
 use crate::model::kinds::ContainerRestartRule;
+use crate::rules::checks::*;
 use crate::rules::prelude::*;
 
 const POLICIES: [&str; 3] = ["Always", "OnFailure", "Never"];
@@ -11,15 +11,15 @@ const POLICIES: [&str; 3] = ["Always", "OnFailure", "Never"];
 rule! {
     /// The Pod's `restartPolicy` has a value that does not exist.
     Deny "pod/restart-policy",
-    checks: [Pod => pod_policy],
+    checks: [PodGroup => pod_policy],
     example: Example::at(example::POD).bad("restartPolicy: never").good("restartPolicy: Never"),
 }
 
-fn pod_policy(pod: &Pod, report: &mut Report) {
+fn pod_policy(pod: &PodGroup, report: &mut Report) {
     let policy = pod.spec.restart_policy();
     // Whether a Job may have Always is for the rules of its owner to say, but it is never worth suggesting there.
     if !pod.restart_policy_overwritten && policy != "Always" {
-        one_of(policy, if pod.creator == Creator::Job { &POLICIES[1..] } else { &POLICIES }, NO_POD, report);
+        one_of(policy, if pod.is_made_by_job() { &POLICIES[1..] } else { &POLICIES }, NO_POD, report);
     }
 }
 
@@ -29,21 +29,21 @@ rule! {
     /// Up to Kubernetes 1.34 the only use is `Always` on an init container, which makes it a sidecar. Version 1.34
     /// drops any other, and older versions refuse it.
     Deny "pod/container-restart-policy",
-    checks: [Member => container_policy],
+    checks: [ContainerScope => container_policy],
     example: Example::at(example::POD)
         .bad("initContainers: [{name: proxy, image: 'proxy:1', restartPolicy: always}]")
         .good("initContainers: [{name: proxy, image: 'proxy:1', restartPolicy: Always}]"),
 }
 
-fn container_policy(member: &Member, report: &mut Report) {
-    let policy = member.container.restart_policy();
-    if policy.is_set() && !(member.is_init && policy == "Always") {
-        uncommon_policy(policy, member.is_init, report);
+fn container_policy(scope: &ContainerScope, report: &mut Report) {
+    let policy = scope.container.restart_policy();
+    if policy.is_set() && !(scope.is_init() && policy == "Always") {
+        uncommon_policy(policy, scope.is_init(), report);
     }
-    from_kubernetes(35, member.container.restart_policy_rules(), report, |rules, report| {
+    from_kubernetes(35, scope.container.restart_policy_rules(), report, |rules, report| {
         if !rules.is_empty() && !policy.is_set() {
             let message = format_args!("the container has restartPolicyRules and no restartPolicy, so {NO_POD}");
-            report.fault(rules, message, "add the restartPolicy that applies when no rule matches");
+            report.problem(rules, message, "add the restartPolicy that applies when no rule matches");
         }
         at_most(rules, 20, NO_POD, report);
         rules.iter().for_each(|rule| restart_rule(rule, report));
@@ -69,7 +69,7 @@ fn uncommon_policy(policy: Text, is_init: bool, report: &mut Report) {
     };
     let message =
         format_args!("before Kubernetes 1.35 only a sidecar has a restartPolicy, which is Always, so {outcome}");
-    report.fault_if(minor.is_some_and(|minor| minor <= 33), policy, message, hint);
+    report.problem_if(minor.is_some_and(|minor| minor <= 33), policy, message, hint);
 }
 
 fn restart_rule(rule: ContainerRestartRule, report: &mut Report) {
@@ -79,7 +79,7 @@ fn restart_rule(rule: ContainerRestartRule, report: &mut Report) {
         at_most(codes.values(), 255, NO_POD, report);
     } else if !has_unknown_key(rule) {
         let message = format_args!("the rule has no exitCodes, so {NO_POD}");
-        report.fault(rule.exit_codes(), message, "add an operator and the values to match");
+        report.problem(rule.exit_codes(), message, "add an operator and the values to match");
     }
 }
 
@@ -88,10 +88,10 @@ rule! {
     ///
     /// For no deadline, leave it out.
     Deny "pod/active-deadline",
-    checks: [Pod => active_deadline],
+    checks: [PodGroup => active_deadline],
     example: Example::at(example::POD).bad("activeDeadlineSeconds: 0").good("activeDeadlineSeconds: 3600"),
 }
 
-fn active_deadline(pod: &Pod, report: &mut Report) {
+fn active_deadline(pod: &PodGroup, report: &mut Report) {
     within(pod.spec.active_deadline_seconds(), 1..=i32::MAX.into(), NO_POD, report);
 }

@@ -1,8 +1,8 @@
 //! Where and when a Pod may be placed, and the objects that it names.
 
-use super::checks::*;
-use super::{NO_POD, Pod, service_account};
+use super::NO_POD;
 use crate::model::kinds::Toleration;
+use crate::rules::checks::*;
 use crate::rules::prelude::*;
 
 rule! {
@@ -10,7 +10,7 @@ rule! {
     ///
     /// It matches one exact value for each key. To allow several, use `nodeAffinity`.
     Deny "pod/node-selector",
-    checks: [Pod => |pod, report| labels(pod.spec.node_selector(), NO_POD, report)],
+    checks: [PodGroup => |pod, report| labels(pod.spec.node_selector(), NO_POD, report)],
     example: Example::at(example::POD)
         .bad("nodeSelector: {nvidia.com/gpu.product: NVIDIA H100}")
         .good("nodeSelector: {nvidia.com/gpu.product: NVIDIA-H100}"),
@@ -21,7 +21,7 @@ rule! {
     ///
     /// `Exists` takes no value, an empty key needs `Exists`, and `tolerationSeconds` needs the effect `NoExecute`.
     Deny "pod/toleration",
-    checks: [Pod => |pod, report| pod.spec.tolerations().iter().for_each(|it| toleration(it, report))],
+    checks: [PodGroup => |pod, report| pod.spec.tolerations().iter().for_each(|it| toleration(it, report))],
     example: Example::at(example::POD)
         .bad("tolerations: [{key: nvidia.com/gpu, operator: Exists, value: present}]")
         .good("tolerations: [{key: nvidia.com/gpu, operator: Exists}]"),
@@ -34,11 +34,11 @@ fn toleration(toleration: Toleration, report: &mut Report) {
     match operator.as_str() {
         "Exists" if !value.is_empty() => {
             let message = format_args!("the operator Exists takes no value, so {NO_POD}");
-            report.fault(value, message, "remove value, or use Equal");
+            report.problem(value, message, "remove value, or use Equal");
         }
         "" | "Equal" if key.is_empty() => {
             let message = format_args!("the toleration has no key to compare, so {NO_POD}");
-            report.fault(key, message, "name the taint, or use operator: Exists to tolerate all");
+            report.problem(key, message, "name the taint, or use operator: Exists to tolerate all");
         }
         "" | "Equal" => {
             named_if_given(value, "the taint value", Format::LabelValue, NO_POD, report);
@@ -46,7 +46,7 @@ fn toleration(toleration: Toleration, report: &mut Report) {
         "Gt" | "Lt" => {
             let has_no_gate = report.target().kubernetes().is_some_and(|version| version.minor < 35);
             let message = format_args!("{operator} needs an alpha feature of Kubernetes 1.35, and without it {NO_POD}");
-            report.fault_if(has_no_gate, operator, message, "use Equal or Exists");
+            report.problem_if(has_no_gate, operator, message, "use Equal or Exists");
         }
         _ => {
             one_of(operator, &["Equal", "Exists"], NO_POD, report);
@@ -58,43 +58,43 @@ fn toleration(toleration: Toleration, report: &mut Report) {
         && effect != "NoExecute"
     {
         let message = format_args!("tolerationSeconds goes only with the effect NoExecute, so {NO_POD}");
-        report.fault(seconds, message, "remove it, or set effect: NoExecute");
+        report.problem(seconds, message, "remove it, or set effect: NoExecute");
     }
 }
 
 rule! {
     /// A scheduling gate has an invalid or repeated name, or the Pod has a `nodeName` already.
     Deny "pod/scheduling-gate",
-    checks: [Pod => scheduling_gates],
+    checks: [PodGroup => scheduling_gates],
     example: Example::at(example::POD)
         .bad("schedulingGates: [{name: wait for data}]")
         .good("schedulingGates: [{name: example.com/wait-for-data}]"),
 }
 
-fn scheduling_gates(pod: &Pod, report: &mut Report) {
+fn scheduling_gates(pod: &PodGroup, report: &mut Report) {
     let (gates, node) = (pod.spec.scheduling_gates(), pod.spec.node_name());
     let mut seen = Seen::default();
     for name in gates.iter().map(|gate| gate.name()) {
         if named(name, "the gate name", Format::QualifiedName, NO_POD, report) && !seen.insert(name.as_str()) {
-            report.fault(name, format_args!("the gate {name} is listed twice, so {NO_POD}"), "keep only one");
+            report.problem(name, format_args!("the gate {name} is listed twice, so {NO_POD}"), "keep only one");
         }
     }
     if !gates.is_empty() && !node.is_empty() {
         let message = format_args!("a Pod that waits for scheduling gates cannot have a nodeName, so {NO_POD}");
-        report.fault(node, message, "choose the node with a nodeSelector on kubernetes.io/hostname");
+        report.problem(node, message, "choose the node with a nodeSelector on kubernetes.io/hostname");
     }
 }
 
 rule! {
     /// The Pod names a ServiceAccount, a PriorityClass, a RuntimeClass or a node by a name that none can have.
     Deny "pod/reference-name",
-    checks: [Pod => references],
+    checks: [PodGroup => references],
     example: Example::at(example::POD).bad("serviceAccountName: ml_trainer").good("serviceAccountName: ml-trainer"),
 }
 
-fn references(pod: &Pod, report: &mut Report) {
+fn references(pod: &PodGroup, report: &mut Report) {
     let spec = pod.spec;
-    named_if_given(service_account(spec), "the ServiceAccount name", Format::Subdomain, NO_POD, report);
+    named_if_given(pod.service_account(), "the ServiceAccount name", Format::Subdomain, NO_POD, report);
     named_if_given(spec.priority_class_name(), "the PriorityClass name", Format::Subdomain, NO_POD, report);
     named_if_given(spec.node_name(), "the node name", Format::Subdomain, NO_POD, report);
     if let Some(class) = spec.runtime_class_name().if_set()
@@ -107,11 +107,11 @@ fn references(pod: &Pod, report: &mut Report) {
 rule! {
     /// `preemptionPolicy`, `os.name` or a readiness gate has an invalid value.
     Deny "pod/spec-value",
-    checks: [Pod => spec_values],
+    checks: [PodGroup => spec_values],
     example: Example::at(example::POD).bad("os: {name: Linux}").good("os: {name: linux}"),
 }
 
-fn spec_values(pod: &Pod, report: &mut Report) {
+fn spec_values(pod: &PodGroup, report: &mut Report) {
     one_of_if_set(pod.spec.preemption_policy(), &["PreemptLowerPriority", "Never"], NO_POD, report);
     if let Some(os) = pod.spec.os().if_set() {
         required_one_of(os.name(), &["linux", "windows"], NO_POD, report);
@@ -127,15 +127,15 @@ rule! {
     /// Kubernetes copies the first two from the PriorityClass and the last from the RuntimeClass, and refuses a Pod
     /// that says otherwise. Only a default PriorityClass with the same values, or a webhook, lets it through.
     Warn "pod/class-field",
-    checks: [Pod => class_fields],
+    checks: [PodGroup => class_fields],
     example: Example::at(example::POD).bad("priority: 1000").good("priorityClassName: high"),
 }
 
-fn class_fields(pod: &Pod, report: &mut Report) {
+fn class_fields(pod: &PodGroup, report: &mut Report) {
     let spec = pod.spec;
     let mut stray = |field: Node, class: &str, key: &str| {
         let message = format_args!("Kubernetes takes {} from the {class}, and refuses Pods that differ", field.key());
-        report.fault(Opaque::view(field), message, format_args!("remove it, and choose a {class} with {key}"));
+        report.problem(Opaque::view(field), message, format_args!("remove it, and choose a {class} with {key}"));
     };
     if spec.priority().or(0) != 0 && spec.priority_class_name().is_empty() {
         stray(spec.priority().node(), "PriorityClass", "priorityClassName");

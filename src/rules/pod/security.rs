@@ -2,10 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use super::checks::*;
-use super::walk::Member;
-use super::{NO_POD, Pod};
+use super::NO_POD;
+use super::subjects::ContainerScope;
 use crate::model::kinds::{AppArmorProfile, PodSecurityContext, SeccompProfile, Sysctl};
+use crate::rules::checks::*;
 use crate::rules::prelude::*;
 
 const IDS: RangeInclusive<i64> = 0..=i32::MAX as i64;
@@ -13,11 +13,11 @@ const IDS: RangeInclusive<i64> = 0..=i32::MAX as i64;
 rule! {
     /// A user or group id is not between 0 and 2147483647.
     Deny "pod/security-id",
-    checks: [Pod => pod_ids, Member => container_ids],
+    checks: [PodGroup => pod_ids, ContainerScope => container_ids],
     example: Example::at(example::POD).bad("securityContext: {runAsUser: -1}").good("securityContext: {runAsUser: 1000}"),
 }
 
-fn pod_ids(pod: &Pod, report: &mut Report) {
+fn pod_ids(pod: &PodGroup, report: &mut Report) {
     let Some(context) = pod.spec.security_context().if_set() else { return };
     for id in [context.run_as_user(), context.run_as_group(), context.fs_group()]
         .into_iter()
@@ -27,8 +27,8 @@ fn pod_ids(pod: &Pod, report: &mut Report) {
     }
 }
 
-fn container_ids(member: &Member, report: &mut Report) {
-    let context = member.container.security_context();
+fn container_ids(scope: &ContainerScope, report: &mut Report) {
+    let context = scope.container.security_context();
     within(context.run_as_user(), IDS, NO_POD, report);
     within(context.run_as_group(), IDS, NO_POD, report);
 }
@@ -36,14 +36,14 @@ fn container_ids(member: &Member, report: &mut Report) {
 rule! {
     /// A container forbids privilege escalation, and is privileged or adds `CAP_SYS_ADMIN`.
     Deny "pod/security-escalation",
-    checks: [Member => escalation],
+    checks: [ContainerScope => escalation],
     example: Example::at(example::CONTAINER)
         .bad("securityContext: {privileged: true, allowPrivilegeEscalation: false}")
         .good("securityContext: {capabilities: {add: [IPC_LOCK]}, allowPrivilegeEscalation: false}"),
 }
 
-fn escalation(member: &Member, report: &mut Report) {
-    let context = member.container.security_context();
+fn escalation(scope: &ContainerScope, report: &mut Report) {
+    let context = scope.container.security_context();
     let field = context.allow_privilege_escalation();
     if !field.is_false() {
         return;
@@ -52,7 +52,7 @@ fn escalation(member: &Member, report: &mut Report) {
     if let Some(cause) = context.privileged().is_true().then_some("privileged").or(is_admin.then_some("CAP_SYS_ADMIN"))
     {
         let message = format_args!("allowPrivilegeEscalation: false contradicts {cause}, so {NO_POD}");
-        report.fault(field, message, "remove one of the two");
+        report.problem(field, message, "remove one of the two");
     }
 }
 
@@ -60,12 +60,12 @@ rule! {
     /// A seccomp or AppArmor profile has an invalid type, or its `localhostProfile` does not fit the type.
     Deny "pod/security-profile",
     checks: [
-        Pod => |pod, report| {
+        PodGroup => |pod, report| {
             let context = pod.spec.security_context();
             profiles(context.seccomp_profile(), context.app_armor_profile(), report);
         },
-        Member => |member, report| {
-            let context = member.container.security_context();
+        ContainerScope => |scope, report| {
+            let context = scope.container.security_context();
             profiles(context.seccomp_profile(), context.app_armor_profile(), report);
         },
     ],
@@ -85,7 +85,7 @@ fn profiles(seccomp: SeccompProfile, app_armor: AppArmorProfile, report: &mut Re
         && (name.as_str().trim() != name.as_str() || name.as_str().len() > 4095)
     {
         let message = format_args!("the profile name {name} has white space around it or is too long, so {NO_POD}");
-        report.fault(name, message, "write just the name");
+        report.problem(name, message, "write just the name");
     }
 }
 
@@ -98,7 +98,7 @@ fn has_local_profile(kind: Text, name: Text, report: &mut Report) -> bool {
         (true, false) => drop(required(name, "name the profile on the node, or use RuntimeDefault", NO_POD, report)),
         (false, true) => {
             let message = format_args!("localhostProfile goes only with the type Localhost, so {NO_POD}");
-            report.fault(name, message, "remove it, or set type: Localhost");
+            report.problem(name, message, "remove it, or set type: Localhost");
         }
         (is_local, _) => return is_local,
     }
@@ -108,13 +108,13 @@ fn has_local_profile(kind: Text, name: Text, report: &mut Report) -> bool {
 rule! {
     /// A policy of the Pod's `securityContext` has an invalid value, or `hostPID` meets `shareProcessNamespace`.
     Deny "pod/security-pod",
-    checks: [Pod => pod_context],
+    checks: [PodGroup => pod_context],
     example: Example::at(example::POD)
         .bad("securityContext: {fsGroupChangePolicy: Never}")
         .good("securityContext: {fsGroupChangePolicy: OnRootMismatch}"),
 }
 
-fn pod_context(pod: &Pod, report: &mut Report) {
+fn pod_context(pod: &PodGroup, report: &mut Report) {
     let shared = pod.spec.share_process_namespace();
     if shared.is_true() && pod.spec.host_pid().is_true() {
         several(shared, ["shareProcessNamespace", "hostPID"].into_iter(), NO_POD, report);
@@ -133,7 +133,7 @@ fn policies(context: PodSecurityContext, report: &mut Report) {
         required_one_of(policy, &["Recursive", "MountOption"], NO_POD, report);
         if policy == "MountOption" && report.target().kubernetes().is_none_or(|version| version.minor <= 35) {
             let message = format_args!("MountOption needs the feature gate SELinuxMount, and without it {NO_POD}");
-            report.doubt(policy, message, "leave the policy out, or use Recursive");
+            report.warning(policy, message, "leave the policy out, or use Recursive");
         }
     });
 }
@@ -141,24 +141,24 @@ fn policies(context: PodSecurityContext, report: &mut Report) {
 rule! {
     /// A sysctl has an invalid or repeated name, or would change a namespace that the Pod shares with its node.
     Deny "pod/sysctl",
-    checks: [Pod => sysctls],
+    checks: [PodGroup => sysctls],
     example: Example::at(example::POD)
         .bad("{hostNetwork: true, securityContext: {sysctls: [{name: net.core.somaxconn, value: '4096'}]}}")
         .good("securityContext: {sysctls: [{name: net.core.somaxconn, value: '4096'}]}"),
 }
 
-fn sysctls(pod: &Pod, report: &mut Report) {
+fn sysctls(pod: &PodGroup, report: &mut Report) {
     let mut seen = Seen::default();
     for name in pod.spec.security_context().sysctls().iter().map(Sysctl::name) {
         let hint = "write a name such as net.core.somaxconn";
         if !required(name, hint, NO_POD, report) {
         } else if name.as_str().len() > 253 || !name.as_str().split(['.', '/']).all(is_sysctl_segment) {
-            report.fault(name, format_args!("{name} is no valid name of a sysctl, so {NO_POD}"), hint);
+            report.problem(name, format_args!("{name} is no valid name of a sysctl, so {NO_POD}"), hint);
         } else if !seen.insert(name.as_str()) {
-            report.fault(name, format_args!("the sysctl {name} is set twice, so {NO_POD}"), "keep only one");
+            report.problem(name, format_args!("the sysctl {name} is set twice, so {NO_POD}"), "keep only one");
         } else if let Some(shared) = host_switch(pod, name.as_str()).filter(|switch| switch.is_true()) {
             let message = format_args!("with {}, {name} would change the node itself, so {NO_POD}", key_of(shared));
-            report.fault(name, message, "set it on the node instead");
+            report.problem(name, message, "set it on the node instead");
         }
     }
 }
@@ -171,7 +171,7 @@ fn is_sysctl_segment(segment: &str) -> bool {
 }
 
 /// The field that makes the Pod share this sysctl's namespace with the node.
-fn host_switch<'a>(pod: &Pod<'a>, name: &str) -> Option<Flag<'a>> {
+fn host_switch<'a>(pod: &PodGroup<'a>, name: &str) -> Option<Flag<'a>> {
     let separator = name.chars().find(|character| matches!(character, '.' | '/'))?;
     match name.split_once(separator)? {
         ("net", _) => Some(pod.spec.host_network()),
@@ -190,18 +190,18 @@ rule! {
     /// Such a Pod cannot have `hostNetwork`, `hostPID`, `hostIPC` or block devices. Kubernetes reads `hostUsers` and
     /// `procMount` from 1.33 on.
     Deny "pod/user-namespace",
-    checks: [Pod => user_namespace, Member => proc_mount],
+    checks: [PodGroup => user_namespace, ContainerScope => proc_mount],
     example: Example::at(example::POD).bad("{hostUsers: false, hostIPC: true}").good("hostUsers: false"),
 }
 
-fn user_namespace(pod: &Pod, report: &mut Report) {
+fn user_namespace(pod: &PodGroup, report: &mut Report) {
     let spec = pod.spec;
     if !spec.host_users().is_false() {
         return;
     }
     let clash = |field: Node, certain, report: &mut Report| {
         let message = format_args!("{} cannot go with hostUsers: false, so {NO_POD}", field.key());
-        report.fault_if(certain, Opaque::view(field), message, "remove one of the two");
+        report.problem_if(certain, Opaque::view(field), message, "remove one of the two");
     };
     for shared in [spec.host_network(), spec.host_pid(), spec.host_ipc()].into_iter().filter(|it| it.is_true()) {
         // From 1.35 on, a feature gate allows the node's network.
@@ -209,19 +209,21 @@ fn user_namespace(pod: &Pod, report: &mut Report) {
             key_of(shared) == "hostNetwork" && report.target().kubernetes().is_none_or(|it| it.minor >= 35);
         from_kubernetes(33, shared, report, |shared, report| clash(shared.node(), !may_be_allowed, report));
     }
-    for devices in pod.containers().map(|container| container.volume_devices()).filter(|devices| !devices.is_empty()) {
+    for devices in
+        pod.written_containers().map(|container| container.volume_devices()).filter(|devices| !devices.is_empty())
+    {
         if report.target().kubernetes().is_none_or(|version| version.minor >= 34) {
             clash(devices.node(), report.target().kubernetes().is_some(), report);
         }
     }
 }
 
-fn proc_mount(member: &Member, report: &mut Report) {
-    from_kubernetes(33, member.container.security_context().proc_mount(), report, |mount, report| {
+fn proc_mount(scope: &ContainerScope, report: &mut Report) {
+    from_kubernetes(33, scope.container.security_context().proc_mount(), report, |mount, report| {
         required_one_of(mount, &["Default", "Unmasked"], NO_POD, report);
-        if mount == "Unmasked" && !member.pod.spec.host_users().is_false() {
+        if mount == "Unmasked" && !scope.pod.spec.host_users().is_false() {
             let message = format_args!("an unmasked /proc needs a user namespace, so {NO_POD}");
-            report.fault(mount, message, "set hostUsers: false on the Pod, or remove procMount");
+            report.problem(mount, message, "set hostUsers: false on the Pod, or remove procMount");
         }
     });
 }

@@ -2,7 +2,8 @@
 
 use crate::model::{Document, Facts, Target};
 use crate::rules::example::{self, Example, Place};
-use crate::rules::{self, Finding, Report, Workload};
+use crate::rules::{self, Finding, Report};
+use crate::workload::{Origin, Workload};
 
 fn findings(kubernetes: Option<&str>, example: Example, fragment: &str) -> Vec<Finding> {
     let (object, kind, facts) = (example.object(fragment), example.place.kind, Facts::default());
@@ -10,7 +11,8 @@ fn findings(kubernetes: Option<&str>, example: Example, fragment: &str) -> Vec<F
     target.told.kubernetes = kubernetes.map(|version| version.parse().expect("a version"));
     let document = Document::from_value(&object);
     let mut report = Report::new(kind, &target, &facts);
-    rules::check(&Workload::new(kind, None, document.root(), None), &mut report);
+    let origin = Origin { kind, namespace: None, object: document.root(), old: None };
+    rules::check(&Workload::of(origin, &target), &mut report);
     report.into_findings().into_iter().filter(|finding| matches!(finding.rule.family(), "pod" | "job")).collect()
 }
 

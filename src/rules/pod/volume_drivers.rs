@@ -1,8 +1,8 @@
 //! The volume sources that are built into Kubernetes for one storage product each. CSI has replaced most of them.
 
 use super::NO_POD;
-use super::checks::*;
 use crate::model::kinds::*;
+use crate::rules::checks::*;
 use crate::rules::prelude::*;
 
 pub fn required_fields(volume: Volume, kind: &str, report: &mut Report) {
@@ -73,14 +73,14 @@ fn azure_disk(disk: AzureDiskVolumeSource, report: &mut Report) {
         && disk.disk_uri().non_empty().is_some_and(|uri| !uri.starts_with(start))
     {
         let message = format_args!("the URI of this kind of disk does not start with {start}, so {NO_POD}");
-        report.fault(disk.disk_uri(), message, "use kind: Managed with a resource id, and any other kind with a URL");
+        report.problem(disk.disk_uri(), message, "use kind: Managed with a resource id, and any other kind with a URL");
     }
 }
 
 fn fibre_channel(fc: FcVolumeSource, report: &mut Report) {
     if fc.target_wwns().is_empty() == fc.wwids().is_empty() {
         let message = format_args!("an fc volume needs either targetWWNs or wwids, so {NO_POD}");
-        report.fault(fc, message, "give exactly one of the two");
+        report.problem(fc, message, "give exactly one of the two");
     } else if !fc.target_wwns().is_empty() {
         required_within(fc.lun(), 0..=255, NO_POD, report);
     }
@@ -91,7 +91,7 @@ fn flex_options(options: Map<Text>, report: &mut Report) {
         let domain = format!(".{}", key.split('/').next().unwrap_or(key).to_lowercase());
         if domain.ends_with(".kubernetes.io") || domain.ends_with(".k8s.io") {
             let message = format_args!("options under kubernetes.io and k8s.io are reserved, so {NO_POD}");
-            report.fault(value, message, "remove it");
+            report.problem(value, message, "remove it");
         }
     }
 }
@@ -100,9 +100,9 @@ fn flocker(flocker: FlockerVolumeSource, report: &mut Report) {
     let name = flocker.dataset_name();
     if name.is_empty() == flocker.dataset_uuid().is_empty() {
         let message = format_args!("a flocker volume needs either datasetName or datasetUUID, so {NO_POD}");
-        report.fault(flocker, message, "give exactly one of the two");
+        report.problem(flocker, message, "give exactly one of the two");
     } else if name.as_str().contains('/') {
-        report.fault(name, format_args!("the dataset name {name} contains \"/\", so {NO_POD}"), "remove it");
+        report.problem(name, format_args!("the dataset name {name} contains \"/\", so {NO_POD}"), "remove it");
     }
 }
 
@@ -112,17 +112,17 @@ fn iscsi(volume_name: Text, iscsi: IscsiVolumeSource, report: &mut Report) {
     for name in [Some(iscsi.iqn()).filter(|iqn| !iqn.is_empty()), initiator.if_set()].into_iter().flatten() {
         if !is_iscsi_name(name.as_str()) {
             let hint = "write one such as iqn.2001-04.com.example:storage";
-            report.fault(name, format_args!("{name} is no iSCSI name, so {NO_POD}"), hint);
+            report.problem(name, format_args!("{name} is no iSCSI name, so {NO_POD}"), hint);
         }
     }
     if (iscsi.chap_auth_discovery().is_true() || iscsi.chap_auth_session().is_true()) && !iscsi.secret_ref().is_set() {
         let message = format_args!("CHAP is on and there is no secretRef, so {NO_POD}");
-        report.fault(iscsi.secret_ref(), message, "name the Secret with the credentials");
+        report.problem(iscsi.secret_ref(), message, "name the Secret with the credentials");
     }
     if initiator.is_set() && volume_name.as_str().len() + iscsi.target_portal().as_str().len() > 63 {
         let message =
             format_args!("with an initiatorName, the name and targetPortal exceed 63 characters, so {NO_POD}");
-        report.fault(volume_name, message, "shorten the volume's name");
+        report.problem(volume_name, message, "shorten the volume's name");
     }
 }
 
@@ -141,10 +141,10 @@ fn is_iscsi_name(name: &str) -> bool {
 fn quobyte(quobyte: QuobyteVolumeSource, report: &mut Report) {
     let (registry, tenant) = (quobyte.registry(), quobyte.tenant());
     if tenant.as_str().len() > 64 {
-        report.fault(tenant, format_args!("the tenant is over 64 characters long, so {NO_POD}"), "use its UUID");
+        report.problem(tenant, format_args!("the tenant is over 64 characters long, so {NO_POD}"), "use its UUID");
     }
     if registry.non_empty().is_some_and(|pairs| pairs.split(',').any(|pair| !pair.contains(':'))) {
         let message = format_args!("the registry {registry} lacks a port, so {NO_POD}");
-        report.fault(registry, message, "write host:port, with commas between several");
+        report.problem(registry, message, "write host:port, with commas between several");
     }
 }

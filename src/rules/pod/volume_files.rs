@@ -1,10 +1,10 @@
 //! Volumes whose files Kubernetes writes: ConfigMaps, Secrets, the downward API and projections of them.
 
 use super::NO_POD;
-use super::checks::*;
 use super::downward::{self, Place};
-use super::walk::Source;
+use super::subjects::VolumeSource;
 use crate::model::kinds::{DownwardApiVolumeFile, KeyToPath, VolumeProjection};
+use crate::rules::checks::*;
 use crate::rules::prelude::*;
 
 rule! {
@@ -12,13 +12,13 @@ rule! {
     ///
     /// A mode is a number like any other: `644` is not `0644`, which is 420.
     Deny "pod/volume-items",
-    checks: [Source => keyed_files],
+    checks: [VolumeSource => keyed_files],
     example: Example::at(example::POD)
         .bad("volumes: [{name: scripts, configMap: {name: scripts, defaultMode: 755}}]")
         .good("volumes: [{name: scripts, configMap: {name: scripts, defaultMode: 493}}]"),
 }
 
-fn keyed_files(&Source { volume, kind }: &Source, report: &mut Report) {
+fn keyed_files(&VolumeSource { volume, kind }: &VolumeSource, report: &mut Report) {
     let (default_mode, items) = match kind {
         "configMap" => (volume.config_map().default_mode(), volume.config_map().items()),
         "secret" => (volume.secret().default_mode(), volume.secret().items()),
@@ -40,7 +40,7 @@ fn mode(field: Int, report: &mut Report) {
         Ok(meant @ 0..=0o777) => format!("write 0{mode} in YAML, or {meant} in JSON"),
         _ => "use 0 to 0777 in YAML, or 0 to 511 in JSON".to_owned(),
     };
-    report.fault(field, format_args!("the decimal number {mode} is no file mode, so {NO_POD}"), hint);
+    report.problem(field, format_args!("the decimal number {mode} is no file mode, so {NO_POD}"), hint);
 }
 
 fn file_path(path: Text, report: &mut Report) {
@@ -49,7 +49,7 @@ fn file_path(path: Text, report: &mut Report) {
         && path.as_str().starts_with("..")
     {
         let message = format_args!("names that start with \"..\" are kept for the kubelet, so {NO_POD}");
-        report.fault(path, message, "choose another name");
+        report.problem(path, message, "choose another name");
     }
 }
 
@@ -58,13 +58,13 @@ rule! {
     ///
     /// Fields of `spec` and `status` can only go into environment variables.
     Deny "pod/volume-downward",
-    checks: [Source => downward_files],
+    checks: [VolumeSource => downward_files],
     example: Example::at(example::POD)
         .bad("volumes: [{name: info, downwardAPI: {items: [{path: id, fieldRef: {fieldPath: status.podIP}}]}}]")
         .good("volumes: [{name: info, downwardAPI: {items: [{path: id, fieldRef: {fieldPath: metadata.name}}]}}]"),
 }
 
-fn downward_files(source: &Source, report: &mut Report) {
+fn downward_files(source: &VolumeSource, report: &mut Report) {
     if source.kind == "downwardAPI" {
         mode(source.volume.downward_api().default_mode(), report);
         source.volume.downward_api().items().iter().for_each(|item| downward_file(item, report));
@@ -87,13 +87,13 @@ rule! {
     ///
     /// Each entry of `sources` holds one source. A ServiceAccount token lasts at least 600 seconds.
     Deny "pod/volume-projected",
-    checks: [Source => projected],
+    checks: [VolumeSource => projected],
     example: Example::at(example::POD)
         .bad("volumes: [{name: token, projected: {sources: [{serviceAccountToken: {path: token, expirationSeconds: 60}}]}}]")
         .good("volumes: [{name: token, projected: {sources: [{serviceAccountToken: {path: token, expirationSeconds: 600}}]}}]"),
 }
 
-fn projected(source: &Source, report: &mut Report) {
+fn projected(source: &VolumeSource, report: &mut Report) {
     if source.kind == "projected" {
         let mut paths = Seen::default();
         mode(source.volume.projected().default_mode(), report);
@@ -107,11 +107,15 @@ fn projection<'a>(entry: VolumeProjection<'a>, paths: &mut Seen<&'a str>, report
         set_keys(entry).filter(|key| matches!(*key, "secret" | "configMap" | "downwardAPI" | "serviceAccountToken"));
     if kinds.clone().count() > 1 {
         let message = format_args!("one entry of sources holds {}, so {NO_POD}", all_of(kinds));
-        report.fault(entry, message, "give each an entry of its own");
+        report.problem(entry, message, "give each an entry of its own");
     }
     let mut claim = |path: Text<'a>, report: &mut Report| {
         if !path.is_empty() && !paths.insert(path.as_str()) {
-            report.fault(path, format_args!("two items write the file {path}, so {NO_POD}"), "give each its own path");
+            report.problem(
+                path,
+                format_args!("two items write the file {path}, so {NO_POD}"),
+                "give each its own path",
+            );
         }
     };
     let secret = entry.secret().if_set().map(|secret| ("name the Secret", secret.name(), secret.items()));

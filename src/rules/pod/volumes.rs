@@ -1,10 +1,10 @@
 //! The volumes of a Pod, and the sources in common use.
 
-use super::checks::*;
 use super::containers::PULL_POLICIES;
-use super::walk::{Source, each_volume, source_keys};
-use super::{NO_POD, Pod, resources, volume_drivers};
+use super::subjects::{VolumeSource, each_volume, source_keys};
+use super::{NO_POD, resources, volume_drivers};
 use crate::model::kinds::{CsiVolumeSource, Volume};
+use crate::rules::checks::*;
 use crate::rules::prelude::*;
 
 rule! {
@@ -12,18 +12,18 @@ rule! {
     ///
     /// A name has 1 to 63 lower-case letters, digits and inner hyphens, whatever the ConfigMap or claim behind it is called.
     Deny "pod/volume-name",
-    checks: [Pod => names],
+    checks: [PodGroup => names],
     example: Example::at(example::POD)
         .bad("volumes: [{name: config.yaml, configMap: {name: config.yaml}}]")
         .good("volumes: [{name: config, configMap: {name: config.yaml}}]"),
 }
 
-fn names(pod: &Pod, report: &mut Report) {
+fn names(pod: &PodGroup, report: &mut Report) {
     let mut seen = Seen::default();
     each_volume(pod, report, |volume, report| {
         let name = volume.name();
         if named(name, "the volume name", Format::Label, NO_POD, report) && !seen.insert(name.as_str()) {
-            report.fault(name, format_args!("another volume is named {name} too, so {NO_POD}"), "rename one");
+            report.problem(name, format_args!("another volume is named {name} too, so {NO_POD}"), "rename one");
         }
     });
 }
@@ -33,7 +33,7 @@ rule! {
     ///
     /// This often follows a merge of two manifests, which keeps the old source beside the new. `{}` counts as one.
     Deny "pod/volume-source",
-    checks: [Pod => |pod, report| each_volume(pod, report, one_source)],
+    checks: [PodGroup => |pod, report| each_volume(pod, report, one_source)],
     example: Example::at(example::POD)
         .bad("volumes: [{name: data, emptyDir: {}, persistentVolumeClaim: {claimName: data}}]")
         .good("volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]"),
@@ -52,13 +52,13 @@ rule! {
     ///
     /// Mind the keys: a `secret` has `secretName`, a `configMap` has `name` and a `persistentVolumeClaim` has `claimName`.
     Deny "pod/volume-required",
-    checks: [Source => required_fields],
+    checks: [VolumeSource => required_fields],
     example: Example::at(example::POD)
         .bad("volumes: [{name: keys, secret: {}}]")
         .good("volumes: [{name: keys, secret: {secretName: keys}}]"),
 }
 
-fn required_fields(&Source { volume, kind }: &Source, report: &mut Report) {
+fn required_fields(&VolumeSource { volume, kind }: &VolumeSource, report: &mut Report) {
     let mut need = |field, hint: &str| {
         required(field, hint, NO_POD, report);
     };
@@ -77,7 +77,7 @@ fn required_fields(&Source { volume, kind }: &Source, report: &mut Report) {
             let template = volume.ephemeral().volume_claim_template();
             if !template.is_set() {
                 let message = format_args!("volumeClaimTemplate is missing, so {NO_POD}");
-                report.fault(template, message, "add one with accessModes and a size, or use emptyDir");
+                report.problem(template, message, "add one with accessModes and a size, or use emptyDir");
             }
         }
         "image" => need(volume.image().reference(), "name the image"),
@@ -88,7 +88,7 @@ fn required_fields(&Source { volume, kind }: &Source, report: &mut Report) {
 rule! {
     /// A field of a volume's source has an invalid value.
     Deny "pod/volume-value",
-    checks: [Source => values],
+    checks: [VolumeSource => values],
     example: Example::at(example::POD)
         .bad("volumes: [{name: data, hostPath: {path: /mnt/data, type: directory}}]")
         .good("volumes: [{name: data, hostPath: {path: /mnt/data, type: Directory}}]"),
@@ -97,7 +97,7 @@ rule! {
 const HOST_PATH_TYPES: [&str; 7] =
     ["Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket", "CharDevice", "BlockDevice"];
 
-fn values(&Source { volume, kind }: &Source, report: &mut Report) {
+fn values(&VolumeSource { volume, kind }: &VolumeSource, report: &mut Report) {
     match kind {
         "emptyDir" => {
             let size = volume.empty_dir().size_limit();
@@ -111,7 +111,7 @@ fn values(&Source { volume, kind }: &Source, report: &mut Report) {
             let path = volume.nfs().path();
             if let Some(relative) = path.non_empty().filter(|path| !path.starts_with('/')) {
                 let hint = format_args!("write \"/{}\"", escaped(relative));
-                report.fault(path, format_args!("the NFS path {path} is not absolute, so {NO_POD}"), hint);
+                report.problem(path, format_args!("the NFS path {path} is not absolute, so {NO_POD}"), hint);
             }
         }
         "csi" => csi(volume.csi(), report),
@@ -127,7 +127,7 @@ fn csi(csi: CsiVolumeSource, report: &mut Report) {
     if driver.len() > 63 {
         let message =
             format_args!("the driver name is {} characters long and the limit is 63, so {NO_POD}", driver.len());
-        report.fault(field, message, "use the name that kubectl get csidrivers shows");
+        report.problem(field, message, "use the name that kubectl get csidrivers shows");
     } else if !driver.is_empty() && !Format::Subdomain.accepts(driver) {
         report.require_format(field, "the driver name", &driver.to_lowercase(), Format::Subdomain, NO_POD);
     }
@@ -141,7 +141,7 @@ rule! {
     ///
     /// It needs an access mode and a size. Its metadata can only have labels and annotations.
     Deny "pod/claim-spec",
-    checks: [Source => claim_template],
+    checks: [VolumeSource => claim_template],
     example: Example::at(example::POD)
         .bad("
             volumes:
@@ -153,7 +153,7 @@ rule! {
                 ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Ti}}}}}"),
 }
 
-fn claim_template(source: &Source, report: &mut Report) {
+fn claim_template(source: &VolumeSource, report: &mut Report) {
     let template = source.volume.ephemeral().volume_claim_template();
     if source.kind != "ephemeral" || !template.is_set() {
         return;
@@ -168,7 +168,7 @@ fn claim_template(source: &Source, report: &mut Report) {
     ];
     for (key, _) in others.into_iter().filter(|(_, is_set)| *is_set) {
         let message = format_args!("the claim of an ephemeral volume cannot choose its {key}, so {NO_POD}");
-        report.fault(Opaque::view(metadata.node().child(key)), message, "remove it");
+        report.problem(Opaque::view(metadata.node().child(key)), message, "remove it");
     }
     claim_spec(template.spec(), NO_POD, report);
     data_sources_agree(template.spec(), NO_POD, report);

@@ -1,10 +1,10 @@
 //! Fields that belong to one operating system.
 
-use super::checks::*;
-use super::walk::Member;
-use super::{NO_POD, Pod};
+use super::NO_POD;
+use super::subjects::ContainerScope;
 use crate::model::document::Value;
 use crate::model::kinds::WindowsSecurityContextOptions;
+use crate::rules::checks::*;
 use crate::rules::prelude::*;
 
 rule! {
@@ -12,7 +12,7 @@ rule! {
     ///
     /// Most of a `securityContext` is for Linux only, and `windowsOptions` are for Windows only.
     Deny "pod/os-field",
-    checks: [Pod => os_fields],
+    checks: [PodGroup => os_fields],
     example: Example::at(example::POD)
         .bad("{os: {name: windows}, securityContext: {runAsUser: 1000}}")
         .good("{os: {name: linux}, securityContext: {runAsUser: 1000}}"),
@@ -45,7 +45,7 @@ const LINUX_ONLY_IN_CONTEXT: [(&str, Option<u16>); 16] = [
     ("sysctls", None),
 ];
 
-fn os_fields(pod: &Pod, report: &mut Report) {
+fn os_fields(pod: &PodGroup, report: &mut Report) {
     let os = pod.spec.os().name().as_str();
     let in_context: &[_] = match os {
         "linux" => &[("windowsOptions", None)],
@@ -56,14 +56,15 @@ fn os_fields(pod: &Pod, report: &mut Report) {
         _ => return,
     };
     foreign_fields(pod.spec.security_context().node(), in_context, os, report);
-    pod.containers().for_each(|container| foreign_fields(container.security_context().node(), in_context, os, report));
+    pod.written_containers()
+        .for_each(|container| foreign_fields(container.security_context().node(), in_context, os, report));
 }
 
 fn foreign_fields(object: Node, keys: &[(&'static str, Option<u16>)], os: &str, report: &mut Report) {
     for (key, since) in keys {
         let field = Opaque::view(object.child(key));
         let refuse = |field: Opaque, report: &mut Report| {
-            report.fault(
+            report.problem(
                 field,
                 format_args!("a {os} Pod cannot have {key}, so {NO_POD}"),
                 "remove it, or change os.name",
@@ -84,9 +85,9 @@ rule! {
     /// If one container is a host process then all must be, and the Pod needs `hostNetwork`.
     Deny "pod/windows-options",
     checks: [
-        Pod => |pod, report| options(pod.spec.security_context().windows_options(), report),
-        Member => |member, report| options(member.container.security_context().windows_options(), report),
-        Pod => host_processes,
+        PodGroup => |pod, report| options(pod.spec.security_context().windows_options(), report),
+        ContainerScope => |scope, report| options(scope.container.security_context().windows_options(), report),
+        PodGroup => host_processes,
     ],
     example: Example::at(example::POD)
         .bad("securityContext: {windowsOptions: {hostProcess: true}}")
@@ -104,11 +105,11 @@ fn options(options: WindowsSecurityContextOptions, report: &mut Report) {
         && required(spec, "leave it out", NO_POD, report)
         && spec.as_str().len() > 64 * 1024
     {
-        report.fault(spec, format_args!("the credential spec is over 64 KiB, so {NO_POD}"), "shorten it");
+        report.problem(spec, format_args!("the credential spec is over 64 KiB, so {NO_POD}"), "shorten it");
     }
     if let Some(user) = options.run_as_user_name().if_set().filter(|user| !is_user_name(user.as_str())) {
         let hint = "write USER or DOMAIN\\USER";
-        report.fault(user, format_args!("{user} is no valid name of a Windows user, so {NO_POD}"), hint);
+        report.problem(user, format_args!("{user} is no valid name of a Windows user, so {NO_POD}"), hint);
     }
 }
 
@@ -127,9 +128,9 @@ fn is_user_name(name: &str) -> bool {
         && !user.contains(|character| r#""/\:;|=,+*?<>@[]"#.contains(character))
 }
 
-fn host_processes(pod: &Pod, report: &mut Report) {
+fn host_processes(pod: &PodGroup, report: &mut Report) {
     let inherited = pod.spec.security_context().windows_options().host_process();
-    let own = pod.containers().map(|container| container.security_context().windows_options().host_process());
+    let own = pod.written_containers().map(|container| container.security_context().windows_options().host_process());
     let mut effective = own.map(|own| own.if_set().unwrap_or(inherited));
     let first = effective.clone().find(|flag| flag.is_true());
     if first.is_none() && !inherited.is_true() {
@@ -138,8 +139,8 @@ fn host_processes(pod: &Pod, report: &mut Report) {
     let field = first.unwrap_or(inherited);
     if inherited.is_false() || !effective.all(Flag::is_true) {
         let message = format_args!("the Pod and its containers disagree on hostProcess, so {NO_POD}");
-        report.fault(field, message, "set it once, in the Pod's securityContext");
+        report.problem(field, message, "set it once, in the Pod's securityContext");
     } else if !pod.spec.host_network().is_true() {
-        report.fault(field, format_args!("a host process needs hostNetwork, so {NO_POD}"), "set hostNetwork: true");
+        report.problem(field, format_args!("a host process needs hostNetwork, so {NO_POD}"), "set hostNetwork: true");
     }
 }

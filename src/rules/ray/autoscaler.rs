@@ -1,14 +1,15 @@
 //! The Ray autoscaler, and the settings that depend on it.
 
-use super::cluster::{AUTOSCALER_V2_ENV, AnyGroup, Cluster, RayNode, Worker, variables_named};
-use super::pods::RayPod;
 use super::security::Auth;
-use super::{NO_POD, fault_tolerance, refuse, refuse_since};
+use super::subjects::{AnyGroup, RayNode, Worker};
+use super::{NO_POD, fault_tolerance, refuse, refuse_since, require_ray};
 use crate::model::kinds::AutoscalerOptions;
 use crate::model::target::kuberay;
 use crate::model::values::ray_version::RayVersion;
-use crate::rules::pod::checks;
+use crate::rules::checks;
 use crate::rules::prelude::*;
+use crate::workload::environment::variables_named;
+use crate::workload::ray::{AUTOSCALER_V2_ENV, Cluster};
 use fault_tolerance::FaultTolerance;
 
 pub struct Autoscaler<'a> {
@@ -64,7 +65,7 @@ fn idle_timeout(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
 }
 
 fn require_v2(cluster: &Cluster, field: Int, report: &mut Report) {
-    if !cluster.asks_for_v2 && cluster.v2_by_env().is_none() {
+    if !cluster.asks_for_v2 && cluster.v2_by_env.is_none() {
         let problem = format_args!("a group's {} needs autoscaler v2, which is not chosen", field.node().key());
         refuse_since(
             kuberay(1, 6),
@@ -103,7 +104,7 @@ rule! {
 
 fn priority_version(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
     if spec.priority().or(0) != 0 {
-        cluster.require_ray(RayVersion::new(2, 56, 0), "a group's priority", spec.priority(), report);
+        require_ray(cluster, RayVersion::new(2, 56, 0), "a group's priority", spec.priority(), report);
     }
 }
 
@@ -130,7 +131,7 @@ rule! {
 }
 
 fn v2_without_autoscaler(cluster: &Cluster, report: &mut Report) {
-    if let Some(variable) = cluster.v2_by_env().filter(|_| !cluster.autoscaling) {
+    if let Some(variable) = cluster.v2_by_env.filter(|_| !cluster.autoscaling) {
         let problem = format_args!("{AUTOSCALER_V2_ENV} asks for an autoscaler in a cluster that has none");
         refuse_since(
             kuberay(1, 5),
@@ -155,7 +156,8 @@ rule! {
 }
 
 fn version_conflict(&Autoscaler { cluster, options }: &Autoscaler, report: &mut Report) {
-    if let Some(variable) = cluster.head_env.autoscaler_v2.filter(|_| cluster.autoscaling && options.version().is_set())
+    if let Some(variable) =
+        cluster.head_variable(AUTOSCALER_V2_ENV).filter(|_| cluster.autoscaling && options.version().is_set())
     {
         let problem = format_args!("both {AUTOSCALER_V2_ENV} and autoscalerOptions.version choose the autoscaler");
         refuse(variable, problem, "remove the variable", report);
@@ -203,7 +205,7 @@ fn v1_restart_policy(&RayNode { cluster, group, .. }: &RayNode, report: &mut Rep
         && cluster.spec.autoscaler_options().version() == "v1"
     {
         let message = format_args!("with the restartPolicy {policy}, a worker that the autoscaler stops may come back");
-        report.fault(policy, message, "write Never");
+        report.problem(policy, message, "write Never");
     }
 }
 
@@ -238,14 +240,14 @@ rule! {
     ///
     /// The autoscaler is a container of the head Pod, so its volumes are declared in the head's template.
     Deny "ray/autoscaler-mount",
-    checks: [RayPod => mounts],
+    checks: [RayNode => mounts],
     example: SPEC
         .given("spec: {enableInTreeAutoscaling: true, headGroupSpec: {template: {spec: {volumes: [{name: certs}]}}}}")
         .bad("autoscalerOptions: {volumeMounts: [{name: cert, mountPath: /etc/certs}]}")
         .good("autoscalerOptions: {volumeMounts: [{name: certs, mountPath: /etc/certs}]}"),
 }
 
-fn mounts(&RayPod { node, pod }: &RayPod, report: &mut Report) {
+fn mounts(node @ &RayNode { pod, .. }: &RayNode, report: &mut Report) {
     if !node.group.is_head || !node.cluster.autoscaling {
         return;
     }
@@ -257,7 +259,7 @@ fn mounts(&RayPod { node, pod }: &RayPod, report: &mut Report) {
                 closest(name.as_str(), volumes.sample().iter().copied()),
                 "declare it in headGroupSpec.template.spec.volumes",
             );
-            report.fault(name, format_args!("the head Pod has no volume {name}, so it cannot be created"), hint);
+            report.problem(name, format_args!("the head Pod has no volume {name}, so it cannot be created"), hint);
         }
     }
 }
@@ -278,7 +280,7 @@ fn empty_image(&Autoscaler { cluster, options }: &Autoscaler, report: &mut Repor
     if options.image().get() == Some("") && cluster.autoscaling && cluster.is_created {
         let message =
             format_args!("the autoscaler's image is empty, so {NO_POD} for the head unless a webhook adds one");
-        report.fault(options.image(), message, "leave the field out to use the head's image");
+        report.problem(options.image(), message, "leave the field out to use the head's image");
     }
 }
 
@@ -294,7 +296,7 @@ rule! {
         .good("resources: {limits: {cpu: 2}}"),
 }
 
-fn cpu(&RayNode { cluster, group, ray }: &RayNode, report: &mut Report) {
+fn cpu(&RayNode { cluster, group, ray, .. }: &RayNode, report: &mut Report) {
     if !cluster.autoscaling {
         return;
     }
@@ -302,7 +304,7 @@ fn cpu(&RayNode { cluster, group, ray }: &RayNode, report: &mut Report) {
     let in_container = resources.limits().get("cpu").or_else(|| resources.requests().get("cpu"));
     if in_container.is_none() && group.param("num-cpus").or_else(|| group.resource("CPU")).is_none() {
         let message = "the autoscaler cannot tell how many CPUs this group has, so it exits and nothing scales";
-        report.fault(resources, message, "add a cpu limit or request, or num-cpus in rayStartParams");
+        report.problem(resources, message, "add a cpu limit or request, or num-cpus in rayStartParams");
     }
 }
 
@@ -326,6 +328,6 @@ rule! {
 fn inert(&Autoscaler { cluster, options }: &Autoscaler, report: &mut Report) {
     if !cluster.autoscaling && cluster.is_created && checks::set_keys(options).next().is_some() {
         let hint = "set enableInTreeAutoscaling to true, or remove them";
-        report.fault(options, "the autoscaler is off, so its options have no effect", hint);
+        report.problem(options, "the autoscaler is off, so its options have no effect", hint);
     }
 }

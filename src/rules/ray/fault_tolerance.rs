@@ -1,10 +1,10 @@
 //! GCS fault tolerance on Redis, which has an old form (annotations and variables) and a new one that excludes it.
 
-use super::cluster::{Cluster, says_true};
 use super::refuse;
 use crate::model::kinds::{EnvVar, FaultToleranceOptions};
-use crate::rules::pod::checks;
+use crate::rules::pod;
 use crate::rules::prelude::*;
+use crate::workload::ray::{Cluster, says_true};
 
 pub struct FaultTolerance<'a> {
     pub cluster: &'a Cluster<'a>,
@@ -51,7 +51,7 @@ rule! {
 }
 
 fn address_without_options(cluster: &Cluster, report: &mut Report) {
-    if let Some(variable) = cluster.head_env.redis_address
+    if let Some(variable) = cluster.head_variable("RAY_REDIS_ADDRESS")
         && !cluster.spec.gcs_fault_tolerance_options().is_set()
         && !cluster.annotation(ENABLED_ANNOTATION).is_some_and(says_true)
     {
@@ -74,7 +74,7 @@ rule! {
 
 fn password(&FaultTolerance { cluster, .. }: &FaultTolerance, report: &mut Report) {
     superseded(cluster.head.param("redis-password"), "redis-password", "redisPassword", report);
-    superseded(cluster.head_env.redis_password, "REDIS_PASSWORD", "redisPassword", report);
+    superseded(cluster.head_variable("REDIS_PASSWORD"), "REDIS_PASSWORD", "redisPassword", report);
 }
 
 rule! {
@@ -88,7 +88,7 @@ rule! {
 }
 
 fn address(&FaultTolerance { cluster, .. }: &FaultTolerance, report: &mut Report) {
-    superseded(cluster.head_env.redis_address, "RAY_REDIS_ADDRESS", "redisAddress", report);
+    superseded(cluster.head_variable("RAY_REDIS_ADDRESS"), "RAY_REDIS_ADDRESS", "redisAddress", report);
 }
 
 rule! {
@@ -123,7 +123,7 @@ fn username(cluster: &Cluster, report: &mut Report) {
     if let Some(param) = cluster.head.param("redis-username") {
         refuse(param, "the parameter redis-username is reserved", hint, report);
     }
-    if let Some(variable) = cluster.head_env.redis_username {
+    if let Some(variable) = cluster.head_variable("REDIS_USERNAME") {
         let hint = format_args!("{hint}, or rename it if it is for your own code");
         refuse(variable, "the variable REDIS_USERNAME is reserved", hint, report);
     }
@@ -143,7 +143,7 @@ rule! {
 fn credentials(&FaultTolerance { cluster, options }: &FaultTolerance, report: &mut Report) {
     if cluster.is_created && options.backend() != "rocksdb" {
         for credential in [options.redis_username(), options.redis_password()] {
-            checks::value_from(EnvVar::view(credential.node()), "the head Pod cannot be created", report);
+            pod::value_from(EnvVar::view(credential.node()), "the head Pod cannot be created", report);
         }
     }
 }
@@ -152,10 +152,10 @@ pub fn inert(&FaultTolerance { cluster, options }: &FaultTolerance, report: &mut
     let is_explained = options.backend() == "rocksdb" || options.storage().is_set();
     if options.redis_address().is_empty()
         && !is_explained
-        && cluster.head_env.redis_address.is_none()
+        && cluster.head_variable("RAY_REDIS_ADDRESS").is_none()
         && cluster.is_created
     {
         let message = "there is no Redis address, so the GCS keeps its state in memory and loses it with the head";
-        report.fault(options.redis_address(), message, "set it to the host and port of your Redis");
+        report.problem(options.redis_address(), message, "set it to the host and port of your Redis");
     }
 }

@@ -124,7 +124,7 @@ fn switch(params: &Params, report: &mut Report) {
             && !is_overridden(params, flag)
         {
             let message = format_args!("--{flag} takes no value and would be given one, so ray start exits");
-            report.fault_if(params.is_pasted, value, message, "write \"true\" or \"false\"");
+            report.problem_if(params.is_pasted, value, message, "write \"true\" or \"false\"");
         }
     }
 }
@@ -158,7 +158,7 @@ fn integer(params: &Params, report: &mut Report) {
             Ok(amount) if amount.is_positive() => format!("write \"{}\"", amount.units()),
             _ => "write a whole number, or remove the parameter".to_owned(),
         };
-        report.fault(
+        report.problem(
             field,
             format_args!("--{flag} takes a whole number and {field} is none, so ray start exits"),
             hint,
@@ -182,7 +182,7 @@ fn unknown(params: &Params, report: &mut Report) {
             && rendering(flag, value, report.target()) != Rendering::Dropped
         {
             let hint = suggest(closest(flag, FLAGS.iter().map(|(name, _)| *name)), "see ray start --help");
-            report.fault(value, "this is no known flag of ray start, which exits on one that it lacks", hint);
+            report.problem(value, "this is no known flag of ray start, which exits on one that it lacks", hint);
         }
     }
 }
@@ -202,7 +202,7 @@ fn head_only(params: &Params, report: &mut Report) {
             && rendering(flag, value, report.target()) != Rendering::Dropped
         {
             let message = format_args!("--{flag} is for the head only, so these workers never join the cluster");
-            report.fault(value, message, "remove it from this group");
+            report.problem(value, message, "remove it from this group");
         }
     }
 }

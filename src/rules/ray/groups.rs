@@ -1,10 +1,11 @@
 //! The names, sizes and labels of the groups.
 
-use super::cluster::{AnyGroup, Cluster, Worker};
+use super::subjects::{AnyGroup, Worker};
 use super::{IGNORED, NO_POD, refuse, refuse_since, require_gate};
 use crate::model::target::kuberay;
-use crate::rules::pod::checks;
+use crate::rules::checks;
 use crate::rules::prelude::*;
+use crate::workload::ray::Cluster;
 
 const WORKER: Example = Example::at(example::WORKER);
 /// How much of `<cluster>-<group>` begins the name of a worker Pod.
@@ -32,7 +33,7 @@ fn duplicate_names(cluster: &Cluster, report: &mut Report) {
     for name in cluster.spec.worker_group_specs().iter().map(|worker| worker.group_name()) {
         if !seen.insert(name.as_str()) {
             let message = format_args!("an earlier group is also named {name}, so both would claim the same Pods");
-            report.fault_if(cluster.is_created, name, message, "give each group a name of its own");
+            report.problem_if(cluster.is_created, name, message, "give each group a name of its own");
         }
     }
 }
@@ -55,7 +56,7 @@ fn invalid_name(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
     let name = field.as_str();
     if let Err(flaw) = Format::LabelValue.check(name) {
         let message = format_args!("the group name {field} {flaw}, so {NO_POD}");
-        return report.fault(field, message, Format::Label.advice(name));
+        return report.problem(field, message, Format::Label.advice(name));
     }
     let in_pod_name = &name[..name.len().min(POD_NAME_PREFIX.saturating_sub(cluster.name_length + 1))];
     let is_misplaced = |pair: &[u8]| matches!(pair, [b'.', b'.' | b'-'] | [b'-', b'.']);
@@ -63,13 +64,13 @@ fn invalid_name(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
     if has_stray_dot || in_pod_name.bytes().any(|byte| byte == b'_') {
         let stray = if has_stray_dot { "a dot next to another dot or a hyphen" } else { "an underscore" };
         let message = format_args!("the group name {field} puts {stray} in the name of its Pods, so {NO_POD}");
-        return report.fault(field, message, Format::Label.advice(name));
+        return report.problem(field, message, Format::Label.advice(name));
     }
     let (target, gate) = (report.target(), Gate::RayMultiHostIndexing);
     if !(1..=57).contains(&name.len()) && spec.num_of_hosts().or(1) > 1 && target.is_on(gate) {
         let message =
             format_args!("with several hosts a replica, {field} plus a suffix is no label value, so {NO_POD}");
-        report.fault_if(!target.doubts_gate(gate), field, message, "use a name of 1 to 57 characters");
+        report.problem_if(!target.doubts_gate(gate), field, message, "use a name of 1 to 57 characters");
     }
 }
 
@@ -85,7 +86,7 @@ rule! {
 fn reserved_name(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
     if spec.group_name() == "headgroup" && cluster.is_created {
         let message = "\"headgroup\" is the head's own group name, so KubeRay would count and delete it as a worker";
-        report.fault(spec.group_name(), message, "choose another name");
+        report.problem(spec.group_name(), message, "choose another name");
     }
 }
 
@@ -149,7 +150,7 @@ fn min_above_max(&Worker { spec, min, max, .. }: &Worker, report: &mut Report) {
         let outcome = if report.target().has(kuberay(1, 6)) { IGNORED } else { "KubeRay runs only maxReplicas" };
         let message = format_args!("minReplicas {min} is above maxReplicas {max}, so {outcome}");
         let hint = format_args!("lower minReplicas to {max}, or raise maxReplicas to {min}");
-        report.fault(spec.min_replicas(), message, hint);
+        report.problem(spec.min_replicas(), message, hint);
     }
 }
 
@@ -169,7 +170,7 @@ fn out_of_range(&Worker { cluster, spec, min, max, .. }: &Worker, report: &mut R
     }
     let (side, key, bound) = if replicas < min { ("below", "minReplicas", min) } else { ("above", "maxReplicas", max) };
     let message = format_args!("replicas {replicas} is {side} {key}, so KubeRay runs {bound} instead");
-    report.fault(spec.replicas(), message, format_args!("set replicas to {bound}, or change {key}"));
+    report.problem(spec.replicas(), message, format_args!("set replicas to {bound}, or change {key}"));
 }
 
 rule! {
@@ -186,8 +187,8 @@ fn hosts(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
     match field.or(1) {
         1.. => {}
         _ if !cluster.is_created => {}
-        0 if cluster.is_embedded() => report.doubt(field, "numOfHosts is 0, which becomes 1 in the RayCluster", hint),
-        hosts => report.fault(field, format_args!("numOfHosts is {hosts}, so the group never has a worker"), hint),
+        0 if cluster.is_embedded() => report.warning(field, "numOfHosts is 0, which becomes 1 in the RayCluster", hint),
+        hosts => report.problem(field, format_args!("numOfHosts is {hosts}, so the group never has a worker"), hint),
     }
 }
 

@@ -1,11 +1,11 @@
 //! The head Service. KubeRay creates no Pod until it has created that.
 
-use super::cluster::{Cluster, says_true};
 use super::ports::{self, DerivedPort};
-use super::service::Draft;
 use crate::model::kinds::{ContainerPort, HeadGroupSpec, Service};
-use crate::rules::pod::checks;
+use crate::rules::checks;
+use crate::rules::checks::service::Draft;
 use crate::rules::prelude::*;
+use crate::workload::ray::{Cluster, says_true};
 
 pub struct HeadService<'a> {
     pub cluster: &'a Cluster<'a>,
@@ -74,10 +74,10 @@ fn derived_ports(service: &HeadService, report: &mut Report) {
         if numbers.insert(number) {
         } else if adds_metrics && number == ports::METRICS {
             let message = format_args!("KubeRay adds a second port {number} named \"metrics\", so {NO_SERVICE}");
-            report.fault(port, message, "name this one metrics if it is Ray's, or else use another number");
+            report.problem(port, message, "name this one metrics if it is Ray's, or else use another number");
         } else {
             let message = format_args!("KubeRay exposes both ports numbered {number} as TCP, so {NO_SERVICE}");
-            report.fault(port, message, "declare only one of them");
+            report.problem(port, message, "declare only one of them");
         }
     }
 }
@@ -97,21 +97,21 @@ fn custom_ports(service: &HeadService, report: &mut Report) {
         let protocol = port.protocol().non_empty().unwrap_or("TCP");
         let numbered = name.as_str().strip_suffix("-port").and_then(|number| number.parse().ok());
         if protocol == "TCP" && derived_numbers.contains(&number) {
-            report.fault(port, format_args!("KubeRay adds port {number} too, so {NO_SERVICE}"), redundant);
+            report.problem(port, format_args!("KubeRay adds port {number} too, so {NO_SERVICE}"), redundant);
         } else if !checks::named(name, "the port's name", Format::Label, NO_SERVICE, report) {
         } else if derived_names.contains(&name.as_str()) || numbered.is_some_and(|number| unnamed.contains(&number)) {
-            report.fault(
+            report.problem(
                 name,
                 format_args!("KubeRay adds a port named {name} too, so {NO_SERVICE}"),
                 "rename this one",
             );
         } else if !names.insert(name.as_str()) {
-            report.fault(name, format_args!("another port is named {name} too, so {NO_SERVICE}"), "rename one");
+            report.problem(name, format_args!("another port is named {name} too, so {NO_SERVICE}"), "rename one");
         } else if !numbers.insert((number, protocol)) {
-            report.fault(port, format_args!("port {number} is listed twice, so {NO_SERVICE}"), "remove one");
+            report.problem(port, format_args!("port {number} is listed twice, so {NO_SERVICE}"), "remove one");
         } else if node_port != 0 && !node_ports.insert((node_port, protocol)) {
             let message = format_args!("two ports have the node port {node_port}, so {NO_SERVICE}");
-            report.fault(port.node_port(), message, "give each its own");
+            report.problem(port.node_port(), message, "give each its own");
         }
     }
 }
@@ -141,7 +141,7 @@ fn dashboard(service: &HeadService, report: &mut Report) {
     };
     let message =
         format_args!("no port is named \"dashboard\", so the {} never reaches its cluster", service.cluster.owner);
-    report.fault(service.declared, message, hint);
+    report.problem(service.declared, message, hint);
 }
 
 rule! {
@@ -166,7 +166,11 @@ fn gcs(service: &HeadService, report: &mut Report) {
         && !service.ports().any(|port| port.1 == number)
     {
         let message = format_args!("the head Service does not forward port {number}, so no worker can join");
-        report.fault(service.declared, message, format_args!("declare {{name: gcs-server, containerPort: {number}}}"));
+        report.problem(
+            service.declared,
+            message,
+            format_args!("declare {{name: gcs-server, containerPort: {number}}}"),
+        );
     }
 }
 
@@ -188,7 +192,7 @@ fn serve(&HeadService { cluster, declared, .. }: &HeadService, report: &mut Repo
         && !ports::derive(declared).any(|port| ports::is_for_serve(port.name, report.target()))
     {
         let message = "no port is named \"serve\", so KubeRay fails to make the Serve Service and starts no Pod";
-        report.fault(declared, message, "add {name: serve, containerPort: 8000}");
+        report.problem(declared, message, "add {name: serve, containerPort: 8000}");
     }
 }
 
@@ -211,6 +215,6 @@ fn selector_labels(&HeadService { cluster, .. }: &HeadService, report: &mut Repo
         .filter(|value| cluster.is_embedded() || value.as_str().strip_suffix("-head") != cluster.metadata.name().get());
     for changed in creator.into_iter().chain(identifier) {
         let message = "the head Service selects KubeRay's own value of this label, so nothing would reach the head";
-        report.fault(changed, message, "remove the label");
+        report.problem(changed, message, "remove the label");
     }
 }

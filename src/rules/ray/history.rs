@@ -1,12 +1,12 @@
 //! The history server's collector, which KubeRay adds to every Pod.
 
-use super::cluster::{Cluster, variables_named};
-use super::pods::COLLECTOR;
 use super::{IGNORED, refuse, require_gate};
 use crate::model::kinds::{EnvVar, HistoryServerOptions};
 use crate::model::target::kuberay;
-use crate::rules::pod::checks;
+use crate::rules::checks;
 use crate::rules::prelude::*;
+use crate::workload::environment::variables_named;
+use crate::workload::ray::{COLLECTOR, Cluster};
 
 pub struct History<'a> {
     pub cluster: &'a Cluster<'a>,
@@ -22,7 +22,7 @@ impl<'a> History<'a> {
 
     /// Of two variables with one name, the last counts.
     fn variable(&self, name: &str) -> Option<EnvVar<'a>> {
-        self.env().iter().filter(|variable| variable.name() == name).last()
+        variables_named(self.env(), &[name]).last()
     }
 
     fn value(&self, name: &str) -> &'a str {

@@ -1,10 +1,10 @@
 //! The Ingress that KubeRay makes for the dashboard.
 
-use super::address::parse_ip;
-use super::cluster::Cluster;
 use crate::model::kinds::IngressOptions;
-use crate::rules::pod::checks;
+use crate::rules::checks;
+use crate::rules::checks::address::parse_ip;
 use crate::rules::prelude::*;
+use crate::workload::ray::Cluster;
 
 /// A cluster with `enableIngress`, whether or not it has options.
 pub struct Ingress<'a> {
@@ -33,13 +33,13 @@ fn invalid(&Ingress { cluster, options }: &Ingress, report: &mut Report) {
         // On OpenShift KubeRay makes a Route instead, which has no class.
         if let Err(flaw) = Format::Subdomain.check(class.as_str()) {
             let message = format_args!("the IngressClass name {class} {flaw}, so {NO_INGRESS}");
-            report.doubt(class, message, Format::Subdomain.advice(class.as_str()));
+            report.warning(class, message, Format::Subdomain.advice(class.as_str()));
         }
     }
     let name = options.host();
     if parse_ip(name.as_str()).is_some() {
         let message = format_args!("the host {name} is an IP address, so {NO_INGRESS}");
-        report.fault(name, message, "use a DNS name, or leave it out to match every host");
+        report.problem(name, message, "use a DNS name, or leave it out to match every host");
     } else if !name.is_empty() {
         host(name, report);
     }
@@ -54,7 +54,7 @@ fn host(field: Text, report: &mut Report) {
     let name = field.as_str();
     if let Err(flaw) = Format::Subdomain.check(name.strip_prefix("*.").unwrap_or(name)) {
         let hint = "write a lower-case DNS name without scheme, port or path, such as ray.example.com or *.example.com";
-        report.fault(field, format_args!("the host {field} {flaw}, so {NO_INGRESS}"), hint);
+        report.problem(field, format_args!("the host {field} {flaw}, so {NO_INGRESS}"), hint);
     }
 }
 
@@ -63,13 +63,13 @@ fn path(options: IngressOptions, report: &mut Report) {
     let Some(path) = field.non_empty() else { return };
     if !path.starts_with('/') {
         let message = format_args!("the path {field} does not start with a slash, so {NO_INGRESS}");
-        return report.fault(field, message, format_args!("write {}", quoted(&format!("/{path}"))));
+        return report.problem(field, message, format_args!("write {}", quoted(&format!("/{path}"))));
     }
     let inside = ["//", "/./", "/../", "%2f", "%2F"].into_iter().find(|sequence| path.contains(sequence));
     let stray = inside.or_else(|| ["/..", "/."].into_iter().find(|end| path.ends_with(end)));
     if let Some(stray) = stray.filter(|_| options.path_type() != "ImplementationSpecific") {
         let message = format_args!("the path {field} has \"{stray}\", so {NO_INGRESS}");
-        report.fault(field, message, "remove that, or set pathType to ImplementationSpecific");
+        report.problem(field, message, "remove that, or set pathType to ImplementationSpecific");
     }
 }
 
@@ -80,6 +80,6 @@ pub fn inert(cluster: &Cluster, report: &mut Report) {
         && cluster.is_created
     {
         let hint = "set enableIngress to true, or remove them";
-        report.fault(head.ingress_options(), "there is no Ingress, so its options have no effect", hint);
+        report.problem(head.ingress_options(), "there is no Ingress, so its options have no effect", hint);
     }
 }

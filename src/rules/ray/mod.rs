@@ -1,8 +1,6 @@
 //! Rules for a Ray cluster, whether it stands alone or is embedded in another kind.
 
-mod address;
 mod autoscaler;
-pub(super) mod cluster;
 pub(super) mod fault_tolerance;
 mod flags;
 mod groups;
@@ -12,12 +10,12 @@ mod ingress;
 pub(super) mod names;
 mod network_policy;
 mod params;
-pub(super) mod pods;
+mod pods;
 pub(super) mod ports;
 mod resources;
 mod rocksdb;
 mod security;
-pub(super) mod service;
+mod subjects;
 pub(super) mod updates;
 mod upgrade;
 mod versions;
@@ -28,39 +26,26 @@ use std::fmt::Display;
 
 pub(super) use walk::check_cluster;
 
-use super::pod::{NO_POD, Pod};
-use super::{rayjob, rayservice};
-use crate::model::kinds::{RayCluster, RayCronJob, RayJob};
+use super::pod::NO_POD;
+use crate::model::kinds::RayCluster;
 use crate::model::target::Release;
+use crate::model::values::ray_version::RayVersion;
 use crate::rules::prelude::*;
-use cluster::Cluster;
+use crate::workload::ray::Cluster;
 
-/// What follows from every fault that KubeRay's own validation finds.
+/// What follows from every problem that KubeRay's own validation finds.
 pub(super) const IGNORED: &str = "KubeRay starts nothing";
-/// The label that names a Pod's RayCluster, and the key of a `clusterSelector`.
-pub(super) const CLUSTER_KEY: &str = "ray.io/cluster";
 
-/// Checks any of the four Ray kinds, and returns the Pods that KubeRay will make for it.
-pub fn check<'a>(workload: &Workload<'a>, report: &mut Report<'_>) -> Vec<Pod<'a>> {
-    report.examine(workload);
-    match workload.kind {
-        Kind::RayCluster => {
-            let cluster = Cluster::new(workload, workload.object::<RayCluster>().spec(), report.target());
-            if let Some(old) = workload.old::<RayCluster>() {
-                report.examine(&updates::Update { old: old.spec(), new: cluster.spec });
-            }
-            check_cluster(&cluster, report)
-        }
-        Kind::RayJob => rayjob::check(workload, workload.object::<RayJob>().spec(), report),
-        Kind::RayCronJob => rayjob::check(workload, workload.object::<RayCronJob>().spec().job_template(), report),
-        Kind::RayService => rayservice::check(workload, report),
-        Kind::JobSet => Vec::new(),
+/// Checks an update of a RayCluster, if this is one.
+pub(super) fn check_update(workload: &Workload<'_>, report: &mut Report<'_>) {
+    if let Some(old) = workload.old::<RayCluster>() {
+        report.examine(&updates::Update { old: old.spec(), new: workload.spec() });
     }
 }
 
 /// Reports something that KubeRay's own validation refuses.
 pub(super) fn refuse<'d>(field: impl Field<'d>, problem: impl Display, hint: impl Display, report: &mut Report<'_>) {
-    report.fault(field, format_args!("{problem}, so {IGNORED}"), hint);
+    report.problem(field, format_args!("{problem}, so {IGNORED}"), hint);
 }
 
 /// The same for something that releases before `release` accept.
@@ -74,7 +59,7 @@ pub(super) fn refuse_since<'d>(
     if report.target().has(release) {
         refuse(field, problem, hint, report);
     } else {
-        report.fault(field, format_args!("{problem}, which {release} and later refuse"), hint);
+        report.problem(field, format_args!("{problem}, which {release} and later refuse"), hint);
     }
 }
 
@@ -85,4 +70,16 @@ pub(super) fn require_gate<'d>(gate: Gate, feature: &str, field: impl Field<'d>,
         let hint = format_args!("remove it, or pass --feature-gates {gate}=true to both KubeRay and anteroom");
         refuse(field, problem, hint, report);
     }
+}
+
+/// Refuses `field` unless `rayVersion` says that Ray is new enough for `feature`.
+fn require_ray<'d>(cluster: &Cluster, needed: RayVersion, feature: &str, field: impl Field<'d>, report: &mut Report) {
+    let stated = cluster.spec.ray_version();
+    let (state, hint) = match RayVersion::parse(stated.as_str()) {
+        Some(version) if version >= needed => return,
+        Some(version) => (format!("is {version}"), "move the images and rayVersion to a newer Ray"),
+        None if stated.is_empty() => ("is not set".to_owned(), "set rayVersion to the version in the images"),
+        None => (format!("{stated} is no version"), "set rayVersion to the version in the images"),
+    };
+    refuse(field, format_args!("{feature} needs Ray {needed} and rayVersion {state}"), hint, report);
 }

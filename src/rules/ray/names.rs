@@ -39,7 +39,7 @@ pub fn length(kind: Kind, limit: usize, workload: &Workload, report: &mut Report
 pub fn too_long(certain: bool, limit: usize, workload: &Workload, report: &mut Report) {
     let (kind, length) = (workload.kind, workload.name.len());
     let message = format_args!("the name has {length} characters, and KubeRay runs no {kind} with more than {limit}");
-    report.fault_if(certain, source(workload), message, format_args!("shorten it by {}", length - limit));
+    report.problem_if(certain, source(workload), message, format_args!("shorten it by {}", length - limit));
 }
 
 pub fn format(kind: Kind, workload: &Workload, report: &mut Report) {
@@ -52,5 +52,5 @@ pub fn format(kind: Kind, workload: &Workload, report: &mut Report) {
     };
     let field = source(workload);
     let message = format_args!("the name {field} {flaw}, so KubeRay cannot name Services after it and runs nothing");
-    report.fault(field, message, Format::LetterLabel.advice(field.as_str()));
+    report.problem(field, message, Format::LetterLabel.advice(field.as_str()));
 }

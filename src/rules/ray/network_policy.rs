@@ -1,12 +1,12 @@
 //! The NetworkPolicies that KubeRay makes for the head and for each worker group.
 
-use super::address::Cidr;
-use super::cluster::Cluster;
 use super::{IGNORED, refuse, require_gate};
 use crate::model::kinds::{NetworkPolicyOptions, NetworkPolicyPeer, NetworkPolicyPort, NetworkRules};
 use crate::model::target::kuberay;
-use crate::rules::pod::checks;
+use crate::rules::checks;
+use crate::rules::checks::address::Cidr;
 use crate::rules::prelude::*;
+use crate::workload::ray::Cluster;
 
 pub struct NetworkPolicy<'a> {
     pub cluster: &'a Cluster<'a>,
@@ -138,11 +138,11 @@ fn peer(peer: NetworkPolicyPeer, report: &mut Report) {
     match (selectors.into_iter().any(Field::is_set), block.is_set()) {
         (false, false) => {
             let hint = "add a podSelector, a namespaceSelector or an ipBlock";
-            report.fault(peer, format_args!("this peer is empty, so {NO_POLICY}"), hint);
+            report.problem(peer, format_args!("this peer is empty, so {NO_POLICY}"), hint);
         }
         (true, true) => {
             let message = format_args!("one peer has both an ipBlock and a selector, so {NO_POLICY}");
-            report.fault(peer, message, "make them two entries of the list");
+            report.problem(peer, message, "make them two entries of the list");
         }
         _ => {}
     }
@@ -153,7 +153,7 @@ fn peer(peer: NetworkPolicyPeer, report: &mut Report) {
     for field in block.except() {
         if Cidr::require(field, field.as_str(), NO_POLICY, report).is_some_and(|hole| !range.strictly_contains(hole)) {
             let message = format_args!("{field} is not a smaller part of {cidr}, so {NO_POLICY}");
-            report.fault(field, message, "list only ranges inside the cidr");
+            report.problem(field, message, "list only ranges inside the cidr");
         }
     }
 }
@@ -167,7 +167,7 @@ fn port(entry: NetworkPolicyPort, report: &mut Report) {
         Some(first) => _ = checks::within(entry.end_port(), first..=65535, NO_POLICY, report),
         None => {
             let message = format_args!("the range has no number to start at, so {NO_POLICY}");
-            report.fault(entry.end_port(), message, "set port to a number, or remove endPort");
+            report.problem(entry.end_port(), message, "set port to a number, or remove endPort");
         }
     }
 }

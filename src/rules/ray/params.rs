@@ -1,9 +1,10 @@
 //! `rayStartParams`, which KubeRay pastes unquoted into a line of bash as `--key=value`.
 
-use super::cluster::{AnyGroup, RayNode, StartCommand};
+use super::subjects::{AnyGroup, RayNode};
 use super::{refuse, refuse_since};
 use crate::model::target::kuberay;
 use crate::rules::prelude::*;
+use crate::workload::ray::StartCommand;
 
 /// A group's `rayStartParams`, if it has any and they reach `ray start`.
 pub struct Params<'a> {
@@ -102,7 +103,7 @@ fn resources(params: &Params, report: &mut Report) {
     {
         let message = "bash strips the quotes from this JSON, so ray start cannot read it and exits";
         let hint = r#"quote it for bash as well, as in '"{\"name\": 1}"', or use the group's resources field"#;
-        report.fault_if(is_bare, field, message, hint);
+        report.problem_if(is_bare, field, message, hint);
     }
 }
 
@@ -137,7 +138,7 @@ fn syntax(params: &Params, report: &mut Report) {
     for (key, field) in params.iter() {
         if key.starts_with('-') {
             let hint = format_args!("write {}", quoted(key.trim_start_matches('-')));
-            report.fault(
+            report.problem(
                 field,
                 "KubeRay adds the hyphens itself, so ray start would not know this flag and exit",
                 hint,
@@ -147,7 +148,7 @@ fn syntax(params: &Params, report: &mut Report) {
             && !(key == "resources" && unprotected_resources(params).is_some())
         {
             let message = format_args!("the value has {stray}, so bash would not hand it to ray start in one piece");
-            report.fault(field, message, "put quotes for bash inside those for YAML, as in \"'a b'\"");
+            report.problem(field, message, "put quotes for bash inside those for YAML, as in \"'a b'\"");
         }
     }
 }

@@ -1,9 +1,10 @@
 //! The ports that KubeRay derives from a Ray container, and those that Ray really listens on.
 
-use super::cluster::{RayNode, StartCommand};
+use super::subjects::RayNode;
 use crate::model::kinds::ContainerPort;
 use crate::model::target::kuberay;
 use crate::rules::prelude::*;
+use crate::workload::ray::StartCommand;
 
 pub const GCS: i64 = 6379;
 pub const SERVE: i64 = 8000;
@@ -79,7 +80,7 @@ fn declared_mismatch(node: &RayNode, report: &mut Report) {
         }
         let message = format_args!("the {name} port is {number} but Ray listens on {actual}, so nothing answers there");
         let hint = format_args!("write {actual}, or set {flag}: \"{number}\" in rayStartParams");
-        report.fault(port.container_port(), message, hint);
+        report.problem(port.container_port(), message, hint);
     }
 }
 
@@ -101,7 +102,7 @@ fn default_mismatch(node: &RayNode, report: &mut Report) {
             && node.start_command() != StartCommand::Custom
         {
             let message = format_args!("KubeRay's \"{name}\" port stays at {default}, so nothing answers there");
-            report.fault(
+            report.problem(
                 param,
                 message,
                 format_args!("declare {{name: {name}, containerPort: {actual}}} in the Ray container"),

@@ -1,9 +1,10 @@
 //! What Ray is told that a node has, against what its container is given.
 
-use super::cluster::{RayNode, mount_at};
 use super::params::Params;
+use super::subjects::RayNode;
 use crate::model::target::kuberay;
 use crate::rules::prelude::*;
+use crate::workload::ray::mount_at;
 
 const WORKER: Example = Example::at(example::WORKER);
 const SMALLEST_OBJECT_STORE: i64 = 75 << 20;
@@ -75,12 +76,12 @@ fn quantities(node: &RayNode, report: &mut Report) {
         && amount < (1 << 20).into()
     {
         let message = format_args!("{field} is in thousandths of a byte, so Ray takes the node to have no memory");
-        report.fault(field, message, format_args!("write {}", quoted(&format!("{number}Mi"))));
+        report.problem(field, message, format_args!("write {}", quoted(&format!("{number}Mi"))));
     }
     for (_, amount) in node.group.resources.iter() {
         if amount.as_str().parse::<Quantity>().is_err() {
             let message = format_args!("{amount} is no quantity, so KubeRay drops this resource");
-            report.fault(amount, message, "write a number, with a suffix such as Gi if it needs one");
+            report.problem(amount, message, "write a number, with a suffix such as Gi if it needs one");
         }
     }
 }
@@ -102,7 +103,7 @@ fn object_store(params: &Params, report: &mut Report) {
     let (node, shown) = (params.node, size.in_bytes());
     if size < SMALLEST_OBJECT_STORE.into() {
         let message = format_args!("the size is in bytes and {size} is below Ray's minimum, so ray start exits");
-        report.fault(field, message, format_args!("use {SMALLEST_OBJECT_STORE} or more"));
+        report.problem(field, message, format_args!("use {SMALLEST_OBJECT_STORE} or more"));
     } else if node.group.params.get("plasma-directory").is_some() {
         // The store is then a file, of any size.
     } else if let Some(limit) = node.limit("memory").filter(|limit| size > *limit) {
@@ -110,13 +111,17 @@ fn object_store(params: &Params, report: &mut Report) {
             "an object store of {shown} exceeds the memory limit of {}, so ray start exits",
             limit.in_bytes()
         );
-        report.fault(field, message, "raise the limit, or remove the parameter to have Ray take 30% of it");
+        report.problem(field, message, "raise the limit, or remove the parameter to have Ray take 30% of it");
     } else if let Some(room) = node.shared_memory().filter(|room| size > *room) {
         let message = format_args!(
             "an object store of {shown} exceeds the {} of /dev/shm, so ray start exits or keeps it on slow disk",
             room.in_bytes()
         );
-        report.fault(field, message, "lower it, or enlarge /dev/shm through a memory limit or its volume's sizeLimit");
+        report.problem(
+            field,
+            message,
+            "lower it, or enlarge /dev/shm through a memory limit or its volume's sizeLimit",
+        );
     }
 }
 
@@ -139,7 +144,7 @@ fn memory(node: &RayNode, told: Option<(Text, Quantity)>, report: &mut Report) {
         let (told, limit) = (told.in_bytes(), limit.in_bytes());
         let message =
             format_args!("Ray is told of {told} in a container limited to {limit}, so it may be killed for memory");
-        report.fault(field, message, "raise the limit, or remove this to have KubeRay pass the limit on");
+        report.problem(field, message, "raise the limit, or remove this to have KubeRay pass the limit on");
     }
 }
 
@@ -161,7 +166,7 @@ fn cpus(node: &RayNode, told: Option<(Text, Quantity)>, report: &mut Report) {
     {
         let message =
             format_args!("Ray is told of {told} CPUs in a container limited to {limit}, so its tasks are throttled");
-        report.fault(field, message, "raise the limit, or remove this to have KubeRay pass the limit on");
+        report.problem(field, message, "raise the limit, or remove this to have KubeRay pass the limit on");
     }
 }
 
@@ -185,7 +190,7 @@ fn gpus(node: &RayNode, told: Option<(Text, Quantity)>, report: &mut Report) {
         let message = format_args!(
             "Ray's GPU count is {told} and the container's is {given}, so tasks get devices that are not there"
         );
-        report.fault(
+        report.problem(
             field,
             message,
             "add the GPUs to the container's limits, or remove this to have KubeRay count them",

@@ -1,12 +1,13 @@
 //! GCS fault tolerance on an embedded RocksDB, which lives on a claim that the head mounts.
 
-use super::cluster::{Cluster, variables_named};
 use super::fault_tolerance::FaultTolerance;
 use super::refuse;
 use crate::model::kinds::FaultToleranceOptions;
 use crate::model::target::kuberay;
-use crate::rules::pod::checks;
+use crate::rules::checks;
 use crate::rules::prelude::*;
+use crate::workload::environment::variables_named;
+use crate::workload::ray::Cluster;
 
 pub struct RocksDb<'a> {
     pub cluster: &'a Cluster<'a>,
@@ -144,7 +145,7 @@ fn storage(&RocksDb { cluster, options }: &RocksDb, report: &mut Report) {
         // The API server takes any name in a Pod's volume.
         if let Err(flaw) = Format::Subdomain.check(name) {
             let message = format_args!("the claim name {} {flaw}, so the head waits for it forever", quoted(name));
-            report.doubt(storage.claim_name(), message, Format::Subdomain.advice(name));
+            report.warning(storage.claim_name(), message, Format::Subdomain.advice(name));
         }
         return;
     }
@@ -155,6 +156,6 @@ fn storage(&RocksDb { cluster, options }: &RocksDb, report: &mut Report) {
     }
     if storage.size().parse().is_some_and(|size| !size.is_ok_and(Quantity::is_positive)) {
         let message = format_args!("the size {} is no amount above 0, so {outcome}", storage.size());
-        report.fault(storage.size(), message, "use a size such as 10Gi");
+        report.problem(storage.size(), message, "use a size such as 10Gi");
     }
 }

@@ -1,11 +1,12 @@
 //! Token authentication and mutual TLS.
 
-use super::cluster::{Cluster, variables_named};
-use super::{NO_POD, refuse, require_gate};
+use super::{NO_POD, refuse, require_gate, require_ray};
 use crate::model::kinds::{AuthOptions, EnvVar, TlsOptions, VolumeMount};
 use crate::model::target::kuberay;
 use crate::model::values::ray_version::RayVersion;
 use crate::rules::prelude::*;
+use crate::workload::environment::variables_named;
+use crate::workload::ray::Cluster;
 
 pub struct Auth<'a> {
     pub cluster: &'a Cluster<'a>,
@@ -44,7 +45,7 @@ rule! {
 fn token_version(auth: &Auth, report: &mut Report) {
     // Authentication by Kubernetes asks for a later Ray still.
     if auth.is_on() && !(auth.is_by_kubernetes() && report.target().has(kuberay(1, 6))) {
-        auth.cluster.require_ray(RayVersion::new(2, 52, 0), "token authentication", auth.options.mode(), report);
+        require_ray(auth.cluster, RayVersion::new(2, 52, 0), "token authentication", auth.options.mode(), report);
     }
 }
 
@@ -79,7 +80,7 @@ rule! {
 fn kubernetes_version(auth: &Auth, report: &mut Report) {
     if auth.is_by_kubernetes() {
         let field = auth.options.enable_k8s_token_auth();
-        auth.cluster.require_ray(RayVersion::new(2, 55, 0), "enableK8sTokenAuth", field, report);
+        require_ray(auth.cluster, RayVersion::new(2, 55, 0), "enableK8sTokenAuth", field, report);
     }
 }
 
@@ -122,14 +123,14 @@ fn secret_name(auth: &Auth, report: &mut Report) {
         && !Format::Subdomain.accepts(field.as_str())
     {
         let hint = format_args!("name the Secret that holds the token, in {}", Format::Subdomain.description());
-        report.fault(field, format_args!("this is no valid Secret name, so {NO_POD}"), hint);
+        report.problem(field, format_args!("this is no valid Secret name, so {NO_POD}"), hint);
     }
 }
 
 pub fn inert(&Auth { cluster, options }: &Auth, report: &mut Report) {
     if options.mode().is_empty() && !cluster.uses_kubernetes_auth() && cluster.is_created {
         let message = "authOptions has no mode, so authentication stays off";
-        report.fault(options.mode(), message, "set mode to token, or to disabled if that is meant");
+        report.problem(options.mode(), message, "set mode to token, or to disabled if that is meant");
     }
 }
 

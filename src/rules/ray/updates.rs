@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::cluster::Group;
 use super::ports;
 use crate::model::equality::differences;
 use crate::model::kinds::{ContainerPort, RayClusterSpec, WorkerGroupSpec};
 use crate::model::target::kuberay;
 use crate::rules::prelude::*;
+use crate::workload::ray::{Group, Replicas};
 
 pub struct Update<'a> {
     pub old: RayClusterSpec<'a>,
@@ -41,8 +41,7 @@ impl<'a> Update<'a> {
 }
 
 fn has_pods(worker: WorkerGroupSpec) -> bool {
-    let wanted = worker.replicas().or(0).max(worker.min_replicas().or(0));
-    wanted.min(worker.max_replicas().or(wanted)) > 0 && !worker.suspend().is_true()
+    Replicas::of(worker).wanted > 0
 }
 
 /// The first place in `new` that differs from `old`, outside the fields with the `exempt` keys.
@@ -79,7 +78,7 @@ fn not_applied(update: &Update, report: &mut Report) {
         "delete them when it suits, and KubeRay makes new ones"
     };
     for change in head.into_iter().chain(autoscaler_change(old, new)).chain(workers) {
-        report.fault(change, "this change reaches new Pods only, and the running ones stay as they are", hint);
+        report.problem(change, "this change reaches new Pods only, and the running ones stay as they are", hint);
     }
 }
 
@@ -125,7 +124,7 @@ fn head_service(&Update { old, new }: &Update, report: &mut Report) {
     ];
     for change in changes.into_iter().flatten() {
         let message = "KubeRay never updates the head Service, so this change does not reach it";
-        report.fault(change, message, "delete the Service, and KubeRay makes a new one");
+        report.problem(change, message, "delete the Service, and KubeRay makes a new one");
     }
 }
 
@@ -156,6 +155,6 @@ fn group_removed(update: &Update, report: &mut Report) {
         let message = format_args!("the group {name} is gone, but KubeRay leaves its Pods running");
         let hint =
             format_args!("delete this cluster's Pods that have the label ray.io/group={}", escaped(name.as_str()));
-        report.fault(update.new.worker_group_specs(), message, hint);
+        report.problem(update.new.worker_group_specs(), message, hint);
     }
 }

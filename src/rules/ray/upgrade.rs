@@ -1,10 +1,10 @@
 //! A cluster's own `upgradeStrategy`.
 
-use super::cluster::Cluster;
 use super::{IGNORED, refuse};
 use crate::model::target::kuberay;
-use crate::rules::pod::checks;
+use crate::rules::checks;
 use crate::rules::prelude::*;
+use crate::workload::ray::Cluster;
 
 rule! {
     /// A RayCluster's `upgradeStrategy.type` is neither `Recreate` nor `None`.

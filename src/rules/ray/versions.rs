@@ -1,9 +1,10 @@
 //! The versions of Ray in a cluster, as far as the tags of official images show them.
 
-use super::cluster::{Cluster, RayNode};
+use super::subjects::RayNode;
 use crate::model::target::kuberay;
 use crate::model::values::ray_version::{RayImage, RayVersion};
 use crate::rules::prelude::*;
+use crate::workload::ray::Cluster;
 
 /// From this `rayVersion` on, KubeRay probes one HTTP endpoint that earlier releases of Ray lack.
 const UNIFIED_PROBE: RayVersion = RayVersion::new(2, 53, 0);
@@ -17,16 +18,16 @@ rule! {
     example: Example::at(example::WORKER_CONTAINER).bad("image: rayproject/ray:2.52.0").good("image: rayproject/ray:2.56.0-gpu"),
 }
 
-fn worker_version(&RayNode { cluster, group, ray }: &RayNode, report: &mut Report) {
+fn worker_version(&RayNode { cluster, group, ray, .. }: &RayNode, report: &mut Report) {
     let Some(head) = cluster.head_image.filter(|_| !group.is_head) else { return };
     let Some(worker) = RayImage::parse(ray.image().as_str()) else { return };
     let outcome = "so they exit instead of joining";
     if worker.ray != head.ray {
         let message = format_args!("these workers run Ray {} and the head {}, {outcome}", worker.ray, head.ray);
-        report.fault(ray.image(), message, format_args!("use a {} tag", head.ray));
+        report.problem(ray.image(), message, format_args!("use a {} tag", head.ray));
     } else if let Some((theirs, heads)) = worker.python.zip(head.python).filter(|(theirs, heads)| theirs != heads) {
         let message = format_args!("these workers run Python 3.{theirs} and the head 3.{heads}, {outcome}");
-        report.fault(ray.image(), message, format_args!("use a py3{heads} tag"));
+        report.problem(ray.image(), message, format_args!("use a py3{heads} tag"));
     }
 }
 
@@ -56,5 +57,5 @@ fn stated_version(cluster: &Cluster, report: &mut Report) {
             "chooses probes and allows features for the wrong release"
         };
     let message = format_args!("rayVersion is {stated} but the head's image has Ray {actual}, so KubeRay {outcome}");
-    report.fault(field, message, format_args!("write \"{actual}\", or change the images"));
+    report.problem(field, message, format_args!("write \"{actual}\", or change the images"));
 }

@@ -1,32 +1,36 @@
 //! One pass over a cluster spec. An optional block is examined only if it is there.
 
 use super::autoscaler::Autoscaler;
-use super::cluster::{AnyGroup, Cluster, Group, RayNode, Worker};
 use super::fault_tolerance::FaultTolerance;
 use super::head_service::HeadService;
 use super::history::History;
 use super::ingress::Ingress;
 use super::network_policy::NetworkPolicy;
 use super::params::Params;
-use super::pods::{self, RayPod};
 use super::rocksdb::RocksDb;
 use super::security::{Auth, Tls};
-use crate::rules::pod::Pod;
+use super::subjects::{AnyGroup, RayNode, Worker};
+use crate::rules::pod;
 use crate::rules::prelude::*;
+use crate::workload::ray::Replicas;
+use crate::workload::ray::{Cluster, Group};
 
-/// Checks a cluster spec, and returns the Pods that KubeRay will make from it.
-pub fn check_cluster<'a>(cluster: &Cluster<'a>, report: &mut Report<'_>) -> Vec<Pod<'a>> {
+/// Checks the workload's cluster, if it has one, and the Pods that KubeRay will make for it.
+pub fn check_cluster(workload: &Workload<'_>, report: &mut Report<'_>) {
+    let Some(cluster) = &workload.ray_cluster else { return };
     report.examine(cluster);
     check_options(cluster, report);
-    let workers = cluster.spec.worker_group_specs();
-    let mut pods = Vec::with_capacity(2 + workers.len());
-    pods.extend(check_group(cluster, &cluster.head, 1, report));
-    for spec in workers {
-        let worker = Worker::new(cluster, spec);
-        report.examine(&worker);
-        pods.extend(check_group(cluster, &Group::worker(spec), worker.fewest_pods(), report));
+    report.examine(&AnyGroup { cluster, group: &cluster.head });
+    for spec in cluster.spec.worker_group_specs() {
+        let Replicas { min, max, .. } = Replicas::of(spec);
+        report.examine(&Worker { cluster, spec, min, max });
+        report.examine(&AnyGroup { cluster, group: &Group::worker(spec) });
     }
-    pods
+    for pod in &workload.groups {
+        if let Some(group @ Group { ray: Some(ray), .. }) = Group::of(pod.role) {
+            check_node(&RayNode { workload, cluster, group: &group, pod, ray }, report);
+        }
+    }
 }
 
 fn check_options(cluster: &Cluster<'_>, report: &mut Report<'_>) {
@@ -61,15 +65,10 @@ fn check_options(cluster: &Cluster<'_>, report: &mut Report<'_>) {
     }
 }
 
-fn check_group<'a>(cluster: &Cluster<'a>, group: &Group<'a>, count: i64, report: &mut Report<'_>) -> Option<Pod<'a>> {
-    report.examine(&AnyGroup { cluster, group });
-    let ray = group.ray.filter(|_| cluster.is_created)?;
-    let node = RayNode { cluster, group, ray };
-    report.examine(&node);
-    if let Some(params) = Params::of(&node) {
+fn check_node(node: &RayNode<'_>, report: &mut Report<'_>) {
+    report.examine(node);
+    if let Some(params) = Params::of(node) {
         report.examine(&params);
     }
-    let pod = pods::build(cluster, group, ray, count, report.target());
-    report.examine(&RayPod { node: &node, pod: &pod });
-    Some(pod)
+    pod::check(node.pod, report);
 }

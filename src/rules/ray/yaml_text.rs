@@ -29,15 +29,15 @@ impl<'a> YamlText<'a> {
     pub fn require_mapping(&self, outcome: &str, example: &str, report: &mut Report) {
         match &self.parsed {
             Err(error) if error.cause.is_limit() => {
-                report.doubt(self.field, format_args!("the text was not checked ({error})"), "simplify it");
+                report.warning(self.field, format_args!("the text was not checked ({error})"), "simplify it");
             }
             Err(error) => {
                 let hint = error.cause.hint().unwrap_or("mend that line, counted from the start of this text");
-                report.fault(self.field, format_args!("the text is not YAML ({error}), so {outcome}"), hint);
+                report.problem(self.field, format_args!("the text is not YAML ({error}), so {outcome}"), hint);
             }
             Ok(root) if self.root().is_none() => {
                 let message = format_args!("the text is {} and not a mapping, so {outcome}", shape(root));
-                report.fault(self.field, message, format_args!("write keys with values, such as \"{example}\""));
+                report.problem(self.field, message, format_args!("write keys with values, such as \"{example}\""));
             }
             Ok(_) => {}
         }
@@ -49,8 +49,8 @@ impl<'a> YamlText<'a> {
         1 + ends.partition_point(|end| *end < span.start)
     }
 
-    pub fn fault(&self, at: Span, message: impl Display, hint: impl Display, report: &mut Report) {
-        report.fault(self.field, format_args!("line {}: {message}", self.line(at)), hint);
+    pub fn problem(&self, at: Span, message: impl Display, hint: impl Display, report: &mut Report) {
+        report.problem(self.field, format_args!("line {}: {message}", self.line(at)), hint);
     }
 
     /// Reports what Ray refuses in the runtime environment `environment`.
@@ -58,12 +58,12 @@ impl<'a> YamlText<'a> {
         if let Some(variables) = given(environment, "env_vars") {
             if !matches!(variables.value.data, Data::Map(_)) {
                 let message = format_args!("env_vars is {} and not a mapping, so {outcome}", shape(&variables.value));
-                self.fault(variables.key_span, message, "write each variable as NAME: \"value\"", report);
+                self.problem(variables.key_span, message, "write each variable as NAME: \"value\"", report);
             }
             for variable in variables.value.entries().iter().filter(|variable| variable.value.as_str().is_none()) {
                 let message =
                     format_args!("a value in env_vars is {} and not a string, so {outcome}", shape(&variable.value));
-                self.fault(variable.key_span, message, "put it in quotes", report);
+                self.problem(variable.key_span, message, "put it in quotes", report);
             }
         }
         let mut installers = ["conda", "pip", "uv"].into_iter().filter_map(|key| given(environment, key));
@@ -71,13 +71,13 @@ impl<'a> YamlText<'a> {
             let message = format_args!("{} and {} exclude each other, so {outcome}", one.key, other.key);
             let hint =
                 if &*one.key == "conda" { "list pip packages among conda's dependencies" } else { "keep only one" };
-            self.fault(other.key_span, message, hint, report);
+            self.problem(other.key_span, message, hint, report);
         }
         for entry in environment.entries().iter().filter(|entry| !RUNTIME_ENV_KEYS.contains(&&*entry.key)) {
             // Plugins add keys of their own, so only a near miss is a mistake.
             if let Some(near) = closest(&entry.key, RUNTIME_ENV_KEYS) {
                 let hint = did_you_mean(near);
-                self.fault(entry.key_span, "a runtime environment has no such key, so Ray ignores it", hint, report);
+                self.problem(entry.key_span, "a runtime environment has no such key, so Ray ignores it", hint, report);
             }
         }
     }

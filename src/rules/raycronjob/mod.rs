@@ -1,6 +1,6 @@
 //! Rules for a RayCronJob. Its `jobTemplate` is judged as a RayJob.
 
-use crate::model::kinds::{RayCronJob, RayCronJobSpec};
+use crate::model::kinds::RayCronJobSpec;
 use crate::model::target::kuberay;
 use crate::model::values::cron;
 use crate::rules::prelude::*;
@@ -10,7 +10,7 @@ const SPEC: Example = Example::at(example::RAY_CRON_JOB_SPEC).gates("RayCronJob=
 const OBJECT: Example = Example::at(example::RAY_CRON_JOB).gates("RayCronJob=true");
 
 fn spec<'a>(workload: &Workload<'a>) -> Option<RayCronJobSpec<'a>> {
-    (workload.kind == Kind::RayCronJob).then(|| workload.object::<RayCronJob>().spec())
+    (workload.kind == Kind::RayCronJob).then(|| workload.spec())
 }
 
 rule! {
@@ -56,7 +56,7 @@ fn schedule_zone(workload: &Workload, report: &mut Report) {
     let Some(field) = spec(workload).map(RayCronJobSpec::schedule) else { return };
     if cron::split_zone(field.as_str()).is_some() {
         let message = "the schedule names a time zone, and from KubeRay 1.7 such a schedule never runs";
-        report.fault(field, message, "from that release on, put the zone in spec.timeZone");
+        report.problem(field, message, "from that release on, put the zone in spec.timeZone");
     }
 }
 
@@ -79,7 +79,7 @@ fn schedule(workload: &Workload, report: &mut Report) {
         unknown_zone(field, zone, report);
     }
     if let Err(error) = cron::check(schedule) {
-        report.fault(field, format_args!("{error}, so no job ever runs"), error.advice());
+        report.problem(field, format_args!("{error}, so no job ever runs"), error.advice());
     }
 }
 
@@ -105,7 +105,7 @@ fn unknown_zone(field: Text, zone: &str, report: &mut Report) {
         cron::nearest_time_zone(zone).as_deref(),
         "use an IANA name such as \"America/Los_Angeles\", or \"UTC\"",
     );
-    report.fault(field, format_args!("{} is no time zone, so no job ever runs", quoted(zone)), hint);
+    report.problem(field, format_args!("{} is no time zone, so no job ever runs", quoted(zone)), hint);
 }
 
 rule! {
@@ -126,6 +126,6 @@ fn gate(workload: &Workload, report: &mut Report) {
     let target = report.target();
     if !target.is_on(Gate::RayCronJob) && !target.doubts_gate(Gate::RayCronJob) && !spec.suspend().is_true() {
         let hint = "pass --feature-gates RayCronJob=true to both KubeRay and anteroom";
-        report.fault(spec.schedule(), "KubeRay's RayCronJob feature gate is off, so no job ever runs", hint);
+        report.problem(spec.schedule(), "KubeRay's RayCronJob feature gate is off, so no job ever runs", hint);
     }
 }

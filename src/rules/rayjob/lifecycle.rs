@@ -2,7 +2,7 @@
 
 use super::{Job, Mode, SPEC, Update};
 use crate::model::target::kuberay;
-use crate::rules::pod::checks;
+use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::rules::ray::updates::first_change;
 use crate::rules::ray::{IGNORED, refuse};
@@ -116,7 +116,7 @@ fn waiting_mode(&Update { old, new }: &Update, report: &mut Report) {
     let is_waiting = [old, new].iter().any(|job| job.status().job_deployment_status() == "Waiting");
     if is_waiting && old.spec().submission_mode() == "InteractiveMode" && mode != "InteractiveMode" {
         let message = "the job is waiting for an interactive submission, so KubeRay would fail it in any other mode";
-        report.fault(mode, message, "keep InteractiveMode, or create a new RayJob");
+        report.problem(mode, message, "keep InteractiveMode, or create a new RayJob");
     }
 }
 
@@ -146,6 +146,6 @@ fn ignored_update(&Update { old, new }: &Update, report: &mut Report) {
         && let Some(change) = first_change(before.ray_cluster_spec(), after.ray_cluster_spec(), &KUEUES)
     {
         let message = "the job's cluster has been created, and KubeRay does not pass this change on to it";
-        report.fault(change, message, "create a new RayJob, or edit its RayCluster to scale it");
+        report.problem(change, message, "create a new RayJob, or edit its RayCluster to scale it");
     }
 }

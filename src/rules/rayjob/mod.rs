@@ -7,13 +7,12 @@ mod selector;
 mod submission;
 mod submitter;
 
-use super::pod::Pod;
-use super::ray::check_cluster;
-use super::ray::cluster::Cluster;
+use super::pod;
 use super::ray::yaml_text::YamlText;
 use crate::model::kinds::{RayJob, RayJobSpec};
-use crate::model::target::kuberay;
 use crate::rules::prelude::*;
+use crate::workload::Role;
+use crate::workload::ray::{self, Mode};
 
 pub struct Job<'a> {
     workload: &'a Workload<'a>,
@@ -36,33 +35,12 @@ pub struct Update<'a> {
 
 subject!(Job, RuntimeEnv, Update);
 
-/// Who hands the job to Ray.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Mode {
-    K8sJob,
-    Http,
-    Interactive,
-    Sidecar,
-}
-
-impl Mode {
-    fn of(spec: RayJobSpec, target: &Target) -> Option<Self> {
-        match spec.submission_mode().as_str() {
-            "" | "K8sJobMode" => Some(Self::K8sJob),
-            "HTTPMode" => Some(Self::Http),
-            "InteractiveMode" => Some(Self::Interactive),
-            "SidecarMode" if target.has(kuberay(1, 5)) => Some(Self::Sidecar),
-            _ => None,
-        }
-    }
-}
-
 const SPEC: Example = Example::at(example::RAY_JOB_SPEC);
 const ON_EXISTING_CLUSTER: &str = "spec: {rayClusterSpec: null, clusterSelector: {ray.io/cluster: shared}}";
 
-/// Checks a RayJob's spec, and returns the Pods that KubeRay will make for it.
-pub fn check<'a>(workload: &Workload<'a>, spec: RayJobSpec<'a>, report: &mut Report<'_>) -> Vec<Pod<'a>> {
-    let (mode, selects_cluster) = (Mode::of(spec, report.target()), !spec.cluster_selector().is_empty());
+/// Checks a RayJob's spec and its submitter, but not its cluster.
+pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
+    let Some(ray::Job { spec, mode, selects_cluster }) = workload.ray_job else { return };
     let job = Job { workload, spec, mode, selects_cluster, shuts_down: spec.shutdown_after_job_finishes().is_true() };
     report.examine(&job);
     if let Some(deletion) = deletion::Deletion::of(&job, report.target()) {
@@ -74,16 +52,6 @@ pub fn check<'a>(workload: &Workload<'a>, spec: RayJobSpec<'a>, report: &mut Rep
     if let Some(old) = workload.old().filter(|_| workload.kind == Kind::RayJob) {
         report.examine(&Update { old, new: workload.object() });
     }
-
-    let mut pods = Vec::new();
-    if let Some(embedded) = spec.ray_cluster_spec().if_set() {
-        let mut cluster = Cluster::new(workload, embedded, report.target());
-        cluster.is_created = !selects_cluster;
-        cluster.hosts_submitter = mode == Some(Mode::Sidecar);
-        pods = check_cluster(&cluster, report);
-    }
-    if mode == Some(Mode::K8sJob) {
-        pods.extend(submitter::pod(spec));
-    }
-    pods
+    let submitters = workload.groups.iter().filter(|group| matches!(group.role, Role::Submitter));
+    submitters.filter(|group| !group.spec.containers().is_empty()).for_each(|group| pod::check(group, report));
 }

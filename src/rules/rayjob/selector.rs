@@ -3,7 +3,8 @@
 use super::{Job, Mode, ON_EXISTING_CLUSTER, SPEC};
 use crate::model::target::kuberay;
 use crate::rules::prelude::*;
-use crate::rules::ray::{CLUSTER_KEY, refuse, refuse_since};
+use crate::rules::ray::{refuse, refuse_since};
+use crate::workload::ray::CLUSTER_KEY;
 
 const SELECTING: Example = SPEC.given(ON_EXISTING_CLUSTER);
 
@@ -35,7 +36,7 @@ rule! {
 fn both(job: &Job, report: &mut Report) {
     if job.selects_cluster && job.spec.ray_cluster_spec().is_set() {
         let message = "clusterSelector picks an existing cluster, so none is made from this spec";
-        report.fault(job.spec.ray_cluster_spec(), message, "remove one of the two");
+        report.problem(job.spec.ray_cluster_spec(), message, "remove one of the two");
     }
 }
 

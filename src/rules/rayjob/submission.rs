@@ -42,7 +42,7 @@ fn mode(job: &Job, report: &mut Report) {
         Some(mode) => did_you_mean(mode),
         None => pick_one(field.as_str(), known.iter().copied()),
     };
-    report.fault(field, format_args!("this KubeRay has no mode {field}, so the job is never submitted"), hint);
+    report.problem(field, format_args!("this KubeRay has no mode {field}, so the job is never submitted"), hint);
 }
 
 rule! {
@@ -57,7 +57,7 @@ rule! {
 fn entrypoint(job: &Job, report: &mut Report) {
     if job.spec.entrypoint().as_str().trim().is_empty() && job.is_submitted_from_spec() {
         let hint = "give the command, or set submissionMode to InteractiveMode to submit it yourself";
-        report.fault(job.spec.entrypoint(), "there is no command to submit, so the job does nothing", hint);
+        report.problem(job.spec.entrypoint(), "there is no command to submit, so the job does nothing", hint);
     }
 }
 
@@ -80,7 +80,7 @@ fn entrypoint_resources(job: &Job, report: &mut Report) {
         && serde_json::from_str::<Option<HashMap<String, Option<f64>>>>(json).is_err()
     {
         let message = "this is no JSON object of numbers, so the submission fails";
-        report.fault_if(job.mode == Some(Mode::Http), field, message, r#"write it as '{"name": 1}'"#);
+        report.problem_if(job.mode == Some(Mode::Http), field, message, r#"write it as '{"name": 1}'"#);
     }
 }
 
@@ -104,11 +104,15 @@ fn metadata(job: &Job, report: &mut Report) {
     let hint = "set rayVersion to a release such as \"2.56.0\", or remove the job's metadata";
     if version.is_empty() {
         if !report.target().has(kuberay(1, 7)) {
-            report.fault(job.spec.metadata(), "without a rayVersion, this KubeRay submits no job with metadata", hint);
+            report.problem(
+                job.spec.metadata(),
+                "without a rayVersion, this KubeRay submits no job with metadata",
+                hint,
+            );
         }
     } else if RayVersion::parse_release(version.as_str()) < Some(RayVersion::new(2, 6, 0)) {
         let message = format_args!("{version} is no release from 2.6.0 on, so KubeRay submits no job with metadata");
-        report.fault(version, message, hint);
+        report.problem(version, message, hint);
     }
 }
 

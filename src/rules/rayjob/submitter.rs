@@ -1,28 +1,12 @@
 //! The container that submits a job: in a Job of its own, or beside the head.
 
 use super::{Job, Mode, SPEC};
-use crate::model::kinds::RayJobSpec;
 use crate::model::target::kuberay;
-use crate::rules::pod::{Creator, Pod, checks};
+use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::rules::ray::refuse;
 
 const NO_JOB: &str = "the submitter's Job cannot be created and the cluster sits idle";
-
-/// The Pod of a custom submitter.
-pub fn pod(spec: RayJobSpec<'_>) -> Option<Pod<'_>> {
-    let template = spec.submitter_pod_template();
-    if template.spec().containers().is_empty() {
-        return None;
-    }
-    let uses_tls = spec.ray_cluster_spec().tls_options().enabled().is_true();
-    Some(Pod {
-        added_volumes: uses_tls.then_some("ray-tls").into_iter().collect(),
-        // `rayjob/submitter-invalid` asks more of it than the Pod rules do.
-        restart_policy_overwritten: true,
-        ..Pod::new(template, Creator::Job, 1)
-    })
-}
 
 rule! {
     /// The Job that submits a RayJob would be refused.
@@ -55,7 +39,7 @@ fn invalid(job: &Job, report: &mut Report) {
             _ => false,
         };
         if clashes {
-            report.fault(value, format_args!("Kubernetes sets this label itself, so {NO_JOB}"), "remove it");
+            report.problem(value, format_args!("Kubernetes sets this label itself, so {NO_JOB}"), "remove it");
         }
     }
 }

@@ -7,12 +7,10 @@ mod services;
 mod settings;
 mod upgrade;
 
-use super::pod::Pod;
-use super::ray::check_cluster;
-use super::ray::cluster::Cluster;
 use super::ray::yaml_text::YamlText;
 use crate::model::kinds::{RayService, RayServiceSpec};
 use crate::rules::prelude::*;
+use crate::workload::ray::Cluster;
 use serve_config::ServeConfig;
 
 pub struct Service<'a> {
@@ -40,13 +38,12 @@ impl Service<'_> {
     }
 }
 
-/// Checks a RayService, and returns the Pods that KubeRay will make for it.
-pub fn check<'a>(workload: &Workload<'a>, report: &mut Report<'_>) -> Vec<Pod<'a>> {
-    let (spec, target) = (workload.object::<RayService>().spec(), report.target());
-    let cluster = Cluster::new(workload, spec.ray_cluster_config(), target);
+/// Checks a RayService, but not its cluster.
+pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
+    let (spec, target) = (workload.spec::<RayServiceSpec>(), report.target());
+    let Some(cluster) = &workload.ray_cluster else { return };
     let is_incremental =
         spec.upgrade_strategy().type_() == INCREMENTAL && target.is_on(Gate::RayServiceIncrementalUpgrade);
-    report.examine(&Service { spec, old: workload.old().map(RayService::spec), cluster: &cluster, is_incremental });
-    report.examine(&ServeConfig { cluster: &cluster, text: YamlText::parse(spec.serve_config_v2()) });
-    check_cluster(&cluster, report)
+    report.examine(&Service { spec, old: workload.old().map(RayService::spec), cluster, is_incremental });
+    report.examine(&ServeConfig { cluster, text: YamlText::parse(spec.serve_config_v2()) });
 }

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use super::SPEC;
 use crate::model::yaml::{self, Data};
 use crate::rules::prelude::*;
-use crate::rules::ray::cluster::{Cluster, Group};
 use crate::rules::ray::ports;
 use crate::rules::ray::yaml_text::{YamlText, given};
+use crate::workload::ray::{Cluster, Group};
 
 pub struct ServeConfig<'a> {
     pub cluster: &'a Cluster<'a>,
@@ -43,7 +43,7 @@ fn shape(config: &ServeConfig, report: &mut Report) {
     config.text.require_mapping("KubeRay deploys nothing", "applications: [...]", report);
     if config.text.root().is_some() && config.applications().is_empty() {
         let hint = "list them under \"applications:\", each with an import_path";
-        report.doubt(config.text.field, "no application is listed, so the RayService never becomes ready", hint);
+        report.warning(config.text.field, "no application is listed, so the RayService never becomes ready", hint);
     }
 }
 
@@ -83,7 +83,7 @@ fn duplicates(config: &ServeConfig, report: &mut Report) {
             let message =
                 format_args!("the application on line {} has the same {key}, so {REFUSED}", config.text.line(first));
             let hint = format_args!("give each its own {key}, which is \"{default}\" if it is left out");
-            config.text.fault(entry.map_or(application.span, |entry| entry.key_span), message, hint, report);
+            config.text.problem(entry.map_or(application.span, |entry| entry.key_span), message, hint, report);
         }
     }
 }
@@ -102,7 +102,7 @@ rule! {
 
 fn applications(config: &ServeConfig, report: &mut Report) {
     let mut refuse = |at, problem: &str, hint: &str| {
-        config.text.fault(at, format_args!("{problem}, so {REFUSED}"), hint, report);
+        config.text.problem(at, format_args!("{problem}, so {REFUSED}"), hint, report);
     };
     for application in config.applications() {
         match given(application, "import_path") {
@@ -200,7 +200,7 @@ fn port_mismatch(config: &ServeConfig, report: &mut Report) {
         match ports::named(ray.ports(), "serve").map(|port| port.container_port()) {
             Some(number) if number.or(0) != actual => {
                 let message = format_args!("Ray Serve listens on {actual}, so nothing answers on {}", number.or(0));
-                report.fault(
+                report.problem(
                     number,
                     message,
                     format_args!("write {actual}, or set http_options.port in serveConfigV2"),
@@ -214,6 +214,6 @@ fn port_mismatch(config: &ServeConfig, report: &mut Report) {
     if let Some(port) = chosen.filter(|_| is_assumed && actual != ports::SERVE) {
         let message = "in a group that declares no \"serve\" port KubeRay uses 8000, where nothing would answer";
         let hint = format_args!("declare {{name: serve, containerPort: {actual}}} in every group's Ray container");
-        config.text.fault(port.key_span, message, hint, report);
+        config.text.problem(port.key_span, message, hint, report);
     }
 }

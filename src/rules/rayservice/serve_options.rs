@@ -114,9 +114,9 @@ fn stray(config: &ServeConfig, entry: &yaml::Entry, level: &Level, report: &mut 
     let mut homes = LEVELS.iter().filter(|home| home.keys.contains(&key)).map(|home| home.place).peekable();
     if homes.peek().is_some() {
         let message = format_args!("{key} is no option {place}, so Ray Serve does not apply it");
-        config.text.fault(entry.key_span, message, format_args!("it belongs {}", alternatives(homes)), report);
+        config.text.problem(entry.key_span, message, format_args!("it belongs {}", alternatives(homes)), report);
     } else if let Some(near) = closest(key, level.keys.iter().copied()) {
         let message = format_args!("there is no such option {place}, so Ray Serve does not apply it");
-        config.text.fault(entry.key_span, message, did_you_mean(near), report);
+        config.text.problem(entry.key_span, message, did_you_mean(near), report);
     }
 }

@@ -2,9 +2,9 @@
 
 use super::{SPEC, Service};
 use crate::model::target::kuberay;
-use crate::rules::pod::checks;
+use crate::rules::checks;
+use crate::rules::checks::service::Draft;
 use crate::rules::prelude::*;
-use crate::rules::ray::service::Draft;
 use crate::rules::ray::{ports, refuse};
 
 const NO_SERVICE: &str = "the Serve Service cannot be created and no traffic arrives";
@@ -72,7 +72,7 @@ fn serve_port(service: &Service, report: &mut Report) {
     // With a `serveService`, it is the API server that refuses, and a webhook for Services could still add a port.
     let is_ignored = service.is_incremental && !target.doubts_gate(Gate::RayServiceIncrementalUpgrade);
     let is_certain = is_ignored || !service.spec.serve_service().is_set();
-    report.fault_if(is_certain, ray.ports(), format_args!("no port is named \"serve\", so {NO_SERVICE}"), hint);
+    report.problem_if(is_certain, ray.ports(), format_args!("no port is named \"serve\", so {NO_SERVICE}"), hint);
 }
 
 rule! {
@@ -106,7 +106,7 @@ fn invalid(service: &Service, report: &mut Report) {
             && !(names.insert(port.name().as_str()) && numbers.insert(port.port().or(0)))
         {
             let message = format_args!("an earlier port has this name or number, so {NO_SERVICE}");
-            report.fault_if(target.has(kuberay(1, 6)), port, message, "remove one");
+            report.problem_if(target.has(kuberay(1, 6)), port, message, "remove one");
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::{SPEC, Service};
 use crate::model::target::kuberay;
 use crate::model::values::duration;
-use crate::rules::pod::checks;
+use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::rules::ray::{IGNORED, refuse, refuse_since};
 

@@ -4,12 +4,13 @@ use super::{INCREMENTAL, SPEC, Service};
 use crate::model::equality::differences;
 use crate::model::kinds::ClusterUpgradeOptions;
 use crate::model::target::kuberay;
-use crate::rules::pod::checks;
+use crate::rules::checks;
 use crate::rules::prelude::*;
-use crate::rules::ray::cluster::says_true;
 use crate::rules::ray::fault_tolerance::{ENABLED_ANNOTATION, NAMESPACE_ANNOTATION};
 use crate::rules::ray::updates::{Update, first_change};
 use crate::rules::ray::{IGNORED, refuse, refuse_since};
+use crate::workload::expansion::references;
+use crate::workload::ray::says_true;
 
 const GATE: Gate = Gate::RayServiceIncrementalUpgrade;
 const STEPWISE: &str = "
@@ -145,7 +146,7 @@ fn inert(service: &Service, report: &mut Report) {
     let type_ = service.spec.upgrade_strategy().type_();
     if type_ == INCREMENTAL && !service.is_incremental && !report.target().doubts_gate(GATE) {
         let message = format_args!("the feature gate {GATE} is off, so KubeRay never upgrades this service");
-        report.fault(
+        report.problem(
             type_,
             message,
             format_args!("use NewCluster, or pass --feature-gates {GATE}=true to both KubeRay and anteroom"),
@@ -155,7 +156,11 @@ fn inert(service: &Service, report: &mut Report) {
     if let Some(zero) =
         [steps.max_surge_percent(), steps.step_size_percent()].into_iter().find(|share| share.get() == Some(0))
     {
-        report.fault(zero, "at 0% no traffic ever moves to the new cluster, so an upgrade never ends", "use 1 to 100");
+        report.problem(
+            zero,
+            "at 0% no traffic ever moves to the new cluster, so an upgrade never ends",
+            "use 1 to 100",
+        );
     }
 }
 
@@ -181,15 +186,15 @@ fn shared_storage(service: &Service, report: &mut Report) {
         Some(options.storage().claim_name())
     } else {
         // KubeRay sets the variable only if the container has none. One with `$(...)` may differ between clusters.
-        match cluster.head_env.storage_namespace {
-            Some(variable) => Some(variable.value()).filter(|value| !value.as_str().contains("$(")),
+        match cluster.head_variable("RAY_external_storage_namespace") {
+            Some(variable) => Some(variable.value()).filter(|value| references(value.as_str()).next().is_none()),
             None if by_annotation => cluster.annotation(NAMESPACE_ANNOTATION),
             None => Some(options.external_storage_namespace()),
         }
     };
     if let Some(field) = fixed.filter(|field| !field.is_empty()) {
         let message = "the old and the new cluster would share their GCS state during an upgrade, which breaks it";
-        report.fault(field, message, "remove this, and KubeRay gives each cluster its own");
+        report.problem(field, message, "remove this, and KubeRay gives each cluster its own");
     }
 }
 
@@ -226,7 +231,7 @@ fn ignored_update(service: &Service, report: &mut Report) {
         Some(_) if service.replaces_clusters() => {}
         Some(change) => {
             let message = "upgrades are off, so this change does not reach the running cluster";
-            report.fault(
+            report.problem(
                 Opaque::view(change),
                 message,
                 "set upgradeStrategy.type to NewCluster, or delete the RayCluster",
@@ -237,7 +242,7 @@ fn ignored_update(service: &Service, report: &mut Report) {
         None => {
             for change in groups().filter_map(|(old, new)| first_change(old, new, &["template"])) {
                 let message = "KubeRay does not pass a change of size alone on to the running cluster";
-                report.fault(change, message, "make the same change in the RayCluster; this one applies to the next");
+                report.problem(change, message, "make the same change in the RayCluster; this one applies to the next");
             }
         }
     }

@@ -83,7 +83,7 @@ rule! {
 fn manager(write: &RayWrite<'_>, report: &mut Report<'_>) {
     for manager in write.new.managers().filter(|manager| manager.get().is_some_and(|name| !MANAGERS.contains(&name))) {
         let message = format_args!("the API server does not accept {manager} as managedBy");
-        report.fault(manager, message, pick_one(manager.as_str(), MANAGERS));
+        report.problem(manager, message, pick_one(manager.as_str(), MANAGERS));
     }
 }
 
@@ -92,12 +92,12 @@ fn deletion_strategy(write: &RayWrite<'_>, report: &mut Report<'_>) {
     let policies = usize::from(strategy.on_success().is_set()) + usize::from(strategy.on_failure().is_set());
     if policies != if strategy.deletion_rules().is_set() { 0 } else { 2 } {
         let message = "the API server takes either deletionRules alone, or onSuccess together with onFailure";
-        report.fault(strategy, message, "write one of the two forms in full");
+        report.problem(strategy, message, "write one of the two forms in full");
     }
     for condition in strategy.deletion_rules().iter().filter_map(|rule| rule.condition().if_set()) {
         if condition.job_status().is_set() == condition.job_deployment_status().is_set() {
             let message = "the API server takes a condition with exactly one of jobStatus and jobDeploymentStatus";
-            report.fault(condition, message, "write one rule for each status");
+            report.problem(condition, message, "write one rule for each status");
         }
     }
 }
@@ -108,18 +108,18 @@ fn start_order(write: &JobSetWrite<'_>, report: &mut Report<'_>) {
     }
     let jobs = write.new.replicated_jobs();
     if !jobs.is_set() {
-        report.fault(jobs, "the API server refuses an InOrder start without replicatedJobs", "add replicatedJobs");
+        report.problem(jobs, "the API server refuses an InOrder start without replicatedJobs", "add replicatedJobs");
     }
     for dependencies in jobs.iter().filter_map(|job| job.depends_on().if_set()) {
         let message = "the API server refuses dependsOn, even an empty one, beside an InOrder start";
-        report.fault(dependencies, message, "remove spec.startupPolicy, and state the whole order with dependsOn");
+        report.problem(dependencies, message, "remove spec.startupPolicy, and state the whole order with dependsOn");
     }
 }
 
 fn claim_templates(write: &JobSetWrite<'_>, report: &mut Report<'_>) {
     for templates in write.new.volume_claim_policies().iter().map(|policy| policy.templates()) {
         if !templates.is_set() {
-            report.fault(
+            report.problem(
                 templates,
                 "the API server refuses a policy without templates",
                 "add templates, or remove the policy",
@@ -127,10 +127,10 @@ fn claim_templates(write: &JobSetWrite<'_>, report: &mut Report<'_>) {
         }
         for metadata in templates.iter().map(|template| template.metadata()) {
             if !metadata.is_set() {
-                report.fault(metadata, "the API server refuses a claim template without metadata", "give it a name");
+                report.problem(metadata, "the API server refuses a claim template without metadata", "give it a name");
             } else if !metadata.namespace().is_empty() {
                 let message = "the API server refuses a namespace here, since claims are made in the JobSet's";
-                report.fault(metadata.namespace(), message, "remove it");
+                report.problem(metadata.namespace(), message, "remove it");
             }
         }
     }
@@ -180,6 +180,6 @@ fn jobset_immutable(&JobSetWrite { new, old }: &JobSetWrite<'_>, report: &mut Re
 fn unchanged<'a, T: Field<'a>>(old: T, new: T, report: &mut Report<'_>) {
     if old.is_set() && new.is_set() && !equality::same(old, new) {
         let message = format_args!("{} differs from the stored object's, and cannot change", new.node().key());
-        report.fault(new, message, "restore it, or delete the object and create it again");
+        report.problem(new, message, "restore it, or delete the object and create it again");
     }
 }

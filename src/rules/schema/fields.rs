@@ -20,7 +20,7 @@ pub(super) fn unknown(parent: &Slot<'_>, node: Node<'_>, report: &mut Report<'_>
     let (field, key) = (Opaque::view(node), quoted(node.key()));
     if parent.schema.property(node.key()).is_some() {
         let message = format_args!("ray.io/v1alpha1 has no field {key}, so kubectl refuses the manifest");
-        return report.fault(field, message, "set apiVersion to ray.io/v1");
+        return report.problem(field, message, "set apiVersion to ray.io/v1");
     }
     let was_removed = node.key() == "deletionPolicy" && parent.schema.property("deletionStrategy").is_some();
     if was_removed && !report.target().has(kuberay(1, 5)) {
@@ -31,7 +31,7 @@ pub(super) fn unknown(parent: &Slot<'_>, node: Node<'_>, report: &mut Report<'_>
     } else {
         misplaced::hint(parent, node)
     };
-    report.fault(field, format_args!("there is no field {key} here, so kubectl refuses the manifest"), hint);
+    report.problem(field, format_args!("there is no field {key} here, so kubectl refuses the manifest"), hint);
 }
 
 pub(super) fn newer(slot: &Slot<'_>, report: &mut Report<'_>) {
@@ -40,7 +40,7 @@ pub(super) fn newer(slot: &Slot<'_>, report: &mut Report<'_>) {
     let is_default = super::values::is_default(slot);
     if !report.target().has(release) && !is_default {
         let message = format_args!("{} came with {release}, and older releases refuse or drop it", slot.node.key());
-        report.doubt(slot.field(), message, "remove it, or upgrade the operator and its CRDs");
+        report.warning(slot.field(), message, "remove it, or upgrade the operator and its CRDs");
     }
 }
 
@@ -67,7 +67,7 @@ fn missing(Record(slot): &Record<'_>, report: &mut Report<'_>) {
                 [] => format!("add {key}"),
                 values => format!("set it to {}", alternatives(values)),
             };
-            report.fault(Opaque::view(node), format_args!("{key} is missing, and the API server requires it"), hint);
+            report.problem(Opaque::view(node), format_args!("{key} is missing, and the API server requires it"), hint);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::model::kinds::AnyObject;
 use crate::model::view::schema::Served;
-use crate::rules::pod::checks;
+use crate::rules::checks;
 use crate::rules::prelude::*;
 
 const REFUSED: &str = "the API server refuses the object";
@@ -29,11 +29,11 @@ fn unknown_type(Header(workload): &Header<'_>, report: &mut Report<'_>) {
     let (version, expected) = (object.api_version(), kind.api_version());
     if version != &expected && !(has_v1alpha1(kind) && Served::of(version.as_str()) == Served::V1alpha1) {
         let message = format_args!("no cluster serves {kind} in apiVersion {version}");
-        report.fault(version, message, format_args!("write apiVersion: {expected}"));
+        report.problem(version, message, format_args!("write apiVersion: {expected}"));
     }
     if object.kind() != kind.name() {
         let message = format_args!("{} has no kind {}", kind.group(), object.kind());
-        report.fault(object.kind(), message, did_you_mean(kind.name()));
+        report.problem(object.kind(), message, did_you_mean(kind.name()));
     }
 }
 
@@ -48,7 +48,7 @@ fn deprecated_version(Header(workload): &Header<'_>, report: &mut Report<'_>) {
     let version = workload.object::<AnyObject<'_>>().api_version();
     if has_v1alpha1(workload.kind) && Served::of(version.as_str()) == Served::V1alpha1 {
         let message = "ray.io/v1alpha1 is deprecated, and KubeRay plans to stop serving it in 1.9";
-        report.fault(version, message, "write apiVersion: ray.io/v1; no other change is needed");
+        report.problem(version, message, "write apiVersion: ray.io/v1; no other change is needed");
     }
 }
 
@@ -66,7 +66,7 @@ fn names(Header(workload): &Header<'_>, report: &mut Report<'_>) {
     if let Some(text) = name.non_empty() {
         report.require_format(name, "the name", text, Format::Subdomain, REFUSED);
     } else if prefix.is_empty() {
-        report.fault(
+        report.problem(
             name,
             format_args!("the object has no name, so {REFUSED}"),
             "set metadata.name or metadata.generateName",
@@ -97,10 +97,10 @@ fn finalizers_and_owners(Header(workload): &Header<'_>, report: &mut Report<'_>)
             [owner.api_version(), owner.kind(), owner.name(), owner.uid()].into_iter().filter(|part| part.is_empty())
         {
             let message = format_args!("the owner has no {}, so {REFUSED}", part.node().key());
-            report.fault(part, message, "copy it from the owning object");
+            report.problem(part, message, "copy it from the owning object");
         }
     }
     if let Some(second) = owners.iter().map(|owner| owner.controller()).filter(|flag| flag.is_true()).nth(1) {
-        report.fault(second, format_args!("two owners are the controller, so {REFUSED}"), "keep one");
+        report.problem(second, format_args!("two owners are the controller, so {REFUSED}"), "keep one");
     }
 }

@@ -23,7 +23,7 @@ pub(super) fn check(slot: &Slot<'_>, report: &mut Report<'_>) {
     }
     // The value itself is left out, as it may be a secret.
     let (found, wanted) = (describe_value(value), describe_type(slot.schema));
-    report.fault(
+    report.problem(
         slot.field(),
         format_args!("this is {found}, and the API server takes only {wanted}"),
         hint(slot, value),

@@ -6,7 +6,7 @@ use std::collections::hash_map::Entry;
 use super::Slot;
 use crate::model::document::Value;
 use crate::model::view::schema::{Literal, Schema};
-use crate::rules::pod::checks;
+use crate::rules::checks;
 use crate::rules::prelude::*;
 
 rule! {
@@ -22,7 +22,7 @@ fn unknown_value(slot: &Slot<'_>, report: &mut Report<'_>) {
         && !property.one_of.contains(&&**text)
     {
         let message = format_args!("the API server does not accept {} as {}", quoted(text), property.key);
-        report.fault(slot.field(), message, pick_one(text, property.one_of.iter().copied()));
+        report.problem(slot.field(), message, pick_one(text, property.one_of.iter().copied()));
     }
 }
 
@@ -41,7 +41,7 @@ fn out_of_range(slot: &Slot<'_>, report: &mut Report<'_>) {
         && i32::try_from(*number).is_err()
     {
         let message = format_args!("{number} does not fit in 32 bits, so the operator cannot read the object");
-        report.doubt(slot.field(), message, format_args!("keep it within {}", i32::MAX));
+        report.warning(slot.field(), message, format_args!("keep it within {}", i32::MAX));
     }
     let Some(property) = slot.property.filter(|property| property.at_least.or(property.at_most).is_some()) else {
         return;
@@ -56,7 +56,7 @@ fn out_of_range(slot: &Slot<'_>, report: &mut Report<'_>) {
     let high = property.at_most.filter(|bound| measure > *bound).map(|bound| ("at most", bound));
     if let Some((side, bound)) = low.or(high) {
         let message = format_args!("{what} is {measure}, which the API server refuses");
-        report.fault(slot.field(), message, format_args!("make it {side} {bound}"));
+        report.problem(slot.field(), message, format_args!("make it {side} {bound}"));
     }
 }
 
@@ -77,10 +77,10 @@ fn malformed(slot: &Slot<'_>, report: &mut Report<'_>) {
         && let Err(reason) = text.parse::<Quantity>()
     {
         let message = format_args!("{} is no quantity, since {reason}", quoted(text));
-        report.fault(slot.field(), message, checks::respelt(text));
+        report.problem(slot.field(), message, checks::respelt(text));
     }
     if slot.property.is_some_and(|property| property.timestamp) && text.parse::<jiff::Timestamp>().is_err() {
-        report.fault(slot.field(), format_args!("{} is no time", quoted(text)), "write it as 2030-01-31T12:00:00Z");
+        report.problem(slot.field(), format_args!("{} is no time", quoted(text)), "write it as 2030-01-31T12:00:00Z");
     }
 }
 
@@ -113,7 +113,7 @@ fn duplicate_item(slot: &Slot<'_>, report: &mut Report<'_>) {
                 let keys = if property.identity.is_empty() { "value".to_owned() } else { all_of(property.identity) };
                 let message =
                     format_args!("{}[{}] has the same {keys}, which the API server refuses", property.key, first.get());
-                report.fault(field, message, "remove or change one of the two");
+                report.problem(field, message, "remove or change one of the two");
             }
             None => {}
         }

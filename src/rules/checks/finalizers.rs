@@ -24,7 +24,7 @@ pub fn built_in_finalizers(list: List<Text>, outcome: &str, report: &mut Report)
         let is_standard = name == "kubernetes" || OPPOSITES.contains(&name);
         if !is_standard && !name.contains('/') && Format::QualifiedName.accepts(name) {
             let hint = format_args!("put a domain of yours first, as in \"example.com/{name}\"");
-            report.fault(finalizer, format_args!("the finalizer {finalizer} has no domain, so {outcome}"), hint);
+            report.problem(finalizer, format_args!("the finalizer {finalizer} has no domain, so {outcome}"), hint);
         }
     }
 }

@@ -21,7 +21,7 @@ fn decimal(digits: &str) -> Option<u8> {
 pub fn require_ip(field: Text, outcome: &str, report: &mut Report) -> Option<IpAddr> {
     let address = parse_ip(field.as_str());
     if address.is_none() {
-        report.fault(field, format_args!("{field} is no IP address, so {outcome}"), "write one such as 192.0.2.10");
+        report.problem(field, format_args!("{field} is no IP address, so {outcome}"), "write one such as 192.0.2.10");
     }
     address
 }
@@ -55,7 +55,7 @@ impl Cidr {
                 }
                 None => "write one such as 10.0.0.0/8".to_owned(),
             };
-            report.fault(field, format_args!("{field} is no address range in CIDR form, so {outcome}"), hint);
+            report.problem(field, format_args!("{field} is no address range in CIDR form, so {outcome}"), hint);
         }
         range
     }

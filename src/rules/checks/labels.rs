@@ -31,7 +31,7 @@ pub fn annotations(annotations: Map<Text>, outcome: &str, report: &mut Report) {
         annotation_key(key, value, outcome, report);
     }
     if bytes > MAX_ANNOTATION_BYTES {
-        report.fault(
+        report.problem(
             annotations,
             format_args!("the annotations take {bytes} bytes and the limit is {MAX_ANNOTATION_BYTES}, so {outcome}"),
             "move large values to a ConfigMap",
@@ -73,6 +73,6 @@ pub fn expression(operator: Text, operators: &[&str], values: List<Text>, outcom
         ("Gt" | "Lt", 0 | 2..) => ("takes exactly one value", "give one whole number, in quotes"),
         _ => return true,
     };
-    report.fault(values, format_args!("the operator {} {problem}, so {outcome}", operator.as_str()), hint);
+    report.problem(values, format_args!("the operator {} {problem}, so {outcome}", operator.as_str()), hint);
     false
 }

@@ -6,7 +6,7 @@ use crate::rules::prelude::*;
 /// The amount is absent or a quantity.
 pub fn well_formed(field: Amount, outcome: &str, report: &mut Report) {
     if let Some(Err(_)) = field.parse() {
-        report.fault(field, format_args!("{field} is not a valid quantity, so {outcome}"), respelt(written(field)));
+        report.problem(field, format_args!("{field} is not a valid quantity, so {outcome}"), respelt(written(field)));
     }
 }
 

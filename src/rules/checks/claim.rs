@@ -34,16 +34,16 @@ pub fn access_modes(modes: List<Text>, outcome: &str, report: &mut Report) {
     }
     if exclusive && shared {
         let message = format_args!("ReadWriteOncePod is listed with another access mode, so {outcome}");
-        report.fault(modes, message, "list it alone, or leave it out");
+        report.problem(modes, message, "list it alone, or leave it out");
     }
 }
 
 fn storage(size: Amount, outcome: &str, report: &mut Report) {
     let hint = "set resources.requests.storage to a size such as 10Gi";
     match size.parse() {
-        None => report.fault(size, format_args!("the claim asks for no storage, so {outcome}"), hint),
+        None => report.problem(size, format_args!("the claim asks for no storage, so {outcome}"), hint),
         Some(Ok(bytes)) if !bytes.is_positive() => {
-            report.fault(size, format_args!("the claim asks for {size} bytes, so {outcome}"), hint);
+            report.problem(size, format_args!("the claim asks for {size} bytes, so {outcome}"), hint);
         }
         Some(_) => {}
     }
@@ -57,7 +57,7 @@ fn data_source(group: Text, kind: Text, name: Text, outcome: &str, report: &mut 
         && kind != "PersistentVolumeClaim"
     {
         let hint = "set apiGroup, which is snapshot.storage.k8s.io for a VolumeSnapshot";
-        report.fault(group, format_args!("a source of kind {kind} has no apiGroup, so {outcome}"), hint);
+        report.problem(group, format_args!("a source of kind {kind} has no apiGroup, so {outcome}"), hint);
     }
 }
 
@@ -68,6 +68,6 @@ pub fn data_sources_agree(spec: PersistentVolumeClaimSpec, outcome: &str, report
     let Some(other) = spec.data_source_ref().if_set().filter(|other| other.namespace().is_empty()) else { return };
     let pairs = [(source.api_group(), other.api_group()), (source.kind(), other.kind()), (source.name(), other.name())];
     if pairs.iter().any(|(one, other)| one.as_str() != other.as_str()) {
-        report.fault(source, format_args!("dataSource and dataSourceRef differ, so {outcome}"), "keep only one");
+        report.problem(source, format_args!("dataSource and dataSourceRef differ, so {outcome}"), "keep only one");
     }
 }

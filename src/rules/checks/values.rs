@@ -41,7 +41,7 @@ pub fn required(field: Text, hint: impl Display, outcome: &str, report: &mut Rep
     let is_there = !field.is_empty();
     if !is_there {
         let state = if field.is_set() { "empty" } else { "missing" };
-        report.fault(field, format_args!("{} is {state}, so {outcome}", key_of(field)), hint);
+        report.problem(field, format_args!("{} is {state}, so {outcome}", key_of(field)), hint);
     }
     is_there
 }
@@ -51,7 +51,7 @@ pub fn required(field: Text, hint: impl Display, outcome: &str, report: &mut Rep
 pub fn named(field: Text, what: &str, format: Format, outcome: &str, report: &mut Report) -> bool {
     let Some(name) = field.non_empty() else {
         let state = if field.is_set() { "empty" } else { "missing" };
-        report.fault(field, format_args!("{what} is {state}, so {outcome}"), format.advice(""));
+        report.problem(field, format_args!("{what} is {state}, so {outcome}"), format.advice(""));
         return false;
     };
     report.require_format(field, what, name, format, outcome)
@@ -83,7 +83,11 @@ pub fn required_one_of(field: Text, allowed: &[&str], outcome: &str, report: &mu
     }
     let hint = fmt::from_fn(|formatter| pick_one(value, allowed.iter().copied()).fmt(formatter));
     if required(field, &hint, outcome, report) {
-        report.fault(field, format_args!("{field} is not a valid {}, so {outcome}", key_of(field)), hint);
+        let message = format_args!("{field} is not a valid {}, so {outcome}", key_of(field));
+        match closest(value, allowed.iter().copied()) {
+            Some(near) => report.problem_fixed_by((Safety::Unsafe, near.into()), field, message, hint),
+            None => report.problem(field, message, hint),
+        }
     }
     false
 }
@@ -120,7 +124,7 @@ pub fn within<'a>(field: impl Integer<'a>, range: impl RangeBounds<i64>, outcome
     let Some(number) = field.integer().filter(|number| !range.contains(number)) else { return true };
     let side = if (range.start_bound(), Bound::Unbounded).contains(&number) { "high" } else { "low" };
     let message = format_args!("{} is {number}, which is too {side}, so {outcome}", key_of(field));
-    report.fault(field, message, in_words(&range));
+    report.problem(field, message, in_words(&range));
     false
 }
 
@@ -133,7 +137,7 @@ pub fn required_within<'a>(
     report: &mut Report,
 ) -> bool {
     if !field.is_set() {
-        report.fault(field, format_args!("{} is missing, so {outcome}", key_of(field)), in_words(&range));
+        report.problem(field, format_args!("{} is missing, so {outcome}", key_of(field)), in_words(&range));
         return false;
     }
     within(field, range, outcome, report)
@@ -153,7 +157,7 @@ pub fn at_most<'a, T: Field<'a>>(list: List<'a, T>, limit: usize, outcome: &str,
     let count = list.len();
     if count > limit {
         let message = format_args!("{} has {count} entries and the limit is {limit}, so {outcome}", key_of(list));
-        report.fault(list, message, format_args!("remove at least {}", count - limit));
+        report.problem(list, message, format_args!("remove at least {}", count - limit));
     }
     count <= limit
 }
@@ -161,7 +165,7 @@ pub fn at_most<'a, T: Field<'a>>(list: List<'a, T>, limit: usize, outcome: &str,
 /// The list has an item.
 pub fn not_empty<'a, T: Field<'a>>(list: List<'a, T>, hint: &str, outcome: &str, report: &mut Report) -> bool {
     if list.is_empty() {
-        report.fault(list, format_args!("{} has no entries, so {outcome}", key_of(list)), hint);
+        report.problem(list, format_args!("{} has no entries, so {outcome}", key_of(list)), hint);
     }
     !list.is_empty()
 }
@@ -175,7 +179,7 @@ pub fn exactly_one<'a>(object: impl Field<'a>, what: &str, keys: &[&str], outcom
         0 if has_unknown_key(object) => return true,
         0 => {
             let hint = format_args!("add one of {}", alternatives(keys));
-            report.fault(object, format_args!("{what} is missing, so {outcome}"), hint);
+            report.problem(object, format_args!("{what} is missing, so {outcome}"), hint);
         }
         _ => several(object, present, outcome, report),
     }
@@ -184,7 +188,7 @@ pub fn exactly_one<'a>(object: impl Field<'a>, what: &str, keys: &[&str], outcom
 
 /// Reports `keys`, which exclude each other.
 pub fn several<'a>(object: impl Field<'a>, keys: impl Iterator<Item = &'a str>, outcome: &str, report: &mut Report) {
-    report.fault(object, format_args!("{} exclude each other, so {outcome}", all_of(keys)), "keep only one");
+    report.problem(object, format_args!("{} exclude each other, so {outcome}", all_of(keys)), "keep only one");
 }
 
 /// The keys of an object whose values are not null.
@@ -198,7 +202,7 @@ pub fn no_backsteps(field: Text, outcome: &str, report: &mut Report) -> bool {
     let climbs = field.as_str().split('/').any(|segment| segment == "..");
     if climbs {
         let message = format_args!("{} {field} has a \"..\" segment, so {outcome}", key_of(field));
-        report.fault(field, message, "write the path without \"..\"");
+        report.problem(field, message, "write the path without \"..\"");
     }
     !climbs
 }
@@ -210,8 +214,8 @@ pub fn relative_path(field: Text, outcome: &str, report: &mut Report) -> bool {
     }
     let message = format_args!("{} {field} is absolute, so {outcome}", key_of(field));
     match field.as_str().trim_start_matches('/') {
-        "" => report.fault(field, message, "use a relative path"),
-        relative => report.fault(field, message, format_args!("use a relative path, such as {}", quoted(relative))),
+        "" => report.problem(field, message, "use a relative path"),
+        relative => report.problem(field, message, format_args!("use a relative path, such as {}", quoted(relative))),
     }
     false
 }

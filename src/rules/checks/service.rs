@@ -7,7 +7,7 @@ use std::net::IpAddr;
 use super::address::{Cidr, require_ip};
 use crate::model::kinds::{Service, ServicePort, ServiceSpec};
 use crate::model::values::format::Flaw;
-use crate::rules::pod::checks::{self, PORTS, PROTOCOLS};
+use crate::rules::checks::{self, PORTS, PROTOCOLS};
 use crate::rules::prelude::*;
 
 const TYPES: [&str; 4] = ["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"];
@@ -64,7 +64,7 @@ impl<'a> Draft<'a> {
             && let Err(flaw @ Flaw::Start(_)) = Format::LetterLabel.check(field.as_str())
         {
             let message = format_args!("the Service name {field} {flaw}, so before Kubernetes 1.36 {}", self.outcome);
-            report.fault_on_kubernetes(..36, field, message, "start it with a letter");
+            report.problem_on_kubernetes(..36, field, message, "start it with a letter");
         }
     }
 
@@ -72,7 +72,7 @@ impl<'a> Draft<'a> {
         match field.as_str().strip_suffix('.').unwrap_or(field.as_str()) {
             "" => {
                 let message = format_args!("the type ExternalName needs an externalName, so {}", self.outcome);
-                report.fault(self.type_, message, "use ClusterIP, NodePort or LoadBalancer to reach the Pods");
+                report.problem(self.type_, message, "use ClusterIP, NodePort or LoadBalancer to reach the Pods");
             }
             name => _ = report.require_format(field, "the external name", name, Format::Subdomain, self.outcome),
         }
@@ -83,7 +83,7 @@ impl<'a> Draft<'a> {
         let (key, actual) = (checks::key_of(field), self.type_name());
         if !types.contains(&actual) {
             let message = format_args!("a Service of type {actual} takes no {key}, so {}", self.outcome);
-            report.fault(field, message, format_args!("remove it, or set the type to {}", alternatives(types)));
+            report.problem(field, message, format_args!("remove it, or set the type to {}", alternatives(types)));
         }
         types.contains(&actual)
     }
@@ -93,20 +93,20 @@ impl<'a> Draft<'a> {
         let (outcome, primary, all) = (self.outcome, spec.cluster_ip(), spec.cluster_ips());
         if primary == "None" && self.type_name() != "ClusterIP" {
             let message = format_args!("a Service of type {} cannot be headless, so {outcome}", self.type_name());
-            report.fault(primary, message, "remove clusterIP, or set the type to ClusterIP");
+            report.problem(primary, message, "remove clusterIP, or set the type to ClusterIP");
         } else if !matches!(primary.as_str(), "" | "None") && self.only_for(&WITH_ADDRESS, primary, report) {
             require_ip(primary, outcome, report);
         }
         if all.first().is_some_and(|first| primary.is_empty() || first != primary.as_str()) {
             let message = format_args!("clusterIPs does not start with clusterIP, so {outcome}");
-            report.fault(all, message, "set clusterIP to the first of them");
+            report.problem(all, message, "set clusterIP to the first of them");
         } else if checks::at_most(all, if primary == "None" { 1 } else { 2 }, outcome, report) {
             all.iter().skip(1).for_each(|second| _ = require_ip(second, outcome, report));
         }
         for field in spec.external_ips() {
             if require_ip(field, outcome, report).is_some_and(is_local) {
                 let message = format_args!("{field} cannot be reached from another machine, so {outcome}");
-                report.fault(field, message, "use an address that is routed to a node");
+                report.problem(field, message, "use an address that is routed to a node");
             }
         }
         let (policy, families) = (spec.ip_family_policy(), spec.ip_families());
@@ -118,7 +118,7 @@ impl<'a> Draft<'a> {
             for family in families {
                 if checks::required_one_of(family, &["IPv4", "IPv6"], outcome, report) && !seen.insert(family.as_str())
                 {
-                    report.fault(family, format_args!("{family} is listed twice, so {outcome}"), "remove one");
+                    report.problem(family, format_args!("{family} is listed twice, so {outcome}"), "remove one");
                 }
             }
         }
@@ -160,7 +160,7 @@ impl<'a> Draft<'a> {
                 self.node_port(health_port, report);
             } else {
                 let message = format_args!("only local traffic has a health check port, so {outcome}");
-                report.fault(health_port, message, "remove it, or set externalTrafficPolicy to Local");
+                report.problem(health_port, message, "remove it, or set externalTrafficPolicy to Local");
             }
         }
     }
@@ -189,7 +189,7 @@ impl<'a> Draft<'a> {
     fn node_port(&self, field: Int, report: &mut Report) {
         if checks::within(field, PORTS, self.outcome, report) && !(30000..=32767).contains(&field.or(0)) {
             let message = format_args!("unless this cluster has its own range of node ports, {}", self.outcome);
-            report.doubt(field, message, "use a number from 30000 to 32767");
+            report.warning(field, message, "use a number from 30000 to 32767");
         }
     }
 }

@@ -1,0 +1,118 @@
+//! A container's variables and command line, as the kubelet will expand them.
+
+use std::collections::BTreeMap;
+
+use super::expansion::{Expanded, expand};
+use super::{PodGroup, Role, Workload, jobset};
+use crate::model::kinds::{Container, EnvVar, JobSetSpec};
+use crate::model::{Field, List, Text};
+
+/// References may add this many bytes to a container for each value that is written in it.
+const ROOM_PER_VALUE: usize = 256;
+/// Labels and annotations are searched one by one, so among more than this they are unknown.
+const MAX_SEARCHED: usize = 256;
+
+pub struct Environment<'a> {
+    /// The user's, in the order in which they are written.
+    pub variables: Vec<Variable<'a>>,
+    /// `command`, then `args`. Without a `command`, the image's entrypoint comes first.
+    pub command_line: Vec<Word<'a>>,
+    /// Where the last variable of each name is.
+    last: BTreeMap<&'a str, usize>,
+    has_env_from: bool,
+    role: Role<'a>,
+}
+
+pub struct Variable<'a> {
+    pub written: EnvVar<'a>,
+    pub value: Expanded<'a>,
+}
+
+pub struct Word<'a> {
+    pub written: Text<'a>,
+    pub value: Expanded<'a>,
+}
+
+impl<'a> Environment<'a> {
+    pub fn of(workload: &Workload<'a>, group: &PodGroup<'a>, container: Container<'a>) -> Self {
+        let mut environment = Self {
+            variables: Vec::new(),
+            command_line: Vec::new(),
+            last: BTreeMap::new(),
+            has_env_from: !container.env_from().is_empty(),
+            role: group.role,
+        };
+        let mut room = ROOM_PER_VALUE * container.node().extent().len();
+        for written in container.env() {
+            let value = match written.value_from().if_set() {
+                Some(source) => downward(source.field_ref().field_path().as_str(), workload, group)
+                    .filter(|value| value.with_gaps().len() <= ROOM_PER_VALUE)
+                    .unwrap_or(Expanded::UNKNOWN),
+                None => environment.expand(written.value(), &mut room, Self::may_precede),
+            };
+            environment.last.insert(written.name().as_str(), environment.variables.len());
+            environment.variables.push(Variable { written, value });
+        }
+        for written in container.command().iter().chain(container.args()) {
+            let value = environment.expand(written, &mut room, Self::may_have);
+            environment.command_line.push(Word { written, value });
+        }
+        environment
+    }
+
+    /// The variable that counts, if the user wrote one of this name.
+    pub fn get(&self, name: &str) -> Option<&Variable<'a>> {
+        self.last.get(name).map(|index| &self.variables[*index])
+    }
+
+    /// Whether `envFrom` or a Service may define `name` ahead of the user's variables.
+    pub fn may_precede(&self, name: &str) -> bool {
+        self.has_env_from || name.contains("_SERVICE_") || (name.contains("_PORT") && name != "MASTER_PORT")
+    }
+
+    /// Whether the container may get `name` though the user did not write it. Operators put their variables last.
+    pub fn may_have(&self, name: &str) -> bool {
+        self.may_precede(name)
+            || match self.role {
+                Role::Job(_) => name == "JOB_COMPLETION_INDEX",
+                _ => ["RAY_", "KUBERAY_", "FQ_RAY_", "REDIS_"].iter().any(|prefix| name.starts_with(prefix)),
+            }
+    }
+
+    fn expand(&self, text: Text<'a>, room: &mut usize, may_exist: fn(&Self, &str) -> bool) -> Expanded<'a> {
+        let unknown = Expanded::UNKNOWN;
+        expand(text.as_str(), room, |name| {
+            let value = self.get(name).map(|variable| &variable.value);
+            value.or(may_exist(self, name).then_some(&unknown)).map(Expanded::with_gaps)
+        })
+    }
+}
+
+/// The variables of `env` that have one of `names`, as they are written.
+pub fn variables_named<'a>(env: List<'a, EnvVar<'a>>, names: &[&str]) -> impl Iterator<Item = EnvVar<'a>> {
+    env.iter().filter(|variable| names.contains(&variable.name().as_str()))
+}
+
+/// The field of its own Pod that a `fieldRef` reads, where that is the same for all of a group's Pods.
+fn downward<'a>(path: &str, workload: &Workload<'a>, group: &PodGroup<'a>) -> Option<Expanded<'a>> {
+    if path == "metadata.namespace" {
+        return workload.namespace.map(Expanded::literal);
+    }
+    let (map, key) = path.strip_suffix("']")?.split_once("['")?;
+    let Role::Job(entry) = group.role else { return None };
+    let spec = workload.spec::<JobSetSpec<'_>>();
+    match key.strip_prefix("jobset.sigs.k8s.io/") {
+        Some("jobset-name") => workload.given_name().map(Expanded::literal),
+        Some("replicatedjob-name") => Some(Expanded::literal(group.name)),
+        Some("replicatedjob-replicas") => Some(Expanded::literal(entry.replicas().or(1).to_string())),
+        Some("coordinator") if spec.coordinator().is_set() => {
+            Some(Expanded::literal(jobset::coordinator_address(workload.given_name()?, spec)))
+        }
+        Some(_) => None,
+        None => {
+            let metadata = group.template.metadata();
+            let entries = if map == "metadata.labels" { metadata.labels() } else { metadata.annotations() };
+            Some(entries).filter(|entries| entries.len() <= MAX_SEARCHED)?.get(key)?.get().map(Expanded::literal)
+        }
+    }
+}

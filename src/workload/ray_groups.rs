@@ -1,0 +1,123 @@
+//! The Pod groups of the Ray kinds, with what KubeRay adds to each template.
+
+use std::collections::BTreeSet;
+
+use super::group::{Dependency, PodContainer, PodCount, PodGroup, Role};
+use super::ray::{AUTOSCALER, CLUSTER_KEY, COLLECTOR, Cluster, Group, Job, Mode, SUBMITTER, WAIT_FOR_GCS, mount_at};
+use super::size::{Phase, Size, cpu_and_memory};
+use crate::model::target::kuberay;
+use crate::model::{Field, Target};
+
+const HEAD: &str = "head";
+const WAIT_FOR_TLS: &str = "wait-for-tls-ip-san";
+
+pub(super) fn groups<'a>(cluster: Option<&Cluster<'a>>, job: Option<Job<'a>>, target: &Target) -> Vec<PodGroup<'a>> {
+    let mut groups = Vec::new();
+    if let Some(cluster) = cluster.filter(|cluster| cluster.is_created) {
+        let head = Role::Head(cluster.spec.head_group_spec());
+        groups.push(node_group(cluster, &cluster.head, HEAD, head, PodCount::exactly(1), target));
+        groups.extend(cluster.spec.worker_group_specs().iter().map(|worker| {
+            let (name, count) = (worker.group_name().as_str(), cluster.worker_pods(worker));
+            node_group(cluster, &Group::worker(worker), name, Role::Worker(worker), count, target)
+        }));
+    }
+    groups.extend(job.filter(|job| job.mode == Some(Mode::K8sJob)).map(submitter_group));
+    groups
+}
+
+fn node_group<'a>(
+    cluster: &Cluster<'a>,
+    group: &Group<'a>,
+    name: &'a str,
+    role: Role<'a>,
+    count: PodCount,
+    target: &Target,
+) -> PodGroup<'a> {
+    let hosts_submitter = group.is_head && cluster.hosts_submitter;
+    PodGroup {
+        added_volumes: added_volumes(cluster, group, target),
+        overwritten_labels: overwritten_labels(cluster, group),
+        restart_policy_overwritten: hosts_submitter || (cluster.autoscaling && cluster.asks_for_v2),
+        image_defaulted: inherits_image(cluster, group),
+        ..PodGroup::new(name, role, count, group.template, &added_containers(cluster, group))
+    }
+}
+
+fn submitter_group(job: Job<'_>) -> PodGroup<'_> {
+    let template = job.spec.submitter_pod_template();
+    let built_in = (!template.is_set()).then(submitter);
+    let uses_tls = job.spec.ray_cluster_spec().tls_options().enabled().is_true();
+    let head = Dependency { group: HEAD, until_complete: false };
+    PodGroup {
+        waits_for: (!job.selects_cluster).then_some(head).into_iter().collect(),
+        added_volumes: uses_tls.then_some("ray-tls").into_iter().collect(),
+        // `rayjob/submitter-invalid` asks more of it than the Pod rules do.
+        restart_policy_overwritten: true,
+        ..PodGroup::new("submitter", Role::Submitter, PodCount::exactly(1), template, built_in.as_slice())
+    }
+}
+
+fn submitter() -> PodContainer<'static> {
+    let size = || Size { requests: cpu_and_memory(500, 200), limits: cpu_and_memory(1000, 1024) };
+    PodContainer::added(SUBMITTER, Phase::Main, Some(size))
+}
+
+fn added_containers<'a>(cluster: &Cluster<'a>, group: &Group<'a>) -> Vec<PodContainer<'a>> {
+    let mut added = Vec::new();
+    if cluster.uses_tls() && !group.pod.init_containers().iter().any(|container| container.name() == WAIT_FOR_TLS) {
+        added.push(PodContainer::added(WAIT_FOR_TLS, Phase::Init, None));
+    }
+    if !group.is_head {
+        added.push(PodContainer::added(WAIT_FOR_GCS, Phase::Init, Some(|| Size::fixed(200, 256))));
+    }
+    if group.is_head && cluster.hosts_submitter {
+        added.push(submitter());
+    }
+    if group.is_head && cluster.autoscaling {
+        let autoscaler = PodContainer::added(AUTOSCALER, Phase::Main, Some(|| Size::fixed(500, 512)));
+        added.push(autoscaler.with_options(cluster.spec.autoscaler_options()));
+    }
+    if cluster.has_collector() {
+        let collector = PodContainer::added(COLLECTOR, Phase::Main, None);
+        let options = cluster.spec.history_server_options().collector_options();
+        // Every Pod gets the same options, so they are judged once, with the head.
+        added.push(if group.is_head { collector.with_options(options) } else { collector });
+    }
+    added
+}
+
+fn added_volumes<'a>(cluster: &Cluster<'a>, group: &Group<'a>, target: &Target) -> Vec<&'a str> {
+    let Some(mounts) = group.ray.map(|ray| ray.volume_mounts()) else { return Vec::new() };
+    let has_own_store = group.params.get("plasma-directory").is_some() && target.has(kuberay(1, 6));
+    let both_mount_logs = || {
+        let autoscaler = cluster.spec.autoscaler_options().volume_mounts();
+        mount_at(mounts, "/tmp/ray").and(mount_at(autoscaler, "/tmp/ray")).is_some()
+    };
+    let volumes = [
+        ("shared-mem", !has_own_store && mount_at(mounts, "/dev/shm").is_none()),
+        ("ray-logs", cluster.has_collector() || (group.is_head && cluster.autoscaling && !both_mount_logs())),
+        ("ray-token", cluster.uses_kubernetes_auth()),
+        ("ray-tls", cluster.uses_tls()),
+        ("gcs-storage", group.is_head && cluster.spec.gcs_fault_tolerance_options().backend() == "rocksdb"),
+    ];
+    volumes.into_iter().filter_map(|(name, is_added)| is_added.then_some(name)).collect()
+}
+
+fn overwritten_labels<'a>(cluster: &Cluster<'a>, group: &Group<'a>) -> Vec<&'a str> {
+    let labels = group.template.metadata().labels();
+    if labels.is_empty() {
+        return Vec::new();
+    }
+    let of_group: BTreeSet<&str> = group.labels.iter().map(|(key, _)| key).collect();
+    let is_overwritten = |key: &&str| match *key {
+        CLUSTER_KEY | "ray.io/node-type" | "ray.io/group" => true,
+        "ray.io/serve" if cluster.serves => true,
+        _ => of_group.contains(key),
+    };
+    labels.iter().map(|(key, _)| key).filter(is_overwritten).collect()
+}
+
+/// Whether the mutating webhook is yet to see this group, and would give it the head's image.
+fn inherits_image(cluster: &Cluster, group: &Group) -> bool {
+    cluster.is_embedded() && !group.is_head && cluster.head.ray.is_some_and(|head| !head.image().is_empty())
+}

@@ -1,0 +1,100 @@
+//! Requests and limits, and what the containers of a Pod take together, counted as the API server counts it.
+
+use std::borrow::Borrow;
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+
+use crate::model::kinds::{Container, PodSpec, ResourceRequirements};
+use crate::model::values::quantity::MEBIBYTE;
+use crate::model::{Amount, Map, Quantity};
+
+/// The first Kubernetes 1.x that reads a Pod's own `resources` by default.
+pub const POD_LEVEL: u16 = 34;
+
+/// By resource name.
+pub type Amounts<'a> = BTreeMap<&'a str, Quantity>;
+
+#[derive(Clone, Debug, Default)]
+pub struct Size<'a> {
+    pub requests: Amounts<'a>,
+    pub limits: Amounts<'a>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    Init,
+    /// Starts among the init containers, and keeps running.
+    Sidecar,
+    Main,
+}
+
+impl Phase {
+    pub fn of_init(container: Container<'_>) -> Self {
+        if container.restart_policy() == "Always" { Self::Sidecar } else { Self::Init }
+    }
+}
+
+impl<'a> Size<'a> {
+    pub(super) fn of(resources: ResourceRequirements<'a>) -> Self {
+        Self { requests: amounts(resources.requests()), limits: amounts(resources.limits()) }
+    }
+
+    pub(super) fn fixed(millicpus: i64, mebibytes: i64) -> Self {
+        Self { requests: cpu_and_memory(millicpus, mebibytes), limits: cpu_and_memory(millicpus, mebibytes) }
+    }
+
+    pub(super) fn requesting_its_limits(mut self) -> Self {
+        fill(&mut self.requests, self.limits.iter().map(|(name, limit)| (*name, *limit)));
+        self
+    }
+}
+
+pub(super) fn cpu_and_memory(millicpus: i64, mebibytes: i64) -> Amounts<'static> {
+    Amounts::from([("cpu", Quantity::from_millis(millicpus)), ("memory", Quantity::from(mebibytes * MEBIBYTE))])
+}
+
+pub(super) fn fill<'a>(amounts: &mut Amounts<'a>, defaults: impl IntoIterator<Item = (&'a str, Quantity)>) {
+    for (name, amount) in defaults {
+        amounts.entry(name).or_insert(amount);
+    }
+}
+
+/// An amount in the unit that suits its resource.
+pub fn shown(resource: &str, amount: Quantity) -> impl Display + use<> {
+    let is_bytes = ["memory", "storage", "hugepages-"].iter().any(|word| resource.contains(word));
+    fmt::from_fn(move |formatter| if is_bytes { amount.in_bytes().fmt(formatter) } else { amount.fmt(formatter) })
+}
+
+/// Each name, amount and field, without the amounts that are malformed or negative.
+pub fn entries<'a>(map: Map<'a, Amount<'a>>) -> impl Iterator<Item = (&'a str, Quantity, Amount<'a>)> {
+    let valid = |field: Amount| field.get().filter(|amount| !amount.is_negative());
+    map.iter().filter_map(move |(name, field)| Some((name, valid(field)?.rounded_to_millis(), field)))
+}
+
+pub fn amounts<'a>(map: Map<'a, Amount<'a>>) -> Amounts<'a> {
+    entries(map).map(|(name, amount, _)| (name, amount)).collect()
+}
+
+/// The most that is held at once by containers that start in this order: by the regular ones and all sidecars, or by an
+/// init container and the sidecars before it.
+pub fn peak<'a>(containers: impl Iterator<Item = (Phase, impl Borrow<Amounts<'a>>)>) -> Amounts<'a> {
+    let (mut running, mut peak) = (Amounts::new(), Amounts::new());
+    for (phase, amounts) in containers {
+        for (name, amount) in amounts.borrow() {
+            let total = running.get(name).copied().unwrap_or_default() + *amount;
+            if phase != Phase::Init {
+                running.insert(name, total);
+            }
+            peak.entry(name).and_modify(|most| *most = total.max(*most)).or_insert(total);
+        }
+    }
+    peak
+}
+
+/// The [`peak`] of the template's own requests. A missing request is taken from the limit.
+pub fn requests<'a>(spec: PodSpec<'a>) -> Amounts<'a> {
+    let init = spec.init_containers().iter().map(|container| (Phase::of_init(container), container));
+    let main = spec.containers().iter().map(|container| (Phase::Main, container));
+    let request = |container: Container<'a>| Size::of(container.resources()).requesting_its_limits().requests;
+    peak(init.chain(main).map(|(phase, container)| (phase, request(container))))
+}

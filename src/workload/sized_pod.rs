@@ -1,0 +1,98 @@
+//! A group's Pod as the API server will size it: with the operator's containers, and with the namespace's defaults.
+
+use std::fmt::{self, Display};
+
+use super::size::{POD_LEVEL, Size, fill, peak};
+use super::{PodContainer, PodGroup, Workload};
+use crate::model::facts::{Bounded, CLUSTER_WIDE, RuntimeClass};
+use crate::model::kinds::{Container, PodSpec};
+use crate::model::wording::quoted;
+use crate::model::{Facts, Field, Opaque, Quantity, Target};
+
+pub struct SizedPod<'a> {
+    pub workload: &'a Workload<'a>,
+    pub group: &'a PodGroup<'a>,
+    pub spec: PodSpec<'a>,
+    /// Those whose size is known, in the order in which they start.
+    pub containers: Vec<SizedContainer<'a>>,
+    /// Whether resources are set for the Pod as a whole, on a Kubernetes that heeds them.
+    pub is_sized_whole: bool,
+    /// Without the runtime's overhead.
+    pub size: Size<'a>,
+    pub runtime_class: Option<&'a RuntimeClass>,
+}
+
+pub struct SizedContainer<'a> {
+    pub container: PodContainer<'a>,
+    pub size: Size<'a>,
+}
+
+impl<'a> SizedPod<'a> {
+    /// Every group that has a template. Whatever `facts` do not hold adds nothing.
+    pub fn all(workload: &'a Workload<'a>, facts: &'a Facts, target: &Target) -> Vec<Self> {
+        let groups = workload.groups.iter().filter(|group| group.has_template());
+        groups.map(|group| Self::new(workload, group, facts, target)).collect()
+    }
+
+    pub fn new(workload: &'a Workload<'a>, group: &'a PodGroup<'a>, facts: &'a Facts, target: &Target) -> Self {
+        let sized = |&container: &PodContainer<'a>| Some(SizedContainer { container, size: container.size()? });
+        let (spec, mut containers) = (group.spec, group.containers.iter().filter_map(sized).collect::<Vec<_>>());
+        let ranges = workload.namespace.into_iter().flat_map(|namespace| facts.limit_ranges.each(namespace));
+        for bounds in ranges.flat_map(|(_, range)| range.on(Bounded::Container)) {
+            for SizedContainer { size, .. } in &mut containers {
+                fill(&mut size.limits, bounds.default.iter());
+                fill(&mut size.requests, bounds.default_request.iter());
+            }
+        }
+
+        let mut size = Size {
+            requests: peak(containers.iter().map(|sized| (sized.container.phase, &sized.size.requests))),
+            limits: peak(containers.iter().map(|sized| (sized.container.phase, &sized.size.limits))),
+        };
+        let heeds_whole = target.kubernetes().is_none_or(|version| version.minor >= POD_LEVEL);
+        let whole = if heeds_whole { Size::of(spec.resources()) } else { Size::default() };
+        let is_sized_whole = !(whole.requests.is_empty() && whole.limits.is_empty());
+        size.requests.extend(whole.requests);
+        size.limits.extend(&whole.limits);
+        fill(&mut size.requests, whole.limits);
+
+        let runtime_class = facts.runtime_classes.get(CLUSTER_WIDE, spec.runtime_class_name().as_str());
+        Self { workload, group, spec, containers, is_sized_whole, size, runtime_class }
+    }
+
+    /// What the scheduler and quotas charge for one Pod.
+    pub fn request(&self, resource: &str) -> Quantity {
+        self.size.requests.get(resource).copied().unwrap_or_default() + self.overhead(resource)
+    }
+
+    pub fn limit(&self, resource: &str) -> Quantity {
+        self.size.limits.get(resource).map_or(Quantity::ZERO, |limit| *limit + self.overhead(resource))
+    }
+
+    fn overhead(&self, resource: &str) -> Quantity {
+        self.runtime_class.and_then(|class| class.overhead.pod_fixed.get(resource)).unwrap_or_default()
+    }
+
+    /// Where a finding about the resources of a container belongs.
+    pub fn resources_of(&self, sized: &SizedContainer<'a>) -> Opaque<'a> {
+        let own = sized.container.written.map(Container::resources);
+        Opaque::view(own.map_or(self.group.template.node(), Field::node))
+    }
+
+    /// Where a finding about the Pod's amount of `resource` belongs: with whatever asks for most of it.
+    pub fn main_user_of(&self, resource: &str) -> Opaque<'a> {
+        let own = self.containers.iter().rev().filter(|sized| !sized.container.is_added);
+        match own.max_by_key(|sized| sized.size.requests.get(resource)) {
+            _ if self.is_sized_whole => Opaque::view(self.spec.resources().node()),
+            Some(sized) => self.resources_of(sized),
+            None => Opaque::view(self.group.template.node()),
+        }
+    }
+}
+
+impl Display for SizedContainer<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let owner = if self.container.is_added { "KubeRay's " } else { "" };
+        write!(formatter, "{owner}container {}", quoted(self.container.name))
+    }
+}
