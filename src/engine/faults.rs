@@ -14,7 +14,7 @@ rule! {
     /// A field has another type than anteroom knows for it, or the object holds more values than it will read. The
     /// configuration cannot change this rule.
     pub static UNDECODABLE = Warn "anteroom/undecodable",
-    example: Example::at(example::REPLICATED_JOB).bad("replicas: two").good("replicas: 2"),
+    example: Example::at(example::REPLICATED_JOB).bad("replicas: two").good("replicas: 2").finds(".replicas"),
 }
 
 rule! {

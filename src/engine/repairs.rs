@@ -11,7 +11,7 @@ rule! {
     static FRACTIONAL_QUANTITY = Warn "ray/quantity-quoted",
     example: Example::at(example::WORKER_CONTAINER)
         .bad("resources: {requests: {cpu: 0.5}}")
-        .good("resources: {requests: {cpu: 500m}}"),
+        .good("resources: {requests: {cpu: 500m}}").finds(".resources.requests[cpu]"),
 }
 
 rule! {
@@ -19,7 +19,8 @@ rule! {
     ///
     /// Its Pods would have been refused, and every node of a cluster needs the same version of Ray.
     static WORKER_IMAGE = Warn "ray/worker-image-defaulted",
-    example: Example::at(example::WORKER_CONTAINER).bad("image: \"\"").good("image: rayproject/ray:2.56.0"),
+    example: Example::at(example::WORKER_CONTAINER).bad("image: \"\"").good("image: rayproject/ray:2.56.0")
+        .finds(".image"),
 }
 
 rule! {
@@ -29,7 +30,8 @@ rule! {
     static SUBMITTER_RESTART_POLICY = Warn "rayjob/submitter-restart-defaulted",
     example: Example::at(example::Place::new(Kind::RayJob, "spec.submitterPodTemplate.spec"))
         .bad("containers: [{name: submit, image: \"rayproject/ray:2.56.0\"}]")
-        .good("containers: [{name: submit, image: \"rayproject/ray:2.56.0\"}]\nrestartPolicy: Never"),
+        .good("containers: [{name: submit, image: \"rayproject/ray:2.56.0\"}]\nrestartPolicy: Never")
+        .finds(".restartPolicy"),
 }
 
 pub(super) fn describe(repair: &Repair<'_>, report: &mut Report<'_>) {

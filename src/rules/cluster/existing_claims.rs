@@ -66,7 +66,8 @@ rule! {
           - retentionPolicy: {whenDeleted: Retain}
             templates:
               - metadata: {name: data}
-                spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1024Gi}}}"),
+                spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1024Gi}}}")
+        .finds(".volumeClaimPolicies[0].templates[0].spec"),
     since: jobset(0, 11),
 }
 
@@ -114,7 +115,8 @@ rule! {
           - retentionPolicy: {whenDeleted: Retain}
             templates:
               - metadata: {name: data}
-                spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Ti}}}"),
+                spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Ti}}}")
+        .finds(".volumeClaimPolicies[0].retentionPolicy.whenDeleted"),
     since: jobset(0, 11),
 }
 

@@ -15,7 +15,7 @@ rule! {
     example: Example::at(example::CONTAINER)
         .facts("limitRanges: {ml/bounds: {limits: [{type: Container, max: {memory: 16Gi}}]}}")
         .bad("resources: {limits: {memory: 32Gi}}")
-        .good("resources: {limits: {memory: 16Gi}}"),
+        .good("resources: {limits: {memory: 16Gi}}").finds(".resources"),
 }
 
 /// One resource that is out of bounds.

@@ -79,7 +79,7 @@ rule! {
     example: Example::at(example::CONTAINER)
         .facts(TWO_POOLS)
         .bad("resources: {limits: {nvidia.com/gpu: 8}}")
-        .good("resources: {limits: {nvidia.com/gpu: 4}}"),
+        .good("resources: {limits: {nvidia.com/gpu: 4}}").finds(".resources"),
 }
 
 fn too_large(in_cluster: &InCluster, report: &mut Report) {
@@ -136,7 +136,7 @@ rule! {
     example: Example::at(example::POD)
         .facts(TWO_POOLS)
         .bad("nodeSelector: {pool: trainig}")
-        .good("nodeSelector: {pool: training}"),
+        .good("nodeSelector: {pool: training}").finds(".nodeSelector[pool]"),
 }
 
 fn unmatched(in_cluster: &InCluster, report: &mut Report) {

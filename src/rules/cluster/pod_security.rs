@@ -69,7 +69,7 @@ rule! {
     example: Example::at(example::CONTAINER)
         .facts("namespaces: {ml: {pod-security.kubernetes.io/enforce: baseline}}")
         .bad("securityContext: {capabilities: {add: [IPC_LOCK]}}")
-        .good("securityContext: {capabilities: {drop: [ALL]}}"),
+        .good("securityContext: {capabilities: {drop: [ALL]}}").finds(".securityContext.capabilities.add[0]"),
 }
 
 fn pod_security(pod: &SizedPod, report: &mut Report) {

@@ -186,7 +186,7 @@ rule! {
     example: Example::at(example::CONTAINER)
         .facts("{quotas: {ml/compute: {hard: {requests.memory: 1Ti}}}, limitRanges: []}")
         .bad("resources: {limits: {cpu: 2, memory: null}}")
-        .good("resources: {limits: {cpu: 2, memory: 8Gi}}"),
+        .good("resources: {limits: {cpu: 2, memory: 8Gi}}").finds(".resources"),
 }
 
 fn unspecified(pod: &SizedPod, report: &mut Report) {

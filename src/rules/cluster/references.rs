@@ -50,7 +50,7 @@ rule! {
     example: Example::at(example::POD)
         .facts("serviceAccounts: [ml/trainer]")
         .bad("serviceAccountName: trianer")
-        .good("serviceAccountName: trainer"),
+        .good("serviceAccountName: trainer").finds(".serviceAccountName"),
 }
 
 fn service_account(in_cluster: &InCluster, report: &mut Report) {
@@ -82,7 +82,8 @@ rule! {
     example: Example::at(example::POD)
         .facts("claims: [ml/datasets]")
         .bad("volumes: [{name: data, persistentVolumeClaim: {claimName: dataset}}]")
-        .good("volumes: [{name: data, persistentVolumeClaim: {claimName: datasets}}]"),
+        .good("volumes: [{name: data, persistentVolumeClaim: {claimName: datasets}}]")
+        .finds(".volumes[0].persistentVolumeClaim.claimName"),
 }
 
 fn claims(in_cluster: &InCluster, report: &mut Report) {
@@ -125,7 +126,7 @@ rule! {
     example: Example::at(example::POD)
         .facts("priorityClasses: [batch-high]")
         .bad("priorityClassName: batch-hihg")
-        .good("priorityClassName: batch-high"),
+        .good("priorityClassName: batch-high").finds(".priorityClassName"),
 }
 
 fn priority_class(in_cluster: &InCluster, report: &mut Report) {
@@ -146,7 +147,7 @@ rule! {
     example: Example::at(example::POD)
         .facts("runtimeClasses: [nvidia]")
         .bad("runtimeClassName: nvida")
-        .good("runtimeClassName: nvidia"),
+        .good("runtimeClassName: nvidia").finds(".runtimeClassName"),
 }
 
 fn runtime_class(in_cluster: &InCluster, report: &mut Report) {
@@ -167,7 +168,8 @@ rule! {
     example: Example::at(example::JOBSET)
         .facts("localQueues: [ml/research]")
         .bad("metadata: {labels: {kueue.x-k8s.io/queue-name: reserch}}")
-        .good("metadata: {labels: {kueue.x-k8s.io/queue-name: research}}"),
+        .good("metadata: {labels: {kueue.x-k8s.io/queue-name: research}}")
+        .finds("metadata.labels[kueue.x-k8s.io/queue-name]"),
 }
 
 fn local_queue(in_cluster: &InCluster, report: &mut Report) {
@@ -188,7 +190,8 @@ rule! {
     example: Example::at(example::RAY_JOB_SPEC)
         .facts("rayClusters: [ml/shared]")
         .bad("{rayClusterSpec: null, clusterSelector: {ray.io/cluster: shraed}}")
-        .good("{rayClusterSpec: null, clusterSelector: {ray.io/cluster: shared}}"),
+        .good("{rayClusterSpec: null, clusterSelector: {ray.io/cluster: shared}}")
+        .finds(".clusterSelector[ray.io/cluster]"),
 }
 
 fn selected_cluster(in_cluster: &InCluster, report: &mut Report) {

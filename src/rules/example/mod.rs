@@ -56,6 +56,7 @@ pub struct Example {
     pub given: Option<&'static str>,
     /// Makes the example an update: `bad` and `good` then edit a stored object that has this at the place.
     pub old: Option<&'static str>,
+    kubernetes: &'static str,
     /// As for `--feature-gates`.
     pub gates: Option<&'static str>,
     /// What is known about the cluster, as [`Facts`] in YAML.
@@ -64,7 +65,17 @@ pub struct Example {
 
 impl Example {
     pub const fn at(place: Place) -> Self {
-        Self { place, bad: "{}", good: "{}", finds: ".", given: None, old: None, gates: None, facts: None }
+        Self {
+            place,
+            bad: "{}",
+            good: "{}",
+            finds: ".",
+            given: None,
+            old: None,
+            kubernetes: "1.34",
+            gates: None,
+            facts: None,
+        }
     }
 
     pub const fn bad(self, bad: &'static str) -> Self {
@@ -85,6 +96,10 @@ impl Example {
 
     pub const fn old(self, old: &'static str) -> Self {
         Self { old: Some(old), ..self }
+    }
+
+    pub const fn on_kubernetes(self, kubernetes: &'static str) -> Self {
+        Self { kubernetes, ..self }
     }
 
     pub const fn gates(self, gates: &'static str) -> Self {
@@ -114,10 +129,13 @@ impl Example {
         object
     }
 
-    /// Kubernetes 1.34 and the newest operators, with the example's gates.
+    /// The newest operators, with the example's Kubernetes and gates.
     pub fn target(&self) -> Target {
         let gates = self.gates.unwrap_or_default().parse().expect("an example names known gates");
-        Target { told: Profile { kubernetes: "1.34".parse().ok(), gates, ..Profile::default() }, discovered: None }
+        Target {
+            told: Profile { kubernetes: self.kubernetes.parse().ok(), gates, ..Profile::default() },
+            discovered: None,
+        }
     }
 
     pub fn known_facts(&self) -> Facts {

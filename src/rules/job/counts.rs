@@ -15,7 +15,7 @@ rule! {
     /// No field of a Job takes -1 for "unlimited".
     Deny "job/non-negative",
     checks: [Job => non_negative],
-    example: Example::at(example::JOB).bad("backoffLimit: -1").good("backoffLimit: 0"),
+    example: Example::at(example::JOB).bad("backoffLimit: -1").good("backoffLimit: 0").finds(".backoffLimit"),
 }
 
 fn non_negative(&Job { spec, .. }: &Job, report: &mut Report) {
@@ -36,7 +36,8 @@ rule! {
     /// `completionMode` is neither `Indexed` nor `NonIndexed`.
     Deny "job/completion-mode",
     checks: [Job => completion_mode],
-    example: Example::at(example::JOB).bad("completionMode: indexed").good("completionMode: Indexed"),
+    example: Example::at(example::JOB).bad("completionMode: indexed").good("completionMode: Indexed")
+        .finds(".completionMode"),
 }
 
 fn completion_mode(job: &Job, report: &mut Report) {
@@ -49,7 +50,8 @@ rule! {
     /// JobSet makes its Jobs Indexed unless told otherwise, so a Job that works by itself can fail inside a JobSet.
     Deny "job/indexed-completions",
     checks: [Job => indexed_completions],
-    example: Example::at(example::JOB).bad("{parallelism: 4, completions: null}").good("{parallelism: 4, completions: 4}"),
+    example: Example::at(example::JOB).bad("{parallelism: 4, completions: null}").good("{parallelism: 4, completions: 4}")
+        .finds(".completions"),
 }
 
 fn indexed_completions(job: &Job, report: &mut Report) {
@@ -68,7 +70,7 @@ rule! {
     /// An Indexed Job has a `parallelism` above 100000.
     Deny "job/indexed-parallelism",
     checks: [Job => indexed_parallelism],
-    example: Example::at(example::JOB).bad("parallelism: 200000").good("parallelism: 2"),
+    example: Example::at(example::JOB).bad("parallelism: 200000").good("parallelism: 2").finds(".parallelism"),
 }
 
 fn indexed_parallelism(job: &Job, report: &mut Report) {
@@ -89,7 +91,7 @@ rule! {
             template: {spec: {parallelism: null, completions: null}}")
         .good("
             name: workers
-            template: {spec: {parallelism: null, completions: null}}"),
+            template: {spec: {parallelism: null, completions: null}}").finds(".name"),
 }
 
 fn indexed_hostname(job: &Job, report: &mut Report) {
@@ -113,7 +115,7 @@ rule! {
     checks: [Job => per_index_mode],
     example: Example::at(example::JOB)
         .bad("{completionMode: NonIndexed, backoffLimitPerIndex: 1}")
-        .good("{completionMode: NonIndexed, backoffLimit: 1}"),
+        .good("{completionMode: NonIndexed, backoffLimit: 1}").finds(".backoffLimitPerIndex"),
 }
 
 fn per_index_mode(job: &Job, report: &mut Report) {
@@ -125,7 +127,8 @@ rule! {
     /// `maxFailedIndexes` lacks `backoffLimitPerIndex`, or is above `completions` or 100000.
     Deny "job/max-failed-indexes",
     checks: [Job => max_failed_indexes],
-    example: Example::at(example::JOB).bad("maxFailedIndexes: 1").good("{maxFailedIndexes: 1, backoffLimitPerIndex: 0}"),
+    example: Example::at(example::JOB).bad("maxFailedIndexes: 1").good("{maxFailedIndexes: 1, backoffLimitPerIndex: 0}")
+        .finds(".maxFailedIndexes"),
 }
 
 fn max_failed_indexes(job: &Job, report: &mut Report) {
@@ -151,7 +154,7 @@ rule! {
     checks: [Job => per_index_scale],
     example: Example::at(example::JOB)
         .bad("{completions: 500000, backoffLimitPerIndex: 1}")
-        .good("{completions: 500000, backoffLimitPerIndex: 1, maxFailedIndexes: 1000}"),
+        .good("{completions: 500000, backoffLimitPerIndex: 1, maxFailedIndexes: 1000}").finds(".maxFailedIndexes"),
 }
 
 fn is_at_scale(job: &Job) -> bool {

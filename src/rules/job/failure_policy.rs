@@ -20,7 +20,8 @@ rule! {
     /// They would never finish.
     Deny "job/restart-policy",
     checks: [Job => restart_policy],
-    example: Example::at(example::POD).bad("restartPolicy: Always").good("restartPolicy: OnFailure"),
+    example: Example::at(example::POD).bad("restartPolicy: Always").good("restartPolicy: OnFailure")
+        .finds(".restartPolicy"),
 }
 
 fn restart_policy(job: &Job, report: &mut Report) {
@@ -39,7 +40,8 @@ rule! {
     checks: [Job => failure_policy_restart],
     example: Example::at(example::JOB)
         .bad("podFailurePolicy: {rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget, status: 'True'}]}]}")
-        .good(with_rules!("{action: Ignore, onPodConditions: [{type: DisruptionTarget, status: 'True'}]}")),
+        .good(with_rules!("{action: Ignore, onPodConditions: [{type: DisruptionTarget, status: 'True'}]}"))
+        .finds(".template.spec.restartPolicy"),
 }
 
 fn failure_policy_restart(job: &Job, report: &mut Report) {
@@ -56,7 +58,8 @@ rule! {
     checks: [Job => rules],
     example: Example::at(example::JOB)
         .bad(with_rules!("{action: FailJob}"))
-        .good(with_rules!("{action: FailJob, onExitCodes: {operator: In, values: [1]}}")),
+        .good(with_rules!("{action: FailJob, onExitCodes: {operator: In, values: [1]}}"))
+        .finds(".podFailurePolicy.rules[0]"),
 }
 
 fn rules(job: &Job, report: &mut Report) {
@@ -90,7 +93,8 @@ rule! {
     checks: [Job => exit_codes],
     example: Example::at(example::JOB)
         .bad(with_rules!("{action: Ignore, onExitCodes: {operator: In, values: [143, 137]}}"))
-        .good(with_rules!("{action: Ignore, onExitCodes: {operator: In, values: [137, 143]}}")),
+        .good(with_rules!("{action: Ignore, onExitCodes: {operator: In, values: [137, 143]}}"))
+        .finds(".podFailurePolicy.rules[0].onExitCodes.values"),
 }
 
 fn exit_codes(job: &Job, report: &mut Report) {
@@ -133,7 +137,8 @@ rule! {
     checks: [Job => conditions],
     example: Example::at(example::JOB)
         .bad(with_rules!("{action: Ignore, onPodConditions: [{type: DisruptionTarget, status: 'true'}]}"))
-        .good(with_rules!("{action: Ignore, onPodConditions: [{type: DisruptionTarget, status: 'True'}]}")),
+        .good(with_rules!("{action: Ignore, onPodConditions: [{type: DisruptionTarget, status: 'True'}]}"))
+        .finds(".podFailurePolicy.rules[0].onPodConditions[0].status"),
 }
 
 fn conditions(job: &Job, report: &mut Report) {
@@ -152,7 +157,7 @@ rule! {
     checks: [Job => replacement_policy],
     example: Example::at(example::JOB)
         .bad("podReplacementPolicy: Terminating")
-        .good("podReplacementPolicy: TerminatingOrFailed"),
+        .good("podReplacementPolicy: TerminatingOrFailed").finds(".podReplacementPolicy"),
 }
 
 fn replacement_policy(job: &Job, report: &mut Report) {

@@ -18,7 +18,8 @@ rule! {
     checks: [Job => metadata],
     example: Example::at(example::REPLICATED_JOB)
         .bad("template: {metadata: {labels: {owner: ada@example.com}}}")
-        .good("template: {metadata: {annotations: {owner: ada@example.com}}}"),
+        .good("template: {metadata: {annotations: {owner: ada@example.com}}}")
+        .finds(".template.metadata.labels[owner]"),
 }
 
 fn metadata(job: &Job, report: &mut Report) {
@@ -35,7 +36,8 @@ rule! {
     /// Kubernetes reads it from 1.32 on.
     Deny "job/managed-by",
     checks: [Job => |job, report| from_kubernetes(32, job.spec.managed_by(), report, managed_by)],
-    example: Example::at(example::JOB).bad("managedBy: runner").good("managedBy: example.com/runner"),
+    example: Example::at(example::JOB).bad("managedBy: runner").good("managedBy: example.com/runner")
+        .finds(".managedBy"),
 }
 
 fn managed_by(controller: Text, report: &mut Report) {
@@ -56,7 +58,7 @@ rule! {
     checks: [Job => generated_labels],
     example: Example::at(example::POD_TEMPLATE)
         .bad("metadata: {labels: {job-name: train}}")
-        .good("metadata: {labels: {app: train}}"),
+        .good("metadata: {labels: {app: train}}").finds(".metadata.labels[job-name]"),
 }
 
 fn generated_labels(job: &Job, report: &mut Report) {
@@ -82,7 +84,7 @@ rule! {
     checks: [Job => job_selector],
     example: Example::at(example::JOB)
         .bad("{selector: {matchLabels: {app: train}}, template: {metadata: {labels: {app: train}}}}")
-        .good("template: {metadata: {labels: {app: train}}}"),
+        .good("template: {metadata: {labels: {app: train}}}").finds(".selector"),
 }
 
 /// What is known of a label on the Job's Pods.

@@ -17,7 +17,8 @@ rule! {
     checks: [Job => |job, report| from_kubernetes(SUCCESS_POLICY, job.spec.success_policy(), report, |policy, report| rules(job, policy, report))],
     example: Example::at(example::JOB)
         .bad("{completions: 2, successPolicy: {rules: [{succeededCount: 3}]}}")
-        .good("{completions: 2, successPolicy: {rules: [{succeededCount: 1}]}}"),
+        .good("{completions: 2, successPolicy: {rules: [{succeededCount: 1}]}}")
+        .finds(".successPolicy.rules[0].succeededCount"),
 }
 
 fn rules(job: &Job, policy: SuccessPolicy, report: &mut Report) {
@@ -52,7 +53,8 @@ rule! {
     checks: [Job => |job, report| from_kubernetes(SUCCESS_POLICY, job.spec.success_policy(), report, |policy, report| indexes(job, policy, report))],
     example: Example::at(example::JOB)
         .bad("{completions: 2, successPolicy: {rules: [{succeededIndexes: 1-2}]}}")
-        .good("{completions: 2, successPolicy: {rules: [{succeededIndexes: 0-1}]}}"),
+        .good("{completions: 2, successPolicy: {rules: [{succeededIndexes: 0-1}]}}")
+        .finds(".successPolicy.rules[0].succeededIndexes"),
 }
 
 fn indexes(job: &Job, policy: SuccessPolicy, report: &mut Report) {

@@ -50,7 +50,7 @@ rule! {
     /// A claim template's name is missing or invalid.
     Deny "jobset/claim-name",
     checks: [JobSet => name],
-    example: TEMPLATE.bad("metadata: {name: Data}").good("metadata: {name: data}"),
+    example: TEMPLATE.bad("metadata: {name: Data}").good("metadata: {name: data}").finds(".metadata.name"),
     since: jobset(0, 11),
 }
 
@@ -78,7 +78,7 @@ rule! {
             templates:
               - {metadata: {name: data}, spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 2Ti}}}}
             ",
-        ),
+        ).finds(".templates[1].metadata.name"),
     since: jobset(0, 11),
 }
 
@@ -98,7 +98,7 @@ rule! {
     checks: [JobSet => name_length],
     example: TEMPLATE
         .bad("metadata: {name: data-for-the-second-stage-of-language-model-instruction-tuning}")
-        .good("metadata: {name: data}"),
+        .good("metadata: {name: data}").finds(".metadata.name"),
     since: jobset(0, 11),
 }
 
@@ -125,7 +125,7 @@ rule! {
     /// JobSet adds a claim to the Pods that have a `volumeMounts` entry of its name. `volumeDevices` do not count.
     Deny "jobset/claim-unmounted",
     checks: [JobSet => unmounted],
-    example: TEMPLATE.bad("metadata: {name: dataset}").good("metadata: {name: data}"),
+    example: TEMPLATE.bad("metadata: {name: dataset}").good("metadata: {name: data}").finds(".metadata.name"),
     since: jobset(0, 11),
 }
 
@@ -152,7 +152,7 @@ rule! {
     example: Example::at(example::Place::new(Kind::JobSet, "spec.replicatedJobs[0].template.spec.template.spec"))
         .given(WITH_CLAIM)
         .bad("volumes: [{name: data, emptyDir: {}}]")
-        .good("volumes: [{name: scratch, emptyDir: {}}]"),
+        .good("volumes: [{name: scratch, emptyDir: {}}]").finds(".volumes[0].name"),
     since: jobset(0, 11),
 }
 
@@ -174,7 +174,26 @@ rule! {
     /// That is fine for the claim, but the volume that JobSet adds has the same name and may have no dot.
     Deny "jobset/claim-volume-name",
     checks: [JobSet => volume_name],
-    example: TEMPLATE.bad("metadata: {name: data.v2}").good("metadata: {name: data}"),
+    example: Example::at(example::JOBSET_SPEC)
+        .bad("
+            volumeClaimPolicies:
+              - templates:
+                  - metadata: {name: data.v2}
+                    spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Ti}}}
+            replicatedJobs:
+              - name: workers
+                template: {spec: {template: {spec: {containers: [
+                  {name: main, image: 'example.com/train:1', volumeMounts: [{name: data.v2, mountPath: /data}]}]}}}}")
+        .good("
+            volumeClaimPolicies:
+              - templates:
+                  - metadata: {name: data}
+                    spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Ti}}}
+            replicatedJobs:
+              - name: workers
+                template: {spec: {template: {spec: {containers: [
+                  {name: main, image: 'example.com/train:1', volumeMounts: [{name: data, mountPath: /data}]}]}}}}")
+        .finds(".volumeClaimPolicies[0].templates[0].metadata.name"),
     since: jobset(0, 11),
 }
 
@@ -194,7 +213,8 @@ rule! {
     /// JobSet makes its claims first, so no Job is created either.
     Deny "jobset/claim-spec",
     checks: [JobSet => spec],
-    example: TEMPLATE.bad("spec: {accessModes: [ReadWrite]}").good("spec: {accessModes: [ReadWriteMany]}"),
+    example: TEMPLATE.bad("spec: {accessModes: [ReadWrite]}").good("spec: {accessModes: [ReadWriteMany]}")
+        .finds(".spec.accessModes[0]"),
     since: jobset(0, 11),
 }
 

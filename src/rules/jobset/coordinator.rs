@@ -36,7 +36,7 @@ rule! {
     /// The coordinator names a replicated job that does not exist.
     Deny "jobset/coordinator-job",
     checks: [JobSet => job],
-    example: COORDINATOR.bad("replicatedJob: leader").good("replicatedJob: driver"),
+    example: COORDINATOR.bad("replicatedJob: leader").good("replicatedJob: driver").finds(".replicatedJob"),
 }
 
 fn job(set: &JobSet, report: &mut Report) {
@@ -49,7 +49,8 @@ rule! {
     /// The coordinator's `jobIndex` is not that of one of its replicated job's replicas.
     Deny "jobset/coordinator-job-index",
     checks: [JobSet => job_index],
-    example: COORDINATOR.bad("replicatedJob: driver\njobIndex: 1").good("replicatedJob: driver\njobIndex: 0"),
+    example: COORDINATOR.bad("replicatedJob: driver\njobIndex: 1").good("replicatedJob: driver\njobIndex: 0")
+        .finds(".jobIndex"),
 }
 
 fn job_index(set: &JobSet, report: &mut Report) {
@@ -67,7 +68,7 @@ rule! {
     example: Example::at(example::JOB)
         .given("spec: {coordinator: {replicatedJob: workers}}")
         .bad("completionMode: NonIndexed")
-        .good("completionMode: Indexed"),
+        .good("completionMode: Indexed").finds("spec.coordinator"),
 }
 
 fn indexed(set: &JobSet, report: &mut Report) {
@@ -82,7 +83,8 @@ rule! {
     /// The coordinator's `podIndex` is not that of one of its Job's Pods.
     Deny "jobset/coordinator-pod-index",
     checks: [JobSet => pod_index],
-    example: COORDINATOR.bad("replicatedJob: workers\npodIndex: 2").good("replicatedJob: workers\npodIndex: 1"),
+    example: COORDINATOR.bad("replicatedJob: workers\npodIndex: 2").good("replicatedJob: workers\npodIndex: 1")
+        .finds(".podIndex"),
 }
 
 fn pod_index(set: &JobSet, report: &mut Report) {
@@ -103,7 +105,7 @@ rule! {
     example: Example::at(example::JOBSET_SPEC)
         .given("metadata: {name: language-model-tuning-stage-two}")
         .bad("coordinator: {replicatedJob: driver}")
-        .good("coordinator: {replicatedJob: driver}\nnetwork: {subdomain: tuning}"),
+        .good("coordinator: {replicatedJob: driver}\nnetwork: {subdomain: tuning}").finds(".coordinator"),
 }
 
 fn label(set: &JobSet, report: &mut Report) {
@@ -123,7 +125,7 @@ rule! {
     checks: [JobSet => dns],
     example: Example::at(example::JOBSET_SPEC)
         .bad("coordinator: {replicatedJob: driver}\nnetwork: {enableDNSHostnames: false}")
-        .good("coordinator: {replicatedJob: driver}"),
+        .good("coordinator: {replicatedJob: driver}").finds(".network.enableDNSHostnames"),
 }
 
 fn dns(set: &JobSet, report: &mut Report) {

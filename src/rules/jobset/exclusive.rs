@@ -51,7 +51,8 @@ rule! {
     checks: [JobEntry => topology_key],
     example: Example::at(example::JOBSET)
         .bad("metadata: {annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: pool=gpu}}")
-        .good("metadata: {annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: example.com/pool}}"),
+        .good("metadata: {annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: example.com/pool}}")
+        .finds("metadata.annotations[alpha.jobset.sigs.k8s.io/exclusive-topology]"),
 }
 
 fn topology_key(entry: &JobEntry, report: &mut Report) {
@@ -73,7 +74,7 @@ rule! {
     example: Example::at(example::JOB)
         .given("metadata: {annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: example.com/pool}}")
         .bad("completionMode: NonIndexed")
-        .good("completionMode: Indexed"),
+        .good("completionMode: Indexed").finds(".completionMode"),
 }
 
 fn indexed(entry: &JobEntry, report: &mut Report) {
@@ -99,7 +100,7 @@ rule! {
             ",
         )
         .bad("metadata: {namespace: language-model-research, name: instruction-tuning-second-stage}")
-        .good("metadata: {namespace: language-model-research, name: tuning}"),
+        .good("metadata: {namespace: language-model-research, name: tuning}").finds("spec.replicatedJobs[0].name"),
 }
 
 fn selector_length(entry: &JobEntry, report: &mut Report) {

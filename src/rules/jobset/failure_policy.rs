@@ -27,7 +27,7 @@ rule! {
     checks: [JobSet => name],
     example: Example::at(POLICY)
         .bad("rules: [{name: out-of-memory, action: FailJobSet}]")
-        .good("rules: [{name: out_of_memory, action: FailJobSet}]"),
+        .good("rules: [{name: out_of_memory, action: FailJobSet}]").finds(".rules[0].name"),
 }
 
 fn name(set: &JobSet, report: &mut Report) {
@@ -59,7 +59,8 @@ rule! {
     checks: [JobSet => duplicate_name],
     example: Example::at(POLICY)
         .bad("rules: [{name: fatal, action: FailJobSet}, {name: fatal, action: RestartJobSet}]")
-        .good("rules: [{name: fatal, action: FailJobSet}, {name: retry, action: RestartJobSet}]"),
+        .good("rules: [{name: fatal, action: FailJobSet}, {name: retry, action: RestartJobSet}]")
+        .finds(".rules[1].name"),
 }
 
 fn duplicate_name(set: &JobSet, report: &mut Report) {
@@ -79,7 +80,8 @@ rule! {
     checks: [JobSet => targets],
     example: Example::at(POLICY)
         .bad("rules: [{action: FailJobSet, targetReplicatedJobs: [worker]}]")
-        .good("rules: [{action: FailJobSet, targetReplicatedJobs: [workers]}]"),
+        .good("rules: [{action: FailJobSet, targetReplicatedJobs: [workers]}]")
+        .finds(".rules[0].targetReplicatedJobs[0]"),
 }
 
 fn targets(set: &JobSet, report: &mut Report) {
@@ -94,7 +96,8 @@ rule! {
     checks: [JobSet => reasons],
     example: Example::at(POLICY)
         .bad("rules: [{action: FailJobSet, onJobFailureReasons: [BackOffLimitExceeded]}]")
-        .good("rules: [{action: FailJobSet, onJobFailureReasons: [BackoffLimitExceeded]}]"),
+        .good("rules: [{action: FailJobSet, onJobFailureReasons: [BackoffLimitExceeded]}]")
+        .finds(".rules[0].onJobFailureReasons[0]"),
 }
 
 fn reasons(set: &JobSet, report: &mut Report) {
@@ -115,7 +118,8 @@ rule! {
     checks: [JobSet => patterns],
     example: Example::at(POLICY)
         .bad("rules: [{action: FailJobSet, onJobFailureMessagePatterns: ['*exit code 42']}]")
-        .good("rules: [{action: FailJobSet, onJobFailureMessagePatterns: ['.*exit code 42']}]"),
+        .good("rules: [{action: FailJobSet, onJobFailureMessagePatterns: ['.*exit code 42']}]")
+        .finds(".rules[0].onJobFailureMessagePatterns[0]"),
     since: jobset(0, 10),
 }
 
@@ -166,7 +170,8 @@ rule! {
     /// A failure rule restarts single Jobs, and JobSet's `RestartJob` feature gate is off.
     Deny "jobset/restart-job-gate",
     checks: [JobSet => restart_job_gate],
-    example: Example::at(POLICY).bad("rules: [{action: RestartJob}]").good("rules: [{action: RestartJobSet}]"),
+    example: Example::at(POLICY).bad("rules: [{action: RestartJob}]").good("rules: [{action: RestartJobSet}]")
+        .finds(".rules[0].action"),
     since: jobset(0, 12),
     gate: Gate::RestartJob,
 }
@@ -197,7 +202,7 @@ rule! {
         .given("spec: {failurePolicy: {rules: [{action: RestartJob}]}}")
         .gates("RestartJob=true")
         .bad("replicas: 2048")
-        .good("replicas: 1024"),
+        .good("replicas: 1024").finds(".replicas"),
     since: jobset(0, 12),
     gate: Gate::RestartJob,
 }

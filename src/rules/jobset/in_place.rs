@@ -36,7 +36,7 @@ rule! {
     checks: [JobSet => gate],
     example: Example::at(example::JOBSET_SPEC)
         .bad("failurePolicy: {restartStrategy: InPlaceRestart}")
-        .good("failurePolicy: {restartStrategy: Recreate}"),
+        .good("failurePolicy: {restartStrategy: Recreate}").finds(".failurePolicy.restartStrategy"),
     since: jobset(0, 11),
     gate: Gate::InPlaceRestart,
 }
@@ -58,7 +58,7 @@ rule! {
     /// Each restart in place counts as a failure of the Job, which must therefore never give up by itself.
     Deny "jobset/in-place-backoff-limit",
     checks: [JobEntry => backoff_limit],
-    example: IN_PLACE.bad("backoffLimit: 3").good("backoffLimit: 2147483647"),
+    example: IN_PLACE.bad("backoffLimit: 3").good("backoffLimit: 2147483647").finds(".backoffLimit"),
     since: jobset(0, 11),
     gate: Gate::InPlaceRestart,
 }
@@ -74,7 +74,8 @@ rule! {
     /// With in-place restarts, a Job's `podReplacementPolicy` is not `Failed`.
     Deny "jobset/in-place-replacement-policy",
     checks: [JobEntry => replacement_policy],
-    example: IN_PLACE.bad("podReplacementPolicy: TerminatingOrFailed").good("podReplacementPolicy: Failed"),
+    example: IN_PLACE.bad("podReplacementPolicy: TerminatingOrFailed").good("podReplacementPolicy: Failed")
+        .finds(".podReplacementPolicy"),
     since: jobset(0, 11),
     gate: Gate::InPlaceRestart,
 }
@@ -90,7 +91,8 @@ rule! {
     /// With in-place restarts, a Job's `completions` and `parallelism` are not both set and equal.
     Deny "jobset/in-place-completions",
     checks: [JobEntry => completions],
-    example: IN_PLACE.bad("parallelism: 2\ncompletions: 4").good("parallelism: 4\ncompletions: 4"),
+    example: IN_PLACE.bad("parallelism: 2\ncompletions: 4").good("parallelism: 4\ncompletions: 4")
+        .finds(".completions"),
     since: jobset(0, 11),
     gate: Gate::InPlaceRestart,
 }

@@ -13,7 +13,7 @@ rule! {
     /// letters, digits and hyphens, and be at most 63 characters long.
     Deny "jobset/job-name",
     checks: [JobSet => job_name_prefix, JobEntry => job_name],
-    example: Example::at(example::REPLICATED_JOB).bad("name: gpu_workers").good("name: gpu-workers"),
+    example: Example::at(example::REPLICATED_JOB).bad("name: gpu_workers").good("name: gpu-workers").finds(".name"),
 }
 
 /// The shortest that a Job's name can add to the JobSet's.
@@ -70,7 +70,7 @@ rule! {
     checks: [JobEntry => pod_name],
     example: Example::at(example::REPLICATED_JOB)
         .bad("name: workers-for-the-second-stage-of-language-model-tuning")
-        .good("name: workers"),
+        .good("name: workers").finds(".name"),
 }
 
 /// By how many characters the last Pod's name is too long, if it is.
@@ -101,7 +101,7 @@ rule! {
     /// controller does not count them.
     Deny "jobset/replicated-job-name",
     checks: [JobEntry => replicated_job_name],
-    example: Example::at(example::REPLICATED_JOB).bad("name: workers-").good("name: workers"),
+    example: Example::at(example::REPLICATED_JOB).bad("name: workers-").good("name: workers").finds(".name"),
 }
 
 fn replicated_job_name(entry: &JobEntry, report: &mut Report) {
@@ -118,7 +118,7 @@ rule! {
     /// A replicated job's `groupName` is invalid.
     Deny "jobset/group-name",
     checks: [JobEntry => group_name],
-    example: Example::at(example::REPLICATED_JOB).bad("groupName: GPU").good("groupName: gpu"),
+    example: Example::at(example::REPLICATED_JOB).bad("groupName: GPU").good("groupName: gpu").finds(".groupName"),
 }
 
 fn group_name(entry: &JobEntry, report: &mut Report) {
@@ -136,7 +136,7 @@ rule! {
     checks: [JobSet => subdomain],
     example: Example::at(example::JOBSET_SPEC)
         .bad("network: {subdomain: train.ml}")
-        .good("network: {subdomain: train-ml}"),
+        .good("network: {subdomain: train-ml}").finds(".network.subdomain"),
 }
 
 fn subdomain(set: &JobSet, report: &mut Report) {
@@ -155,7 +155,7 @@ rule! {
     checks: [JobSet => service_name],
     example: Example::at(example::JOBSET)
         .bad("metadata: {name: train.v2}\nspec: {replicatedJobs: []}")
-        .good("metadata: {name: train-v2}"),
+        .good("metadata: {name: train-v2}").finds("metadata.name"),
 }
 
 fn service_name(set: &JobSet, report: &mut Report) {
@@ -178,7 +178,8 @@ rule! {
     /// It must be a domain and a path of at most 63 characters, such as `kueue.x-k8s.io/multikueue`.
     Deny "jobset/managed-by",
     checks: [JobSet => managed_by],
-    example: Example::at(example::JOBSET_SPEC).bad("managedBy: kueue").good("managedBy: kueue.x-k8s.io/multikueue"),
+    example: Example::at(example::JOBSET_SPEC).bad("managedBy: kueue").good("managedBy: kueue.x-k8s.io/multikueue")
+        .finds(".managedBy"),
 }
 
 fn managed_by(set: &JobSet, report: &mut Report) {

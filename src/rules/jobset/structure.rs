@@ -9,7 +9,7 @@ rule! {
     /// It makes no Jobs, and the totals that the other Jobs are told are wrong.
     Deny "jobset/replicas-negative",
     checks: [JobEntry => replicas_negative],
-    example: Example::at(example::REPLICATED_JOB).bad("replicas: -1").good("replicas: 1"),
+    example: Example::at(example::REPLICATED_JOB).bad("replicas: -1").good("replicas: 1").finds(".replicas"),
 }
 
 fn replicas_negative(entry: &JobEntry, report: &mut Report) {
@@ -26,7 +26,7 @@ rule! {
     /// A replicated job would have more Pods than JobSet can count.
     Deny "jobset/pod-count-overflow",
     checks: [JobEntry => pod_count],
-    example: Example::at(example::REPLICATED_JOB).bad("replicas: 2000000000").good("replicas: 20"),
+    example: Example::at(example::REPLICATED_JOB).bad("replicas: 2000000000").good("replicas: 20").finds(".replicas"),
 }
 
 fn pod_count(entry: &JobEntry, report: &mut Report) {
@@ -47,7 +47,8 @@ rule! {
     /// It has no replicated jobs, or those that its success policy looks at have no replicas.
     Warn "jobset/no-jobs",
     checks: [JobSet => no_jobs],
-    example: Example::at(example::JOBSET_SPEC).bad("replicatedJobs: []").good("suspend: false"),
+    example: Example::at(example::JOBSET_SPEC).bad("replicatedJobs: []").good("suspend: false")
+        .finds(".replicatedJobs"),
 }
 
 fn no_jobs(set: &JobSet, report: &mut Report) {
@@ -70,7 +71,8 @@ rule! {
     /// A finished Job is then deleted while the JobSet still runs, and the controller makes and runs it again.
     Warn "jobset/job-ttl",
     checks: [JobEntry => job_ttl],
-    example: Example::at(example::JOB).bad("ttlSecondsAfterFinished: 60").good("ttlSecondsAfterFinished: null"),
+    example: Example::at(example::JOB).bad("ttlSecondsAfterFinished: 60").good("ttlSecondsAfterFinished: null")
+        .finds(".ttlSecondsAfterFinished"),
 }
 
 fn job_ttl(entry: &JobEntry, report: &mut Report) {
@@ -89,7 +91,7 @@ rule! {
     checks: [JobSet => depends_on_first],
     example: Example::at(example::Place::new(Kind::JobSet, "spec.replicatedJobs[0]"))
         .bad("dependsOn: [{name: workers, status: Ready}]")
-        .good("dependsOn: null"),
+        .good("dependsOn: null").finds(".dependsOn"),
 }
 
 fn depends_on_first(set: &JobSet, report: &mut Report) {
@@ -105,7 +107,7 @@ rule! {
     checks: [JobSet => depends_on_order],
     example: Example::at(example::REPLICATED_JOB)
         .bad("dependsOn: [{name: drivers, status: Ready}]")
-        .good("dependsOn: [{name: driver, status: Ready}]"),
+        .good("dependsOn: [{name: driver, status: Ready}]").finds(".dependsOn[0].name"),
 }
 
 fn depends_on_order(set: &JobSet, report: &mut Report) {
@@ -131,7 +133,7 @@ rule! {
     checks: [JobEntry => depends_on_self],
     example: Example::at(example::REPLICATED_JOB)
         .bad("dependsOn: [{name: workers, status: Ready}]")
-        .good("dependsOn: [{name: driver, status: Ready}]"),
+        .good("dependsOn: [{name: driver, status: Ready}]").finds(".dependsOn[0].name"),
 }
 
 fn depends_on_self(entry: &JobEntry, report: &mut Report) {
@@ -155,7 +157,8 @@ rule! {
     checks: [JobSet => success_targets],
     example: Example::at(example::JOBSET_SPEC)
         .bad("successPolicy: {operator: All, targetReplicatedJobs: [worker]}")
-        .good("successPolicy: {operator: All, targetReplicatedJobs: [workers]}"),
+        .good("successPolicy: {operator: All, targetReplicatedJobs: [workers]}")
+        .finds(".successPolicy.targetReplicatedJobs[0]"),
 }
 
 fn success_targets(set: &JobSet, report: &mut Report) {

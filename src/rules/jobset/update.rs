@@ -56,7 +56,8 @@ rule! {
     /// defaulted at creation must be kept.
     Deny "jobset/replicated-jobs-immutable",
     checks: [Update => replicated_jobs],
-    example: Example::at(example::REPLICATED_JOB).old("replicas: 2").bad("replicas: 4").good("replicas: 2"),
+    example: Example::at(example::REPLICATED_JOB).old("replicas: 2").bad("replicas: 4").good("replicas: 2")
+        .finds(".replicas"),
 }
 
 fn replicated_jobs(update: &Update, report: &mut Report) {
@@ -98,7 +99,7 @@ rule! {
     example: Example::at(example::JOBSET_SPEC)
         .old("managedBy: example.com/first")
         .bad("managedBy: example.com/second")
-        .good("managedBy: example.com/first"),
+        .good("managedBy: example.com/first").finds(".managedBy"),
 }
 
 fn managed_by(update: &Update, report: &mut Report) {
@@ -116,7 +117,7 @@ rule! {
     example: Example::at(example::JOBSET_SPEC)
         .old("successPolicy: {operator: All}")
         .bad("successPolicy: null")
-        .good("successPolicy: {operator: All}"),
+        .good("successPolicy: {operator: All}").finds(".successPolicy"),
 }
 
 fn required_blocks(update: &Update, report: &mut Report) {
@@ -158,7 +159,7 @@ rule! {
     /// An update scales a Job below one Pod.
     Deny "jobset/elastic-minimum",
     checks: [Update => elastic_minimum],
-    example: ELASTIC.bad("parallelism: 0\ncompletions: 0").good("parallelism: 1\ncompletions: 1"),
+    example: ELASTIC.bad("parallelism: 0\ncompletions: 0").good("parallelism: 1\ncompletions: 1").finds(".parallelism"),
     since: jobset(0, 12),
     gate: Gate::ElasticJobSet,
 }
@@ -178,7 +179,7 @@ rule! {
     /// An update scales a Job to unequal `parallelism` and `completions`.
     Deny "jobset/elastic-equal",
     checks: [Update => elastic_equal],
-    example: ELASTIC.bad("parallelism: 4\ncompletions: 2").good("parallelism: 4\ncompletions: 4"),
+    example: ELASTIC.bad("parallelism: 4\ncompletions: 2").good("parallelism: 4\ncompletions: 4").finds(".completions"),
     since: jobset(0, 12),
     gate: Gate::ElasticJobSet,
 }

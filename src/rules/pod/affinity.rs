@@ -22,7 +22,8 @@ rule! {
             affinity:
               nodeAffinity:
                 requiredDuringSchedulingIgnoredDuringExecution:
-                  nodeSelectorTerms: [{matchExpressions: [{key: pool, operator: In, values: [gpu]}]}]"),
+                  nodeSelectorTerms: [{matchExpressions: [{key: pool, operator: In, values: [gpu]}]}]")
+        .finds(".affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms[0].matchExpressions[0].operator"),
 }
 
 fn node_affinity(pod: &PodGroup, report: &mut Report) {
@@ -97,7 +98,8 @@ rule! {
             affinity:
               nodeAffinity:
                 preferredDuringSchedulingIgnoredDuringExecution:
-                  - {weight: 100, preference: {matchExpressions: [{key: spot, operator: Exists}]}}"),
+                  - {weight: 100, preference: {matchExpressions: [{key: spot, operator: Exists}]}}")
+        .finds(".affinity.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution[0].weight"),
 }
 
 fn weights(pod: &PodGroup, report: &mut Report) {
@@ -123,7 +125,8 @@ rule! {
             affinity:
               podAntiAffinity:
                 requiredDuringSchedulingIgnoredDuringExecution:
-                  - {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: train}}}"),
+                  - {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: train}}}")
+        .finds(".affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution[0].topologyKey"),
 }
 
 const TOPOLOGY_HINT: &str = "name a node label, such as kubernetes.io/hostname or topology.kubernetes.io/zone";
@@ -151,7 +154,8 @@ rule! {
               - {maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, matchLabelKeys: [app]}")
         .good("
             topologySpreadConstraints:
-              - {maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, matchLabelKeys: [app], labelSelector: {}}"),
+              - {maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, matchLabelKeys: [app], labelSelector: {}}")
+        .finds(".topologySpreadConstraints[0].matchLabelKeys"),
 }
 
 fn match_label_keys(pod: &PodGroup, report: &mut Report) {
@@ -202,7 +206,8 @@ rule! {
     checks: [PodGroup => topology_spread],
     example: Example::at(example::POD)
         .bad("topologySpreadConstraints: [{maxSkew: 0, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]")
-        .good("topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]"),
+        .good("topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]")
+        .finds(".topologySpreadConstraints[0].maxSkew"),
 }
 
 fn topology_spread(pod: &PodGroup, report: &mut Report) {

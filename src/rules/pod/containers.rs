@@ -11,7 +11,8 @@ rule! {
     /// Init containers do not count. A frequent cause is a `containers` key at the wrong depth, which is dropped.
     Deny "pod/containers-required",
     checks: [PodGroup => containers_required],
-    example: Example::at(example::POD).bad("containers: []").good("containers: [{name: main, image: 'train:1'}]"),
+    example: Example::at(example::POD).bad("containers: []").good("containers: [{name: main, image: 'train:1'}]")
+        .finds(".containers"),
 }
 
 fn containers_required(pod: &PodGroup, report: &mut Report) {
@@ -26,7 +27,8 @@ rule! {
     checks: [PodGroup => ephemeral_containers],
     example: Example::at(example::POD)
         .bad("ephemeralContainers: [{name: debug, image: 'busybox:1.36'}]")
-        .good("initContainers: [{name: debug, image: 'busybox:1.36', restartPolicy: Always}]"),
+        .good("initContainers: [{name: debug, image: 'busybox:1.36', restartPolicy: Always}]")
+        .finds(".ephemeralContainers"),
 }
 
 fn ephemeral_containers(pod: &PodGroup, report: &mut Report) {
@@ -43,7 +45,7 @@ rule! {
     /// A name has 1 to 63 lower-case letters, digits and inner hyphens.
     Deny "pod/container-name",
     checks: [ContainerScope => name],
-    example: Example::at(example::CONTAINER).bad("name: GPU_trainer").good("name: gpu-trainer"),
+    example: Example::at(example::CONTAINER).bad("name: GPU_trainer").good("name: gpu-trainer").finds(".name"),
 }
 
 fn name(scope: &ContainerScope, report: &mut Report) {
@@ -60,7 +62,7 @@ rule! {
     checks: [PodGroup => duplicate_names],
     example: Example::at(example::POD)
         .bad("initContainers: [{name: main, image: 'busybox:1.36'}]")
-        .good("initContainers: [{name: prepare, image: 'busybox:1.36'}]"),
+        .good("initContainers: [{name: prepare, image: 'busybox:1.36'}]").finds(".initContainers[0].name"),
 }
 
 fn duplicate_names(pod: &PodGroup, report: &mut Report) {
@@ -79,7 +81,7 @@ rule! {
     /// For the Pods of a Ray cluster this only warns, since a Pod webhook may fill the image in.
     Deny "pod/image-required",
     checks: [ContainerScope => image_required],
-    example: Example::at(example::CONTAINER).bad("image: ''").good("image: example.com/train:1"),
+    example: Example::at(example::CONTAINER).bad("image: ''").good("image: example.com/train:1").finds(".image"),
 }
 
 fn image_required(scope: &ContainerScope, report: &mut Report) {
@@ -98,7 +100,8 @@ rule! {
     /// A YAML block scalar (`|` or `>`) leaves a line break at the end. A Job is accepted with it, and its Pods are not.
     Deny "pod/image-whitespace",
     checks: [ContainerScope => image_whitespace],
-    example: Example::at(example::CONTAINER).bad("image: 'example.com/train:1 '").good("image: example.com/train:1"),
+    example: Example::at(example::CONTAINER).bad("image: 'example.com/train:1 '").good("image: example.com/train:1")
+        .finds(".image"),
 }
 
 fn image_whitespace(scope: &ContainerScope, report: &mut Report) {
@@ -117,7 +120,8 @@ rule! {
     /// `imagePullPolicy` or `terminationMessagePolicy` has a value that does not exist.
     Deny "pod/container-enum",
     checks: [ContainerScope => policies],
-    example: Example::at(example::CONTAINER).bad("imagePullPolicy: ifNotPresent").good("imagePullPolicy: IfNotPresent"),
+    example: Example::at(example::CONTAINER).bad("imagePullPolicy: ifNotPresent").good("imagePullPolicy: IfNotPresent")
+        .finds(".imagePullPolicy"),
 }
 
 pub(super) const PULL_POLICIES: [&str; 3] = ["Always", "IfNotPresent", "Never"];

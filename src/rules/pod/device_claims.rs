@@ -16,7 +16,7 @@ rule! {
     checks: [PodGroup => |pod, report| from_kubernetes(CLAIMS, pod.spec.resource_claims(), report, declarations)],
     example: Example::at(example::POD)
         .bad("resourceClaims: [{name: gpu}]")
-        .good("resourceClaims: [{name: gpu, resourceClaimTemplateName: one-gpu}]"),
+        .good("resourceClaims: [{name: gpu, resourceClaimTemplateName: one-gpu}]").finds(".resourceClaims[0]"),
 }
 
 fn declarations(claims: List<PodResourceClaim>, report: &mut Report) {
@@ -45,7 +45,8 @@ rule! {
         .bad("containers: [{name: main, image: 'train:1', resources: {claims: [{name: gpu}]}}]")
         .good("
             resourceClaims: [{name: gpu, resourceClaimTemplateName: one-gpu}]
-            containers: [{name: main, image: 'train:1', resources: {claims: [{name: gpu}]}}]"),
+            containers: [{name: main, image: 'train:1', resources: {claims: [{name: gpu}]}}]")
+        .finds(".containers[0].resources.claims[0].name"),
 }
 
 fn uses(pod: &PodGroup, report: &mut Report) {

@@ -14,7 +14,7 @@ rule! {
     checks: [PodGroup => policy],
     example: Example::at(example::POD)
         .bad("dnsPolicy: ClusterFirstWithHostNetwork")
-        .good("dnsPolicy: ClusterFirstWithHostNet"),
+        .good("dnsPolicy: ClusterFirstWithHostNet").finds(".dnsPolicy"),
 }
 
 fn policy(pod: &PodGroup, report: &mut Report) {
@@ -34,7 +34,7 @@ rule! {
     checks: [PodGroup => config],
     example: Example::at(example::POD)
         .bad("dnsConfig: {nameservers: [dns.example.com]}")
-        .good("dnsConfig: {nameservers: [192.0.2.53]}"),
+        .good("dnsConfig: {nameservers: [192.0.2.53]}").finds(".dnsConfig.nameservers[0]"),
 }
 
 fn config(pod: &PodGroup, report: &mut Report) {
@@ -98,7 +98,7 @@ rule! {
     checks: [PodGroup => host_aliases],
     example: Example::at(example::POD)
         .bad("hostAliases: [{ip: '192.0.2.7:443', hostnames: [registry.internal]}]")
-        .good("hostAliases: [{ip: 192.0.2.7, hostnames: [registry.internal]}]"),
+        .good("hostAliases: [{ip: 192.0.2.7, hostnames: [registry.internal]}]").finds(".hostAliases[0].ip"),
 }
 
 fn host_aliases(pod: &PodGroup, report: &mut Report) {
@@ -116,7 +116,7 @@ rule! {
     /// The first two are single parts of a DNS name, so they have no dots.
     Deny "pod/hostname",
     checks: [PodGroup => host_names],
-    example: Example::at(example::POD).bad("hostname: trainer.ml").good("hostname: trainer"),
+    example: Example::at(example::POD).bad("hostname: trainer.ml").good("hostname: trainer").finds(".hostname"),
 }
 
 fn host_names(pod: &PodGroup, report: &mut Report) {

@@ -16,7 +16,7 @@ rule! {
     checks: [EnvVar => variable_name, EnvFromSource => prefix],
     example: Example::at(example::CONTAINER)
         .bad("env: [{name: NCCL_DEBUG=INFO}]")
-        .good("env: [{name: NCCL_DEBUG, value: INFO}]"),
+        .good("env: [{name: NCCL_DEBUG, value: INFO}]").finds(".env[0].name"),
 }
 
 fn variable_name(variable: &EnvVar, report: &mut Report) {
@@ -70,7 +70,7 @@ rule! {
     checks: [EnvReference => |reference, report| one_source(reference, NO_POD, report)],
     example: Example::at(example::CONTAINER)
         .bad("env: [{name: TOKEN, value: unset, valueFrom: {secretKeyRef: {name: hub, key: token}}}]")
-        .good("env: [{name: TOKEN, valueFrom: {secretKeyRef: {name: hub, key: token}}}]"),
+        .good("env: [{name: TOKEN, valueFrom: {secretKeyRef: {name: hub, key: token}}}]").finds(".env[0].valueFrom"),
 }
 
 const SOURCES: [&str; 4] = ["secretKeyRef", "configMapKeyRef", "fieldRef", "resourceFieldRef"];
@@ -108,7 +108,8 @@ rule! {
     checks: [EnvReference => |reference, report| field_ref(reference, NO_POD, report)],
     example: Example::at(example::CONTAINER)
         .bad("env: [{name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIp}}}]")
-        .good("env: [{name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}]"),
+        .good("env: [{name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}]")
+        .finds(".env[0].valueFrom.fieldRef.fieldPath"),
 }
 
 fn field_ref(reference: &EnvReference, outcome: &str, report: &mut Report) {
@@ -125,7 +126,8 @@ rule! {
     checks: [EnvReference => |reference, report| resource_ref(reference, NO_POD, report)],
     example: Example::at(example::CONTAINER)
         .bad("env: [{name: THREADS, valueFrom: {resourceFieldRef: {resource: cpu}}}]")
-        .good("env: [{name: THREADS, valueFrom: {resourceFieldRef: {resource: limits.cpu}}}]"),
+        .good("env: [{name: THREADS, valueFrom: {resourceFieldRef: {resource: limits.cpu}}}]")
+        .finds(".env[0].valueFrom.resourceFieldRef.resource"),
 }
 
 fn resource_ref(reference: &EnvReference, outcome: &str, report: &mut Report) {
@@ -142,7 +144,8 @@ rule! {
     checks: [EnvReference => |reference, report| key_ref(reference, NO_POD, report)],
     example: Example::at(example::CONTAINER)
         .bad("env: [{name: TOKEN, valueFrom: {secretKeyRef: {name: hub_token, key: token}}}]")
-        .good("env: [{name: TOKEN, valueFrom: {secretKeyRef: {name: hub-token, key: token}}}]"),
+        .good("env: [{name: TOKEN, valueFrom: {secretKeyRef: {name: hub-token, key: token}}}]")
+        .finds(".env[0].valueFrom.secretKeyRef.name"),
 }
 
 fn key_ref(reference: &EnvReference, outcome: &str, report: &mut Report) {
@@ -194,7 +197,7 @@ rule! {
     checks: [EnvFromSource => env_from],
     example: Example::at(example::CONTAINER)
         .bad("envFrom: [{configMapRef: {name: settings}, secretRef: {name: tokens}}]")
-        .good("envFrom: [{configMapRef: {name: settings}}, {secretRef: {name: tokens}}]"),
+        .good("envFrom: [{configMapRef: {name: settings}}, {secretRef: {name: tokens}}]").finds(".envFrom[0]"),
 }
 
 fn env_from(source: &EnvFromSource, report: &mut Report) {

@@ -15,7 +15,7 @@ rule! {
     checks: [PodGroup => labels],
     example: Example::at(example::POD_TEMPLATE)
         .bad("metadata: {labels: {model: meta-llama/Llama-3}}")
-        .good("metadata: {labels: {model: Llama-3}}"),
+        .good("metadata: {labels: {model: Llama-3}}").finds(".metadata.labels[model]"),
 }
 
 fn labels(pod: &PodGroup, report: &mut Report) {
@@ -33,7 +33,7 @@ rule! {
     checks: [PodGroup => |pod, report| checks::annotations(pod.template.metadata().annotations(), NO_POD, report)],
     example: Example::at(example::POD_TEMPLATE)
         .bad("metadata: {annotations: {cost center: research}}")
-        .good("metadata: {annotations: {cost-center: research}}"),
+        .good("metadata: {annotations: {cost-center: research}}").finds(".metadata.annotations[cost center]"),
 }
 
 rule! {
@@ -44,7 +44,7 @@ rule! {
     checks: [PodGroup => |pod, report| checks::built_in_finalizers(pod.template.metadata().finalizers(), NO_POD, report)],
     example: Example::at(example::POD_TEMPLATE)
         .bad("metadata: {finalizers: [cleanup]}")
-        .good("metadata: {finalizers: [example.com/cleanup]}"),
+        .good("metadata: {finalizers: [example.com/cleanup]}").finds(".metadata.finalizers[0]"),
 }
 
 rule! {
@@ -56,7 +56,8 @@ rule! {
     checks: [PodGroup => annotation_values],
     example: Example::at(example::POD_TEMPLATE)
         .bad("metadata: {annotations: {controller.kubernetes.io/pod-deletion-cost: high}}")
-        .good("metadata: {annotations: {controller.kubernetes.io/pod-deletion-cost: '100'}}"),
+        .good("metadata: {annotations: {controller.kubernetes.io/pod-deletion-cost: '100'}}")
+        .finds(".metadata.annotations[controller.kubernetes.io/pod-deletion-cost]"),
 }
 
 const SECCOMP_ANNOTATION: &str = "container.seccomp.security.alpha.kubernetes.io/";

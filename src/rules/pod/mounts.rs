@@ -33,7 +33,8 @@ rule! {
             containers: [{name: main, image: 'train:1', volumeMounts: [{name: datasets, mountPath: /data}]}]")
         .good("
             volumes: [{name: dataset, emptyDir: {}}]
-            containers: [{name: main, image: 'train:1', volumeMounts: [{name: dataset, mountPath: /data}]}]"),
+            containers: [{name: main, image: 'train:1', volumeMounts: [{name: dataset, mountPath: /data}]}]")
+        .finds(".containers[0].volumeMounts[0].name"),
 }
 
 fn volumes_exist(scope: &ContainerScope, report: &mut Report) {
@@ -74,7 +75,7 @@ rule! {
     checks: [ContainerScope => paths],
     example: Example::at(example::POD)
         .bad(mounting!("{name: data, mountPath: ''}"))
-        .good(mounting!("{name: data, mountPath: /data}")),
+        .good(mounting!("{name: data, mountPath: /data}")).finds(".containers[0].volumeMounts[0].mountPath"),
 }
 
 fn paths(scope: &ContainerScope, report: &mut Report) {
@@ -95,7 +96,8 @@ rule! {
     checks: [Mount => sub_path],
     example: Example::at(example::POD)
         .bad(mounting!("{name: data, mountPath: /data, subPath: /train}"))
-        .good(mounting!("{name: data, mountPath: /data, subPath: train}")),
+        .good(mounting!("{name: data, mountPath: /data, subPath: train}"))
+        .finds(".containers[0].volumeMounts[0].subPath"),
 }
 
 fn sub_path(&Mount { mount, .. }: &Mount, report: &mut Report) {
@@ -116,7 +118,8 @@ rule! {
     checks: [Mount => propagation],
     example: Example::at(example::POD)
         .bad(mounting!("{name: data, mountPath: /data, mountPropagation: Bidirectional}"))
-        .good(mounting!("{name: data, mountPath: /data, mountPropagation: HostToContainer}")),
+        .good(mounting!("{name: data, mountPath: /data, mountPropagation: HostToContainer}"))
+        .finds(".containers[0].volumeMounts[0].mountPropagation"),
 }
 
 fn propagation(&Mount { scope, mount }: &Mount, report: &mut Report) {
@@ -149,7 +152,8 @@ rule! {
             containers: [{name: main, image: 'train:1', volumeDevices: [{name: disk, devicePath: /dev/disk0}]}]")
         .good("
             volumes: [{name: disk, persistentVolumeClaim: {claimName: disk}}]
-            containers: [{name: main, image: 'train:1', volumeDevices: [{name: disk, devicePath: /dev/disk0}]}]"),
+            containers: [{name: main, image: 'train:1', volumeDevices: [{name: disk, devicePath: /dev/disk0}]}]")
+        .finds(".containers[0].volumeDevices[0].name"),
 }
 
 fn devices(scope: &ContainerScope, report: &mut Report) {

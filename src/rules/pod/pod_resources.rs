@@ -25,7 +25,8 @@ rule! {
     /// Kubernetes reads them from 1.34 on. A container with a limit and no request counts as requesting its limit.
     Deny "pod/pod-resources",
     checks: [PodGroup => |pod, report| from_kubernetes(POD_LEVEL, pod.spec.resources(), report, |own, report| budget(pod, own, report))],
-    example: Example::at(example::POD).bad("resources: {limits: {cpu: 1}}").good("resources: {limits: {cpu: 4}}"),
+    example: Example::at(example::POD).bad("resources: {limits: {cpu: 1}}").good("resources: {limits: {cpu: 4}}")
+        .finds(".resources.limits[cpu]"),
 }
 
 fn budget(pod: &PodGroup, own: ResourceRequirements, report: &mut Report) {
@@ -69,7 +70,7 @@ rule! {
     }],
     example: Example::at(example::CONTAINER)
         .bad("resizePolicy: [{resourceName: nvidia.com/gpu, restartPolicy: NotRequired}]")
-        .good("resizePolicy: [{resourceName: cpu, restartPolicy: NotRequired}]"),
+        .good("resizePolicy: [{resourceName: cpu, restartPolicy: NotRequired}]").finds(".resizePolicy[0].resourceName"),
 }
 
 fn resize(pod: &PodGroup, policies: List<ContainerResizePolicy>, report: &mut Report) {

@@ -12,7 +12,7 @@ rule! {
     checks: [ContainerPort => port],
     example: Example::at(example::CONTAINER)
         .bad("ports: [{containerPort: 29500, protocol: tcp}]")
-        .good("ports: [{containerPort: 29500, protocol: TCP}]"),
+        .good("ports: [{containerPort: 29500, protocol: TCP}]").finds(".ports[0].protocol"),
 }
 
 fn port(port: &ContainerPort, report: &mut Report) {
@@ -29,7 +29,7 @@ rule! {
     checks: [ContainerScope => port_names],
     example: Example::at(example::CONTAINER)
         .bad("ports: [{name: torch-distributed, containerPort: 29500}]")
-        .good("ports: [{name: torch, containerPort: 29500}]"),
+        .good("ports: [{name: torch, containerPort: 29500}]").finds(".ports[0].name"),
 }
 
 fn port_names(scope: &ContainerScope, report: &mut Report) {
@@ -51,7 +51,8 @@ rule! {
     checks: [PodGroup => duplicate_host_ports],
     example: Example::at(example::CONTAINER)
         .bad("ports: [{containerPort: 80, hostPort: 8000}, {containerPort: 81, hostPort: 8000}]")
-        .good("ports: [{containerPort: 80, hostPort: 8000}, {containerPort: 81, hostPort: 8001}]"),
+        .good("ports: [{containerPort: 80, hostPort: 8000}, {containerPort: 81, hostPort: 8001}]")
+        .finds(".ports[1].hostPort"),
 }
 
 /// A protocol, an address and a port.
@@ -107,7 +108,8 @@ rule! {
     checks: [PodGroup => host_network_ports],
     example: Example::at(example::POD)
         .bad("{hostNetwork: true, containers: [{name: main, image: 'train:1', ports: [{containerPort: 80, hostPort: 8000}]}]}")
-        .good("{hostNetwork: true, containers: [{name: main, image: 'train:1', ports: [{containerPort: 80}]}]}"),
+        .good("{hostNetwork: true, containers: [{name: main, image: 'train:1', ports: [{containerPort: 80}]}]}")
+        .finds(".containers[0].ports[0].hostPort"),
 }
 
 fn host_network_ports(pod: &PodGroup, report: &mut Report) {

@@ -45,7 +45,7 @@ rule! {
     checks: [Handler => one_action],
     example: Example::at(example::CONTAINER)
         .bad("livenessProbe: {periodSeconds: 30}")
-        .good("livenessProbe: {periodSeconds: 30, tcpSocket: {port: 29500}}"),
+        .good("livenessProbe: {periodSeconds: 30, tcpSocket: {port: 29500}}").finds(".livenessProbe"),
 }
 
 fn one_action(handler: &Handler, report: &mut Report) {
@@ -66,7 +66,7 @@ rule! {
     checks: [Handler => action],
     example: Example::at(example::CONTAINER)
         .bad("readinessProbe: {httpGet: {port: '8080'}}")
-        .good("readinessProbe: {httpGet: {port: 8080}}"),
+        .good("readinessProbe: {httpGet: {port: 8080}}").finds(".readinessProbe.httpGet.port"),
 }
 
 fn action(handler: &Handler, report: &mut Report) {
@@ -134,7 +134,8 @@ rule! {
     checks: [Probe => timing],
     example: Example::at(example::CONTAINER)
         .bad("livenessProbe: {tcpSocket: {port: 29500}, successThreshold: 3}")
-        .good("livenessProbe: {tcpSocket: {port: 29500}, failureThreshold: 3}"),
+        .good("livenessProbe: {tcpSocket: {port: 29500}, failureThreshold: 3}")
+        .finds(".livenessProbe.successThreshold"),
 }
 
 fn timing(probe: &Probe, report: &mut Report) {
@@ -166,7 +167,8 @@ rule! {
     checks: [ContainerScope => init_container],
     example: Example::at(example::POD)
         .bad("initContainers: [{name: proxy, image: 'proxy:1', startupProbe: {tcpSocket: {port: 80}}}]")
-        .good("initContainers: [{name: proxy, image: 'proxy:1', startupProbe: {tcpSocket: {port: 80}}, restartPolicy: Always}]"),
+        .good("initContainers: [{name: proxy, image: 'proxy:1', startupProbe: {tcpSocket: {port: 80}}, restartPolicy: Always}]")
+        .finds(".initContainers[0].startupProbe"),
 }
 
 fn init_container(scope: &ContainerScope, report: &mut Report) {

@@ -149,7 +149,8 @@ rule! {
         Resource => |resource, report| resource.sides().for_each(|side| quantity(side.field, side.parsed, report)),
         PodGroup => pod_level_syntax,
     ],
-    example: Example::at(example::CONTAINER).bad("resources: {limits: {cpu: '-1'}}").good("resources: {limits: {cpu: '1'}}"),
+    example: Example::at(example::CONTAINER).bad("resources: {limits: {cpu: '-1'}}").good("resources: {limits: {cpu: '1'}}")
+        .finds(".resources.limits[cpu]"),
 }
 
 /// From 1.32 on, even a Kubernetes that drops the Pod's own `resources` decodes them first.
@@ -182,7 +183,7 @@ rule! {
     checks: [Resource => tiny_resource, VolumeSource => tiny_volume],
     example: Example::at(example::CONTAINER)
         .bad("resources: {limits: {memory: 512m}}")
-        .good("resources: {limits: {memory: 512Mi}}"),
+        .good("resources: {limits: {memory: 512Mi}}").finds(".resources.limits[memory]"),
 }
 
 fn tiny_resource(resource: &Resource, report: &mut Report) {
@@ -234,7 +235,7 @@ rule! {
     checks: [Resource => name],
     example: Example::at(example::CONTAINER)
         .bad("resources: {limits: {gpu: 1}}")
-        .good("resources: {limits: {nvidia.com/gpu: 1}}"),
+        .good("resources: {limits: {nvidia.com/gpu: 1}}").finds(".resources.limits[gpu]"),
 }
 
 fn name(resource: &Resource, report: &mut Report) {
@@ -271,7 +272,7 @@ rule! {
     checks: [Resource => request_above_limit],
     example: Example::at(example::CONTAINER)
         .bad("resources: {requests: {memory: 8Gi}, limits: {memory: 8G}}")
-        .good("resources: {requests: {memory: 8Gi}, limits: {memory: 8Gi}}"),
+        .good("resources: {requests: {memory: 8Gi}, limits: {memory: 8Gi}}").finds(".resources.requests[memory]"),
 }
 
 fn request_above_limit(resource: &Resource, report: &mut Report) {
@@ -301,7 +302,7 @@ rule! {
     checks: [Resource => limit_required],
     example: Example::at(example::CONTAINER)
         .bad("resources: {requests: {nvidia.com/gpu: 1}}")
-        .good("resources: {limits: {nvidia.com/gpu: 1}}"),
+        .good("resources: {limits: {nvidia.com/gpu: 1}}").finds(".resources.requests[nvidia.com/gpu]"),
 }
 
 fn limit_required(resource: &Resource, report: &mut Report) {
@@ -321,7 +322,8 @@ rule! {
     checks: [Resource => limit_equal],
     example: Example::at(example::CONTAINER)
         .bad("resources: {requests: {nvidia.com/gpu: 1}, limits: {nvidia.com/gpu: 2}}")
-        .good("resources: {requests: {nvidia.com/gpu: 2}, limits: {nvidia.com/gpu: 2}}"),
+        .good("resources: {requests: {nvidia.com/gpu: 2}, limits: {nvidia.com/gpu: 2}}")
+        .finds(".resources.requests[nvidia.com/gpu]"),
 }
 
 fn limit_equal(resource: &Resource, report: &mut Report) {
@@ -344,7 +346,7 @@ rule! {
     checks: [Resource => whole_devices],
     example: Example::at(example::CONTAINER)
         .bad("resources: {limits: {nvidia.com/gpu: '0.5'}}")
-        .good("resources: {limits: {nvidia.com/gpu: '1'}}"),
+        .good("resources: {limits: {nvidia.com/gpu: '1'}}").finds(".resources.limits[nvidia.com/gpu]"),
 }
 
 fn whole_devices(resource: &Resource, report: &mut Report) {
@@ -365,7 +367,7 @@ rule! {
     checks: [Resource => huge_pages],
     example: Example::at(example::CONTAINER)
         .bad("resources: {limits: {hugepages-2Mi: 513}}")
-        .good("resources: {limits: {hugepages-2Mi: 1026Mi}}"),
+        .good("resources: {limits: {hugepages-2Mi: 1026Mi}}").finds(".resources.limits[hugepages-2Mi]"),
 }
 
 fn huge_pages(resource: &Resource, report: &mut Report) {

@@ -12,7 +12,7 @@ rule! {
     /// The Pod's `restartPolicy` has a value that does not exist.
     Deny "pod/restart-policy",
     checks: [PodGroup => pod_policy],
-    example: Example::at(example::POD).bad("restartPolicy: never").good("restartPolicy: Never"),
+    example: Example::at(example::POD).bad("restartPolicy: never").good("restartPolicy: Never").finds(".restartPolicy"),
 }
 
 fn pod_policy(pod: &PodGroup, report: &mut Report) {
@@ -31,8 +31,10 @@ rule! {
     Deny "pod/container-restart-policy",
     checks: [ContainerScope => container_policy],
     example: Example::at(example::POD)
+        .on_kubernetes("1.35")
         .bad("initContainers: [{name: proxy, image: 'proxy:1', restartPolicy: always}]")
-        .good("initContainers: [{name: proxy, image: 'proxy:1', restartPolicy: Always}]"),
+        .good("initContainers: [{name: proxy, image: 'proxy:1', restartPolicy: Always}]")
+        .finds(".initContainers[0].restartPolicy"),
 }
 
 fn container_policy(scope: &ContainerScope, report: &mut Report) {
@@ -89,7 +91,8 @@ rule! {
     /// For no deadline, leave it out.
     Deny "pod/active-deadline",
     checks: [PodGroup => active_deadline],
-    example: Example::at(example::POD).bad("activeDeadlineSeconds: 0").good("activeDeadlineSeconds: 3600"),
+    example: Example::at(example::POD).bad("activeDeadlineSeconds: 0").good("activeDeadlineSeconds: 3600")
+        .finds(".activeDeadlineSeconds"),
 }
 
 fn active_deadline(pod: &PodGroup, report: &mut Report) {

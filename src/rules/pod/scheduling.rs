@@ -13,7 +13,7 @@ rule! {
     checks: [PodGroup => |pod, report| labels(pod.spec.node_selector(), NO_POD, report)],
     example: Example::at(example::POD)
         .bad("nodeSelector: {nvidia.com/gpu.product: NVIDIA H100}")
-        .good("nodeSelector: {nvidia.com/gpu.product: NVIDIA-H100}"),
+        .good("nodeSelector: {nvidia.com/gpu.product: NVIDIA-H100}").finds(".nodeSelector[nvidia.com/gpu.product]"),
 }
 
 rule! {
@@ -24,7 +24,7 @@ rule! {
     checks: [PodGroup => |pod, report| pod.spec.tolerations().iter().for_each(|it| toleration(it, report))],
     example: Example::at(example::POD)
         .bad("tolerations: [{key: nvidia.com/gpu, operator: Exists, value: present}]")
-        .good("tolerations: [{key: nvidia.com/gpu, operator: Exists}]"),
+        .good("tolerations: [{key: nvidia.com/gpu, operator: Exists}]").finds(".tolerations[0].value"),
 }
 
 fn toleration(toleration: Toleration, report: &mut Report) {
@@ -68,7 +68,7 @@ rule! {
     checks: [PodGroup => scheduling_gates],
     example: Example::at(example::POD)
         .bad("schedulingGates: [{name: wait for data}]")
-        .good("schedulingGates: [{name: example.com/wait-for-data}]"),
+        .good("schedulingGates: [{name: example.com/wait-for-data}]").finds(".schedulingGates[0].name"),
 }
 
 fn scheduling_gates(pod: &PodGroup, report: &mut Report) {
@@ -89,7 +89,8 @@ rule! {
     /// The Pod names a ServiceAccount, a PriorityClass, a RuntimeClass or a node by a name that none can have.
     Deny "pod/reference-name",
     checks: [PodGroup => references],
-    example: Example::at(example::POD).bad("serviceAccountName: ml_trainer").good("serviceAccountName: ml-trainer"),
+    example: Example::at(example::POD).bad("serviceAccountName: ml_trainer").good("serviceAccountName: ml-trainer")
+        .finds(".serviceAccountName"),
 }
 
 fn references(pod: &PodGroup, report: &mut Report) {
@@ -108,7 +109,7 @@ rule! {
     /// `preemptionPolicy`, `os.name` or a readiness gate has an invalid value.
     Deny "pod/spec-value",
     checks: [PodGroup => spec_values],
-    example: Example::at(example::POD).bad("os: {name: Linux}").good("os: {name: linux}"),
+    example: Example::at(example::POD).bad("os: {name: Linux}").good("os: {name: linux}").finds(".os.name"),
 }
 
 fn spec_values(pod: &PodGroup, report: &mut Report) {
@@ -128,7 +129,7 @@ rule! {
     /// that says otherwise. Only a default PriorityClass with the same values, or a webhook, lets it through.
     Warn "pod/class-field",
     checks: [PodGroup => class_fields],
-    example: Example::at(example::POD).bad("priority: 1000").good("priorityClassName: high"),
+    example: Example::at(example::POD).bad("priority: 1000").good("priorityClassName: high").finds(".priority"),
 }
 
 fn class_fields(pod: &PodGroup, report: &mut Report) {

@@ -14,7 +14,8 @@ rule! {
     /// A user or group id is not between 0 and 2147483647.
     Deny "pod/security-id",
     checks: [PodGroup => pod_ids, ContainerScope => container_ids],
-    example: Example::at(example::POD).bad("securityContext: {runAsUser: -1}").good("securityContext: {runAsUser: 1000}"),
+    example: Example::at(example::POD).bad("securityContext: {runAsUser: -1}").good("securityContext: {runAsUser: 1000}")
+        .finds(".securityContext.runAsUser"),
 }
 
 fn pod_ids(pod: &PodGroup, report: &mut Report) {
@@ -39,7 +40,8 @@ rule! {
     checks: [ContainerScope => escalation],
     example: Example::at(example::CONTAINER)
         .bad("securityContext: {privileged: true, allowPrivilegeEscalation: false}")
-        .good("securityContext: {capabilities: {add: [IPC_LOCK]}, allowPrivilegeEscalation: false}"),
+        .good("securityContext: {capabilities: {add: [IPC_LOCK]}, allowPrivilegeEscalation: false}")
+        .finds(".securityContext.allowPrivilegeEscalation"),
 }
 
 fn escalation(scope: &ContainerScope, report: &mut Report) {
@@ -71,7 +73,8 @@ rule! {
     ],
     example: Example::at(example::POD)
         .bad("securityContext: {seccompProfile: {type: runtime/default}}")
-        .good("securityContext: {seccompProfile: {type: RuntimeDefault}}"),
+        .good("securityContext: {seccompProfile: {type: RuntimeDefault}}")
+        .finds(".securityContext.seccompProfile.type"),
 }
 
 fn profiles(seccomp: SeccompProfile, app_armor: AppArmorProfile, report: &mut Report) {
@@ -111,7 +114,7 @@ rule! {
     checks: [PodGroup => pod_context],
     example: Example::at(example::POD)
         .bad("securityContext: {fsGroupChangePolicy: Never}")
-        .good("securityContext: {fsGroupChangePolicy: OnRootMismatch}"),
+        .good("securityContext: {fsGroupChangePolicy: OnRootMismatch}").finds(".securityContext.fsGroupChangePolicy"),
 }
 
 fn pod_context(pod: &PodGroup, report: &mut Report) {
@@ -144,7 +147,8 @@ rule! {
     checks: [PodGroup => sysctls],
     example: Example::at(example::POD)
         .bad("{hostNetwork: true, securityContext: {sysctls: [{name: net.core.somaxconn, value: '4096'}]}}")
-        .good("securityContext: {sysctls: [{name: net.core.somaxconn, value: '4096'}]}"),
+        .good("securityContext: {sysctls: [{name: net.core.somaxconn, value: '4096'}]}")
+        .finds(".securityContext.sysctls[0].name"),
 }
 
 fn sysctls(pod: &PodGroup, report: &mut Report) {
@@ -191,7 +195,8 @@ rule! {
     /// `procMount` from 1.33 on.
     Deny "pod/user-namespace",
     checks: [PodGroup => user_namespace, ContainerScope => proc_mount],
-    example: Example::at(example::POD).bad("{hostUsers: false, hostIPC: true}").good("hostUsers: false"),
+    example: Example::at(example::POD).bad("{hostUsers: false, hostIPC: true}").good("hostUsers: false")
+        .finds(".hostIPC"),
 }
 
 fn user_namespace(pod: &PodGroup, report: &mut Report) {

@@ -15,7 +15,8 @@ rule! {
     checks: [VolumeSource => keyed_files],
     example: Example::at(example::POD)
         .bad("volumes: [{name: scripts, configMap: {name: scripts, defaultMode: 755}}]")
-        .good("volumes: [{name: scripts, configMap: {name: scripts, defaultMode: 493}}]"),
+        .good("volumes: [{name: scripts, configMap: {name: scripts, defaultMode: 493}}]")
+        .finds(".volumes[0].configMap.defaultMode"),
 }
 
 fn keyed_files(&VolumeSource { volume, kind }: &VolumeSource, report: &mut Report) {
@@ -61,7 +62,8 @@ rule! {
     checks: [VolumeSource => downward_files],
     example: Example::at(example::POD)
         .bad("volumes: [{name: info, downwardAPI: {items: [{path: id, fieldRef: {fieldPath: status.podIP}}]}}]")
-        .good("volumes: [{name: info, downwardAPI: {items: [{path: id, fieldRef: {fieldPath: metadata.name}}]}}]"),
+        .good("volumes: [{name: info, downwardAPI: {items: [{path: id, fieldRef: {fieldPath: metadata.name}}]}}]")
+        .finds(".volumes[0].downwardAPI.items[0].fieldRef.fieldPath"),
 }
 
 fn downward_files(source: &VolumeSource, report: &mut Report) {
@@ -90,7 +92,8 @@ rule! {
     checks: [VolumeSource => projected],
     example: Example::at(example::POD)
         .bad("volumes: [{name: token, projected: {sources: [{serviceAccountToken: {path: token, expirationSeconds: 60}}]}}]")
-        .good("volumes: [{name: token, projected: {sources: [{serviceAccountToken: {path: token, expirationSeconds: 600}}]}}]"),
+        .good("volumes: [{name: token, projected: {sources: [{serviceAccountToken: {path: token, expirationSeconds: 600}}]}}]")
+        .finds(".volumes[0].projected.sources[0].serviceAccountToken.expirationSeconds"),
 }
 
 fn projected(source: &VolumeSource, report: &mut Report) {

@@ -15,7 +15,7 @@ rule! {
     checks: [PodGroup => names],
     example: Example::at(example::POD)
         .bad("volumes: [{name: config.yaml, configMap: {name: config.yaml}}]")
-        .good("volumes: [{name: config, configMap: {name: config.yaml}}]"),
+        .good("volumes: [{name: config, configMap: {name: config.yaml}}]").finds(".volumes[0].name"),
 }
 
 fn names(pod: &PodGroup, report: &mut Report) {
@@ -36,7 +36,7 @@ rule! {
     checks: [PodGroup => |pod, report| each_volume(pod, report, one_source)],
     example: Example::at(example::POD)
         .bad("volumes: [{name: data, emptyDir: {}, persistentVolumeClaim: {claimName: data}}]")
-        .good("volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]"),
+        .good("volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]").finds(".volumes[0]"),
 }
 
 fn one_source(volume: Volume, report: &mut Report) {
@@ -55,7 +55,7 @@ rule! {
     checks: [VolumeSource => required_fields],
     example: Example::at(example::POD)
         .bad("volumes: [{name: keys, secret: {}}]")
-        .good("volumes: [{name: keys, secret: {secretName: keys}}]"),
+        .good("volumes: [{name: keys, secret: {secretName: keys}}]").finds(".volumes[0].secret.secretName"),
 }
 
 fn required_fields(&VolumeSource { volume, kind }: &VolumeSource, report: &mut Report) {
@@ -91,7 +91,8 @@ rule! {
     checks: [VolumeSource => values],
     example: Example::at(example::POD)
         .bad("volumes: [{name: data, hostPath: {path: /mnt/data, type: directory}}]")
-        .good("volumes: [{name: data, hostPath: {path: /mnt/data, type: Directory}}]"),
+        .good("volumes: [{name: data, hostPath: {path: /mnt/data, type: Directory}}]")
+        .finds(".volumes[0].hostPath.type"),
 }
 
 const HOST_PATH_TYPES: [&str; 7] =
@@ -150,7 +151,8 @@ rule! {
         .good("
             volumes:
               - name: scratch
-                ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Ti}}}}}"),
+                ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Ti}}}}}")
+        .finds(".volumes[0].ephemeral.volumeClaimTemplate.spec.accessModes"),
 }
 
 fn claim_template(source: &VolumeSource, report: &mut Report) {

@@ -15,7 +15,7 @@ rule! {
     checks: [PodGroup => os_fields],
     example: Example::at(example::POD)
         .bad("{os: {name: windows}, securityContext: {runAsUser: 1000}}")
-        .good("{os: {name: linux}, securityContext: {runAsUser: 1000}}"),
+        .good("{os: {name: linux}, securityContext: {runAsUser: 1000}}").finds(".securityContext.runAsUser"),
 }
 
 /// Keys of the Pod and of security contexts, each with the Kubernetes that first reads it if that is a recent one.
@@ -91,7 +91,8 @@ rule! {
     ],
     example: Example::at(example::POD)
         .bad("securityContext: {windowsOptions: {hostProcess: true}}")
-        .good("{hostNetwork: true, securityContext: {windowsOptions: {hostProcess: true}}}"),
+        .good("{hostNetwork: true, securityContext: {windowsOptions: {hostProcess: true}}}")
+        .finds(".securityContext.windowsOptions.hostProcess"),
 }
 
 fn options(options: WindowsSecurityContextOptions, report: &mut Report) {

@@ -31,7 +31,7 @@ rule! {
         Autoscaler => |autoscaler, report| negative(autoscaler.options.idle_timeout_seconds(), report),
         Worker => |worker, report| negative(worker.spec.idle_timeout_seconds(), report),
     ],
-    example: WORKER.given(V2).bad("idleTimeoutSeconds: -1").good("idleTimeoutSeconds: 60"),
+    example: WORKER.given(V2).bad("idleTimeoutSeconds: -1").good("idleTimeoutSeconds: 60").finds(".idleTimeoutSeconds"),
     denies_since: kuberay(1, 6),
 }
 
@@ -54,7 +54,7 @@ rule! {
                   idleTimeoutSeconds: 300
                   template: {spec: {containers: [{name: ray, image: example.com/ray, resources: {limits: {cpu: 1}}}]}}")
         .bad("autoscalerOptions: {version: v1}")
-        .good("autoscalerOptions: {version: v2}"),
+        .good("autoscalerOptions: {version: v2}").finds(".workerGroupSpecs[0].idleTimeoutSeconds"),
     denies_since: kuberay(1, 6),
 }
 
@@ -81,7 +81,7 @@ rule! {
     /// A worker group has a `priority`, which only autoscaler v2 reads.
     Deny "ray/priority-needs-v2",
     checks: [Worker => priority_autoscaler],
-    example: WORKER.given(ENABLED).bad("priority: 5").good("priority: 0"),
+    example: WORKER.given(ENABLED).bad("priority: 5").good("priority: 0").finds(".priority"),
     since: kuberay(1, 7),
 }
 
@@ -98,7 +98,7 @@ rule! {
     example: WORKER
         .given("spec: {rayVersion: null, enableInTreeAutoscaling: true, autoscalerOptions: {version: v2}}")
         .bad("priority: 5")
-        .good("priority: 0"),
+        .good("priority: 0").finds(".priority"),
     since: kuberay(1, 7),
 }
 
@@ -112,7 +112,7 @@ rule! {
     /// A worker group is suspended in a cluster that autoscales.
     Deny "ray/group-suspend-autoscaler",
     checks: [Worker => suspended_group],
-    example: WORKER.given(ENABLED).bad("suspend: true").good("replicas: 0\nmaxReplicas: 0"),
+    example: WORKER.given(ENABLED).bad("suspend: true").good("replicas: 0\nmaxReplicas: 0").finds(".suspend"),
 }
 
 fn suspended_group(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
@@ -126,7 +126,8 @@ rule! {
     /// The head asks for autoscaler v2 through `RAY_enable_autoscaler_v2`, and autoscaling is off.
     Deny "ray/v2-env-without-autoscaler",
     checks: [Cluster => v2_without_autoscaler],
-    example: Example::at(example::HEAD_CONTAINER).bad("env: [{name: RAY_enable_autoscaler_v2, value: \"1\"}]").good("env: []"),
+    example: Example::at(example::HEAD_CONTAINER).bad("env: [{name: RAY_enable_autoscaler_v2, value: \"1\"}]").good("env: []")
+        .finds(".env[0]"),
     denies_since: kuberay(1, 5),
 }
 
@@ -152,7 +153,7 @@ rule! {
     example: Example::at(example::HEAD_CONTAINER)
         .given(V2)
         .bad("env: [{name: RAY_enable_autoscaler_v2, value: \"1\"}]")
-        .good("env: []"),
+        .good("env: []").finds(".env[0]"),
 }
 
 fn version_conflict(&Autoscaler { cluster, options }: &Autoscaler, report: &mut Report) {
@@ -173,7 +174,7 @@ rule! {
     example: WORKER
         .given(V2)
         .bad("template: {spec: {restartPolicy: Always}}")
-        .good("template: {spec: {restartPolicy: Never}}"),
+        .good("template: {spec: {restartPolicy: Never}}").finds(".template.spec.restartPolicy"),
 }
 
 fn v2_restart_policy(&AnyGroup { cluster, group }: &AnyGroup, report: &mut Report) {
@@ -195,7 +196,7 @@ rule! {
     example: WORKER
         .given("spec: {enableInTreeAutoscaling: true, autoscalerOptions: {version: v1}}")
         .bad("template: {spec: {restartPolicy: Always}}")
-        .good("template: {spec: {restartPolicy: Never}}"),
+        .good("template: {spec: {restartPolicy: Never}}").finds(".template.spec.restartPolicy"),
 }
 
 fn v1_restart_policy(&RayNode { cluster, group, .. }: &RayNode, report: &mut Report) {
@@ -218,7 +219,7 @@ rule! {
     example: SPEC
         .given(ENABLED)
         .bad("autoscalerOptions: {env: [{name: KUBERAY_GEN_AUTOSCALER_START_CMD, value: ./scale.sh}]}")
-        .good("autoscalerOptions: {args: [./scale.sh]}"),
+        .good("autoscalerOptions: {args: [./scale.sh]}").finds(".autoscalerOptions.env[0]"),
     denies_since: kuberay(1, 7),
 }
 
@@ -244,7 +245,8 @@ rule! {
     example: SPEC
         .given("spec: {enableInTreeAutoscaling: true, headGroupSpec: {template: {spec: {volumes: [{name: certs}]}}}}")
         .bad("autoscalerOptions: {volumeMounts: [{name: cert, mountPath: /etc/certs}]}")
-        .good("autoscalerOptions: {volumeMounts: [{name: certs, mountPath: /etc/certs}]}"),
+        .good("autoscalerOptions: {volumeMounts: [{name: certs, mountPath: /etc/certs}]}")
+        .finds(".autoscalerOptions.volumeMounts[0].name"),
 }
 
 fn mounts(node @ &RayNode { pod, .. }: &RayNode, report: &mut Report) {
@@ -273,7 +275,7 @@ rule! {
     example: SPEC
         .given(ENABLED)
         .bad("autoscalerOptions: {image: \"\"}")
-        .good("autoscalerOptions: {image: \"rayproject/ray:2.56.0\"}"),
+        .good("autoscalerOptions: {image: \"rayproject/ray:2.56.0\"}").finds(".autoscalerOptions.image"),
 }
 
 fn empty_image(&Autoscaler { cluster, options }: &Autoscaler, report: &mut Report) {
@@ -293,7 +295,7 @@ rule! {
     example: Example::at(example::WORKER_CONTAINER)
         .given(ENABLED)
         .bad("resources: null")
-        .good("resources: {limits: {cpu: 2}}"),
+        .good("resources: {limits: {cpu: 2}}").finds(".resources"),
 }
 
 fn cpu(&RayNode { cluster, group, ray, .. }: &RayNode, report: &mut Report) {
@@ -322,7 +324,7 @@ rule! {
     ],
     example: SPEC
         .bad("autoscalerOptions: {idleTimeoutSeconds: 60}")
-        .good("autoscalerOptions: {idleTimeoutSeconds: 60}\nenableInTreeAutoscaling: true"),
+        .good("autoscalerOptions: {idleTimeoutSeconds: 60}\nenableInTreeAutoscaling: true").finds(".autoscalerOptions"),
 }
 
 fn inert(&Autoscaler { cluster, options }: &Autoscaler, report: &mut Report) {

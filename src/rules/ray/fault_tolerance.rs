@@ -33,7 +33,8 @@ rule! {
     /// The options alone switch fault tolerance on. KubeRay refuses the pair whatever the annotation says.
     Deny "ray/ft-annotation-conflict",
     checks: [FaultTolerance => annotation_conflict],
-    example: Example::at(example::RAY_CLUSTER).given(ON_REDIS).bad("metadata: {annotations: {ray.io/ft-enabled: \"true\"}}"),
+    example: Example::at(example::RAY_CLUSTER).given(ON_REDIS).bad("metadata: {annotations: {ray.io/ft-enabled: \"true\"}}")
+        .finds("metadata.annotations[ray.io/ft-enabled]"),
 }
 
 fn annotation_conflict(&FaultTolerance { cluster, .. }: &FaultTolerance, report: &mut Report) {
@@ -47,7 +48,8 @@ rule! {
     /// The head sets `RAY_REDIS_ADDRESS`, and fault tolerance is off.
     Deny "ray/redis-address-without-ft",
     checks: [Cluster => address_without_options],
-    example: Example::at(example::HEAD_CONTAINER).bad("env: [{name: RAY_REDIS_ADDRESS, value: \"redis:6379\"}]").good("env: []"),
+    example: Example::at(example::HEAD_CONTAINER).bad("env: [{name: RAY_REDIS_ADDRESS, value: \"redis:6379\"}]").good("env: []")
+        .finds(".env[0]"),
 }
 
 fn address_without_options(cluster: &Cluster, report: &mut Report) {
@@ -69,7 +71,8 @@ rule! {
     example: Example::at(example::CLUSTER_SPEC)
         .given(ON_REDIS)
         .bad("headGroupSpec: {rayStartParams: {redis-password: $PASSWORD}}")
-        .good("gcsFaultToleranceOptions: {redisPassword: {valueFrom: {secretKeyRef: {name: redis, key: password}}}}"),
+        .good("gcsFaultToleranceOptions: {redisPassword: {valueFrom: {secretKeyRef: {name: redis, key: password}}}}")
+        .finds(".headGroupSpec.rayStartParams[redis-password]"),
 }
 
 fn password(&FaultTolerance { cluster, .. }: &FaultTolerance, report: &mut Report) {
@@ -84,7 +87,7 @@ rule! {
     example: Example::at(example::HEAD_CONTAINER)
         .given(ON_REDIS)
         .bad("env: [{name: RAY_REDIS_ADDRESS, value: \"redis:6379\"}]")
-        .good("env: []"),
+        .good("env: []").finds(".env[0]"),
 }
 
 fn address(&FaultTolerance { cluster, .. }: &FaultTolerance, report: &mut Report) {
@@ -98,7 +101,8 @@ rule! {
     example: Example::at(example::RAY_CLUSTER)
         .given(ON_REDIS)
         .bad("metadata: {annotations: {ray.io/external-storage-namespace: train}}")
-        .good("spec: {gcsFaultToleranceOptions: {externalStorageNamespace: train}}"),
+        .good("spec: {gcsFaultToleranceOptions: {externalStorageNamespace: train}}")
+        .finds("metadata.annotations[ray.io/external-storage-namespace]"),
 }
 
 fn storage_namespace(&FaultTolerance { cluster, .. }: &FaultTolerance, report: &mut Report) {
@@ -115,7 +119,8 @@ rule! {
     example: Example::at(example::CLUSTER_SPEC)
         .given(ON_REDIS)
         .bad("headGroupSpec: {rayStartParams: {redis-username: ray}}")
-        .good("gcsFaultToleranceOptions: {redisUsername: {value: ray}}"),
+        .good("gcsFaultToleranceOptions: {redisUsername: {value: ray}}")
+        .finds(".headGroupSpec.rayStartParams[redis-username]"),
 }
 
 fn username(cluster: &Cluster, report: &mut Report) {
@@ -137,7 +142,8 @@ rule! {
     checks: [FaultTolerance => credentials],
     example: OPTIONS
         .bad("redisPassword: {value: changeme, valueFrom: {secretKeyRef: {name: redis, key: password}}}")
-        .good("redisPassword: {valueFrom: {secretKeyRef: {name: redis, key: password}}}"),
+        .good("redisPassword: {valueFrom: {secretKeyRef: {name: redis, key: password}}}")
+        .finds(".redisPassword.valueFrom"),
 }
 
 fn credentials(&FaultTolerance { cluster, options }: &FaultTolerance, report: &mut Report) {

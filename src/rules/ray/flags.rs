@@ -114,7 +114,8 @@ rule! {
     /// becomes `--switch=value`, which `ray start` refuses.
     Deny "ray/start-param-switch",
     checks: [Params => switch],
-    example: WORKER.bad("rayStartParams: {disable-usage-stats: \"\"}").good("rayStartParams: {disable-usage-stats: \"true\"}"),
+    example: WORKER.bad("rayStartParams: {disable-usage-stats: \"\"}").good("rayStartParams: {disable-usage-stats: \"true\"}")
+        .finds(".rayStartParams[disable-usage-stats]"),
 }
 
 fn switch(params: &Params, report: &mut Report) {
@@ -137,7 +138,7 @@ rule! {
     checks: [Params => integer],
     example: WORKER
         .bad("rayStartParams: {object-store-memory: 2Gi}")
-        .good("rayStartParams: {object-store-memory: \"2147483648\"}"),
+        .good("rayStartParams: {object-store-memory: \"2147483648\"}").finds(".rayStartParams[object-store-memory]"),
 }
 
 fn integer(params: &Params, report: &mut Report) {
@@ -172,7 +173,8 @@ rule! {
     /// Anteroom knows the flags up to Ray 2.61, so for a later release this may be a false alarm.
     Warn "ray/start-param-unknown",
     checks: [Params => unknown],
-    example: WORKER.bad("rayStartParams: {num_cpus: \"2\"}").good("rayStartParams: {num-cpus: \"2\"}"),
+    example: WORKER.bad("rayStartParams: {num_cpus: \"2\"}").good("rayStartParams: {num-cpus: \"2\"}")
+        .finds(".rayStartParams[num_cpus]"),
 }
 
 fn unknown(params: &Params, report: &mut Report) {
@@ -193,7 +195,7 @@ rule! {
     /// Those are `port`, `include-dashboard`, `redis-shard-ports` and `head`. Workers learn the head's port by themselves.
     Warn "ray/start-param-head-only",
     checks: [Params => head_only],
-    example: WORKER.bad("rayStartParams: {port: \"6379\"}").good("rayStartParams: {}"),
+    example: WORKER.bad("rayStartParams: {port: \"6379\"}").good("rayStartParams: {}").finds(".rayStartParams[port]"),
 }
 
 fn head_only(params: &Params, report: &mut Report) {

@@ -25,7 +25,8 @@ rule! {
         .good("
             workerGroupSpecs:
               - {groupName: cpu, template: {spec: {containers: [{name: ray, image: example.com/ray}]}}}
-              - {groupName: spot, template: {spec: {containers: [{name: ray, image: example.com/ray}]}}}"),
+              - {groupName: spot, template: {spec: {containers: [{name: ray, image: example.com/ray}]}}}")
+        .finds(".workerGroupSpecs[1].groupName"),
 }
 
 fn duplicate_names(cluster: &Cluster, report: &mut Report) {
@@ -45,7 +46,7 @@ rule! {
     /// several hosts a replica also needs room for six more characters.
     Deny "ray/group-name-invalid",
     checks: [Worker => invalid_name],
-    example: WORKER.bad("groupName: gpu_workers").good("groupName: gpu-workers"),
+    example: WORKER.bad("groupName: gpu_workers").good("groupName: gpu-workers").finds(".groupName"),
 }
 
 fn invalid_name(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
@@ -80,7 +81,7 @@ rule! {
     /// The head Pod carries that group name, so KubeRay counts it as one of the workers and may delete it.
     Deny "ray/group-name-reserved",
     checks: [Worker => reserved_name],
-    example: WORKER.bad("groupName: headgroup").good("groupName: workers"),
+    example: WORKER.bad("groupName: headgroup").good("groupName: workers").finds(".groupName"),
 }
 
 fn reserved_name(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
@@ -98,7 +99,8 @@ rule! {
     checks: [AnyGroup => no_containers],
     example: WORKER
         .bad("template: {spec: {containers: []}}")
-        .good("template: {spec: {containers: [{name: ray, image: \"rayproject/ray:2.56.0\"}]}}"),
+        .good("template: {spec: {containers: [{name: ray, image: \"rayproject/ray:2.56.0\"}]}}")
+        .finds(".template.spec.containers"),
 }
 
 fn no_containers(&AnyGroup { group, .. }: &AnyGroup, report: &mut Report) {
@@ -113,7 +115,7 @@ rule! {
     /// They label both the Ray nodes and their Pods.
     Deny "ray/group-labels",
     checks: [AnyGroup => |any, report| checks::labels(any.group.labels, IGNORED, report)],
-    example: WORKER.bad("labels: {zone: us west}").good("labels: {zone: us-west}"),
+    example: WORKER.bad("labels: {zone: us west}").good("labels: {zone: us-west}").finds(".labels[zone]"),
     since: kuberay(1, 5),
 }
 
@@ -121,7 +123,7 @@ rule! {
     /// `minReplicas` or `maxReplicas` is negative.
     Deny "ray/replica-bounds-negative",
     checks: [Worker => negative_bounds],
-    example: WORKER.bad("maxReplicas: -1").good("maxReplicas: 100"),
+    example: WORKER.bad("maxReplicas: -1").good("maxReplicas: 100").finds(".maxReplicas"),
     denies_since: kuberay(1, 6),
 }
 
@@ -141,7 +143,7 @@ rule! {
     /// KubeRay ignores the whole cluster. Releases before 1.6 run `maxReplicas` instead.
     Deny "ray/min-above-max",
     checks: [Worker => min_above_max],
-    example: WORKER.bad("minReplicas: 9\nmaxReplicas: 4").good("minReplicas: 1\nmaxReplicas: 4"),
+    example: WORKER.bad("minReplicas: 9\nmaxReplicas: 4").good("minReplicas: 1\nmaxReplicas: 4").finds(".minReplicas"),
     denies_since: kuberay(1, 6),
 }
 
@@ -160,7 +162,7 @@ rule! {
     /// KubeRay silently runs the nearer bound. 0 never raises this, since it is the default.
     Warn "ray/replicas-out-of-range",
     checks: [Worker => out_of_range],
-    example: WORKER.bad("replicas: 8\nmaxReplicas: 4").good("replicas: 8\nmaxReplicas: 8"),
+    example: WORKER.bad("replicas: 8\nmaxReplicas: 4").good("replicas: 8\nmaxReplicas: 8").finds(".replicas"),
 }
 
 fn out_of_range(&Worker { cluster, spec, min, max, .. }: &Worker, report: &mut Report) {
@@ -179,7 +181,7 @@ rule! {
     /// Each replica is that many Pods, so the group never has any. In a RayJob or RayService, 0 turns into 1.
     Deny "ray/num-of-hosts",
     checks: [Worker => hosts],
-    example: WORKER.bad("numOfHosts: 0").good("numOfHosts: 1"),
+    example: WORKER.bad("numOfHosts: 0").good("numOfHosts: 1").finds(".numOfHosts"),
 }
 
 fn hosts(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
@@ -196,7 +198,7 @@ rule! {
     /// A worker group is suspended while the `RayJobDeletionPolicy` feature gate is off.
     Deny "ray/group-suspend-gate",
     checks: [Worker => suspend_gate],
-    example: WORKER.gates("RayJobDeletionPolicy=false").bad("suspend: true").good("replicas: 0"),
+    example: WORKER.gates("RayJobDeletionPolicy=false").bad("suspend: true").good("replicas: 0").finds(".suspend"),
     gate: Gate::RayJobDeletionPolicy,
 }
 

@@ -37,7 +37,8 @@ rule! {
     /// It is made from `headService`, `serviceType` and `headServiceAnnotations`.
     Deny "ray/head-service-invalid",
     checks: [HeadService => invalid],
-    example: Example::at(example::HEAD).bad("serviceType: Loadbalancer").good("serviceType: LoadBalancer"),
+    example: Example::at(example::HEAD).bad("serviceType: Loadbalancer").good("serviceType: LoadBalancer")
+        .finds(".serviceType"),
 }
 
 fn invalid(service: &HeadService, report: &mut Report) {
@@ -54,7 +55,7 @@ rule! {
     checks: [HeadService => derived_ports, HeadService => custom_ports],
     example: Example::at(example::HEAD_CONTAINER)
         .bad("ports: [{name: prometheus, containerPort: 8080}]")
-        .good("ports: [{name: metrics, containerPort: 8080}]"),
+        .good("ports: [{name: metrics, containerPort: 8080}]").finds(".ports[0]"),
 }
 
 fn derived_ports(service: &HeadService, report: &mut Report) {
@@ -125,7 +126,8 @@ rule! {
     checks: [HeadService => dashboard],
     example: Example::at(example::Place::new(Kind::RayJob, "spec.rayClusterSpec.headGroupSpec.template.spec.containers[0]"))
         .bad("ports: [{name: gcs-server, containerPort: 6379}]")
-        .good("ports: [{name: gcs-server, containerPort: 6379}, {name: dashboard, containerPort: 8265}]"),
+        .good("ports: [{name: gcs-server, containerPort: 6379}, {name: dashboard, containerPort: 8265}]")
+        .finds(".ports"),
 }
 
 fn dashboard(service: &HeadService, report: &mut Report) {
@@ -154,7 +156,8 @@ rule! {
     example: Example::at(example::HEAD_CONTAINER)
         .given("spec: {headGroupSpec: {serviceType: NodePort}}")
         .bad("ports: [{name: dashboard, containerPort: 8265}]")
-        .good("ports: [{name: dashboard, containerPort: 8265}, {name: gcs-server, containerPort: 6379}]"),
+        .good("ports: [{name: dashboard, containerPort: 8265}, {name: gcs-server, containerPort: 6379}]")
+        .finds(".ports"),
 }
 
 fn gcs(service: &HeadService, report: &mut Report) {
@@ -183,7 +186,7 @@ rule! {
     example: Example::at(example::HEAD_CONTAINER)
         .given("metadata: {annotations: {ray.io/enable-serve-service: \"true\"}}")
         .bad("ports: [{name: dashboard, containerPort: 8265}]")
-        .good("ports: [{name: dashboard, containerPort: 8265}, {name: serve, containerPort: 8000}]"),
+        .good("ports: [{name: dashboard, containerPort: 8265}, {name: serve, containerPort: 8000}]").finds(".ports"),
 }
 
 fn serve(&HeadService { cluster, declared, .. }: &HeadService, report: &mut Report) {
@@ -204,7 +207,8 @@ rule! {
     checks: [HeadService => selector_labels],
     example: Example::at(example::HEAD)
         .bad("template: {metadata: {labels: {app.kubernetes.io/created-by: helm}}}")
-        .good("template: {metadata: {labels: {app.kubernetes.io/managed-by: helm}}}"),
+        .good("template: {metadata: {labels: {app.kubernetes.io/managed-by: helm}}}")
+        .finds(".template.metadata.labels[app.kubernetes.io/created-by]"),
 }
 
 fn selector_labels(&HeadService { cluster, .. }: &HeadService, report: &mut Report) {

@@ -53,7 +53,7 @@ rule! {
     example: Example::at(example::CLUSTER_SPEC)
         .gates("RayClusterHistoryServer=false")
         .bad("historyServerOptions: {}")
-        .good("historyServerOptions: null"),
+        .good("historyServerOptions: null").finds(".historyServerOptions"),
     since: kuberay(1, 7),
     gate: Gate::RayClusterHistoryServer,
 }
@@ -68,7 +68,7 @@ rule! {
     /// KubeRay has no default for it.
     Deny "ray/collector-missing",
     checks: [History => missing],
-    example: OPTIONS.bad("image: \"\"").good("image: quay.io/kuberay/collector:v1.7.0"),
+    example: OPTIONS.bad("image: \"\"").good("image: quay.io/kuberay/collector:v1.7.0").finds(".image"),
     since: kuberay(1, 7),
 }
 
@@ -91,7 +91,7 @@ rule! {
     checks: [History => reserved_env],
     example: OPTIONS
         .bad("env: [{name: STORAGE_BACKEND, value: s3}, {name: S3_REGION, value: eu-west-1}, {name: RAY_ROLE, value: Head}]")
-        .good(ON_S3),
+        .good(ON_S3).finds(".env[2]"),
     since: kuberay(1, 7),
 }
 
@@ -117,7 +117,7 @@ rule! {
     /// KubeRay reads it from the manifest, so `valueFrom` does not count.
     Deny "ray/collector-backend",
     checks: [History => backend],
-    example: OPTIONS.bad("env: [{name: S3_REGION, value: eu-west-1}]").good(ON_S3),
+    example: OPTIONS.bad("env: [{name: S3_REGION, value: eu-west-1}]").good(ON_S3).finds(".env"),
     since: kuberay(1, 7),
 }
 
@@ -136,7 +136,7 @@ rule! {
     /// suits its `AZURE_STORAGE_AUTH_MODE`.
     Deny "ray/collector-backend-env",
     checks: [History => backend_env],
-    example: OPTIONS.bad("env: [{name: STORAGE_BACKEND, value: s3}]").good(ON_S3),
+    example: OPTIONS.bad("env: [{name: STORAGE_BACKEND, value: s3}]").good(ON_S3).finds(".env"),
     since: kuberay(1, 7),
 }
 
@@ -172,7 +172,7 @@ rule! {
         .gates("RayClusterHistoryServer=true")
         .given(COLLECTING)
         .bad("name: ray-history-collector")
-        .good("name: ray-worker"),
+        .good("name: ray-worker").finds(".name"),
     since: kuberay(1, 7),
 }
 

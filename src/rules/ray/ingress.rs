@@ -25,7 +25,7 @@ rule! {
     checks: [Ingress => invalid],
     example: Example::at(example::HEAD)
         .bad("enableIngress: true\ningressOptions: {host: \"https://ray.example.com\"}")
-        .good("enableIngress: true\ningressOptions: {host: ray.example.com}"),
+        .good("enableIngress: true\ningressOptions: {host: ray.example.com}").finds(".ingressOptions.host"),
 }
 
 fn invalid(&Ingress { cluster, options }: &Ingress, report: &mut Report) {

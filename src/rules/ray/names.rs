@@ -11,7 +11,7 @@ rule! {
     checks: [Workload => |workload, report| length(Kind::RayCluster, 53, workload, report)],
     example: Example::at(example::RAY_CLUSTER)
         .bad("metadata: {name: recommendation-model-nightly-training-on-the-gpu-node-pool}")
-        .good("metadata: {name: recommendation-nightly}"),
+        .good("metadata: {name: recommendation-nightly}").finds("metadata.name"),
 }
 
 rule! {
@@ -20,7 +20,8 @@ rule! {
     /// Kubernetes allows a dot or a leading digit in the name of the object, but KubeRay then ignores it.
     Deny "ray/name-format",
     checks: [Workload => |workload, report| format(Kind::RayCluster, workload, report)],
-    example: Example::at(example::RAY_CLUSTER).bad("metadata: {name: train.v2}").good("metadata: {name: train-v2}"),
+    example: Example::at(example::RAY_CLUSTER).bad("metadata: {name: train.v2}").good("metadata: {name: train-v2}")
+        .finds("metadata.name"),
 }
 
 /// The field that the name comes from.

@@ -37,7 +37,7 @@ rule! {
     example: Example::at(example::CLUSTER_SPEC)
         .gates("RayClusterNetworkPolicy=false")
         .bad("networkPolicy: {mode: DenyAll}")
-        .good("networkPolicy: null"),
+        .good("networkPolicy: null").finds(".networkPolicy"),
     since: kuberay(1, 7),
     gate: Gate::RayClusterNetworkPolicy,
 }
@@ -52,7 +52,7 @@ rule! {
     checks: [NetworkPolicy => mode],
     example: OPTIONS
         .bad("mode: DenyAllEgress\nhead: {ingressRules: [{ports: [{port: 8265}]}]}")
-        .good("mode: DenyAll\nhead: {ingressRules: [{ports: [{port: 8265}]}]}"),
+        .good("mode: DenyAll\nhead: {ingressRules: [{ports: [{port: 8265}]}]}").finds(".head.ingressRules"),
     since: kuberay(1, 7),
 }
 
@@ -79,7 +79,7 @@ rule! {
         .gates(GATE_ON)
         .given("spec: {networkPolicy: {mode: DenyAll}}")
         .bad("groupName: GPU")
-        .good("groupName: gpu"),
+        .good("groupName: gpu").finds(".groupName"),
     since: kuberay(1, 7),
 }
 
@@ -93,7 +93,8 @@ rule! {
     /// `networkPolicy.workerGroups` names a group that the cluster does not have.
     Deny "ray/network-policy-unknown-group",
     checks: [NetworkPolicy => unknown_group],
-    example: OPTIONS.bad("workerGroups: [{groupName: worker}]").good("workerGroups: [{groupName: workers}]"),
+    example: OPTIONS.bad("workerGroups: [{groupName: worker}]").good("workerGroups: [{groupName: workers}]")
+        .finds(".workerGroups[0].groupName"),
     since: kuberay(1, 7),
 }
 
@@ -118,7 +119,8 @@ rule! {
     checks: [NetworkPolicy => rules],
     example: OPTIONS
         .bad("head: {ingressRules: [{from: [{ipBlock: {cidr: 10.1.2.3}}]}]}")
-        .good("head: {ingressRules: [{from: [{ipBlock: {cidr: 10.1.2.3/32}}]}]}"),
+        .good("head: {ingressRules: [{from: [{ipBlock: {cidr: 10.1.2.3/32}}]}]}")
+        .finds(".head.ingressRules[0].from[0].ipBlock.cidr"),
     since: kuberay(1, 7),
 }
 

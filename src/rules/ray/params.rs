@@ -46,7 +46,7 @@ rule! {
     checks: [AnyGroup => resources_conflict],
     example: WORKER
         .bad("resources: {CPU: \"2\"}\nrayStartParams: {num-gpus: \"0\"}")
-        .good("resources: {CPU: \"2\", GPU: \"0\"}"),
+        .good("resources: {CPU: \"2\", GPU: \"0\"}").finds(".rayStartParams[num-gpus]"),
     since: kuberay(1, 5),
 }
 
@@ -70,7 +70,7 @@ rule! {
     /// KubeRay writes that flag from the group's `labels`.
     Deny "ray/start-param-labels",
     checks: [AnyGroup => labels],
-    example: WORKER.bad("rayStartParams: {labels: zone=a}").good("labels: {zone: a}"),
+    example: WORKER.bad("rayStartParams: {labels: zone=a}").good("labels: {zone: a}").finds(".rayStartParams[labels]"),
     denies_since: kuberay(1, 5),
 }
 
@@ -94,7 +94,7 @@ rule! {
     checks: [Params => resources],
     example: WORKER
         .bad(r#"rayStartParams: {resources: '{"disk": 1}'}"#)
-        .good(r#"rayStartParams: {resources: '"{\"disk\": 1}"'}"#),
+        .good(r#"rayStartParams: {resources: '"{\"disk\": 1}"'}"#).finds(".rayStartParams[resources]"),
 }
 
 fn resources(params: &Params, report: &mut Report) {
@@ -131,7 +131,8 @@ rule! {
     /// KubeRay adds the two hyphens itself, and adds no quotes. A space, `;`, `&` or `|` in a value is bash's to read.
     Warn "ray/start-param-syntax",
     checks: [Params => syntax],
-    example: WORKER.bad("rayStartParams: {--num-cpus: \"2\"}").good("rayStartParams: {num-cpus: \"2\"}"),
+    example: WORKER.bad("rayStartParams: {--num-cpus: \"2\"}").good("rayStartParams: {num-cpus: \"2\"}")
+        .finds(".rayStartParams[--num-cpus]"),
 }
 
 fn syntax(params: &Params, report: &mut Report) {

@@ -15,7 +15,7 @@ rule! {
     checks: [RayNode => inherited_image],
     example: Example::at(example::Place::new(Kind::RayJob, "spec.rayClusterSpec.workerGroupSpecs[0].template.spec"))
         .bad("containers: [{name: ray}]")
-        .good("containers: [{name: ray, image: \"rayproject/ray:2.56.0\"}]"),
+        .good("containers: [{name: ray, image: \"rayproject/ray:2.56.0\"}]").finds(".containers[0].image"),
 }
 
 fn inherited_image(&RayNode { pod, ray, .. }: &RayNode, report: &mut Report) {
@@ -36,7 +36,7 @@ rule! {
     example: Example::at(example::HEAD_CONTAINER)
         .given("spec: {enableInTreeAutoscaling: true}")
         .bad("name: autoscaler")
-        .good("name: ray-head"),
+        .good("name: ray-head").finds(".name"),
 }
 
 fn name_clash(&RayNode { pod, .. }: &RayNode, report: &mut Report) {
@@ -61,7 +61,7 @@ rule! {
     checks: [RayNode => head_name],
     example: Example::at(example::HEAD)
         .bad("template: {metadata: {name: Ray_Head}}")
-        .good("template: {metadata: {name: ray-head}}"),
+        .good("template: {metadata: {name: ray-head}}").finds(".template.metadata.name"),
 }
 
 fn head_name(&RayNode { group, .. }: &RayNode, report: &mut Report) {

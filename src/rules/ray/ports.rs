@@ -58,7 +58,7 @@ rule! {
     checks: [RayNode => declared_mismatch, RayNode => default_mismatch],
     example: Example::at(example::HEAD_CONTAINER)
         .bad("ports: [{name: dashboard, containerPort: 8266}]")
-        .good("ports: [{name: dashboard, containerPort: 8265}]"),
+        .good("ports: [{name: dashboard, containerPort: 8265}]").finds(".ports[0].containerPort"),
 }
 
 fn declared_mismatch(node: &RayNode, report: &mut Report) {

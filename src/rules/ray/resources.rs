@@ -65,7 +65,7 @@ rule! {
     /// KubeRay drops what it cannot read, so Ray never learns of that resource. `512m` of memory reads as one byte.
     Warn "ray/group-resource-quantity",
     checks: [RayNode => quantities],
-    example: WORKER.bad("resources: {memory: 8GB}").good("resources: {memory: 8Gi}"),
+    example: WORKER.bad("resources: {memory: 8GB}").good("resources: {memory: 8Gi}").finds(".resources[memory]"),
     since: kuberay(1, 5),
 }
 
@@ -95,7 +95,7 @@ rule! {
     checks: [Params => object_store],
     example: WORKER
         .bad("rayStartParams: {object-store-memory: \"16000000000\"}")
-        .good("rayStartParams: {object-store-memory: \"2000000000\"}"),
+        .good("rayStartParams: {object-store-memory: \"2000000000\"}").finds(".rayStartParams[object-store-memory]"),
 }
 
 fn object_store(params: &Params, report: &mut Report) {
@@ -134,7 +134,7 @@ rule! {
         Params => |params, report| memory(params.node, param(params, "memory"), report),
         RayNode => |node, report| memory(node, node.stated("memory"), report),
     ],
-    example: WORKER.bad("resources: {memory: 16Gi}").good("resources: {memory: 8Gi}"),
+    example: WORKER.bad("resources: {memory: 16Gi}").good("resources: {memory: 8Gi}").finds(".resources[memory]"),
 }
 
 fn memory(node: &RayNode, told: Option<(Text, Quantity)>, report: &mut Report) {
@@ -157,7 +157,8 @@ rule! {
         Params => |params, report| cpus(params.node, param(params, "num-cpus"), report),
         RayNode => |node, report| cpus(node, node.stated("CPU"), report),
     ],
-    example: WORKER.bad("rayStartParams: {num-cpus: \"16\"}").good("rayStartParams: {num-cpus: \"2\"}"),
+    example: WORKER.bad("rayStartParams: {num-cpus: \"16\"}").good("rayStartParams: {num-cpus: \"2\"}")
+        .finds(".rayStartParams[num-cpus]"),
 }
 
 fn cpus(node: &RayNode, told: Option<(Text, Quantity)>, report: &mut Report) {
@@ -180,7 +181,8 @@ rule! {
         Params => |params, report| gpus(params.node, param(params, "num-gpus"), report),
         RayNode => |node, report| gpus(node, node.stated("GPU"), report),
     ],
-    example: WORKER.bad("rayStartParams: {num-gpus: \"4\"}").good("rayStartParams: {num-gpus: \"0\"}"),
+    example: WORKER.bad("rayStartParams: {num-gpus: \"4\"}").good("rayStartParams: {num-gpus: \"0\"}")
+        .finds(".rayStartParams[num-gpus]"),
 }
 
 fn gpus(node: &RayNode, told: Option<(Text, Quantity)>, report: &mut Report) {

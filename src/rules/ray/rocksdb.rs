@@ -25,7 +25,7 @@ rule! {
     /// `gcsFaultToleranceOptions.storage` is set, and the backend is not `rocksdb`.
     Deny "ray/ft-storage-needs-rocksdb",
     checks: [FaultTolerance => storage_without_backend],
-    example: OPTIONS.bad("storage: {size: 10Gi}").good("storage: {size: 10Gi}\nbackend: rocksdb"),
+    example: OPTIONS.bad("storage: {size: 10Gi}").good("storage: {size: 10Gi}\nbackend: rocksdb").finds(".storage"),
     since: kuberay(1, 7),
 }
 
@@ -43,7 +43,7 @@ rule! {
     example: OPTIONS
         .gates("GCSFaultToleranceEmbeddedStorage=false")
         .bad("backend: rocksdb")
-        .good("redisAddress: \"redis:6379\""),
+        .good("redisAddress: \"redis:6379\"").finds(".backend"),
     since: kuberay(1, 7),
     gate: Gate::GCSFaultToleranceEmbeddedStorage,
 }
@@ -56,7 +56,8 @@ rule! {
     /// The backend is `rocksdb`, and an option for Redis is set.
     Deny "ray/rocksdb-redis-fields",
     checks: [RocksDb => redis_fields],
-    example: OPTIONS.bad("backend: rocksdb\nredisAddress: \"redis:6379\"").good("backend: rocksdb"),
+    example: OPTIONS.bad("backend: rocksdb\nredisAddress: \"redis:6379\"").good("backend: rocksdb")
+        .finds(".redisAddress"),
     since: kuberay(1, 7),
 }
 
@@ -74,7 +75,8 @@ rule! {
     /// `storage` names an existing claim and also describes a new one.
     Deny "ray/rocksdb-claim-conflict",
     checks: [RocksDb => claim_conflict],
-    example: OPTIONS.given(CHOSEN).bad("storage: {claimName: gcs, size: 10Gi}").good("storage: {claimName: gcs}"),
+    example: OPTIONS.given(CHOSEN).bad("storage: {claimName: gcs, size: 10Gi}").good("storage: {claimName: gcs}")
+        .finds(".storage.claimName"),
     since: kuberay(1, 7),
 }
 
@@ -104,7 +106,7 @@ rule! {
         .gates(GATE_ON)
         .given(CHOSEN)
         .bad("env: [{name: RAY_gcs_storage, value: rocksdb}]")
-        .good("env: []"),
+        .good("env: []").finds(".env[0]"),
     since: kuberay(1, 7),
 }
 
@@ -134,7 +136,8 @@ rule! {
     /// The head cannot start without them.
     Deny "ray/rocksdb-storage",
     checks: [RocksDb => storage],
-    example: OPTIONS.given(CHOSEN).bad("storage: {accessModes: [RWO]}").good("storage: {accessModes: [ReadWriteOnce]}"),
+    example: OPTIONS.given(CHOSEN).bad("storage: {accessModes: [RWO]}").good("storage: {accessModes: [ReadWriteOnce]}")
+        .finds(".storage.accessModes[0]"),
     since: kuberay(1, 7),
 }
 

@@ -38,7 +38,7 @@ rule! {
     checks: [Auth => token_version],
     example: SPEC
         .bad("authOptions: {mode: token}\nrayVersion: null")
-        .good("authOptions: {mode: token}\nrayVersion: 2.56.0"),
+        .good("authOptions: {mode: token}\nrayVersion: 2.56.0").finds(".authOptions.mode"),
     since: kuberay(1, 5).with_patch(1),
 }
 
@@ -55,7 +55,7 @@ rule! {
     checks: [Auth => kubernetes_mode],
     example: SPEC
         .bad("authOptions: {enableK8sTokenAuth: true}")
-        .good("authOptions: {enableK8sTokenAuth: true, mode: token}"),
+        .good("authOptions: {enableK8sTokenAuth: true, mode: token}").finds(".authOptions.mode"),
     since: kuberay(1, 6),
 }
 
@@ -73,7 +73,7 @@ rule! {
     example: SPEC
         .given("spec: {authOptions: {mode: token, enableK8sTokenAuth: true}}")
         .bad("rayVersion: 2.54.0")
-        .good("rayVersion: 2.56.0"),
+        .good("rayVersion: 2.56.0").finds(".authOptions.enableK8sTokenAuth"),
     since: kuberay(1, 6),
 }
 
@@ -90,7 +90,7 @@ rule! {
     checks: [Auth => kubernetes_secret],
     example: SPEC
         .bad("authOptions: {mode: token, enableK8sTokenAuth: true, secretName: ray-token}")
-        .good("authOptions: {mode: token, enableK8sTokenAuth: true}"),
+        .good("authOptions: {mode: token, enableK8sTokenAuth: true}").finds(".authOptions.secretName"),
     since: kuberay(1, 6),
 }
 
@@ -109,7 +109,7 @@ rule! {
     checks: [Auth => secret_name],
     example: SPEC
         .bad("authOptions: {mode: token, secretName: ray_token}")
-        .good("authOptions: {mode: token, secretName: ray-token}"),
+        .good("authOptions: {mode: token, secretName: ray-token}").finds(".authOptions.secretName"),
     since: kuberay(1, 6),
 }
 
@@ -140,7 +140,8 @@ rule! {
     /// KubeRay refuses even `enabled: false`.
     Deny "ray/tls-gate",
     checks: [Tls => |tls, report| require_gate(Gate::RayClusterMTLS, "tlsOptions", tls.options, report)],
-    example: SPEC.gates("RayClusterMTLS=false").bad("tlsOptions: {enabled: false}").good("tlsOptions: null"),
+    example: SPEC.gates("RayClusterMTLS=false").bad("tlsOptions: {enabled: false}").good("tlsOptions: null")
+        .finds(".tlsOptions"),
     since: kuberay(1, 7),
     gate: Gate::RayClusterMTLS,
 }
@@ -156,7 +157,7 @@ rule! {
         .gates("RayClusterMTLS=true")
         .given("spec: {tlsOptions: {enabled: true}}")
         .bad("env: [{name: RAY_USE_TLS, value: \"1\"}]")
-        .good("env: []"),
+        .good("env: []").finds(".env[0]"),
     since: kuberay(1, 7),
     gate: Gate::RayClusterMTLS,
 }

@@ -19,7 +19,6 @@ pub struct Worker<'a> {
 
 /// The head or a worker group, if KubeRay will build Pods from it.
 pub struct RayNode<'a> {
-    pub workload: &'a Workload<'a>,
     pub cluster: &'a Cluster<'a>,
     pub group: &'a Group<'a>,
     pub pod: &'a PodGroup<'a>,

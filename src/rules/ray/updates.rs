@@ -59,7 +59,7 @@ rule! {
     example: Example::at(example::WORKER)
         .old("rayStartParams: {num-cpus: \"1\"}")
         .bad("rayStartParams: {num-cpus: \"2\"}")
-        .good("rayStartParams: {num-cpus: \"1\"}\nreplicas: 2"),
+        .good("rayStartParams: {num-cpus: \"1\"}\nreplicas: 2").finds(".rayStartParams[num-cpus]"),
 }
 
 fn not_applied(update: &Update, report: &mut Report) {
@@ -108,7 +108,8 @@ rule! {
     /// That goes for `headService`, `serviceType`, `headServiceAnnotations` and the ports of the head's Ray container.
     Warn "ray/update-head-service",
     checks: [Update => head_service],
-    example: Example::at(example::HEAD).old("serviceType: ClusterIP").bad("serviceType: LoadBalancer").good("serviceType: ClusterIP"),
+    example: Example::at(example::HEAD).old("serviceType: ClusterIP").bad("serviceType: LoadBalancer").good("serviceType: ClusterIP")
+        .finds(".serviceType"),
 }
 
 fn head_service(&Update { old, new }: &Update, report: &mut Report) {
@@ -143,7 +144,7 @@ rule! {
     example: Example::at(example::CLUSTER_SPEC)
         .old("{}")
         .bad("workerGroupSpecs: []")
-        .good("workerGroupSpecs: []\nupgradeStrategy: {type: Recreate}"),
+        .good("workerGroupSpecs: []\nupgradeStrategy: {type: Recreate}").finds(".workerGroupSpecs"),
 }
 
 fn group_removed(update: &Update, report: &mut Report) {

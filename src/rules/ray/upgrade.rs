@@ -12,7 +12,7 @@ rule! {
     checks: [Cluster => upgrade_type],
     example: Example::at(example::CLUSTER_SPEC)
         .bad("upgradeStrategy: {type: RollingUpdate}")
-        .good("upgradeStrategy: {type: Recreate}"),
+        .good("upgradeStrategy: {type: Recreate}").finds(".upgradeStrategy.type"),
     since: kuberay(1, 6),
 }
 
@@ -30,7 +30,7 @@ rule! {
     checks: [Cluster => on_child],
     example: Example::at(example::CLUSTER_SPEC)
         .given("metadata: {labels: {ray.io/originated-from-crd: RayJob}}")
-        .bad("upgradeStrategy: {type: Recreate}"),
+        .bad("upgradeStrategy: {type: Recreate}").finds(".upgradeStrategy.type"),
     since: kuberay(1, 6),
 }
 
@@ -53,7 +53,7 @@ rule! {
     checks: [Cluster => embedded],
     example: Example::at(example::RAY_SERVICE_SPEC)
         .bad("rayClusterConfig: {upgradeStrategy: {type: None}}")
-        .good("upgradeStrategy: {type: None}"),
+        .good("upgradeStrategy: {type: None}").finds(".rayClusterConfig.upgradeStrategy.type"),
     since: kuberay(1, 6),
 }
 

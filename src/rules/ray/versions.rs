@@ -15,7 +15,8 @@ rule! {
     /// Ray refuses to join such a head. Only the tags of official images are compared.
     Warn "ray/worker-version",
     checks: [RayNode => worker_version],
-    example: Example::at(example::WORKER_CONTAINER).bad("image: rayproject/ray:2.52.0").good("image: rayproject/ray:2.56.0-gpu"),
+    example: Example::at(example::WORKER_CONTAINER).bad("image: rayproject/ray:2.52.0").good("image: rayproject/ray:2.56.0-gpu")
+        .finds(".image"),
 }
 
 fn worker_version(&RayNode { cluster, group, ray, .. }: &RayNode, report: &mut Report) {
@@ -38,7 +39,8 @@ rule! {
     /// images lack. Only the tag of an official image is compared, and a patch number may differ.
     Warn "ray/version-mismatch",
     checks: [Cluster => stated_version],
-    example: Example::at(example::CLUSTER_SPEC).bad("rayVersion: 2.46.0").good("rayVersion: 2.56.0"),
+    example: Example::at(example::CLUSTER_SPEC).bad("rayVersion: 2.46.0").good("rayVersion: 2.56.0")
+        .finds(".rayVersion"),
 }
 
 fn stated_version(cluster: &Cluster, report: &mut Report) {

@@ -28,7 +28,7 @@ pub fn check_cluster(workload: &Workload<'_>, report: &mut Report<'_>) {
     }
     for pod in &workload.groups {
         if let Some(group @ Group { ray: Some(ray), .. }) = Group::of(pod.role) {
-            check_node(&RayNode { workload, cluster, group: &group, pod, ray }, report);
+            check_node(&RayNode { cluster, group: &group, pod, ray }, report);
         }
     }
 }

@@ -19,7 +19,8 @@ rule! {
     /// Each run is a RayJob whose name adds the time to it. KubeRay 1.6 adds less, and works with up to 41.
     Deny "raycronjob/name-length",
     checks: [Workload => name_length],
-    example: OBJECT.bad("metadata: {name: recommendation-model-nightly-retraining}").good("metadata: {name: retrain}"),
+    example: OBJECT.bad("metadata: {name: recommendation-model-nightly-retraining}").good("metadata: {name: retrain}")
+        .finds("metadata.name"),
     since: kuberay(1, 6),
 }
 
@@ -38,7 +39,7 @@ rule! {
     /// The RayJobs that it creates are named after it, and KubeRay refuses every one of them.
     Deny "raycronjob/name-format",
     checks: [Workload => |workload, report| names::format(Kind::RayCronJob, workload, report)],
-    example: OBJECT.bad("metadata: {name: 3am-retrain}").good("metadata: {name: retrain-3am}"),
+    example: OBJECT.bad("metadata: {name: 3am-retrain}").good("metadata: {name: retrain-3am}").finds("metadata.name"),
     since: kuberay(1, 6),
 }
 
@@ -48,7 +49,8 @@ rule! {
     /// KubeRay 1.6 reads a `TZ=` or `CRON_TZ=` prefix. Later releases refuse it, and have `timeZone` instead.
     Deny "raycronjob/schedule-tz",
     checks: [Workload => schedule_zone],
-    example: SPEC.bad("schedule: TZ=Europe/Paris 0 3 * * *").good("schedule: 0 3 * * *\ntimeZone: Europe/Paris"),
+    example: SPEC.bad("schedule: TZ=Europe/Paris 0 3 * * *").good("schedule: 0 3 * * *\ntimeZone: Europe/Paris")
+        .finds(".schedule"),
     denies_since: kuberay(1, 7),
 }
 
@@ -68,7 +70,7 @@ rule! {
     /// seconds, and no `L`, `W` or `#`.
     Deny "raycronjob/schedule",
     checks: [Workload => schedule],
-    example: SPEC.bad("schedule: 0 3 * * 7").good("schedule: 0 3 * * sun"),
+    example: SPEC.bad("schedule: 0 3 * * 7").good("schedule: 0 3 * * sun").finds(".schedule"),
     since: kuberay(1, 6),
 }
 
@@ -89,7 +91,7 @@ rule! {
     /// Names are case-sensitive. `UTC` and `Local`, the operator's own zone, are accepted too.
     Deny "raycronjob/time-zone",
     checks: [Workload => time_zone],
-    example: SPEC.bad("timeZone: europe/paris").good("timeZone: Europe/Paris"),
+    example: SPEC.bad("timeZone: europe/paris").good("timeZone: Europe/Paris").finds(".timeZone"),
     since: kuberay(1, 7),
 }
 
@@ -117,7 +119,7 @@ rule! {
     example: Example::at(example::RAY_CRON_JOB)
         .gates("RayCronJob=false")
         .bad("spec: {schedule: 0 3 * * *}")
-        .good("spec: {schedule: 0 3 * * *, suspend: true}"),
+        .good("spec: {schedule: 0 3 * * *, suspend: true}").finds("spec.schedule"),
     gate: Gate::RayCronJob,
 }
 

@@ -70,7 +70,7 @@ rule! {
     example: SPEC
         .gates("RayJobDeletionPolicy=false")
         .bad("deletionStrategy: {onSuccess: {policy: DeleteCluster}, onFailure: {policy: DeleteCluster}}")
-        .good("shutdownAfterJobFinishes: true"),
+        .good("shutdownAfterJobFinishes: true").finds(".deletionStrategy"),
     gate: Gate::RayJobDeletionPolicy,
 }
 
@@ -117,7 +117,7 @@ rule! {
     example: SPEC
         .given("spec: {deletionStrategy: {deletionRules: [{policy: DeleteSelf, condition: {jobStatus: SUCCEEDED}}]}}")
         .bad("shutdownAfterJobFinishes: true")
-        .good("shutdownAfterJobFinishes: false"),
+        .good("shutdownAfterJobFinishes: false").finds(".deletionStrategy.deletionRules"),
     since: kuberay(1, 5),
 }
 
@@ -134,7 +134,7 @@ rule! {
     /// They come as a pair.
     Deny "rayjob/deletion-legacy-incomplete",
     checks: [Deletion => incomplete],
-    example: STRATEGY.bad("onSuccess: {policy: DeleteCluster}").good(BY_OUTCOME),
+    example: STRATEGY.bad("onSuccess: {policy: DeleteCluster}").good(BY_OUTCOME).finds(".onFailure"),
     since: kuberay(1, 5),
 }
 
@@ -155,7 +155,7 @@ rule! {
     example: STRATEGY
         .given(SHUTTING_DOWN)
         .bad("onSuccess: {policy: DeleteCluster}\nonFailure: {policy: DeleteNone}")
-        .good(BY_OUTCOME),
+        .good(BY_OUTCOME).finds(".onFailure.policy"),
 }
 
 fn none_with_shutdown(deletion: &Deletion, report: &mut Report) {
@@ -170,7 +170,7 @@ rule! {
     /// A RayJob on an existing cluster would delete that cluster or its workers.
     Deny "rayjob/deletion-selector",
     checks: [Deletion => on_existing_cluster],
-    example: STRATEGY.given(ON_EXISTING_CLUSTER).bad(DELETING_WORKERS).good(BY_RULE),
+    example: STRATEGY.given(ON_EXISTING_CLUSTER).bad(DELETING_WORKERS).good(BY_RULE).finds(".deletionRules[0].policy"),
 }
 
 fn on_existing_cluster(deletion: &Deletion, report: &mut Report) {
@@ -188,7 +188,8 @@ rule! {
     /// That policy suspends the worker groups, which the autoscaler does not allow.
     Deny "rayjob/deletion-workers-autoscaler",
     checks: [Deletion => workers_with_autoscaler],
-    example: STRATEGY.given("spec: {rayClusterSpec: {enableInTreeAutoscaling: true}}").bad(DELETING_WORKERS).good(BY_RULE),
+    example: STRATEGY.given("spec: {rayClusterSpec: {enableInTreeAutoscaling: true}}").bad(DELETING_WORKERS).good(BY_RULE)
+        .finds(".deletionRules[0].policy"),
 }
 
 fn workers_with_autoscaler(deletion: &Deletion, report: &mut Report) {
@@ -203,7 +204,8 @@ rule! {
     /// A deletion rule's condition does not have exactly one of `jobStatus` and `jobDeploymentStatus`.
     Deny "rayjob/deletion-condition",
     checks: [Deletion => conditions],
-    example: STRATEGY.bad("deletionRules: [{policy: DeleteSelf, condition: {ttlSeconds: 60}}]").good(BY_RULE),
+    example: STRATEGY.bad("deletionRules: [{policy: DeleteSelf, condition: {ttlSeconds: 60}}]").good(BY_RULE)
+        .finds(".deletionRules[0].condition"),
     since: kuberay(1, 6),
 }
 
@@ -226,7 +228,7 @@ rule! {
     checks: [Deletion => negative_ttl],
     example: STRATEGY
         .bad("deletionRules: [{policy: DeleteSelf, condition: {jobStatus: SUCCEEDED, ttlSeconds: -1}}]")
-        .good(BY_RULE),
+        .good(BY_RULE).finds(".deletionRules[0].condition.ttlSeconds"),
     since: kuberay(1, 5),
 }
 
@@ -248,7 +250,7 @@ rule! {
         .good("
             deletionRules:
               - {policy: DeleteCluster, condition: {jobStatus: SUCCEEDED}}
-              - {policy: DeleteCluster, condition: {jobStatus: FAILED, ttlSeconds: 600}}"),
+              - {policy: DeleteCluster, condition: {jobStatus: FAILED, ttlSeconds: 600}}").finds(".deletionRules[1]"),
     since: kuberay(1, 5),
 }
 
@@ -277,7 +279,8 @@ rule! {
         .good("
             deletionRules:
               - {policy: DeleteWorkers, condition: {jobStatus: FAILED, ttlSeconds: 60}}
-              - {policy: DeleteCluster, condition: {jobStatus: FAILED, ttlSeconds: 600}}"),
+              - {policy: DeleteCluster, condition: {jobStatus: FAILED, ttlSeconds: 600}}")
+        .finds(".deletionRules[1].condition.ttlSeconds"),
     since: kuberay(1, 5),
 }
 

@@ -13,7 +13,7 @@ rule! {
     /// Kueue suspends every RayJob that it queues, so those need the setting too.
     Deny "rayjob/suspend-needs-shutdown",
     checks: [Job => suspend],
-    example: SPEC.bad("suspend: true").good("suspend: true\nshutdownAfterJobFinishes: true"),
+    example: SPEC.bad("suspend: true").good("suspend: true\nshutdownAfterJobFinishes: true").finds(".suspend"),
 }
 
 fn suspend(job: &Job, report: &mut Report) {
@@ -27,7 +27,8 @@ rule! {
     /// `ttlSecondsAfterFinished` is negative.
     Deny "rayjob/ttl-negative",
     checks: [Job => |job, report| _ = checks::within(job.spec.ttl_seconds_after_finished(), 0.., IGNORED, report)],
-    example: SPEC.bad("ttlSecondsAfterFinished: -1").good("ttlSecondsAfterFinished: 0"),
+    example: SPEC.bad("ttlSecondsAfterFinished: -1").good("ttlSecondsAfterFinished: 0")
+        .finds(".ttlSecondsAfterFinished"),
 }
 
 rule! {
@@ -36,7 +37,8 @@ rule! {
     /// The TTL only delays that shutdown.
     Deny "rayjob/ttl-needs-shutdown",
     checks: [Job => ttl],
-    example: SPEC.bad("ttlSecondsAfterFinished: 60").good("ttlSecondsAfterFinished: 60\nshutdownAfterJobFinishes: true"),
+    example: SPEC.bad("ttlSecondsAfterFinished: 60").good("ttlSecondsAfterFinished: 60\nshutdownAfterJobFinishes: true")
+        .finds(".ttlSecondsAfterFinished"),
 }
 
 fn ttl(job: &Job, report: &mut Report) {
@@ -57,7 +59,7 @@ rule! {
     /// Leave it out for no deadline.
     Deny "rayjob/active-deadline",
     checks: [Job => |job, report| deadline(job.spec.active_deadline_seconds(), report)],
-    example: SPEC.bad("activeDeadlineSeconds: 0").good("activeDeadlineSeconds: 3600"),
+    example: SPEC.bad("activeDeadlineSeconds: 0").good("activeDeadlineSeconds: 3600").finds(".activeDeadlineSeconds"),
 }
 
 rule! {
@@ -66,7 +68,8 @@ rule! {
     /// Leave it out for no deadline.
     Deny "rayjob/pre-running-deadline",
     checks: [Job => |job, report| deadline(job.spec.pre_running_deadline_seconds(), report)],
-    example: SPEC.bad("preRunningDeadlineSeconds: 0").good("preRunningDeadlineSeconds: 600"),
+    example: SPEC.bad("preRunningDeadlineSeconds: 0").good("preRunningDeadlineSeconds: 600")
+        .finds(".preRunningDeadlineSeconds"),
     since: kuberay(1, 6),
 }
 
@@ -80,7 +83,7 @@ rule! {
     /// `backoffLimit` is negative.
     Deny "rayjob/backoff-negative",
     checks: [Job => |job, report| _ = checks::within(job.spec.backoff_limit(), 0.., IGNORED, report)],
-    example: SPEC.bad("backoffLimit: -1").good("backoffLimit: 2"),
+    example: SPEC.bad("backoffLimit: -1").good("backoffLimit: 2").finds(".backoffLimit"),
 }
 
 rule! {
@@ -89,7 +92,8 @@ rule! {
     /// A retry makes a new cluster, to which nobody would submit the job.
     Deny "rayjob/interactive-backoff",
     checks: [Job => interactive_backoff],
-    example: SPEC.bad("submissionMode: InteractiveMode\nbackoffLimit: 2").good("submissionMode: InteractiveMode"),
+    example: SPEC.bad("submissionMode: InteractiveMode\nbackoffLimit: 2").good("submissionMode: InteractiveMode")
+        .finds(".backoffLimit"),
 }
 
 fn interactive_backoff(job: &Job, report: &mut Report) {
@@ -108,7 +112,7 @@ rule! {
         .given("status: {jobDeploymentStatus: Waiting}")
         .old("submissionMode: InteractiveMode")
         .bad("submissionMode: K8sJobMode")
-        .good("submissionMode: InteractiveMode"),
+        .good("submissionMode: InteractiveMode").finds(".submissionMode"),
 }
 
 fn waiting_mode(&Update { old, new }: &Update, report: &mut Report) {
@@ -130,7 +134,7 @@ rule! {
         .given("status: {jobDeploymentStatus: Running, rayClusterName: train-x7k2p}")
         .old("{}")
         .bad("rayClusterSpec: {enableInTreeAutoscaling: true}")
-        .good("activeDeadlineSeconds: 3600"),
+        .good("activeDeadlineSeconds: 3600").finds(".rayClusterSpec.enableInTreeAutoscaling"),
 }
 
 fn ignored_update(&Update { old, new }: &Update, report: &mut Report) {

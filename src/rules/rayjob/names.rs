@@ -11,7 +11,7 @@ rule! {
     checks: [Workload => |workload, report| names::length(Kind::RayJob, 47, workload, report)],
     example: Example::at(example::RAY_JOB)
         .bad("metadata: {name: recommendation-model-for-the-european-storefront-v2}")
-        .good("metadata: {name: recommendation-eu-v2}"),
+        .good("metadata: {name: recommendation-eu-v2}").finds("metadata.name"),
 }
 
 rule! {
@@ -20,5 +20,6 @@ rule! {
     /// Kubernetes allows a dot or a leading digit in the name of the object, but KubeRay then makes no cluster for it.
     Deny "rayjob/name-format",
     checks: [Workload => |workload, report| names::format(Kind::RayJob, workload, report)],
-    example: Example::at(example::RAY_JOB).bad("metadata: {name: llama-3.1}").good("metadata: {name: llama-3-1}"),
+    example: Example::at(example::RAY_JOB).bad("metadata: {name: llama-3.1}").good("metadata: {name: llama-3-1}")
+        .finds("metadata.name"),
 }

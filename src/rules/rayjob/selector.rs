@@ -12,7 +12,8 @@ rule! {
     /// A RayJob has neither `rayClusterSpec` nor `clusterSelector`.
     Deny "rayjob/no-cluster",
     checks: [Job => no_cluster],
-    example: SPEC.bad("rayClusterSpec: null").good("rayClusterSpec: null\nclusterSelector: {ray.io/cluster: shared}"),
+    example: SPEC.bad("rayClusterSpec: null").good("rayClusterSpec: null\nclusterSelector: {ray.io/cluster: shared}")
+        .finds(".rayClusterSpec"),
 }
 
 fn no_cluster(job: &Job, report: &mut Report) {
@@ -30,7 +31,7 @@ rule! {
     checks: [Job => both],
     example: SPEC
         .bad("clusterSelector: {ray.io/cluster: shared}")
-        .good("clusterSelector: {ray.io/cluster: shared}\nrayClusterSpec: null"),
+        .good("clusterSelector: {ray.io/cluster: shared}\nrayClusterSpec: null").finds(".rayClusterSpec"),
 }
 
 fn both(job: &Job, report: &mut Report) {
@@ -49,7 +50,7 @@ rule! {
     example: SPEC
         .given("spec: {rayClusterSpec: null}")
         .bad("clusterSelector: {cluster: shared}")
-        .good("clusterSelector: {ray.io/cluster: shared}"),
+        .good("clusterSelector: {ray.io/cluster: shared}").finds(".clusterSelector"),
     denies_since: kuberay(1, 5),
 }
 
@@ -73,7 +74,7 @@ rule! {
     /// Suspending means deleting the cluster, which is not this job's.
     Deny "rayjob/selector-suspend",
     checks: [Job => suspend],
-    example: SELECTING.bad("suspend: true").good("suspend: false"),
+    example: SELECTING.bad("suspend: true").good("suspend: false").finds(".suspend"),
 }
 
 fn suspend(job: &Job, report: &mut Report) {
@@ -87,7 +88,7 @@ rule! {
     /// A RayJob on an existing cluster is in `SidecarMode`.
     Deny "rayjob/selector-sidecar",
     checks: [Job => sidecar],
-    example: SELECTING.bad("submissionMode: SidecarMode").good("submissionMode: K8sJobMode"),
+    example: SELECTING.bad("submissionMode: SidecarMode").good("submissionMode: K8sJobMode").finds(".submissionMode"),
     since: kuberay(1, 5),
 }
 
@@ -104,7 +105,7 @@ rule! {
     /// Each retry replaces the cluster, which is not this job's.
     Deny "rayjob/selector-backoff",
     checks: [Job => backoff],
-    example: SELECTING.bad("backoffLimit: 2").good("backoffLimit: 0"),
+    example: SELECTING.bad("backoffLimit: 2").good("backoffLimit: 0").finds(".backoffLimit"),
     denies_since: kuberay(1, 6),
 }
 

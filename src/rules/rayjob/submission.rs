@@ -27,7 +27,7 @@ rule! {
     /// the cluster starts and stays idle.
     Deny "rayjob/submission-mode",
     checks: [Job => mode],
-    example: SPEC.bad("submissionMode: K8sJob").good("submissionMode: K8sJobMode"),
+    example: SPEC.bad("submissionMode: K8sJob").good("submissionMode: K8sJobMode").finds(".submissionMode"),
 }
 
 fn mode(job: &Job, report: &mut Report) {
@@ -51,7 +51,7 @@ rule! {
     /// Only `InteractiveMode`, and a submitter with a `command` of its own, do without one.
     Warn "rayjob/entrypoint-missing",
     checks: [Job => entrypoint],
-    example: SPEC.bad("entrypoint: \"\"").good("entrypoint: python train.py"),
+    example: SPEC.bad("entrypoint: \"\"").good("entrypoint: python train.py").finds(".entrypoint"),
 }
 
 fn entrypoint(job: &Job, report: &mut Report) {
@@ -70,7 +70,7 @@ rule! {
     example: SPEC
         .given("spec: {submissionMode: HTTPMode}")
         .bad("entrypointResources: disk=1")
-        .good(r#"entrypointResources: '{"disk": 1}'"#),
+        .good(r#"entrypointResources: '{"disk": 1}'"#).finds(".entrypointResources"),
 }
 
 fn entrypoint_resources(job: &Job, report: &mut Report) {
@@ -93,7 +93,7 @@ rule! {
     example: SPEC
         .given("spec: {metadata: {team: search}}")
         .bad("rayClusterSpec: {rayVersion: nightly}")
-        .good("rayClusterSpec: {rayVersion: 2.56.0}"),
+        .good("rayClusterSpec: {rayVersion: 2.56.0}").finds(".rayClusterSpec.rayVersion"),
 }
 
 fn metadata(job: &Job, report: &mut Report) {
@@ -124,7 +124,7 @@ rule! {
     checks: [Job => kubernetes_auth],
     example: SPEC
         .bad("rayClusterSpec: {authOptions: {mode: token, enableK8sTokenAuth: true}}")
-        .good("rayClusterSpec: {authOptions: {mode: token}}"),
+        .good("rayClusterSpec: {authOptions: {mode: token}}").finds(".rayClusterSpec.authOptions.enableK8sTokenAuth"),
     since: kuberay(1, 6),
 }
 
@@ -144,7 +144,8 @@ rule! {
     /// `runtimeEnvYAML` is not a YAML mapping.
     Deny "rayjob/runtime-env-yaml",
     checks: [RuntimeEnv => |RuntimeEnv(text), report| text.require_mapping(IGNORED, "pip: [torch]", report)],
-    example: SPEC.bad("runtimeEnvYAML: |\n  - torch").good("runtimeEnvYAML: |\n  pip:\n    - torch"),
+    example: SPEC.bad("runtimeEnvYAML: |\n  - torch").good("runtimeEnvYAML: |\n  pip:\n    - torch")
+        .finds(".runtimeEnvYAML"),
 }
 
 rule! {
@@ -156,7 +157,7 @@ rule! {
     checks: [RuntimeEnv => runtime_env],
     example: SPEC
         .bad("runtimeEnvYAML: |\n  env_vars: {EPOCHS: 10}")
-        .good("runtimeEnvYAML: |\n  env_vars: {EPOCHS: \"10\"}"),
+        .good("runtimeEnvYAML: |\n  env_vars: {EPOCHS: \"10\"}").finds(".runtimeEnvYAML"),
 }
 
 fn runtime_env(RuntimeEnv(text): &RuntimeEnv, report: &mut Report) {

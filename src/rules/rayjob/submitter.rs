@@ -17,7 +17,8 @@ rule! {
     checks: [Job => invalid],
     example: Example::at(example::Place::new(Kind::RayJob, "spec.submitterPodTemplate.spec"))
         .bad("restartPolicy: Always\ncontainers: [{name: submit, image: \"rayproject/ray:2.56.0\"}]")
-        .good("restartPolicy: Never\ncontainers: [{name: submit, image: \"rayproject/ray:2.56.0\"}]"),
+        .good("restartPolicy: Never\ncontainers: [{name: submit, image: \"rayproject/ray:2.56.0\"}]")
+        .finds(".restartPolicy"),
 }
 
 fn invalid(job: &Job, report: &mut Report) {
@@ -50,7 +51,8 @@ rule! {
     /// Both describe the submitter's Job, and in this mode there is none.
     Deny "rayjob/sidecar-submitter",
     checks: [Job => sidecar_options],
-    example: SPEC.bad("submissionMode: SidecarMode\nsubmitterConfig: {backoffLimit: 1}").good("submissionMode: SidecarMode"),
+    example: SPEC.bad("submissionMode: SidecarMode\nsubmitterConfig: {backoffLimit: 1}").good("submissionMode: SidecarMode")
+        .finds(".submitterConfig"),
     since: kuberay(1, 5),
 }
 
@@ -73,7 +75,7 @@ rule! {
     example: Example::at(example::Place::new(Kind::RayJob, "spec.rayClusterSpec.headGroupSpec.template.spec"))
         .given("spec: {submissionMode: SidecarMode}")
         .bad("restartPolicy: Always")
-        .good("restartPolicy: Never"),
+        .good("restartPolicy: Never").finds(".restartPolicy"),
     since: kuberay(1, 5),
 }
 

@@ -36,7 +36,7 @@ rule! {
     checks: [ServeConfig => shape],
     example: SPEC
         .bad("serveConfigV2: |\n  - import_path: ranker:app")
-        .good("serveConfigV2: |\n  applications:\n    - import_path: ranker:app"),
+        .good("serveConfigV2: |\n  applications:\n    - import_path: ranker:app").finds(".serveConfigV2"),
 }
 
 fn shape(config: &ServeConfig, report: &mut Report) {
@@ -63,7 +63,7 @@ rule! {
             serveConfigV2: |
               applications:
                 - {name: rank, import_path: rank.app, route_prefix: /rank}
-                - {name: embed, import_path: embed.app, route_prefix: /embed}"),
+                - {name: embed, import_path: embed.app, route_prefix: /embed}").finds(".serveConfigV2"),
 }
 
 fn duplicates(config: &ServeConfig, report: &mut Report) {
@@ -97,7 +97,8 @@ rule! {
     checks: [ServeConfig => applications],
     example: SPEC
         .bad("serveConfigV2: |\n  applications:\n    - name: ranker")
-        .good("serveConfigV2: |\n  applications:\n    - name: ranker\n      import_path: ranker:app"),
+        .good("serveConfigV2: |\n  applications:\n    - name: ranker\n      import_path: ranker:app")
+        .finds(".serveConfigV2"),
 }
 
 fn applications(config: &ServeConfig, report: &mut Report) {
@@ -159,7 +160,7 @@ rule! {
             serveConfigV2: |
               applications:
                 - import_path: ranker:app
-                  runtime_env: {env_vars: {TOP_K: '10'}}"),
+                  runtime_env: {env_vars: {TOP_K: '10'}}").finds(".serveConfigV2"),
 }
 
 fn runtime_envs(config: &ServeConfig, report: &mut Report) {
@@ -181,7 +182,8 @@ rule! {
     checks: [ServeConfig => port_mismatch],
     example: SPEC
         .bad("serveConfigV2: |\n  http_options: {port: 9000}\n  applications: [{import_path: ranker.app}]")
-        .good("serveConfigV2: |\n  http_options: {port: 8000}\n  applications: [{import_path: ranker.app}]"),
+        .good("serveConfigV2: |\n  http_options: {port: 8000}\n  applications: [{import_path: ranker.app}]")
+        .finds(".serveConfigV2"),
 }
 
 fn port_mismatch(config: &ServeConfig, report: &mut Report) {

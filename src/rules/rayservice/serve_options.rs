@@ -85,7 +85,7 @@ rule! {
               applications:
                 - import_path: ranker:app
                   deployments:
-                    - {name: Ranker, ray_actor_options: {num_gpus: 1}}"),
+                    - {name: Ranker, ray_actor_options: {num_gpus: 1}}").finds(".serveConfigV2"),
 }
 
 fn options(config: &ServeConfig, report: &mut Report) {

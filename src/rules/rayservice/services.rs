@@ -32,7 +32,7 @@ rule! {
     checks: [Service => head_service_name],
     example: Example::at(example::Place::new(Kind::RayService, "spec.rayClusterConfig.headGroupSpec.headService"))
         .bad("metadata: {name: ranker-head}")
-        .good("metadata: {labels: {app: ranker}}"),
+        .good("metadata: {labels: {app: ranker}}").finds(".metadata.name"),
 }
 
 fn head_service_name(service: &Service, report: &mut Report) {
@@ -52,7 +52,7 @@ rule! {
     checks: [Service => serve_port],
     example: Example::at(example::Place::new(Kind::RayService, "spec.rayClusterConfig.headGroupSpec.template.spec.containers[0]"))
         .bad("ports: [{name: dashboard, containerPort: 8265}, {name: http, containerPort: 8000}]")
-        .good("ports: [{name: dashboard, containerPort: 8265}, {name: serve, containerPort: 8000}]"),
+        .good("ports: [{name: dashboard, containerPort: 8265}, {name: serve, containerPort: 8000}]").finds(".ports"),
 }
 
 fn serve_port(service: &Service, report: &mut Report) {
@@ -81,7 +81,8 @@ rule! {
     /// It is made from `serveService`, and takes the head's `serviceType` unless it has a type of its own.
     Deny "rayservice/serve-service-invalid",
     checks: [Service => invalid],
-    example: SPEC.bad("serveService: {metadata: {name: ranker_http}}").good("serveService: {metadata: {name: ranker-http}}"),
+    example: SPEC.bad("serveService: {metadata: {name: ranker_http}}").good("serveService: {metadata: {name: ranker-http}}")
+        .finds(".serveService.metadata.name"),
 }
 
 fn invalid(service: &Service, report: &mut Report) {

@@ -15,7 +15,8 @@ rule! {
     checks: [Service => initializing_timeout],
     example: Example::at(example::RAY_SERVICE)
         .bad("metadata: {annotations: {ray.io/initializing-timeout: 30 minutes}}")
-        .good("metadata: {annotations: {ray.io/initializing-timeout: 30m}}"),
+        .good("metadata: {annotations: {ray.io/initializing-timeout: 30m}}")
+        .finds("metadata.annotations[ray.io/initializing-timeout]"),
     denies_since: kuberay(1, 5),
 }
 
@@ -32,7 +33,8 @@ rule! {
     /// `rayClusterDeletionDelaySeconds` is negative.
     Deny "rayservice/deletion-delay",
     checks: [Service => deletion_delay],
-    example: SPEC.bad("rayClusterDeletionDelaySeconds: -1").good("rayClusterDeletionDelaySeconds: 60"),
+    example: SPEC.bad("rayClusterDeletionDelaySeconds: -1").good("rayClusterDeletionDelaySeconds: 60")
+        .finds(".rayClusterDeletionDelaySeconds"),
     since: kuberay(1, 5),
 }
 
@@ -48,7 +50,8 @@ rule! {
     checks: [Service => kubernetes_auth],
     example: SPEC
         .bad("rayClusterConfig: {authOptions: {mode: token, enableK8sTokenAuth: true}}")
-        .good("rayClusterConfig: {authOptions: {mode: token}}"),
+        .good("rayClusterConfig: {authOptions: {mode: token}}")
+        .finds(".rayClusterConfig.authOptions.enableK8sTokenAuth"),
     since: kuberay(1, 6),
 }
 

@@ -35,7 +35,8 @@ rule! {
     /// The types are `NewCluster`, `None` and, from KubeRay 1.5, `NewClusterWithIncrementalUpgrade`.
     Deny "rayservice/upgrade-type",
     checks: [Service => upgrade_type],
-    example: SPEC.bad("upgradeStrategy: {type: RollingUpdate}").good("upgradeStrategy: {type: NewCluster}"),
+    example: SPEC.bad("upgradeStrategy: {type: RollingUpdate}").good("upgradeStrategy: {type: NewCluster}")
+        .finds(".upgradeStrategy.type"),
 }
 
 fn upgrade_type(service: &Service, report: &mut Report) {
@@ -52,7 +53,7 @@ rule! {
     example: SPEC
         .given(STEPWISE)
         .bad("rayClusterConfig: {enableInTreeAutoscaling: false}")
-        .good("rayClusterConfig: {enableInTreeAutoscaling: true}"),
+        .good("rayClusterConfig: {enableInTreeAutoscaling: true}").finds(".rayClusterConfig.enableInTreeAutoscaling"),
     since: kuberay(1, 5),
     gate: GATE,
 }
@@ -68,7 +69,7 @@ rule! {
     /// An incremental upgrade has no `clusterUpgradeOptions`, or they name no gateway class.
     Deny "rayservice/incremental-options",
     checks: [Service => options],
-    example: OPTIONS.bad("gatewayClassName: \"\"").good("gatewayClassName: istio"),
+    example: OPTIONS.bad("gatewayClassName: \"\"").good("gatewayClassName: istio").finds(".gatewayClassName"),
     since: kuberay(1, 5),
     gate: GATE,
 }
@@ -92,7 +93,7 @@ rule! {
     /// A percentage of an incremental upgrade is not from 0 to 100, or its interval is not positive.
     Deny "rayservice/incremental-range",
     checks: [Service => ranges],
-    example: OPTIONS.bad("maxSurgePercent: 200").good("maxSurgePercent: 20"),
+    example: OPTIONS.bad("maxSurgePercent: 200").good("maxSurgePercent: 20").finds(".maxSurgePercent"),
     since: kuberay(1, 5),
     gate: GATE,
 }
@@ -110,7 +111,8 @@ rule! {
     /// One step would move more traffic than the new cluster has been given capacity for.
     Deny "rayservice/step-above-surge",
     checks: [Service => step_above_surge],
-    example: OPTIONS.bad("maxSurgePercent: 20\nstepSizePercent: 25").good("maxSurgePercent: 20\nstepSizePercent: 5"),
+    example: OPTIONS.bad("maxSurgePercent: 20\nstepSizePercent: 25").good("maxSurgePercent: 20\nstepSizePercent: 5")
+        .finds(".stepSizePercent"),
     denies_since: kuberay(1, 7),
     gate: GATE,
 }
@@ -137,7 +139,7 @@ rule! {
     /// 0, no traffic ever moves.
     Warn "rayservice/incremental-inert",
     checks: [Service => inert],
-    example: OPTIONS.bad("stepSizePercent: 0").good("stepSizePercent: 10"),
+    example: OPTIONS.bad("stepSizePercent: 0").good("stepSizePercent: 10").finds(".stepSizePercent"),
     since: kuberay(1, 5),
     gate: GATE,
 }
@@ -173,7 +175,7 @@ rule! {
     checks: [Service => shared_storage],
     example: Example::at(example::Place::new(Kind::RayService, "spec.rayClusterConfig.gcsFaultToleranceOptions"))
         .bad("redisAddress: \"redis:6379\"\nexternalStorageNamespace: ranker")
-        .good("redisAddress: \"redis:6379\""),
+        .good("redisAddress: \"redis:6379\"").finds(".externalStorageNamespace"),
 }
 
 fn shared_storage(service: &Service, report: &mut Report) {
@@ -208,7 +210,7 @@ rule! {
     example: Example::at(example::Place::new(Kind::RayService, "spec.rayClusterConfig.workerGroupSpecs[0]"))
         .old("maxReplicas: 4")
         .bad("maxReplicas: 8")
-        .good("maxReplicas: 8\nrayStartParams: {num-cpus: \"1\"}"),
+        .good("maxReplicas: 8\nrayStartParams: {num-cpus: \"1\"}").finds(".maxReplicas"),
 }
 
 fn ignored_update(service: &Service, report: &mut Report) {

@@ -77,7 +77,7 @@ rule! {
     checks: [RayWrite => manager, RayWrite => deletion_strategy, JobSetWrite => start_order, JobSetWrite => claim_templates],
     example: Example::at(example::CLUSTER_SPEC)
         .bad("managedBy: example.com/operator")
-        .good("managedBy: ray.io/kuberay-operator"),
+        .good("managedBy: ray.io/kuberay-operator").finds(".managedBy"),
 }
 
 fn manager(write: &RayWrite<'_>, report: &mut Report<'_>) {
@@ -145,7 +145,7 @@ rule! {
     example: Example::at(example::CLUSTER_SPEC)
         .old("managedBy: ray.io/kuberay-operator")
         .bad("managedBy: kueue.x-k8s.io/multikueue")
-        .good("managedBy: ray.io/kuberay-operator"),
+        .good("managedBy: ray.io/kuberay-operator").finds(".managedBy"),
 }
 
 fn ray_immutable(write: &RayWrite<'_>, report: &mut Report<'_>) {

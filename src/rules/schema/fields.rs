@@ -13,7 +13,7 @@ rule! {
     /// A field that is newer than `--kuberay-version` or `--jobset-version` gets a warning only, because CRDs are
     /// upgraded apart from their operator.
     pub static UNKNOWN_FIELD = Deny "schema/unknown-field",
-    example: Example::at(example::WORKER).bad("maxReplica: 8").good("maxReplicas: 8"),
+    example: Example::at(example::WORKER).bad("maxReplica: 8").good("maxReplicas: 8").finds(".maxReplica"),
 }
 
 pub(super) fn unknown(parent: &Slot<'_>, node: Node<'_>, report: &mut Report<'_>) {
@@ -55,7 +55,7 @@ rule! {
     /// A field that the CRD requires is absent or null.
     Deny "schema/missing-field",
     checks: [Record => missing],
-    example: Example::at(example::WORKER).bad("groupName: null").good("groupName: workers"),
+    example: Example::at(example::WORKER).bad("groupName: null").good("groupName: workers").finds(".groupName"),
 }
 
 fn missing(Record(slot): &Record<'_>, report: &mut Report<'_>) {

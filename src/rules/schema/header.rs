@@ -21,7 +21,7 @@ rule! {
     checks: [Header => unknown_type],
     example: Example::at(example::JOBSET)
         .bad("apiVersion: jobset.x-k8s.io/v1")
-        .good("apiVersion: jobset.x-k8s.io/v1alpha2"),
+        .good("apiVersion: jobset.x-k8s.io/v1alpha2").finds("apiVersion"),
 }
 
 fn unknown_type(Header(workload): &Header<'_>, report: &mut Report<'_>) {
@@ -41,7 +41,8 @@ rule! {
     /// The manifest is written in `ray.io/v1alpha1`, which is deprecated and lacks every newer field.
     Warn "schema/deprecated-version",
     checks: [Header => deprecated_version],
-    example: Example::at(example::RAY_CLUSTER).bad("apiVersion: ray.io/v1alpha1").good("apiVersion: ray.io/v1"),
+    example: Example::at(example::RAY_CLUSTER).bad("apiVersion: ray.io/v1alpha1").good("apiVersion: ray.io/v1")
+        .finds("apiVersion"),
 }
 
 fn deprecated_version(Header(workload): &Header<'_>, report: &mut Report<'_>) {
@@ -58,7 +59,7 @@ rule! {
     checks: [Header => names, Header => labels_and_annotations, Header => finalizers_and_owners],
     example: Example::at(example::JOBSET)
         .bad("metadata: {labels: {team: ML research}}")
-        .good("metadata: {labels: {team: ml-research}}"),
+        .good("metadata: {labels: {team: ml-research}}").finds("metadata.labels[team]"),
 }
 
 fn names(Header(workload): &Header<'_>, report: &mut Report<'_>) {

@@ -13,7 +13,7 @@ rule! {
     pub static WRONG_TYPE = Deny "schema/wrong-type",
     example: Example::at(example::CONTAINER)
         .bad("env: [{name: EPOCHS, value: 1}]")
-        .good("env: [{name: EPOCHS, value: \"1\"}]"),
+        .good("env: [{name: EPOCHS, value: \"1\"}]").finds(".env[0].value"),
 }
 
 pub(super) fn check(slot: &Slot<'_>, report: &mut Report<'_>) {

@@ -13,7 +13,8 @@ rule! {
     /// A value is not one of those that the CRD lists. Case matters.
     Deny "schema/unknown-value",
     checks: [Slot => unknown_value],
-    example: Example::at(example::JOBSET_SPEC).bad("successPolicy: {operator: all}").good("successPolicy: {operator: All}"),
+    example: Example::at(example::JOBSET_SPEC).bad("successPolicy: {operator: all}").good("successPolicy: {operator: All}")
+        .finds(".successPolicy.operator"),
 }
 
 fn unknown_value(slot: &Slot<'_>, report: &mut Report<'_>) {
@@ -33,7 +34,8 @@ rule! {
     /// cannot read the object.
     Deny "schema/out-of-range",
     checks: [Slot => out_of_range],
-    example: Example::at(example::JOBSET_SPEC).bad("ttlSecondsAfterFinished: -1").good("ttlSecondsAfterFinished: 0"),
+    example: Example::at(example::JOBSET_SPEC).bad("ttlSecondsAfterFinished: -1").good("ttlSecondsAfterFinished: 0")
+        .finds(".ttlSecondsAfterFinished"),
 }
 
 fn out_of_range(slot: &Slot<'_>, report: &mut Report<'_>) {
@@ -68,7 +70,7 @@ rule! {
     checks: [Slot => malformed],
     example: Example::at(example::CONTAINER)
         .bad("resources: {limits: {memory: 8GB}}")
-        .good("resources: {limits: {memory: 8Gi}}"),
+        .good("resources: {limits: {memory: 8Gi}}").finds(".resources.limits[memory]"),
 }
 
 fn malformed(slot: &Slot<'_>, report: &mut Report<'_>) {
@@ -93,7 +95,7 @@ rule! {
     checks: [Slot => duplicate_item],
     example: Example::at(example::CONTAINER)
         .bad("env: [{name: MODE, value: a}, {name: MODE, value: b}]")
-        .good("env: [{name: MODE, value: b}]"),
+        .good("env: [{name: MODE, value: b}]").finds(".env[1].name"),
 }
 
 fn duplicate_item(slot: &Slot<'_>, report: &mut Report<'_>) {
