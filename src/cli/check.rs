@@ -3,19 +3,21 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::{Context, bail};
 use clap::ValueHint;
+use serde_json::Value;
 
 use super::connection::ConnectionArgs;
 use super::judging::JudgingArgs;
 use super::{print, runtime};
 use crate::cluster::client::describe;
-use crate::cluster::knowledge::{self, Scope};
+use crate::cluster::knowledge::{self, Scope, Snapshot};
 use crate::engine::Engine;
 use crate::manifest::{self, Item, Judge, Problem, ProblemKind, Source, StoredObjects};
-use crate::model::Kind;
 use crate::model::wording::alternatives;
+use crate::model::{Facts, Kind};
 use crate::report::{self, Format, Object, Report, inert};
 
 #[derive(clap::Args)]
@@ -53,21 +55,35 @@ pub struct Args {
     #[arg(long, env = "ANTEROOM_CLUSTER", value_parser = clap::builder::BoolishValueParser::new(), help_heading = "Cluster")]
     cluster: bool,
 
+    /// Take nodes, queues, quotas and referenced objects from this file or folder instead; may be repeated
+    #[arg(long, env = "ANTEROOM_CLUSTER_FROM", value_name = "PATH", value_hint = ValueHint::AnyPath, help_heading = "Cluster")]
+    cluster_from: Vec<PathBuf>,
+
     #[command(flatten)]
     connection: ConnectionArgs,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    if args.old.iter().chain(&args.paths).filter(|path| *path == Path::new("-")).count() > 1 {
+    if args.old.iter().chain(&args.paths).chain(&args.cluster_from).filter(|path| *path == Path::new("-")).count() > 1 {
         bail!("standard input can be read only once");
     }
+    if args.cluster && !args.cluster_from.is_empty() {
+        bail!("--cluster and --cluster-from cannot be combined: choose where the facts come from");
+    }
     let (mut engine, mut namespace) = (args.judging.engine()?, args.connection.namespace.clone());
-    // Files are read one at a time, unless the cluster must first be asked about all of them.
+    // Files are read one at a time, unless they must all count as applied to a cluster.
     let mut unread = args.paths.iter().flat_map(|path| sources(path));
     let mut read = Vec::new();
-    if args.cluster {
+    if args.cluster || !args.cluster_from.is_empty() {
         read.extend(&mut unread);
-        namespace = Some(runtime()?.block_on(consult_cluster(&args.connection, &read, &mut engine))?);
+        let namespace = namespace.get_or_insert_with(|| "default".to_owned());
+        if args.cluster {
+            *namespace = runtime()?.block_on(consult_cluster(&args.connection, &read, &mut engine))?;
+        } else {
+            engine.facts = Arc::new(facts_from(&args.cluster_from, namespace).context("--cluster-from")?);
+        }
+        let objects = read.iter().flatten().flat_map(manifest::items).flat_map(object).map(|(_, object)| object);
+        knowledge::assume(Arc::make_mut(&mut engine.facts), objects, namespace);
     }
     let mut judge = Judge { engine: &engine, namespace: namespace.as_deref(), stored: StoredObjects::default() };
     if let Some(path) = &args.old {
@@ -100,7 +116,7 @@ fn sources(path: &Path) -> impl Iterator<Item = Result<Source, Problem>> + use<>
     manifest::inputs(path).into_iter().map(|input| input?.read())
 }
 
-/// Teaches `engine` about the cluster as it would be with `sources` applied, and returns the default namespace.
+/// Teaches `engine` about the cluster in the namespaces of `sources`, and returns the default namespace.
 async fn consult_cluster(
     connection: &ConnectionArgs,
     sources: &[Result<Source, Problem>],
@@ -108,8 +124,7 @@ async fn consult_cluster(
 ) -> anyhow::Result<String> {
     let client = connection.client().await?;
     let default = client.default_namespace();
-    let items = || sources.iter().flatten().flat_map(manifest::items);
-    let namespaces = items().filter_map(|item| match item {
+    let namespaces = sources.iter().flatten().flat_map(manifest::items).filter_map(|item| match item {
         Item::Workload(manifest) => Some(manifest.namespace().unwrap_or(default).to_owned()),
         _ => None,
     });
@@ -117,26 +132,57 @@ async fn consult_cluster(
     for note in notes.map_err(|error| anyhow::anyhow!("cannot read the cluster: {}", describe(&error)))? {
         anstream::eprintln!("note: {}", inert(&note));
     }
-    for item in items() {
-        match item {
-            Item::Workload(manifest) => knowledge::assume(engine, &manifest.to_value(), default),
-            Item::Other(node) => knowledge::assume(engine, &node.to_value(), default),
-            Item::Problem(_) => {}
-        }
-    }
     Ok(default.to_owned())
 }
 
+/// The facts of a cluster that holds just the objects at `paths`.
+fn facts_from(paths: &[PathBuf], default_namespace: &str) -> anyhow::Result<Facts> {
+    let mut snapshot = Snapshot::default();
+    for path in paths {
+        let mut is_empty = true;
+        for source in sources(path) {
+            let source = source.map_err(fatal)?;
+            for item in manifest::items(&source) {
+                let (start, object) = object(item).map_err(fatal)?;
+                snapshot.add(object, default_namespace).map_err(|error| {
+                    let line = source.text[..start].split('\n').count();
+                    anyhow::anyhow!(inert(&format!("{}:{line}: {error}", source.name)))
+                })?;
+                is_empty = false;
+            }
+        }
+        if is_empty {
+            bail!("{} holds no object", inert(&path.to_string_lossy()));
+        }
+    }
+    let facts = snapshot.into_facts();
+    if facts.is_empty() {
+        anstream::eprintln!("warning: --cluster-from found no object of a kind that rules consult");
+    }
+    Ok(facts)
+}
+
+/// An item of any kind, and the offset at which it starts.
+fn object(item: Item<'_>) -> Result<(usize, Value), Problem> {
+    match item {
+        Item::Workload(manifest) => Ok((manifest.start(), manifest.to_value())),
+        Item::Other(node) => Ok((node.span.start, node.to_value())),
+        Item::Problem(problem) => Err(problem),
+    }
+}
+
+/// For a file without which no verdict could be trusted.
+fn fatal(problem: Problem) -> anyhow::Error {
+    let line = problem.location.map(|location| format!(":{}", location.line)).unwrap_or_default();
+    anyhow::anyhow!(inert(&format!("{}{line}: {}", problem.file, problem.message)))
+}
+
 fn store(path: &Path, judge: &mut Judge<'_>) -> anyhow::Result<()> {
-    let error = |problem: Problem| {
-        let line = problem.location.map(|location| format!(":{}", location.line)).unwrap_or_default();
-        anyhow::anyhow!(inert(&format!("{}{line}: {}", problem.file, problem.message)))
-    };
     for source in sources(path) {
-        for item in manifest::items(&source.map_err(error)?) {
+        for item in manifest::items(&source.map_err(fatal)?) {
             match item {
                 Item::Workload(manifest) => judge.store(&manifest),
-                Item::Problem(problem) => return Err(error(problem)),
+                Item::Problem(problem) => return Err(fatal(problem)),
                 Item::Other(_) => {}
             }
         }

@@ -45,6 +45,11 @@ impl Manifest<'_> {
         self.metadata("namespace")
     }
 
+    /// Its offset in the source.
+    pub fn start(&self) -> usize {
+        self.node.span.start
+    }
+
     pub(super) fn secrets(&self) -> &[Span] {
         self.document.secrets.get_or_init(|| secrets::in_document(&self.document.document))
     }

@@ -3,6 +3,7 @@
 
 #[path = "../support/check.rs"]
 mod check;
+mod cluster_from;
 mod crds;
 mod inputs;
 mod outputs;

@@ -14,6 +14,7 @@ use crate::apiserver::{ApiServer, Options, eventually};
 use crate::server::{Server, poll};
 
 pub const ALL_FACTS: &str = "--facts=service-accounts,claims,priority-classes,runtime-classes,local-queues,\
+                             cluster-queues,cohorts,resource-flavors,admission-checks,workload-priority-classes,\
                              ray-clusters,quotas,limit-ranges,namespaces,nodes";
 
 /// One API server for all the tests that overlap. Each keeps to namespaces of its own.
@@ -29,13 +30,40 @@ pub fn cluster() -> Arc<ApiServer> {
     })
 }
 
+/// Kueue's CRDs with only `version`: the real ones if `ANTEROOM_TEST_KUEUE_CRDS` names their folder, else open ones.
 pub fn install_kueue(cluster: &ApiServer, version: &str) {
-    cluster.apply(&format!(
-        "{{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {{name: localqueues.kueue.x-k8s.io}},
-          spec: {{group: kueue.x-k8s.io, scope: Namespaced, names: {{kind: LocalQueue, plural: localqueues}},
-            versions: [{{name: {version}, served: true, storage: true, schema: {{openAPIV3Schema: {{type: object}}}}}}]}}}}"
-    ));
-    eventually("LocalQueues are served", || cluster.kubectl(&["get", "localqueues"]).succeeded);
+    let kinds = [
+        ("LocalQueue", "localqueues"),
+        ("ClusterQueue", "clusterqueues"),
+        ("Cohort", "cohorts"),
+        ("ResourceFlavor", "resourceflavors"),
+        ("AdmissionCheck", "admissionchecks"),
+        ("WorkloadPriorityClass", "workloadpriorityclasses"),
+    ];
+    let crd = |(kind, plural)| {
+        let mut crd = match std::env::var("ANTEROOM_TEST_KUEUE_CRDS") {
+            Ok(folder) => {
+                let text = std::fs::read_to_string(format!("{folder}/kueue.x-k8s.io_{plural}.yaml")).unwrap();
+                anteroom::model::yaml::first_value(&text).unwrap()
+            }
+            Err(_) => {
+                let schema =
+                    json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+                let spec = json!({"group": "kueue.x-k8s.io", "names": {"kind": kind, "plural": plural},
+                    "scope": if kind == "LocalQueue" { "Namespaced" } else { "Cluster" },
+                    "versions": [{"name": version, "served": true, "schema": schema}]});
+                let name = format!("{plural}.kueue.x-k8s.io");
+                object("apiextensions.k8s.io/v1", "CustomResourceDefinition", &name, json!({"spec": spec}))
+            }
+        };
+        // Converting between versions takes Kueue's own webhook.
+        crd["spec"]["versions"].as_array_mut().unwrap().retain(|served| served["name"] == version);
+        crd["spec"]["versions"][0]["storage"] = true.into();
+        crd
+    };
+    apply(cluster, &kinds.map(crd));
+    let plurals = kinds.map(|(_, plural)| plural).join(",");
+    eventually("Kueue's kinds are served", || cluster.kubectl(&["get", &plurals]).succeeded);
 }
 
 /// `path` is `namespace/name` or `name`, and `rest` is merged in.

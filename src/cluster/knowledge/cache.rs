@@ -1,13 +1,17 @@
 //! Where the trimmed objects of one source are kept.
 
 use super::resource::Raw;
+use super::trim::Trim;
 use crate::model::Facts;
 use crate::model::facts::Table;
 
 /// What a watch or a list fills.
 pub(super) trait Store: Send + Sync {
-    /// Whether that changed anything that is kept.
+    /// Whether that changed anything that is kept. Of an object that cannot be read, the name is kept.
     fn put(&mut self, object: &Raw) -> bool;
+
+    /// Like [`put`](Self::put), but refuses an object that cannot be read.
+    fn try_put(&mut self, object: &Raw) -> serde_json::Result<bool>;
 
     /// Whether that changed anything that is kept.
     fn remove(&mut self, object: &Raw) -> bool;
@@ -23,24 +27,27 @@ pub(super) trait Store: Send + Sync {
 
 pub(super) struct Cache<T> {
     table: Table<T>,
-    trim: fn(&str) -> serde_json::Result<T>,
+    trim: Trim<T>,
     install: fn(&mut Facts, Table<T>),
 }
 
 impl<T: Clone + Default + PartialEq + Send + Sync + 'static> Cache<T> {
-    pub fn boxed(trim: fn(&str) -> serde_json::Result<T>, install: fn(&mut Facts, Table<T>)) -> Box<dyn Store> {
+    pub fn boxed(trim: Trim<T>, install: fn(&mut Facts, Table<T>)) -> Box<dyn Store> {
         Box::new(Self { table: Table::default(), trim, install })
     }
 }
 
 impl<T: Clone + Default + PartialEq + Send + Sync> Store for Cache<T> {
     fn put(&mut self, object: &Raw) -> bool {
-        let (namespace, name) = (object.namespace(), object.name());
-        let trimmed = (self.trim)(object.json()).unwrap_or_else(|error| {
+        self.try_put(object).unwrap_or_else(|error| {
+            let (namespace, name) = (object.namespace(), object.name());
             tracing::warn!(namespace, name, %error, "cannot read an object; only its name is kept");
-            T::default()
-        });
-        self.table.insert(namespace, name, trimmed)
+            self.table.insert(namespace, name, T::default())
+        })
+    }
+
+    fn try_put(&mut self, object: &Raw) -> serde_json::Result<bool> {
+        Ok(self.table.insert(object.namespace(), object.name(), (self.trim)(object.json())?))
     }
 
     fn remove(&mut self, object: &Raw) -> bool {

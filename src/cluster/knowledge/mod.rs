@@ -1,17 +1,21 @@
 //! What the engine knows about the cluster: versions and gates by discovery, and the objects that rules consult.
 //!
-//! A server [`follow`]s them through watches; a command [`learn`]s them once. No review causes a request.
+//! A server [`follow`]s them through watches; a command [`learn`]s them once, or takes a [`Snapshot`] from files.
+//! No review causes a request.
 
 mod cache;
 mod deployment;
 pub mod discovery;
+mod files;
 pub mod follow;
 mod metrics;
 mod once;
 pub mod resource;
 mod source;
+mod trim;
 mod watch;
 
+pub use files::{Snapshot, assume};
 pub use metrics::SourceMetrics;
-pub use once::{Scope, assume, learn};
+pub use once::{Scope, learn};
 pub use source::Source;

@@ -6,16 +6,14 @@ use std::sync::Arc;
 use futures::TryStreamExt;
 use futures::future::{join, join_all};
 use kube::Client;
-use serde_json::Value;
 
 use super::cache::Store;
 use super::metrics::{Outage, SourceState};
 use super::resource::Resource;
-use super::{Source, discovery, source};
+use super::{Source, discovery};
 use crate::cluster::client::{bounded, describe, status_code};
 use crate::engine::Engine;
 use crate::model::Format;
-use crate::model::facts::{CLUSTER_WIDE, Table};
 
 /// Where the objects to be judged are. Asking only there lets a user without cluster-wide rights get an answer.
 #[derive(Clone, Debug)]
@@ -95,35 +93,4 @@ async fn read_version(
         store.mark_read(namespace);
     }
     Ok(store)
-}
-
-/// Counts a manifest as applied, if it is of a kind that workloads refer to by name. Stored objects are not replaced.
-pub fn assume(engine: &mut Engine, manifest: &Value, default_namespace: &str) {
-    fn add<T: Clone + PartialEq + Default>(table: &mut Table<T>, namespace: &str, name: &str, object: Option<T>) {
-        if table.within(namespace).is_some_and(|objects| !objects.contains_key(name)) {
-            table.insert(namespace, name, object.unwrap_or_default());
-        }
-    }
-
-    let (Some(kind), Some(name)) = (manifest["kind"].as_str(), manifest["metadata"]["name"].as_str()) else { return };
-    let group =
-        manifest["apiVersion"].as_str().and_then(|version| version.split_once('/')).map_or("", |(group, _)| group);
-    let namespace =
-        manifest["metadata"]["namespace"].as_str().filter(|name| !name.is_empty()).unwrap_or(default_namespace);
-    let facts = Arc::make_mut(&mut engine.facts);
-    match (group, kind) {
-        ("", "ServiceAccount") => add(&mut facts.service_accounts, namespace, name, None),
-        ("", "PersistentVolumeClaim") => {
-            add(&mut facts.claims, namespace, name, source::claim(&manifest.to_string()).ok())
-        }
-        ("kueue.x-k8s.io", "LocalQueue") => add(&mut facts.local_queues, namespace, name, None),
-        ("ray.io", "RayCluster") => add(&mut facts.ray_clusters, namespace, name, None),
-        ("scheduling.k8s.io", "PriorityClass") => {
-            add(&mut facts.priority_classes, CLUSTER_WIDE, name, serde_json::from_value(manifest.clone()).ok());
-        }
-        ("node.k8s.io", "RuntimeClass") => {
-            add(&mut facts.runtime_classes, CLUSTER_WIDE, name, serde_json::from_value(manifest.clone()).ok());
-        }
-        _ => {}
-    }
 }

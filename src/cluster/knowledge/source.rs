@@ -1,16 +1,18 @@
-//! The sources of facts, and what is kept of each one's objects.
+//! The sources of facts.
 
 use std::fmt;
 
 use clap::ValueEnum;
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use super::cache::{Cache, Store};
 use super::resource::Resource;
+use super::trim::{claim, exists, namespace, node, some_spec, spec, whole};
 use crate::cluster::rbac::Permission;
 use crate::model::Kind;
-use crate::model::facts::{Claim, Labels, Machine, Namespace, Resources};
+use crate::model::facts::QuotaTree;
+
+const KUEUE: &str = "kueue.x-k8s.io";
 
 /// A resource that rules consult. Secrets are not among them, by design.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
@@ -20,6 +22,11 @@ pub enum Source {
     PriorityClasses,
     RuntimeClasses,
     LocalQueues,
+    ClusterQueues,
+    Cohorts,
+    ResourceFlavors,
+    AdmissionChecks,
+    WorkloadPriorityClasses,
     RayClusters,
     Quotas,
     LimitRanges,
@@ -32,16 +39,47 @@ impl Source {
         Self::value_variants().iter().copied()
     }
 
+    /// The source that a manifest belongs to.
+    pub(super) fn of(manifest: &Value) -> Option<Self> {
+        let group = manifest["apiVersion"].as_str()?.split_once('/').map_or("", |(group, _)| group);
+        Self::all().find(|source| manifest["kind"] == source.kind() && source.resources()[0].group == group)
+    }
+
+    pub(super) fn kind(self) -> &'static str {
+        match self {
+            Self::ServiceAccounts => "ServiceAccount",
+            Self::Claims => "PersistentVolumeClaim",
+            Self::PriorityClasses => "PriorityClass",
+            Self::RuntimeClasses => "RuntimeClass",
+            Self::LocalQueues => "LocalQueue",
+            Self::ClusterQueues => "ClusterQueue",
+            Self::Cohorts => "Cohort",
+            Self::ResourceFlavors => "ResourceFlavor",
+            Self::AdmissionChecks => "AdmissionCheck",
+            Self::WorkloadPriorityClasses => "WorkloadPriorityClass",
+            Self::RayClusters => Kind::RayCluster.name(),
+            Self::Quotas => "ResourceQuota",
+            Self::LimitRanges => "LimitRange",
+            Self::Namespaces => "Namespace",
+            Self::Nodes => "Node",
+        }
+    }
+
     /// The versions of its resource that a cluster may serve, the best first.
     pub(super) fn resources(self) -> Vec<Resource> {
         let core = |plural| Resource::new("", "v1", plural);
-        let queues = |version| Resource::new("kueue.x-k8s.io", version, "localqueues").metadata();
+        let kueue = |plural| ["v1beta2", "v1beta1"].map(|version| Resource::new(KUEUE, version, plural));
         vec![match self {
             Self::ServiceAccounts => core("serviceaccounts").metadata(),
             Self::Claims => core("persistentvolumeclaims"),
             Self::PriorityClasses => Resource::new("scheduling.k8s.io", "v1", "priorityclasses"),
             Self::RuntimeClasses => Resource::new("node.k8s.io", "v1", "runtimeclasses"),
-            Self::LocalQueues => return vec![queues("v1beta2"), queues("v1beta1")],
+            Self::LocalQueues => return kueue("localqueues").into(),
+            Self::ClusterQueues => return kueue("clusterqueues").into(),
+            Self::Cohorts => return kueue("cohorts").into(),
+            Self::ResourceFlavors => return kueue("resourceflavors").into(),
+            Self::AdmissionChecks => return kueue("admissionchecks").map(Resource::metadata).into(),
+            Self::WorkloadPriorityClasses => return kueue("workloadpriorityclasses").map(Resource::metadata).into(),
             Self::RayClusters => Resource::from(Kind::RayCluster).metadata(),
             Self::Quotas => core("resourcequotas"),
             Self::LimitRanges => core("limitranges"),
@@ -51,7 +89,12 @@ impl Source {
     }
 
     pub(super) fn is_namespaced(self) -> bool {
-        !matches!(self, Self::PriorityClasses | Self::RuntimeClasses | Self::Namespaces | Self::Nodes)
+        use Source::{Claims, LimitRanges, LocalQueues, Quotas, RayClusters, ServiceAccounts};
+        matches!(self, ServiceAccounts | Claims | LocalQueues | RayClusters | Quotas | LimitRanges)
+    }
+
+    pub(super) fn is_kueue(self) -> bool {
+        self.resources()[0].group == KUEUE
     }
 
     /// What following it takes.
@@ -66,7 +109,18 @@ impl Source {
             Self::Claims => Cache::boxed(claim, |facts, table| facts.claims = table),
             Self::PriorityClasses => Cache::boxed(whole, |facts, table| facts.priority_classes = table),
             Self::RuntimeClasses => Cache::boxed(whole, |facts, table| facts.runtime_classes = table),
-            Self::LocalQueues => Cache::boxed(exists, |facts, table| facts.local_queues = table),
+            Self::LocalQueues => Cache::boxed(spec, |facts, table| facts.local_queues = table),
+            Self::ClusterQueues => Cache::boxed(some_spec, |facts, table| {
+                facts.queues = QuotaTree::new(table, facts.queues.cohorts().clone())
+            }),
+            Self::Cohorts => Cache::boxed(some_spec, |facts, table| {
+                facts.queues = QuotaTree::new(facts.queues.cluster_queues().clone(), table)
+            }),
+            Self::ResourceFlavors => Cache::boxed(spec, |facts, table| facts.resource_flavors = table),
+            Self::AdmissionChecks => Cache::boxed(exists, |facts, table| facts.admission_checks = table),
+            Self::WorkloadPriorityClasses => {
+                Cache::boxed(exists, |facts, table| facts.workload_priority_classes = table)
+            }
             Self::RayClusters => Cache::boxed(exists, |facts, table| facts.ray_clusters = table),
             Self::Quotas => Cache::boxed(spec, |facts, table| facts.quotas = table),
             Self::LimitRanges => Cache::boxed(spec, |facts, table| facts.limit_ranges = table),
@@ -81,68 +135,4 @@ impl fmt::Display for Source {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.to_possible_value().map_or(Ok(()), |value| formatter.pad(value.get_name()))
     }
-}
-
-/// The wanted parts of an object. The rest is skipped unparsed.
-#[derive(Deserialize)]
-struct Parts<Metadata = IgnoredAny, Spec = IgnoredAny, Status = IgnoredAny> {
-    #[serde(default)]
-    metadata: Metadata,
-    #[serde(default)]
-    spec: Spec,
-    #[serde(default)]
-    status: Status,
-}
-
-#[derive(Default, Deserialize)]
-struct Labelled<T> {
-    #[serde(default)]
-    labels: T,
-}
-
-fn exists(_: &str) -> serde_json::Result<()> {
-    Ok(())
-}
-
-fn whole<T: for<'de> Deserialize<'de>>(json: &str) -> serde_json::Result<T> {
-    serde_json::from_str(json)
-}
-
-fn spec<T: for<'de> Deserialize<'de> + Default>(json: &str) -> serde_json::Result<T> {
-    Ok(whole::<Parts<IgnoredAny, T>>(json)?.spec)
-}
-
-fn namespace(json: &str) -> serde_json::Result<Namespace> {
-    Ok(whole::<Parts<Labelled<Namespace>>>(json)?.metadata.labels)
-}
-
-fn node(json: &str) -> serde_json::Result<Machine> {
-    #[derive(Default, Deserialize)]
-    #[serde(default)]
-    struct Status {
-        allocatable: Resources,
-    }
-
-    let Parts::<Labelled<Labels>, IgnoredAny, Status> { metadata, status, .. } = whole(json)?;
-    Ok(Machine { labels: metadata.labels, allocatable: status.allocatable })
-}
-
-pub(super) fn claim(json: &str) -> serde_json::Result<Claim> {
-    #[derive(Default, Deserialize)]
-    #[serde(default, rename_all = "camelCase")]
-    struct Metadata {
-        deletion_timestamp: Option<IgnoredAny>,
-        owner_references: Vec<Owner>,
-    }
-
-    #[derive(Deserialize)]
-    struct Owner {
-        kind: String,
-        name: Box<str>,
-    }
-
-    let Parts::<Metadata, serde_json::Value> { metadata, spec, .. } = whole(json)?;
-    let owner = metadata.owner_references.into_iter().find(|owner| owner.kind == Kind::JobSet.name());
-    let terminating = metadata.deletion_timestamp.is_some();
-    Ok(Claim { spec: spec.to_string().into(), job_set: owner.map(|owner| owner.name), terminating })
 }

@@ -1,12 +1,15 @@
 //! A snapshot of what is known about the cluster. Cloning one copies no object.
 
+pub mod kueue;
 mod nodes;
 mod objects;
+mod quota_tree;
 mod resources;
 mod table;
 
 pub use nodes::{Labels, Machine, Shape, Shapes};
 pub use objects::*;
+pub use quota_tree::{NoSupply, QuotaTree, Supply};
 pub use resources::Resources;
 pub use table::{CLUSTER_WIDE, Objects, Table};
 
@@ -18,7 +21,11 @@ pub struct Facts {
     pub claims: Table<Claim>,
     pub priority_classes: Table<PriorityClass>,
     pub runtime_classes: Table<RuntimeClass>,
-    pub local_queues: Table<()>,
+    pub local_queues: Table<kueue::LocalQueue>,
+    pub queues: QuotaTree,
+    pub resource_flavors: Table<kueue::ResourceFlavor>,
+    pub admission_checks: Table<()>,
+    pub workload_priority_classes: Table<()>,
     pub ray_clusters: Table<()>,
     pub quotas: Table<Quota>,
     pub limit_ranges: Table<LimitRange>,
@@ -27,6 +34,16 @@ pub struct Facts {
 }
 
 impl Facts {
+    /// Whether any of Kueue's sources is known.
+    pub fn has_kueue(&self) -> bool {
+        self.local_queues.is_known()
+            || self.queues.cluster_queues().is_known()
+            || self.queues.cohorts().is_known()
+            || self.resource_flavors.is_known()
+            || self.admission_checks.is_known()
+            || self.workload_priority_classes.is_known()
+    }
+
     /// Whether no source is known at all.
     pub fn is_empty(&self) -> bool {
         self.nodes.is_empty()
@@ -34,7 +51,7 @@ impl Facts {
                 || self.claims.is_known()
                 || self.priority_classes.is_known()
                 || self.runtime_classes.is_known()
-                || self.local_queues.is_known()
+                || self.has_kueue()
                 || self.ray_clusters.is_known()
                 || self.quotas.is_known()
                 || self.limit_ranges.is_known()

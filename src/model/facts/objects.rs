@@ -128,24 +128,33 @@ pub enum Bounded {
     Other,
 }
 
-/// A Namespace's Pod Security labels.
+/// A Namespace's labels.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default)]
+#[serde(from = "BTreeMap<Box<str>, Box<str>>")]
 pub struct Namespace {
-    #[serde(rename = "pod-security.kubernetes.io/enforce")]
+    pub labels: BTreeMap<Box<str>, Box<str>>,
+    /// What Pod Security enforces.
     pub level: SecurityLevel,
-    /// `latest`, or a Kubernetes version such as `v1.30`.
-    #[serde(rename = "pod-security.kubernetes.io/enforce-version")]
+    /// Of that level: `latest`, or a Kubernetes version such as `v1.30`.
     pub version: Option<Box<str>>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
+impl From<BTreeMap<Box<str>, Box<str>>> for Namespace {
+    fn from(labels: BTreeMap<Box<str>, Box<str>>) -> Self {
+        let level = match labels.get("pod-security.kubernetes.io/enforce").map(Box::as_ref) {
+            None | Some("privileged") => SecurityLevel::Privileged,
+            Some("baseline") => SecurityLevel::Baseline,
+            // The API server takes a level that it does not know to mean this one.
+            Some(_) => SecurityLevel::Restricted,
+        };
+        Self { level, version: labels.get("pod-security.kubernetes.io/enforce-version").cloned(), labels }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum SecurityLevel {
     #[default]
     Privileged,
     Baseline,
-    /// The API server takes a level that it does not know to mean this one.
-    #[serde(other)]
     Restricted,
 }

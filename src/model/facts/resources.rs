@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use crate::model::Quantity;
-use crate::model::values::quantity::InvalidQuantity;
+use crate::model::wording::quoted;
 
 /// A `ResourceList`, sorted by name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(try_from = "BTreeMap<Box<str>, Value>")]
+#[serde(from = "BTreeMap<Box<str>, Quantity>")]
 pub struct Resources(Box<[(Box<str>, Quantity)]>);
 
 impl Resources {
@@ -23,11 +24,19 @@ impl Resources {
     }
 }
 
-impl TryFrom<BTreeMap<Box<str>, Value>> for Resources {
-    type Error = InvalidQuantity;
+impl From<BTreeMap<Box<str>, Quantity>> for Resources {
+    fn from(amounts: BTreeMap<Box<str>, Quantity>) -> Self {
+        Self(amounts.into_iter().collect())
+    }
+}
 
-    fn try_from(written: BTreeMap<Box<str>, Value>) -> Result<Self, InvalidQuantity> {
-        let parse = |amount: Value| amount.as_str().map_or_else(|| amount.to_string().parse(), str::parse);
-        written.into_iter().map(|(name, amount)| Ok((name, parse(amount)?))).collect::<Result<_, _>>().map(Self)
+/// From a string or a number.
+impl<'de> Deserialize<'de> for Quantity {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = match Value::deserialize(deserializer)? {
+            Value::String(text) => text,
+            other => other.to_string(),
+        };
+        text.parse().map_err(|flaw| D::Error::custom(format_args!("{} is no quantity: {flaw}", quoted(&text))))
     }
 }

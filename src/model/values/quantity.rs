@@ -65,6 +65,15 @@ impl Quantity {
         Self::exact(self.in_steps_of(MILLI).saturating_mul(MILLI))
     }
 
+    /// What is left of it after `other`, which is nothing if that is larger. Exact below 10^29.
+    pub fn saturating_sub(self, other: Self) -> Self {
+        match self.excess {
+            _ if other >= self => Self::ZERO,
+            0 => Self::exact(self.billionths.saturating_sub(other.billionths)),
+            _ => self,
+        }
+    }
+
     /// In whole units, rounded away from zero.
     pub fn units(self) -> i128 {
         self.in_steps_of(UNIT)

@@ -1,0 +1,140 @@
+//! What is kept of the specs of Kueue's objects, in v1beta2 or v1beta1.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::model::Quantity;
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct LocalQueue {
+    pub cluster_queue: Box<str>,
+    pub stop_policy: StopPolicy,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+pub enum StopPolicy {
+    Hold,
+    HoldAndDrain,
+    #[default]
+    #[serde(other)]
+    None,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ClusterQueue {
+    /// Empty outside a cohort.
+    #[serde(alias = "cohort")]
+    pub cohort_name: Box<str>,
+    /// Absent, it selects no namespace.
+    pub namespace_selector: Option<LabelSelector>,
+    pub resource_groups: Box<[ResourceGroup]>,
+    pub stop_policy: StopPolicy,
+    /// Only in v1beta1.
+    admission_checks: Box<[Box<str>]>,
+    admission_checks_strategy: AdmissionChecksStrategy,
+}
+
+impl ClusterQueue {
+    pub fn flavors(&self) -> impl Iterator<Item = &str> {
+        self.resource_groups.iter().flat_map(|group| &group.flavors).map(|flavor| &*flavor.name)
+    }
+
+    pub fn admission_checks(&self) -> impl Iterator<Item = &str> {
+        let by_flavor = self.admission_checks_strategy.admission_checks.iter().map(|check| &check.name);
+        self.admission_checks.iter().chain(by_flavor).map(Box::as_ref)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct AdmissionChecksStrategy {
+    admission_checks: Box<[AdmissionCheckRule]>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+struct AdmissionCheckRule {
+    name: Box<str>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Cohort {
+    /// Empty at the root.
+    pub parent_name: Box<str>,
+    pub resource_groups: Box<[ResourceGroup]>,
+}
+
+/// Resources of which a Pod set gets all from one flavor.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ResourceGroup {
+    pub covered_resources: Box<[Box<str>]>,
+    pub flavors: Box<[FlavorQuotas]>,
+}
+
+impl ResourceGroup {
+    pub fn covers(&self, resource: &str) -> bool {
+        self.covered_resources.iter().any(|covered| **covered == *resource)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct FlavorQuotas {
+    pub name: Box<str>,
+    pub resources: Box<[ResourceQuota]>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ResourceQuota {
+    pub name: Box<str>,
+    #[serde(default)]
+    pub nominal_quota: Quantity,
+    pub borrowing_limit: Option<Quantity>,
+    pub lending_limit: Option<Quantity>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ResourceFlavor {
+    pub node_labels: BTreeMap<Box<str>, Box<str>>,
+    pub node_taints: Box<[Taint]>,
+    /// Kueue adds these to the Pods that it admits.
+    pub tolerations: Box<[Toleration]>,
+    pub topology_name: Option<Box<str>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Taint {
+    pub key: Box<str>,
+    pub value: Box<str>,
+    pub effect: Box<str>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Toleration {
+    pub key: Box<str>,
+    pub operator: Box<str>,
+    pub value: Box<str>,
+    pub effect: Box<str>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct LabelSelector {
+    pub match_labels: BTreeMap<Box<str>, Box<str>>,
+    pub match_expressions: Box<[LabelRequirement]>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct LabelRequirement {
+    pub key: Box<str>,
+    pub operator: Box<str>,
+    #[serde(default)]
+    pub values: Box<[Box<str>]>,
+}
