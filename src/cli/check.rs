@@ -18,7 +18,7 @@ use crate::engine::Engine;
 use crate::manifest::{self, Item, Judge, Problem, ProblemKind, Source, StoredObjects};
 use crate::model::wording::alternatives;
 use crate::model::{Facts, Kind};
-use crate::report::{self, Format, Object, Report, inert};
+use crate::report::{self, Format, Object, Results, inert};
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit status: 0 all admitted, 1 an object is denied or a file is malformed, \
@@ -90,7 +90,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         store(path, &mut judge).context("--old")?;
     }
 
-    let (mut report, mut stored) = (Report::default(), Vec::new());
+    let (mut report, mut stored) = (Results::default(), Vec::new());
     for source in read.into_iter().chain(unread) {
         match source {
             Ok(source) => check(&source, &judge, &mut report, args.print_stored.then_some(&mut stored))?,
@@ -193,7 +193,7 @@ fn store(path: &Path, judge: &mut Judge<'_>) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn check(source: &Source, judge: &Judge<'_>, report: &mut Report, mut stored: Option<&mut Vec<u8>>) -> io::Result<()> {
+fn check(source: &Source, judge: &Judge<'_>, report: &mut Results, mut stored: Option<&mut Vec<u8>>) -> io::Result<()> {
     for item in manifest::items(source) {
         match item {
             Item::Other(_) => report.skipped += 1,
@@ -214,11 +214,11 @@ fn check(source: &Source, judge: &Judge<'_>, report: &mut Report, mut stored: Op
     Ok(())
 }
 
-fn is_void(report: &Report) -> bool {
+fn is_void(report: &Results) -> bool {
     report.objects.is_empty() && report.problems.is_empty()
 }
 
-fn conclude(args: &Args, report: &Report) -> anyhow::Result<ExitCode> {
+fn conclude(args: &Args, report: &Results) -> anyhow::Result<ExitCode> {
     if is_void(report) {
         let nothing = format!("found no {} to check", alternatives(Kind::ALL));
         match report.skipped {

@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use super::{Report, inert, level, problem_sentence, sentence};
+use super::{Results, inert, level, problem_sentence, sentence};
 use crate::manifest::Location;
 
-pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(report: &Results, out: &mut dyn Write) -> io::Result<()> {
     for problem in &report.problems {
         let place = place(Some(&problem.file), problem.location.as_deref());
         writeln!(

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Located, Report};
+use super::{Located, Results};
 use crate::rules::Severity;
 
 #[derive(Serialize)]
@@ -45,7 +45,7 @@ struct Error<'a> {
 }
 
 impl<'a> Document<'a> {
-    pub fn of(report: &'a Report) -> Self {
+    pub fn of(report: &'a Results) -> Self {
         let objects = report.objects.iter().map(|object| Object {
             file: object.file.as_deref(),
             kind: object.kind.name(),

@@ -32,8 +32,9 @@ pub enum Format {
     Github,
 }
 
+/// All that one run of `check` or `audit` found.
 #[derive(Debug, Default)]
-pub struct Report {
+pub struct Results {
     pub objects: Vec<Object>,
     pub problems: Vec<Problem>,
     /// Documents that are of no kind that anteroom knows.
@@ -82,7 +83,7 @@ impl Object {
     }
 }
 
-impl Report {
+impl Results {
     /// Text is written with colours, which an `anstream` stream removes where they are not wanted.
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
         match format {

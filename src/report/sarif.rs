@@ -5,14 +5,14 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
-use super::{Report, level, problem_sentence, sentence};
+use super::{Results, level, problem_sentence, sentence};
 use crate::manifest::Location;
 use crate::rules::Rule;
 
 /// Code scanning shows only results, so a file that cannot be read is one too.
 const INVALID_INPUT: &str = "invalid-input";
 
-pub(super) fn log(report: &Report) -> Value {
+pub(super) fn log(report: &Results) -> Value {
     let used: BTreeMap<_, _> =
         report.findings().map(|(_, found)| (found.finding.rule.id, found.finding.rule)).collect();
     let mut rules: Vec<_> = used.into_values().map(descriptor).collect();

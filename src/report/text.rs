@@ -6,7 +6,7 @@ use annotate_snippets::{Annotation, AnnotationKind, Element, Group, Level, Origi
 use anstream::adapter::strip_str;
 use anstyle::{AnsiColor, Style};
 
-use super::{Located, Object, Report, inert};
+use super::{Located, Object, Results, inert};
 use crate::manifest::{Excerpt, Location, Problem};
 use crate::model::wording::counted;
 use crate::rules::Severity;
@@ -14,7 +14,7 @@ use crate::rules::Severity;
 /// Excerpts are cut to length already.
 const RENDERER: Renderer = Renderer::styled().term_width(1000);
 
-pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(report: &Results, out: &mut dyn Write) -> io::Result<()> {
     let groups =
         report.findings().map(|(object, found)| finding(object, found)).chain(report.problems.iter().map(problem));
     for group in groups {
@@ -73,7 +73,7 @@ fn snippet(
     Snippet::source(shown.clone()).line_start(location.line).annotation(annotation)
 }
 
-pub(super) fn write_totals(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write_totals(report: &Results, out: &mut dyn Write) -> io::Result<()> {
     let painted = |colour: AnsiColor, text: String| {
         let style = Style::new().bold().fg_color(Some(colour.into()));
         format!("{style}{text}{style:#}")

@@ -19,7 +19,7 @@ use crate::cluster::knowledge::{self, Scope};
 use crate::cluster::stored;
 use crate::model::wording::{alternatives, quoted};
 use crate::model::{self, Kind};
-use crate::report::{Format, Object, Report, inert};
+use crate::report::{Format, Object, Results, inert};
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit status: 0 all would be admitted, 1 an object would be denied, \
@@ -64,7 +64,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 /// The verdicts, and whether every kind could be read to its end.
-async fn audit(args: &Args) -> anyhow::Result<(Report, bool)> {
+async fn audit(args: &Args) -> anyhow::Result<(Results, bool)> {
     let mut engine = args.judging.engine()?;
     let client = args.connection.client().await?;
     let namespace = (!args.all_namespaces).then(|| client.default_namespace());
@@ -76,7 +76,7 @@ async fn audit(args: &Args) -> anyhow::Result<(Report, bool)> {
         knowledge::learn(&client, &mut engine, scope).await.map_err(|error| anyhow!(inert(&describe(&error))))?;
     notes.iter().for_each(|note| anstream::eprintln!("note: {}", inert(note)));
 
-    let (mut report, mut served, mut is_complete) = (Report::default(), 0, true);
+    let (mut report, mut served, mut is_complete) = (Results::default(), 0, true);
     for kind in Kind::ALL {
         let mut progress = Progress::new(kind);
         let outcome = stored::judge_all(&client, &engine, kind, namespace, |judged| {
@@ -104,7 +104,7 @@ async fn audit(args: &Args) -> anyhow::Result<(Report, bool)> {
     Ok((report, is_complete))
 }
 
-fn write(args: &Args, report: &Report, summary: &Summary, out: &mut dyn Write) -> std::io::Result<()> {
+fn write(args: &Args, report: &Results, summary: &Summary, out: &mut dyn Write) -> std::io::Result<()> {
     match (args.output, args.summary) {
         (Format::Json, true) => return writeln!(out, "{:#}", serde_json::json!({"summary": report.summary})),
         (_, true) => {}

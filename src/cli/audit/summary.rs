@@ -6,7 +6,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use crate::report::Report;
+use crate::report::Results;
 use crate::rules::Severity;
 
 #[derive(Debug, Default, Serialize)]
@@ -33,7 +33,7 @@ impl Counts {
 }
 
 impl Summary {
-    pub fn of(report: &Report) -> Self {
+    pub fn of(report: &Results) -> Self {
         let mut summary = Self::default();
         for object in &report.objects {
             let mut worst_by_rule = BTreeMap::new();

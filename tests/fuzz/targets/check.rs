@@ -4,7 +4,7 @@
 use anteroom_fuzz::engine::Engine;
 use anteroom_fuzz::manifest::{self, Item, Judge, Source, StoredObjects};
 use anteroom_fuzz::model::wording::is_unsafe;
-use anteroom_fuzz::report::{Format, Object, Report, write_yaml};
+use anteroom_fuzz::report::{Format, Object, Results, write_yaml};
 use anteroom_fuzz::scenario::{Scenario, sow};
 
 fn seed(_: usize, scenario: &Scenario) -> Vec<u8> {
@@ -16,7 +16,7 @@ fn seed(_: usize, scenario: &Scenario) -> Vec<u8> {
 libfuzzer_sys::fuzz_target!(init: sow("check", seed), |input: &[u8]| {
     let source = Source::new("input", String::from_utf8_lossy(input).into_owned());
     let judge = Judge { engine: &Engine::default(), namespace: None, stored: StoredObjects::default() };
-    let mut report = Report::default();
+    let mut report = Results::default();
     for item in manifest::items(&source) {
         match item {
             Item::Workload(manifest) => report.objects.push(Object::of(&manifest, None, judge.judge(&manifest).findings)),
