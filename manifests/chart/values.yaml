@@ -11,7 +11,7 @@ imagePullSecrets: []
 # The name of every object. Empty means the release's name, followed by -anteroom unless it contains that.
 fullnameOverride: ""
 
-# The configuration file: mode, rules, namespaces and defaults. A change takes effect without a restart.
+# The configuration file. A change takes effect without a restart.
 config: {}
 
 # Learn the versions and feature gates of Kubernetes and the operators from the cluster.
@@ -52,7 +52,8 @@ registration: armed
 
 webhooks:
   failurePolicy:
-    validating: Fail
+    # Empty means Fail, or Ignore if config.mode is warn.
+    validating: ""
     mutating: Ignore
   timeoutSeconds: 10
   namespaceSelector: {}

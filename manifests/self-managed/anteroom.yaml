@@ -54,6 +54,9 @@ metadata:
     app.kubernetes.io/name: anteroom
     app.kubernetes.io/instance: anteroom
     app.kubernetes.io/version: "0.1.0"
+  annotations:
+    # Replicas that run another image only warn of what they find wrong here.
+    anteroom.dev/image: "anteroom:0.1.0"
 data:
   config.yaml: |
     mode: enforce
@@ -256,6 +259,10 @@ spec:
             - --ca-overlap=5m
             - --discover
             - --facts=claims,limit-ranges,local-queues,namespaces,nodes,priority-classes,quotas,ray-clusters,runtime-classes,service-accounts
+          # Not flags, since an image from before them must still start.
+          env:
+            - {name: ANTEROOM_TOLERATE_BAD_CONFIG, value: "true"}
+            - {name: ANTEROOM_IMAGE, value: "anteroom:0.1.0"}
           ports:
             - name: webhook
               containerPort: 9443
@@ -291,6 +298,8 @@ spec:
         - name: config
           configMap:
             name: anteroom
+            # A deleted ConfigMap must not keep replicas from starting either.
+            optional: true
 
 ---
 # Source: anteroom/templates/webhooks.yaml
@@ -459,6 +468,25 @@ webhooks:
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
+  # Refuses a bad configuration. It fails open, so that the ConfigMap can be mended while no replica answers.
+  - name: configuration.validate.anteroom.dev
+    clientConfig:
+      service:
+        name: anteroom
+        namespace: anteroom-system
+        port: 443
+        path: /validate-configuration
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    namespaceSelector:
+      matchLabels:
+        kubernetes.io/metadata.name: anteroom-system
+    matchConditions:
+      - {name: own-config-map, expression: "has(object.metadata.name) && object.metadata.name == 'anteroom'"}
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [configmaps], operations: [CREATE, UPDATE], scope: Namespaced}
 ---
 apiVersion: v1
 kind: Namespace

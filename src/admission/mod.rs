@@ -1,6 +1,7 @@
 //! The AdmissionReview wire format: bytes in, bytes out.
 
 pub mod canary;
+pub mod configuration;
 pub mod probe;
 mod request;
 mod response;

@@ -88,6 +88,10 @@ impl<'a> Response<'a> {
         Self { patch: (!operations.is_empty()).then(encode), ..self }
     }
 
+    pub fn with_warning(self, warning: String) -> Self {
+        Self { warnings: vec![warning], ..self }
+    }
+
     /// Denies with a message and no causes.
     pub fn with_refusal(self, message: String) -> Self {
         let status = Status { status: "Failure", code: 422, reason: "Invalid", message, details: None };

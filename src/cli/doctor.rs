@@ -12,7 +12,7 @@ use super::serve::in_cluster;
 use crate::cluster::client::{bounded, describe};
 use crate::cluster::diagnosis::deployment::ServerDeployment;
 use crate::cluster::diagnosis::registration::{self, Registration};
-use crate::cluster::diagnosis::{self, Defect, Outcome, certificate, cluster, service};
+use crate::cluster::diagnosis::{self, Defect, Outcome, certificate, cluster, configuration, service};
 use crate::cluster::installation::Installation;
 use crate::report::inert;
 
@@ -27,6 +27,7 @@ pub struct Args {
 enum Step {
     Rbac,
     Certificate,
+    Configuration,
     Deployment,
     Service,
     Endpoints,
@@ -41,6 +42,7 @@ impl Step {
         match self {
             Self::Rbac => "RBAC",
             Self::Certificate => "certificate",
+            Self::Configuration => "config",
             Self::Deployment => "Deployment",
             Self::Service => "Service",
             Self::Endpoints => "endpoints",
@@ -123,8 +125,15 @@ async fn examine(args: InstallationArgs) -> anyhow::Result<ExitCode> {
         }
     }
     match &server {
-        Ok(server) => checklist.add(Step::Rbac, permissions(client, installation, server).await),
-        Err(_) => checklist.skip(Step::Rbac, "the Deployment"),
+        Ok(server) => {
+            checklist.add(Step::Configuration, configuration::check(client, installation, server).await);
+            checklist.add(Step::Rbac, permissions(client, installation, server).await);
+        }
+        Err(_) => {
+            for step in [Step::Configuration, Step::Rbac] {
+                checklist.skip(step, "the Deployment");
+            }
+        }
     }
     match registration {
         Ok(registration) => {

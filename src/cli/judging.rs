@@ -37,14 +37,18 @@ impl JudgingArgs {
     /// An engine that knows what the flags say, and nothing else about the cluster.
     pub fn engine(&self) -> anyhow::Result<Engine> {
         let config = self.config.as_deref().map(load).transpose()?;
+        Ok(Engine { config: Arc::new(config.unwrap_or_default()), ..self.unconfigured_engine() })
+    }
+
+    /// The same, without reading the configuration file.
+    pub fn unconfigured_engine(&self) -> Engine {
         let told = Profile {
             kubernetes: self.kubernetes_version,
             kuberay: self.kuberay_version,
             jobset: self.jobset_version,
             gates: self.feature_gates.clone().unwrap_or_default(),
         };
-        let target = Target { told, discovered: None };
-        Ok(Engine { config: Arc::new(config.unwrap_or_default()), target, facts: Arc::default() })
+        Engine { target: Target { told, discovered: None }, ..Engine::default() }
     }
 }
 

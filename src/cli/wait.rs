@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use super::connection::{InstallationArgs, duration};
 use crate::cluster::diagnosis::deployment::ServerDeployment;
 use crate::cluster::diagnosis::registration::{self, Registration};
-use crate::cluster::diagnosis::{self, Defect};
+use crate::cluster::diagnosis::{self, Defect, configuration};
 use crate::report::inert;
 
 const RETRY: Duration = Duration::from_millis(500);
@@ -75,5 +75,6 @@ async fn attempt(client: &Client, args: &InstallationArgs) -> Result<(), FailedS
     // After the rules were read, so that the API server has had the streak's time to load them. Reported first,
     // because arming waits for it.
     registration::canary(client, &installation).await.map_err(at("the canary"))?;
-    armed.map(drop).map_err(at("arming"))
+    armed.map_err(at("arming"))?;
+    configuration::check(client, &installation, &server).await.map(drop).map_err(at("the configuration"))
 }

@@ -56,7 +56,7 @@ fn covers(present: &RuleWithOperations, wanted: &RuleWithOperations) -> bool {
 /// versions thus settle on the union of what they want.
 fn changes(configuration: &WebhookConfiguration) -> Option<Vec<Value>> {
     configuration.webhooks.iter().find_map(lacking)?;
-    let entries = configuration.webhooks.iter().filter(|entry| !entry.is_canary()).filter_map(|entry| {
+    let entries = configuration.webhooks.iter().filter(|entry| entry.is_for_workloads()).filter_map(|entry| {
         let rules: Vec<_> = entry.rules.iter().cloned().chain(lacking(entry)).collect();
         (!rules.is_empty()).then(|| json!({"name": entry.name, "rules": rules}))
     });

@@ -65,7 +65,11 @@ impl WebhookEntry {
         self.subject() == "canary"
     }
 
-    /// `None` for the canary, and for a kind that only a later version knows.
+    pub fn is_for_workloads(&self) -> bool {
+        !self.is_canary() && self.subject() != "configuration"
+    }
+
+    /// `None` unless it is for workloads, and for a kind that only a later version knows.
     pub fn kind(&self) -> Option<Kind> {
         Kind::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(self.subject()))
     }

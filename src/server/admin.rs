@@ -14,15 +14,23 @@ use hyper_util::service::TowerToHyperService;
 use prometheus_client::encoding::text::encode;
 use prometheus_client::registry::Registry;
 use tokio::net::TcpListener;
+use tokio::sync::watch;
 use tracing::debug;
 
 use super::connections::Connections;
 use super::limits::{ADMIN_GRACE, MAX_ADMIN_CONNECTIONS, MAX_HEAD};
 use super::metrics::ConnectionMetrics;
 use super::readiness::Readiness;
+use crate::engine::config::ConfigStatus;
 
 pub fn health_routes(readiness: Arc<Readiness>) -> Router {
     Router::new().route("/healthz", get(async || "ok\n")).route("/readyz", get(readyz)).with_state(readiness)
+}
+
+pub fn config_routes(status: watch::Receiver<ConfigStatus>) -> Router {
+    let json =
+        async move || ([(CONTENT_TYPE, "application/json")], format!("{}\n", serde_json::json!(*status.borrow())));
+    Router::new().route(ConfigStatus::PATH, get(json))
 }
 
 pub fn metrics_routes(registry: Registry) -> Router {

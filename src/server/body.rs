@@ -27,19 +27,18 @@ pub struct BodyLimits {
     pub read_timeout: Duration,
 }
 
-/// Passes a request on once its whole body is in memory.
+/// Passes a request on once its whole body is in memory, and counts the reply against the budget too.
 pub async fn limit(limits: State<BodyLimits>, request: Request, next: Next) -> Result<Response, Refusal> {
     let (head, mut body) = request.into_parts();
     let reading = timeout(limits.read_timeout, read(&mut body, limits.budget.lease()));
-    match reading.await.map_err(|_| Refusal::SlowBody(limits.read_timeout))? {
-        Ok(bytes) => Ok(next.run(Request::from_parts(head, bytes.into())).await),
-        Err(refusal) => {
-            if head.version != Version::HTTP_2 {
-                tokio::spawn(discard(body, limits.read_timeout));
-            }
-            Err(refusal)
+    let bytes = reading.await.map_err(|_| Refusal::SlowBody(limits.read_timeout))?.inspect_err(|_| {
+        if head.version != Version::HTTP_2 {
+            tokio::spawn(discard(body, limits.read_timeout));
         }
-    }
+    })?;
+    let (head, reply) = next.run(Request::from_parts(head, bytes.into())).await.into_parts();
+    let reply = reply.collect().await.map_err(|_| Refusal::Internal)?.to_bytes();
+    Ok(Response::from_parts(head, limits.budget.charge(reply.into()).into()))
 }
 
 /// A body gets all its memory at once or is refused early, so that no work is spent on one that cannot finish.

@@ -6,11 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use bytes::Bytes;
 use prometheus_client::metrics::gauge::Gauge;
 
-use super::limits::MAX_INLINE_BODY;
+use super::limits::BodySize;
 use super::refusal::Refusal;
-
-/// Most reviews are smaller than this.
-const USUAL_BODY: usize = 32 * 1024;
 
 pub struct Budget {
     total: usize,
@@ -45,12 +42,10 @@ impl Budget {
 
     /// Larger bodies are refused sooner, so they can never crowd out smaller ones.
     fn ceiling(&self, body_size: usize) -> usize {
-        if body_size <= USUAL_BODY {
-            self.total
-        } else if body_size <= MAX_INLINE_BODY {
-            self.total / 8 * 7
-        } else {
-            self.total / 8 * 5
+        match BodySize::of(body_size) {
+            BodySize::Small => self.total,
+            BodySize::Medium => self.total / 8 * 7,
+            BodySize::Large => self.total / 8 * 5,
         }
     }
 }
@@ -87,6 +82,7 @@ impl AsRef<[u8]> for LeasedBuffer {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::server::limits::MAX_SMALL_BODY;
 
     const MIB: usize = 1 << 20;
 
@@ -96,7 +92,7 @@ mod tests {
         let mut large = budget.lease();
         assert!(large.grow(5 * MIB, 5 * MIB).is_ok());
         assert!(matches!(budget.lease().grow(1, MIB), Err(Refusal::Overloaded)));
-        assert!(budget.lease().grow(USUAL_BODY, USUAL_BODY).is_ok());
+        assert!(budget.lease().grow(MAX_SMALL_BODY, MAX_SMALL_BODY).is_ok());
         drop(large);
         assert!(budget.lease().grow(5 * MIB, 5 * MIB).is_ok());
     }

@@ -1,58 +1,146 @@
-//! The thread on which a review is judged.
+//! The thread on which a review is judged, so that a slow one holds up neither other connections nor the self-probe.
+//!
+//! A change of threads costs a small review about as much as judging it, so those stay on the thread that read them
+//! for as long as they are quick.
 
-use std::sync::Arc;
+use std::io;
+use std::num::NonZeroU8;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use tokio::sync::Mutex;
-use tokio::task::spawn_blocking;
+use tokio::sync::oneshot;
 
-use super::limits::MAX_INLINE_BODY;
+use super::limits::BodySize;
 use super::refusal::Refusal;
 use crate::admission::BadReview;
 
+/// About a hundred times what a small review takes.
+const SLOW: Duration = Duration::from_millis(10);
+/// After a slow one, small reviews are queued too, for this many times as long as it took.
+const BACK_OFF_FACTOR: u32 = 100;
+
+type Job = Box<dyn FnOnce() + Send>;
+
+/// The default one has no threads, and judges everything where it is called.
 #[derive(Default)]
 pub struct Judge {
-    /// One large review is judged at a time, which bounds the memory of decoding.
-    large: Arc<Mutex<()>>,
+    queues: Vec<(BodySize, mpsc::Sender<Job>)>,
+    queue_all_until: Mutex<Option<Instant>>,
 }
 
 impl Judge {
-    /// A change of threads would cost a small review more than its judging does. A large one would stall the others.
+    /// Each size has a queue of its own, so no review waits for a much larger one. Large ones share one thread, which
+    /// bounds both the memory in use and what the allocator keeps for each thread.
+    pub fn start(threads: NonZeroU8) -> io::Result<Self> {
+        let sizes = [(BodySize::Small, threads), (BodySize::Medium, threads), (BodySize::Large, NonZeroU8::MIN)];
+        let queues = sizes.into_iter().map(|(size, threads)| Ok((size, start_queue(threads)?)));
+        Ok(Self { queues: queues.collect::<io::Result<_>>()?, ..Self::default() })
+    }
+
     pub async fn run<T: Send + 'static>(
         &self,
         body: Bytes,
         answer: impl FnOnce(&[u8]) -> Result<T, BadReview> + Send + 'static,
     ) -> Result<T, Refusal> {
-        if body.len() <= MAX_INLINE_BODY {
-            return Ok(answer(&body)?);
-        }
-        // Waiting here, not in the pool's queue, frees the body at once if the client hangs up.
-        let turn = Arc::clone(&self.large).lock_owned().await;
-        let judging = spawn_blocking(move || {
-            let _turn = turn;
-            answer(&body)
-        });
-        Ok(judging.await.map_err(|_| Refusal::Internal)??)
+        let started = Instant::now();
+        let Some(queue) = self.queue_for(BodySize::of(body.len()), started) else {
+            let outcome = answer(&body);
+            let took = started.elapsed();
+            if took >= SLOW {
+                *self.queue_all_until.lock().unwrap_or_else(PoisonError::into_inner) =
+                    Some(started + took * BACK_OFF_FACTOR);
+            }
+            return Ok(outcome?);
+        };
+        let (reply, outcome) = oneshot::channel();
+        let job = move || {
+            // Nobody waits for the verdict of a client that has hung up.
+            if !reply.is_closed() {
+                let _ = reply.send(answer(&body));
+            }
+        };
+        queue.send(Box::new(job)).map_err(|_| Refusal::Internal)?;
+        Ok(outcome.await.map_err(|_| Refusal::Internal)??)
     }
+
+    fn queue_for(&self, size: BodySize, now: Instant) -> Option<&mpsc::Sender<Job>> {
+        let queue_all = Some(now) < *self.queue_all_until.lock().unwrap_or_else(PoisonError::into_inner);
+        let (_, queue) = self.queues.iter().find(|(served, _)| *served == size)?;
+        (queue_all || size != BodySize::Small).then_some(queue)
+    }
+}
+
+/// The queue needs no bound of its own: each job holds its body's share of the memory budget.
+fn start_queue(threads: NonZeroU8) -> io::Result<mpsc::Sender<Job>> {
+    let (queue, jobs) = mpsc::channel::<Job>();
+    let jobs = Arc::new(Mutex::new(jobs));
+    for _ in 0..threads.get() {
+        let jobs = Arc::clone(&jobs);
+        let next = move || jobs.lock().ok()?.recv().ok();
+        thread::Builder::new().name("judge".into()).spawn(move || {
+            while let Some(job) = next() {
+                // A panic drops the job's reply, which its client sees as an internal error.
+                let _ = catch_unwind(AssertUnwindSafe(job));
+            }
+        })?;
+    }
+    Ok(queue)
 }
 
 #[cfg(test)]
 mod tests {
-    use std::sync::mpsc;
-    use std::time::Duration;
+    use futures::FutureExt as _;
 
     use super::*;
+    use crate::server::limits::{MAX_MEDIUM_BODY, MAX_SMALL_BODY};
+
+    const PATIENCE: Duration = Duration::from_mins(1);
+
+    fn body(size: usize) -> Bytes {
+        vec![0; size].into()
+    }
 
     #[tokio::test]
-    async fn a_small_review_is_judged_while_a_large_one_is_under_way() {
-        let judge = Judge::default();
-        let (small_is_done, wait_for_small) = mpsc::channel();
-        let large = judge.run(vec![0; MAX_INLINE_BODY + 1].into(), move |_| {
-            Ok(wait_for_small.recv_timeout(Duration::from_secs(60)))
-        });
-        let small = judge.run(Bytes::new(), move |_| Ok(small_is_done.send(())));
+    async fn no_review_waits_for_one_of_a_larger_size() {
+        let judge = Judge::start(NonZeroU8::MIN).unwrap();
+        let ((small_is_done, small), (medium_is_done, medium)) = (mpsc::channel(), mpsc::channel());
+        let (large, medium, _) = tokio::join!(
+            biased;
+            judge.run(body(MAX_MEDIUM_BODY + 1), move |_| Ok(medium.recv_timeout(PATIENCE))),
+            judge.run(body(MAX_SMALL_BODY + 1), move |_| Ok(small.recv_timeout(PATIENCE).map(|()| medium_is_done.send(())))),
+            judge.run(body(1), move |_| Ok(small_is_done.send(()))),
+        );
+        assert_eq!((large.unwrap(), medium.unwrap()), (Ok(()), Ok(Ok(()))));
+    }
 
-        let (large, _) = tokio::join!(biased; large, small);
-        assert_eq!(large.unwrap(), Ok(()));
+    #[tokio::test]
+    async fn after_a_slow_small_review_the_next_ones_leave_the_serving_thread_for_a_while() {
+        let (judge, serving) = (Judge::start(NonZeroU8::MIN).unwrap(), thread::current().id());
+        let judged_on = |takes| {
+            judge.run(body(1), move |_| {
+                thread::sleep(takes);
+                Ok(thread::current().id())
+            })
+        };
+        assert_eq!(judged_on(SLOW * 10).await.unwrap(), serving);
+        assert_ne!(judged_on(Duration::ZERO).await.unwrap(), serving);
+        assert!(judge.queue_for(BodySize::Small, Instant::now() + Duration::from_hours(24)).is_none());
+    }
+
+    #[tokio::test]
+    async fn a_queue_passes_over_a_client_that_has_left_and_outlives_a_panic() {
+        let (judge, large) = (Judge::start(NonZeroU8::MIN).unwrap(), body(MAX_MEDIUM_BODY + 1));
+        let ((release, released), (judged, was_judged)) = (mpsc::channel::<()>(), mpsc::channel());
+        let first = judge.run::<()>(large.clone(), move |_| panic!("a bug, after {:?}", released.recv()));
+        let abandon_another = async {
+            assert!(judge.run(large.clone(), move |_| Ok(judged.send(()))).now_or_never().is_none());
+            drop(release);
+        };
+        assert!(matches!(tokio::join!(biased; first, abandon_another).0, Err(Refusal::Internal)));
+        assert_eq!(judge.run(large, |_| Ok(7)).await.unwrap(), 7);
+        assert!(was_judged.try_recv().is_err());
     }
 }

@@ -9,8 +9,9 @@ const KIB: usize = 1024;
 
 /// Two objects of the API server's largest size, and their envelope.
 pub const MAX_BODY: usize = 7 * KIB * KIB;
-/// A review up to this size is judged on the thread that read it, a larger one on a thread set aside for them.
-pub const MAX_INLINE_BODY: usize = 256 * KIB;
+/// Most reviews are no larger than this.
+pub const MAX_SMALL_BODY: usize = 32 * KIB;
+pub const MAX_MEDIUM_BODY: usize = 256 * KIB;
 /// The request line and headers. Also the most that HTTP/1.1 reads at a time.
 pub const MAX_HEAD: usize = 32 * KIB;
 /// What a connection may have sent that has not been read yet: in its socket, and again in its HTTP/2 window.
@@ -33,6 +34,24 @@ pub struct Limits {
     pub bytes_in_flight: usize,
     /// For a handshake, and again for each body.
     pub read_timeout: Duration,
+}
+
+/// Bodies of one size compete for memory and threads with each other, and never crowd out smaller ones.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum BodySize {
+    Small,
+    Medium,
+    Large,
+}
+
+impl BodySize {
+    pub fn of(bytes: usize) -> Self {
+        match bytes {
+            _ if bytes <= MAX_SMALL_BODY => Self::Small,
+            _ if bytes <= MAX_MEDIUM_BODY => Self::Medium,
+            _ => Self::Large,
+        }
+    }
 }
 
 /// Lifts the soft limit on open files to the hard one, as Go programs do.

@@ -34,9 +34,8 @@ use super::limits::{GRACE, Limits, MAX_BODY, MAX_HEAD, MAX_STREAMS, MAX_UNREAD};
 use super::metrics::Metrics;
 use super::observe::observed;
 use super::probe::ProbeAddress;
-use super::routes::router;
+use super::routes::{Webhook, router};
 use super::throttle::Throttle;
-use crate::engine::SharedEngine;
 use crate::tls::Acceptors;
 
 /// rustls alone would ask the socket for 4 KiB at a time.
@@ -48,7 +47,7 @@ pub struct Listener {
     pub connections: Arc<Connections>,
     pub probe_address: ProbeAddress,
     client_routes: TowerToHyperService<Router>,
-    /// These have a budget of their own and the default configuration, and show in no log or metric.
+    /// These have a budget of their own and the default configuration, wait in no queue, and show in no log or metric.
     probe_routes: TowerToHyperService<Router>,
     acceptors: ArcSwapOption<Acceptors>,
     handshake_timeout: Duration,
@@ -72,14 +71,14 @@ struct Connection {
 }
 
 impl Listener {
-    pub fn new(engine: SharedEngine, limits: Limits, drain: Drain, metrics: Arc<Metrics>) -> Arc<Self> {
-        let routes = |engine, budget| router(engine, BodyLimits { budget, read_timeout: limits.read_timeout });
-        let client_routes = routes(engine, Budget::new(limits.bytes_in_flight, metrics.bytes_in_flight.clone()));
+    pub fn new(webhook: Webhook, limits: Limits, drain: Drain, metrics: Arc<Metrics>) -> Arc<Self> {
+        let routes = |webhook, budget| router(webhook, BodyLimits { budget, read_timeout: limits.read_timeout });
+        let client_routes = routes(webhook, Budget::new(limits.bytes_in_flight, metrics.bytes_in_flight.clone()));
         Arc::new(Self {
             connections: Connections::new(limits.connections.get(), GRACE, metrics.connections.clone()),
             probe_address: ProbeAddress::default(),
             client_routes: TowerToHyperService::new(observed(client_routes, Arc::clone(&metrics))),
-            probe_routes: TowerToHyperService::new(routes(Arc::default(), Budget::new(MAX_BODY, Gauge::default()))),
+            probe_routes: TowerToHyperService::new(routes(Webhook::default(), Budget::new(MAX_BODY, Gauge::default()))),
             acceptors: ArcSwapOption::empty(),
             handshake_timeout: limits.read_timeout,
             handshake_warnings: Throttle::default(),

@@ -7,6 +7,7 @@ mod address;
 mod admin;
 mod body;
 mod budget;
+mod config_file;
 mod connections;
 mod drain;
 mod judge;
@@ -17,7 +18,6 @@ mod observe;
 mod probe;
 mod readiness;
 mod refusal;
-mod reload;
 mod routes;
 mod supervisor;
 #[cfg(test)]
@@ -37,16 +37,18 @@ use tokio_util::sync::CancellationToken;
 use tracing::info;
 
 pub use address::{BindAddress, BindError};
+pub use config_file::ConfigFile;
 pub use drain::Shutdown;
 pub use limits::Limits;
-pub use reload::Reloader;
 pub use supervisor::{ClientCa, Credentials};
 
 use self::drain::Drain;
+use self::judge::Judge;
 use self::listener::Listener;
 use self::metrics::Metrics;
 use self::probe::Probe;
 use self::readiness::Readiness;
+use self::routes::Webhook;
 use self::supervisor::Supervisor;
 use crate::engine::SharedEngine;
 
@@ -57,6 +59,8 @@ pub struct Settings {
     pub worker_threads: NonZeroU8,
     pub limits: Limits,
     pub shutdown: Shutdown,
+    /// The image that this replica runs.
+    pub image: Option<String>,
 }
 
 /// A server whose ports are bound, and which answers nothing until it is run.
@@ -107,7 +111,8 @@ impl Server {
     }
 
     /// Serves until a signal has come and the drain is over.
-    pub async fn run(self, engine: SharedEngine, credentials: Credentials) -> io::Result<()> {
+    pub async fn run(mut self, engine: SharedEngine, config: ConfigFile, credentials: Credentials) -> io::Result<()> {
+        let config_status = config.follow(&mut self.registry)?;
         let Self { settings, webhook_listener, health_listener, metrics_listener, registry, metrics, readiness, drain } =
             self;
         let signals = drain::Signals::listen()?;
@@ -121,12 +126,13 @@ impl Server {
             "listening"
         );
 
-        let listener = Listener::new(engine, settings.limits, drain.clone(), Arc::clone(&metrics));
+        let webhook = Webhook { engine, judge: Judge::start(settings.worker_threads)?, image: settings.image };
+        let listener = Listener::new(webhook, settings.limits, drain.clone(), Arc::clone(&metrics));
         let connections = Arc::clone(&listener.connections);
         let probe = Probe::new(address, listener.probe_address.clone());
         let supervisor = Supervisor::new(credentials, Arc::clone(&listener), probe, Arc::clone(&readiness), metrics);
 
-        let health = admin::health_routes(Arc::clone(&readiness));
+        let health = admin::health_routes(Arc::clone(&readiness)).merge(admin::config_routes(config_status));
         tokio::spawn(admin::serve(TcpListener::from_std(health_listener)?, health, Arc::clone(&connections)));
         if let Some(listener) = metrics_listener {
             let routes = admin::metrics_routes(registry);
@@ -135,7 +141,6 @@ impl Server {
 
         let reviews = runtime::Builder::new_multi_thread()
             .worker_threads(settings.worker_threads.get().into())
-            .max_blocking_threads(1)
             .thread_name("reviews")
             .enable_all()
             .build()?;

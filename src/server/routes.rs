@@ -12,24 +12,25 @@ use axum::{Extension, Router};
 use bytes::Bytes;
 
 use super::body::{self, BodyLimits};
-use super::budget::Budget;
 use super::judge::Judge;
 use super::observe::Reviewed;
 use super::refusal::Refusal;
-use crate::admission::{self, Answer, Phase, Route, canary};
+use crate::admission::{self, Answer, Phase, Route, canary, configuration};
 use crate::engine::SharedEngine;
 
 const JSON: &str = "application/json";
 
-struct Webhook {
-    engine: SharedEngine,
-    budget: Arc<Budget>,
-    judge: Judge,
+/// What the routes answer with.
+#[derive(Default)]
+pub struct Webhook {
+    pub engine: SharedEngine,
+    pub judge: Judge,
+    /// The image that this replica runs, if it was told.
+    pub image: Option<String>,
 }
 
-pub fn router(engine: SharedEngine, limits: BodyLimits) -> Router {
-    let webhook = Webhook { engine, budget: Arc::clone(&limits.budget), judge: Judge::default() };
-    let mut router = Router::new();
+pub fn router(webhook: Webhook, limits: BodyLimits) -> Router {
+    let mut router = Router::new().route(configuration::PATH, post(review_configuration));
     for route in Route::all() {
         router = router.route(&route.path(), post(move |webhook, body| review_workload(route, webhook, body)));
     }
@@ -47,17 +48,20 @@ async fn review_workload(route: Route, webhook: State<Arc<Webhook>>, body: JsonB
     let engine = webhook.engine.load_full();
     let Answer { body, summary } =
         webhook.judge.run(body.0, move |body| admission::answer(&engine, route, body)).await?;
-    Ok((Extension(Arc::new(Reviewed { route, summary })), webhook.reply(body)).into_response())
+    Ok((Extension(Arc::new(Reviewed { route, summary })), json(body)).into_response())
 }
 
 async fn review_canary(phase: Phase, webhook: State<Arc<Webhook>>, body: JsonBody) -> Result<Response, Refusal> {
-    Ok(webhook.reply(webhook.judge.run(body.0, move |body| canary::answer(phase, body)).await?))
+    webhook.judge.run(body.0, move |body| canary::answer(phase, body)).await.map(json)
 }
 
-impl Webhook {
-    fn reply(&self, review: Vec<u8>) -> Response {
-        ([(CONTENT_TYPE, HeaderValue::from_static(JSON))], self.budget.charge(review)).into_response()
-    }
+async fn review_configuration(webhook: State<Arc<Webhook>>, body: JsonBody) -> Result<Response, Refusal> {
+    let image = webhook.image.clone();
+    webhook.judge.run(body.0, move |body| configuration::answer(image.as_deref(), body)).await.map(json)
+}
+
+fn json(review: Vec<u8>) -> Response {
+    ([(CONTENT_TYPE, HeaderValue::from_static(JSON))], review).into_response()
 }
 
 /// A body that is declared to be JSON.

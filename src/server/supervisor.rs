@@ -209,7 +209,7 @@ mod tests {
         let readiness = Arc::new(Readiness::new(metrics.ready.clone()));
         readiness.set_listening();
         let limits = Limits { connections: NonZeroUsize::MIN, bytes_in_flight: 0, read_timeout: TICK };
-        let listener = Listener::new(Arc::default(), limits, Default::default(), Arc::clone(&metrics));
+        let listener = Listener::new(Default::default(), limits, Default::default(), Arc::clone(&metrics));
         let probe = Probe::new(address, listener.probe_address.clone());
         let credentials =
             Credentials { certificates: watch::channel(Ok(material)).1, server_name: None, client_ca: None };

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
-use anteroom::admission::{Phase, Route, canary};
+use anteroom::admission::{Phase, Route, canary, configuration};
 use anteroom::cli::serve::in_cluster::permissions_of;
 use anteroom::cluster::arming;
 use serde_json::{Value, json};
@@ -107,7 +107,7 @@ fn there_is_a_webhook_for_every_route_and_static_rules_are_the_armed_ones() {
     let (armed, fixed) = (Release::render(""), Release::render("registration=static"));
     for phase in Phase::ALL {
         let routes: Vec<_> = Route::all().filter(|route| route.phase == phase).collect();
-        assert_eq!(armed.webhooks(phase).len(), routes.len() + 1);
+        assert_eq!(armed.webhooks(phase).len(), routes.len() + if phase == Phase::Validate { 2 } else { 1 });
         assert_eq!(armed.webhooks(phase)[0]["clientConfig"]["service"]["path"], canary::path(phase));
         for route in routes {
             let at_path = |entry: &&Value| entry["clientConfig"]["service"]["path"] == route.path();
@@ -136,7 +136,7 @@ fn options_reach_the_objects() {
     assert!(release.args().contains(&"--webhook-bind-address=:10260".to_owned()));
     assert_eq!(release.get("ConfigMap")["data"]["config.yaml"], "mode: enforce\nrules:\n  jobset/job-name: \"off\"\n");
 
-    let [canary, workloads @ ..] = release.webhooks(Phase::Validate) else { panic!("no webhooks") };
+    let [canary, workloads @ .., _] = release.webhooks(Phase::Validate) else { panic!("no webhooks") };
     assert_eq!(canary["failurePolicy"], "Fail");
     assert_eq!(canary["namespaceSelector"], json!({"matchLabels": {"kubernetes.io/metadata.name": NAMESPACE}}));
     for entry in workloads {
@@ -144,6 +144,40 @@ fn options_reach_the_objects() {
         assert_eq!(entry["namespaceSelector"], json!({"matchLabels": {"team": "ml"}}));
         assert_eq!(entry["clientConfig"]["service"]["port"], 8443);
     }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn validation_fails_open_in_warn_mode_unless_a_failure_policy_is_given() {
+    for (values, expected) in [
+        ("", "Fail"),
+        ("config.mode=enforce", "Fail"),
+        ("config.mode=warn", "Ignore"),
+        ("config.mode=warn,webhooks.failurePolicy.validating=Fail", "Fail"),
+    ] {
+        let release = Release::render(values);
+        let [canary, workloads @ .., _] = release.webhooks(Phase::Validate) else { panic!("no webhooks") };
+        assert_eq!(canary["failurePolicy"], "Fail");
+        assert!(workloads.iter().all(|entry| entry["failurePolicy"] == expected), "with {values:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn the_config_map_is_validated_by_replicas_of_its_own_image_and_can_stop_none_from_starting() {
+    let release = Release::render("image.tag=next,extraEnv[0].name=OTHER");
+    let entry = release.webhooks(Phase::Validate).last().unwrap();
+    assert_eq!(entry["clientConfig"]["service"]["path"], configuration::PATH);
+    assert_eq!(entry["failurePolicy"], "Ignore");
+
+    let pod = &release.get("Deployment")["spec"]["template"]["spec"];
+    assert_eq!(release.get("ConfigMap")["metadata"]["annotations"]["anteroom.dev/image"], "anteroom:next");
+    let env = json!([
+        {"name": "ANTEROOM_TOLERATE_BAD_CONFIG", "value": "true"},
+        {"name": "ANTEROOM_IMAGE", "value": "anteroom:next"},
+        {"name": "OTHER"},
+    ]);
+    assert_eq!((&pod["containers"][0]["env"], &pod["volumes"][0]["configMap"]["optional"]), (&env, &json!(true)));
 }
 
 #[test]
@@ -163,9 +197,9 @@ fn the_network_policy_is_opt_in_and_opens_the_webhook_port_to_the_named_peers_on
     let release = Release::render("networkPolicy.enabled=true,networkPolicy.webhookFrom[0].ipBlock.cidr=10.0.0.0/28");
     let policy = &release.get("NetworkPolicy")["spec"];
     assert_eq!(policy["podSelector"], release.get("Deployment")["spec"]["selector"]);
-    let port = |name| json!([{"port": name, "protocol": "TCP"}]);
-    let webhook = json!({"ports": port("webhook"), "from": [{"ipBlock": {"cidr": "10.0.0.0/28"}}]});
-    assert_eq!(policy["ingress"], json!([webhook, {"ports": port("metrics")}]));
+    let port = |name| json!({"port": name, "protocol": "TCP"});
+    let webhook = json!({"ports": [port("webhook"), port("health")], "from": [{"ipBlock": {"cidr": "10.0.0.0/28"}}]});
+    assert_eq!(policy["ingress"], json!([webhook, {"ports": [port("metrics")]}]));
 }
 
 #[test]

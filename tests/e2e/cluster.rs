@@ -98,10 +98,18 @@ pub fn patch(object: &str, operation: Value) {
 
 /// `helm install` or `helm upgrade`, with the image and no other value than `more`.
 pub fn helm(verb: &str, more: &str) {
+    run("helm", &helm_line(verb, more), "");
+}
+
+pub fn try_helm(verb: &str, more: &str) -> Output {
+    output("helm", &helm_line(verb, more), "")
+}
+
+fn helm_line(verb: &str, more: &str) -> String {
     let image = setting("E2E_IMAGE");
     let (repository, tag) = image.rsplit_once(':').expect("E2E_IMAGE is NAME:TAG");
     let image = format!("--set image.repository={repository} --set image.tag={tag}");
-    run("helm", &format!("{verb} anteroom manifests/chart -n {NAMESPACE} --create-namespace {image} {more}"), "");
+    format!("{verb} anteroom manifests/chart -n {NAMESPACE} --create-namespace {image} {more}")
 }
 
 /// The exit status, and all that was printed.

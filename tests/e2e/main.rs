@@ -3,6 +3,7 @@
 
 mod bases;
 mod cluster;
+mod configuration;
 mod doctor;
 mod faults;
 mod lifecycle;

@@ -41,6 +41,8 @@ fn a_bad_flag_names_the_cause() {
     assert_cannot_start(&["--client-ca-file=/no/such/file"], "--client-ca-file: /no/such/file does not exist");
     assert_cannot_start(&["--client-ca-file=/dev/null"], "holds no PEM certificate");
     assert_cannot_start(&["--dev", "--webhook-bind-address=0.0.0.0:0"], "loopback only");
+    assert_cannot_start(&["--config=/no/such/file"], "cannot read the configuration /no/such/file");
+    assert_cannot_start(&["--config=manifests/chart/Chart.yaml"], r#"Chart.yaml: line 1: "apiVersion" is no key"#);
     assert_cannot_start(&["--dev", "--cert-dir=/certs"], "--dev makes its own certificate");
 }
 

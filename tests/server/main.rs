@@ -8,6 +8,7 @@ mod server;
 mod bad_input;
 mod certificates;
 mod command_line;
+mod configuration;
 mod drain;
 mod http2;
 mod key_forms;

@@ -3,6 +3,9 @@ apiVersion: v1
 kind: ConfigMap
 metadata:
   {{- include "anteroom.metadata" (list . "") | nindent 2 }}
+  annotations:
+    # Replicas that run another image only warn of what they find wrong here.
+    anteroom.dev/image: {{ include "anteroom.image" . | quote }}
 data:
   config.yaml: |
     {{- $config := merge (deepCopy .Values.config) (dict "mode" "enforce") }}

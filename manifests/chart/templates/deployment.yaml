@@ -88,10 +88,13 @@ spec:
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
-          {{- with .Values.extraEnv }}
+          # Not flags, since an image from before them must still start.
           env:
+            - {name: ANTEROOM_TOLERATE_BAD_CONFIG, value: "true"}
+            - {name: ANTEROOM_IMAGE, value: {{ include "anteroom.image" . | quote }}}
+            {{- with .Values.extraEnv }}
             {{- toYaml . | nindent 12 }}
-          {{- end }}
+            {{- end }}
           ports:
             {{- range $port := list "webhook" "health" "metrics" }}
             - name: {{ $port }}
@@ -120,6 +123,8 @@ spec:
         - name: config
           configMap:
             name: {{ $name }}
+            # A deleted ConfigMap must not keep replicas from starting either.
+            optional: true
         {{- if not $selfManaged }}
         - name: tls
           secret:

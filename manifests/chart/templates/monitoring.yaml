@@ -57,7 +57,12 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: A served certificate expires within a week.
-        {{- range $alert, $counter := dict "CertificateRefused" "certificate_reload_errors" "ConfigurationRefused" "config_reload_errors" "ReviewFaults" "review_faults" }}
+        - alert: AnteroomConfigurationRefused
+          expr: min(anteroom_config_current{ {{- $ours -}} }) == 0
+          labels: {severity: warning}
+          annotations:
+            summary: A replica does not run the stored configuration, and after a restart only warns. Run `anteroom doctor`.
+        {{- range $alert, $counter := dict "CertificateRefused" "certificate_reload_errors" "ReviewFaults" "review_faults" }}
         - alert: Anteroom{{ $alert }}
           expr: sum(increase(anteroom_{{ $counter }}_total{ {{- $ours -}} }[30m])) > 0
           labels: {severity: warning}

@@ -8,9 +8,9 @@ spec:
     matchLabels:
       {{- include "anteroom.selector" . | nindent 6 }}
   policyTypes: [Ingress]
-  # The health port needs no rule: a Pod's own node is always let in.
   ingress:
-    - ports: [{port: webhook, protocol: TCP}]
+    # `wait` and `doctor` reach the health port through the API server. A Pod's own node is always let in.
+    - ports: [{port: webhook, protocol: TCP}, {port: health, protocol: TCP}]
       from:
         {{- toYaml .Values.networkPolicy.webhookFrom | nindent 8 }}
     - ports: [{port: metrics, protocol: TCP}]

@@ -21,6 +21,10 @@ sideEffects: None
   (dict "kind" "raycronjob" "group" "ray.io" "version" "v1" "mutate" true)
   (dict "kind" "jobset" "group" "jobset.x-k8s.io" "version" "v1alpha2" "mutate" true)
 -}}
+{{- $failurePolicy := deepCopy .Values.webhooks.failurePolicy -}}
+{{- if not $failurePolicy.validating -}}
+{{- $_ := set $failurePolicy "validating" (ternary "Ignore" "Fail" (eq (toString (.Values.config).mode) "warn")) -}}
+{{- end -}}
 {{- $annotations := deepCopy .Values.webhooks.annotations -}}
 {{- if eq .Values.tls.source "cert-manager" -}}
 {{- $_ := set $annotations "cert-manager.io/inject-ca-from" (printf "%s/%s-ca" .Release.Namespace $name) -}}
@@ -60,7 +64,7 @@ webhooks:
   - name: {{ .kind }}.{{ $phase }}.anteroom.dev
     {{- $path := printf "/%s-%s-%s-%s" $phase (replace "." "-" .group) .version .kind }}
     {{- include "anteroom.clientConfig" (list $ $path) | nindent 4 }}
-    failurePolicy: {{ get $.Values.webhooks.failurePolicy $adjective }}
+    failurePolicy: {{ get $failurePolicy $adjective }}
     timeoutSeconds: {{ $.Values.webhooks.timeoutSeconds }}
     {{- if eq $phase "mutate" }}
     reinvocationPolicy: IfNeeded
@@ -79,5 +83,19 @@ webhooks:
         scope: Namespaced
     {{- end }}
   {{- end }}
+  {{- end }}
+  {{- if eq $phase "validate" }}
+  # Refuses a bad configuration. It fails open, so that the ConfigMap can be mended while no replica answers.
+  - name: configuration.validate.anteroom.dev
+    {{- include "anteroom.clientConfig" (list $ "/validate-configuration") | nindent 4 }}
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    namespaceSelector:
+      matchLabels:
+        kubernetes.io/metadata.name: {{ $.Release.Namespace }}
+    matchConditions:
+      - {name: own-config-map, expression: "has(object.metadata.name) && object.metadata.name == '{{ $name }}'"}
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [configmaps], operations: [CREATE, UPDATE], scope: Namespaced}
   {{- end }}
 {{- end }}

@@ -17,7 +17,7 @@ use arc_swap::ArcSwap;
 use super::connection::duration;
 use super::judging::JudgingArgs;
 use super::logging::{Log, LoggingArgs};
-use crate::server::{BindAddress, ClientCa, Credentials, Limits, Reloader, Server, Settings, Shutdown};
+use crate::server::{BindAddress, ClientCa, ConfigFile, Credentials, Limits, Server, Settings, Shutdown};
 use crate::tls::{ServerName, files};
 
 const DEFAULT_CERT_DIR: &str = "/tmp/k8s-webhook-server/serving-certs";
@@ -66,6 +66,14 @@ pub struct Args {
     #[arg(long, env = "ANTEROOM_SHUTDOWN_TIMEOUT", value_name = "DURATION", value_parser = duration, default_value = "110s")]
     shutdown_timeout: Duration,
 
+    /// Start even if --config is missing or invalid, and only warn until it is mended
+    #[arg(long, env = "ANTEROOM_TOLERATE_BAD_CONFIG", value_parser = clap::builder::BoolishValueParser::new())]
+    tolerate_bad_config: bool,
+
+    /// The image that this replica runs; a ConfigMap that is meant for another is warned about, never refused
+    #[arg(long, env = "ANTEROOM_IMAGE", value_name = "IMAGE")]
+    image: Option<String>,
+
     #[command(flatten)]
     limits: LimitArgs,
 
@@ -95,7 +103,7 @@ struct LimitArgs {
     #[arg(long, env = "ANTEROOM_READ_TIMEOUT", value_name = "DURATION", value_parser = duration, default_value = "10s")]
     read_timeout: Duration,
 
-    /// Threads that serve reviews
+    /// Threads that serve connections, and again that judge reviews of up to 256 KiB
     #[arg(long, env = "ANTEROOM_WORKER_THREADS", value_name = "COUNT", default_value = "1")]
     worker_threads: NonZeroU8,
 }
@@ -110,7 +118,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 async fn serve(args: Args, log: &Log) -> anyhow::Result<()> {
-    let engine = Arc::new(ArcSwap::from_pointee(args.judging.engine()?));
+    let engine = Arc::new(ArcSwap::from_pointee(args.judging.unconfigured_engine()));
+    let config = ConfigFile::open(args.judging.config.clone(), Arc::clone(&engine), args.tolerate_bad_config)
+        .map_err(anyhow::Error::msg)?;
     let client_ca = match &args.client_ca_file {
         Some(path) => Some(ClientCa::new(files::follow_file(path.clone())?).context("--client-ca-file")?),
         None => None,
@@ -118,10 +128,6 @@ async fn serve(args: Args, log: &Log) -> anyhow::Result<()> {
     let mut server = Server::bind(args.settings()?)?;
 
     server.registry().register("dropped_log_lines", "Log lines that found the queue full", log.dropped_lines());
-    let reloader = Reloader::new(Arc::clone(&engine), server.registry());
-    if let Some(path) = args.judging.config {
-        reloader.follow(path)?;
-    }
 
     let (ready, draining) = (server.ready(), server.draining());
     let context = in_cluster::Context { engine: Arc::clone(&engine), registry: server.registry(), ready, draining };
@@ -136,7 +142,7 @@ async fn serve(args: Args, log: &Log) -> anyhow::Result<()> {
     };
     let known_name = started.server_name.as_deref().map(server_name).transpose()?;
     let credentials = Credentials { certificates, server_name: args.server_name.or(known_name), client_ca };
-    Ok(server.run(engine, credentials).await?)
+    Ok(server.run(engine, config, credentials).await?)
 }
 
 impl Args {
@@ -167,6 +173,7 @@ impl Args {
                 read_timeout: limits.read_timeout,
             },
             shutdown: Shutdown { delay, timeout },
+            image: self.image.clone(),
         })
     }
 }

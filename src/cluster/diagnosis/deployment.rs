@@ -1,7 +1,7 @@
 //! The Deployment, and why its Pods are not ready.
 
 use k8s_openapi::api::apps::v1::Deployment;
-use k8s_openapi::api::core::v1::{Container, Pod, PodSpec};
+use k8s_openapi::api::core::v1::{Container, Pod, PodSpec, Volume};
 use kube::api::ListParams;
 use kube::core::Selector;
 use kube::{Api, Client, ResourceExt as _};
@@ -9,6 +9,7 @@ use kube::{Api, Client, ResourceExt as _};
 use super::{Defect, Outcome, fetch};
 use crate::cluster::client::bounded;
 use crate::cluster::installation::Installation;
+use crate::engine::config::CONFIG_MAP_KEY;
 
 /// The Deployment of the server.
 pub struct ServerDeployment {
@@ -52,10 +53,18 @@ impl ServerDeployment {
 
     /// The Secret that is mounted as `--cert-dir`.
     pub fn mounted_secret(&self) -> Option<&str> {
-        let folder = self.flag("--cert-dir")?;
+        self.volume_at(self.flag("--cert-dir")?)?.secret.as_ref()?.secret_name.as_deref()
+    }
+
+    /// The ConfigMap that `--config` is read from, if it is mounted as the chart mounts it.
+    pub fn mounted_config_map(&self) -> Option<&str> {
+        let (folder, _) = self.flag("--config")?.rsplit_once('/').filter(|&(_, file)| file == CONFIG_MAP_KEY)?;
+        Some(&self.volume_at(folder)?.config_map.as_ref()?.name)
+    }
+
+    fn volume_at(&self, folder: &str) -> Option<&Volume> {
         let mount = self.container.volume_mounts.iter().flatten().find(|mount| mount.mount_path == folder)?;
-        let volume = self.pod.volumes.iter().flatten().find(|volume| volume.name == mount.name)?;
-        volume.secret.as_ref()?.secret_name.as_deref()
+        self.pod.volumes.iter().flatten().find(|volume| volume.name == mount.name)
     }
 
     fn listens_on(&self, flag: &str) -> Option<i32> {

@@ -2,6 +2,7 @@
 
 pub mod certificate;
 pub mod cluster;
+pub mod configuration;
 pub mod deployment;
 pub mod registration;
 pub mod service;

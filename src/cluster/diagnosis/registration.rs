@@ -52,7 +52,7 @@ impl Registration {
     pub fn arming(&self, installation: &Installation) -> Outcome {
         let Installation { name, namespace } = installation;
         let (unarmed, armed): (Vec<_>, Vec<_>) =
-            self.entries().filter(|entry| !entry.is_canary()).partition(|entry| entry.rules.is_empty());
+            self.entries().filter(|entry| entry.is_for_workloads()).partition(|entry| entry.rules.is_empty());
         let total = unarmed.len() + armed.len();
         match unarmed.len() {
             0 if total == 0 => Err(Defect::new("the configurations have no webhook for workloads", REAPPLY)),

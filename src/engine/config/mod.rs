@@ -1,15 +1,22 @@
 //! The configuration file.
 
 mod parse;
+mod status;
 
 use std::collections::BTreeMap;
 
 pub use parse::InvalidConfig;
 use serde::{Deserialize, Deserializer};
+pub use status::{ConfigStatus, Fingerprint, RefusedConfig};
 
 use crate::defaults::TemplateDefaults;
 use crate::model::values::pattern::Pattern;
 use crate::rules::{Finding, Severity, registry};
+
+/// The file's name in the chart's ConfigMap.
+pub const CONFIG_MAP_KEY: &str = "config.yaml";
+/// On that ConfigMap, the version of anteroom that it is meant for.
+pub const VERSION_LABEL: &str = "app.kubernetes.io/version";
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -81,6 +88,10 @@ impl TryFrom<Pattern> for RulePattern {
 }
 
 impl Config {
+    pub fn warning_only() -> Self {
+        Self { mode: Mode::Warn, ..Self::default() }
+    }
+
     fn overrides(&self, namespace: Option<&str>) -> impl Iterator<Item = &Override> {
         self.namespaces.iter().rev().filter(move |entry| any_matches(&entry.names, namespace))
     }
