@@ -337,6 +337,18 @@ webhooks:
     failurePolicy: Ignore
     timeoutSeconds: 10
     reinvocationPolicy: IfNeeded
+  - name: rayservice.mutate.anteroom.dev
+    clientConfig:
+      service:
+        name: anteroom
+        namespace: anteroom-system
+        port: 443
+        path: /mutate-ray-io-v1-rayservice
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Ignore
+    timeoutSeconds: 10
+    reinvocationPolicy: IfNeeded
   - name: raycronjob.mutate.anteroom.dev
     clientConfig:
       service:

@@ -1,31 +1,72 @@
 //! The defaults that the JobSet controller relies on.
+//!
+//! Leaving a field out means its default. So an update gets one wherever the stored JobSet holds that very value,
+//! whoever wrote it there.
 
-use super::{Patch, TemplateDefaults, templates};
+use super::Patch;
+use super::groups::Pair;
 use crate::model::Field;
-use crate::model::kinds::{JobSet, JobSetSpec};
-use crate::workload::{Role, Workload};
+use crate::model::kinds::{JobSet, JobSetSpec, JobSpec};
+use crate::workload::{PodGroup, Role, Workload};
 
-pub(super) fn defaults<'a>(workload: &Workload<'a>, configured: &[&'a TemplateDefaults], patch: &mut Patch<'a>) {
-    let (set, spec) = (workload.object::<JobSet>(), workload.spec::<JobSetSpec>());
-    if !spec.success_policy().is_set() {
+/// The controller crashes on a JobSet without these.
+pub(super) fn required_blocks<'a>(workload: &Workload<'a>, stored: Option<&Workload<'a>>, patch: &mut Patch<'a>) {
+    let (set, old) = (workload.object::<JobSet>(), stored.map(Workload::spec::<JobSetSpec>));
+    let had_default = old.map(JobSetSpec::success_policy);
+    let had_default = had_default.is_none_or(|old| old.operator() == "All" && old.target_replicated_jobs().is_empty());
+    if had_default && !set.spec().success_policy().is_set() {
         patch.fill(set, &["spec", "successPolicy", "operator"], "All");
     }
-    if !spec.startup_policy().is_set() {
+    let had_default = old.is_none_or(|old| old.startup_policy().startup_policy_order() == "AnyOrder");
+    if had_default && !set.spec().startup_policy().is_set() {
         patch.fill(set, &["spec", "startupPolicy", "startupPolicyOrder"], "AnyOrder");
     }
-    patch.fill(set, &["spec", "network", "enableDNSHostnames"], true);
-    patch.fill(set, &["spec", "network", "publishNotReadyAddresses"], true);
-    for group in &workload.groups {
-        if let Role::Job(entry) = group.role {
-            patch.fill(entry.template().spec(), &["completionMode"], "Indexed");
+    if old.is_none_or(|old| old.network().enable_dns_hostnames().is_true()) {
+        patch.fill(set, &["spec", "network", "enableDNSHostnames"], true);
+    }
+    if old.is_none_or(|old| old.network().publish_not_ready_addresses().is_true()) {
+        patch.fill(set, &["spec", "network", "publishNotReadyAddresses"], true);
+    }
+}
+
+pub(super) fn defaults<'a>(
+    workload: &Workload<'a>,
+    stored: Option<&Workload<'a>>,
+    pairs: &[Pair<'_, 'a>],
+    patch: &mut Patch<'a>,
+) {
+    for Pair { written, stored } in pairs {
+        if let Some(job) = job(written)
+            && stored.and_then(self::job).is_none_or(|old| old.completion_mode() == "Indexed")
+        {
+            patch.fill(job, &["completionMode"], "Indexed");
         }
-        patch.fill_empty(group.spec, &["restartPolicy"], "OnFailure");
-        templates::apply(group.template, configured, patch);
+        if stored.is_none_or(|old| old.spec.restart_policy() == "OnFailure") {
+            patch.fill_empty(written.spec, &["restartPolicy"], "OnFailure");
+        }
     }
+
+    // Neither list can be reordered, so their items are matched by index.
+    let (spec, old) = (workload.spec::<JobSetSpec>(), stored.map(Workload::spec::<JobSetSpec>));
+    let mut old_rules = old.into_iter().flat_map(|old| old.failure_policy().rules());
     for (index, rule) in spec.failure_policy().rules().iter().enumerate() {
-        patch.fill_empty(rule, &["name"], &format!("failurePolicyRule{index}"));
+        let name = format!("failurePolicyRule{index}");
+        if old_rules.next().is_none_or(|old| old.name() == &*name) {
+            patch.fill_empty(rule, &["name"], &name);
+        }
     }
-    for policy in spec.volume_claim_policies().iter().filter(|policy| !policy.retention_policy().is_set()) {
-        patch.fill(policy, &["retentionPolicy", "whenDeleted"], "Delete");
+    let mut old_policies = old.into_iter().flat_map(JobSetSpec::volume_claim_policies);
+    for policy in spec.volume_claim_policies() {
+        let had_default = old_policies.next().is_none_or(|old| old.retention_policy().when_deleted() == "Delete");
+        if had_default && !policy.retention_policy().is_set() {
+            patch.fill(policy, &["retentionPolicy", "whenDeleted"], "Delete");
+        }
+    }
+}
+
+fn job<'a>(group: &PodGroup<'a>) -> Option<JobSpec<'a>> {
+    match group.role {
+        Role::Job(entry) => Some(entry.template().spec()),
+        _ => None,
     }
 }

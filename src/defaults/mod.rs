@@ -1,45 +1,52 @@
-//! The mutating webhook's patches. They add, fill what is empty, or quote a fraction, and are idempotent.
+//! The mutating webhook's patches.
+//!
+//! A new Pod group gets the built-in and the configured defaults. A stored one gets back what it was given and the
+//! writer left out, and nothing else, so a manifest that is applied twice changes nothing.
 
+mod addition;
+mod configured;
+mod groups;
 mod jobset;
 mod patch;
 mod ray;
-mod templates;
+mod record;
+mod site;
+mod spelling;
+mod submitter;
+mod unrecorded;
 
-pub use patch::{Patch, Repair, RepairKind};
-pub use templates::TemplateDefaults;
+pub use configured::TemplateDefaults;
+pub use patch::{MAX_PATCH_BYTES, Patch, Repair, RepairKind};
+pub use record::{OPT_OUT, RECORD_ANNOTATION};
+pub use unrecorded::LAST_APPLIED;
 
 use crate::model::document::Value;
-use crate::model::kinds::{AnyObject, RayCluster, RayClusterSpec, RayCronJob, RayCronJobSpec, RayJob, RayJobSpec};
+use crate::model::kinds::AnyObject;
 use crate::model::view::path::schema_of;
 use crate::model::view::schema::Schema;
-use crate::model::{Document, Field, Kind, equality};
+use crate::model::{Document, Field, Kind, Opaque};
 use crate::workload::Workload;
 
 /// `configured` holds the administrator's additions that apply to the object's namespace.
 pub fn patch<'a>(workload: &Workload<'a>, object: &'a Document<'a>, configured: &[&'a TemplateDefaults]) -> Patch<'a> {
-    let (kind, mut patch) = (workload.kind, Patch::new(workload.kind));
-    if !kind.is_mutated() {
-        return patch;
+    let kind = workload.kind;
+    let stored = workload.old::<AnyObject>().map(|old| groups::lower(kind, old.node()));
+    let (stored, mut patch) = (stored.as_ref(), Patch::new(kind));
+    let pairs = groups::pair(workload, stored);
+
+    if kind == Kind::JobSet {
+        jobset::required_blocks(workload, stored, &mut patch);
     }
-    quote_fractions(kind, object, &mut patch);
-    let old = workload.old::<AnyObject>().map(Field::node);
-    let configured = if old.is_none() { configured } else { &[] };
-    // `kubectl apply` replaces whole lists, defaults and all. A write that leaves the spec alone is left alone.
-    let is_unchanged = old.is_some_and(|old| match kind {
-        Kind::RayCluster => {
-            equality::same(RayCluster::view(old).spec(), workload.spec::<RayClusterSpec>())
-                && ray::keeps_params(old, object.root())
+    patch.within_limit(workload.spec::<Opaque>().node(), |patch| {
+        quote_fractions(kind, object, patch);
+        if kind == Kind::JobSet {
+            jobset::defaults(workload, stored, &pairs, patch);
+            spelling::restore(workload, patch);
+        } else {
+            ray::defaults(workload, &pairs, patch);
         }
-        Kind::RayJob => equality::same(RayJob::view(old).spec(), workload.spec::<RayJobSpec>()),
-        Kind::RayCronJob => equality::same(RayCronJob::view(old).spec(), workload.spec::<RayCronJobSpec>()),
-        Kind::JobSet | Kind::RayService => true,
+        site::defaults(workload, stored, &pairs, configured, patch);
     });
-    match workload.ray_job {
-        _ if is_unchanged => {}
-        Some(job) => ray::job(job.spec, configured, &mut patch),
-        None if kind == Kind::JobSet => jobset::defaults(workload, configured, &mut patch),
-        None => ray::cluster(workload, configured, &mut patch),
-    }
     patch
 }
 
@@ -47,6 +54,7 @@ pub fn patch<'a>(workload: &Workload<'a>, object: &'a Document<'a>, configured: 
 fn quote_fractions<'a>(kind: Kind, object: &'a Document<'a>, patch: &mut Patch<'a>) {
     for node in object.nodes() {
         if let Value::Float(number) = node.value()
+            && !patch.is_too_large()
             && matches!(schema_of(node, kind.schema()), Schema::Amount)
         {
             patch.replace(node, number.to_string().into());

@@ -9,12 +9,16 @@ use serde_json::json;
 use crate::model::document::Value;
 use crate::model::{Field, FieldPath, Kind, Node};
 
+/// Of paths and values. By default etcd takes 1.5 MiB for the whole object.
+pub const MAX_PATCH_BYTES: usize = 1 << 20;
+
 pub struct Patch<'a> {
     kind: Kind,
     pub operations: Vec<PatchOperation>,
-    /// The operations that mend a mistake, which the user must hear of.
+    /// What the user must hear of.
     pub repairs: Vec<Repair<'a>>,
     written: HashSet<PointerBuf>,
+    bytes: usize,
 }
 
 pub struct Repair<'a> {
@@ -27,40 +31,69 @@ pub struct Repair<'a> {
 pub enum RepairKind {
     FractionalQuantity,
     WorkerImage,
+    EmbeddedWorkerImage,
     SubmitterRestartPolicy,
+    /// The template got back something that only may have been a default.
+    AssumedDefault,
+    /// The defaults were left out for passing [`MAX_PATCH_BYTES`].
+    TooLarge,
 }
 
 impl<'a> Patch<'a> {
     pub(super) fn new(kind: Kind) -> Self {
-        Self { kind, operations: Vec::new(), repairs: Vec::new(), written: HashSet::new() }
+        Self { kind, operations: Vec::new(), repairs: Vec::new(), written: HashSet::new(), bytes: 0 }
+    }
+
+    pub(super) fn is_too_large(&self) -> bool {
+        self.bytes > MAX_PATCH_BYTES
+    }
+
+    /// Keeps all that `build` does or, if the patch gets too large, none of it.
+    pub(super) fn within_limit(&mut self, spec: Node<'a>, build: impl FnOnce(&mut Self)) {
+        let before = self.operations.len();
+        build(self);
+        if self.is_too_large() {
+            self.operations.truncate(before);
+            self.repairs.clear();
+            self.repaired(RepairKind::TooLarge, spec, "");
+        }
     }
 
     /// Sets the field at `keys` below `base` unless it is set or has been written. Returns whether it did.
     pub(super) fn fill(&mut self, base: impl Field<'a>, keys: &[&'a str], value: impl Into<serde_json::Value>) -> bool {
         let is_vacant = matches!(descend(base.node(), keys).value(), Value::Null);
-        is_vacant && self.write(base.node(), keys, value.into())
+        is_vacant && self.write(base.node(), keys, value)
     }
 
     /// Like [`fill`](Self::fill), for a string of which Go cannot tell whether it is empty or absent.
     pub(super) fn fill_empty(&mut self, base: impl Field<'a>, keys: &[&'a str], value: &str) -> bool {
         match descend(base.node(), keys).value() {
-            Value::String(text) if text.is_empty() => self.write(base.node(), keys, value.into()),
+            Value::String(text) if text.is_empty() => self.write(base.node(), keys, value),
             _ => self.fill(base, keys, value),
         }
     }
 
-    /// Adds an item to the end of the list at `keys` below `base`.
-    pub(super) fn append(&mut self, base: impl Field<'a>, keys: &[&'a str], item: serde_json::Value) {
-        self.fill(base, keys, json!([]));
+    /// Adds the items of a list, or the entries of a map, to the one at `keys` below `base`.
+    pub(super) fn extend(&mut self, base: impl Field<'a>, keys: &[&'a str], more: serde_json::Value) {
+        let members: Vec<_> = match (descend(base.node(), keys).value(), more) {
+            (Value::List { .. }, serde_json::Value::Array(items)) => {
+                items.into_iter().map(|item| ("-".to_owned(), item)).collect()
+            }
+            (Value::Object { .. }, serde_json::Value::Object(entries)) => entries.into_iter().collect(),
+            (_, more) => {
+                self.fill(base, keys, more);
+                return;
+            }
+        };
         let path = self.pointer(base.node(), keys);
-        if self.written.contains(&path) || matches!(descend(base.node(), keys).value(), Value::List { .. }) {
-            self.operations
-                .push(PatchOperation::Add(AddOperation { path: path.with_trailing_token("-"), value: item }));
-        }
+        members.into_iter().for_each(|(key, value)| self.add(path.with_trailing_token(key), value));
     }
 
     pub(super) fn replace(&mut self, node: Node<'a>, value: serde_json::Value) {
-        self.operations.push(PatchOperation::Replace(ReplaceOperation { path: self.pointer(node, &[]), value }));
+        let path = self.pointer(node, &[]);
+        if self.has_room(&path, &value) {
+            self.operations.push(PatchOperation::Replace(ReplaceOperation { path, value }));
+        }
     }
 
     pub(super) fn repaired(&mut self, kind: RepairKind, field: Node<'a>, value: impl Into<String>) {
@@ -68,8 +101,8 @@ impl<'a> Patch<'a> {
     }
 
     /// Makes the objects on the way, then sets the value, whatever was there.
-    pub(super) fn write(&mut self, base: Node<'a>, keys: &[&'a str], value: serde_json::Value) -> bool {
-        let Some((_, parent_keys)) = keys.split_last() else { return false };
+    pub(super) fn write(&mut self, base: Node<'a>, keys: &[&'a str], value: impl Into<serde_json::Value>) -> bool {
+        let Some((_, parent_keys)) = keys.split_last().filter(|_| !self.is_too_large()) else { return false };
         let has_parent = match descend(base, parent_keys).value() {
             Value::Object { .. } => true,
             Value::Null => {
@@ -80,12 +113,23 @@ impl<'a> Patch<'a> {
         let path = self.pointer(base, keys);
         let writes = has_parent && self.written.insert(path.clone());
         if writes {
-            self.operations.push(PatchOperation::Add(AddOperation { path, value }));
+            self.add(path, value.into());
         }
         writes
     }
 
-    fn pointer(&self, base: Node<'a>, keys: &[&str]) -> PointerBuf {
+    fn add(&mut self, path: PointerBuf, value: serde_json::Value) {
+        if self.has_room(&path, &value) {
+            self.operations.push(PatchOperation::Add(AddOperation { path, value }));
+        }
+    }
+
+    fn has_room(&mut self, path: &PointerBuf, value: &serde_json::Value) -> bool {
+        self.bytes += path.as_str().len() + value.to_string().len();
+        !self.is_too_large()
+    }
+
+    pub(super) fn pointer(&self, base: Node<'a>, keys: &[&str]) -> PointerBuf {
         let mut pointer = FieldPath::of(base, self.kind.schema()).pointer();
         keys.iter().for_each(|key| pointer.push_back(*key));
         pointer

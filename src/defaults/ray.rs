@@ -1,52 +1,62 @@
-//! The few defaults that are safe for Ray.
+//! The few built-in defaults that are safe for Ray, in a RayCluster and in a cluster spec that another kind embeds.
 //!
-//! An embedded cluster spec is never touched. The RayCluster that is made from it gets the defaults instead.
+//! A group that is stored without one of these fields stays without it: a RayService would replace its cluster.
 
 use serde_json::json;
 
-use super::{Patch, RepairKind, TemplateDefaults, templates};
-use crate::model::kinds::{RayCluster, RayJobSpec};
-use crate::model::{Field, Node};
-use crate::workload::{Role, Workload};
+use super::groups::Pair;
+use super::{Patch, RepairKind};
+use crate::model::{Field, Kind, Opaque};
+use crate::workload::{PodGroup, Role, Workload};
 
-pub(super) fn cluster<'a>(workload: &Workload<'a>, configured: &[&'a TemplateDefaults], patch: &mut Patch<'a>) {
-    let head_image = workload.ray_cluster.as_ref().and_then(|cluster| cluster.head.ray?.image().non_empty());
-    for group in &workload.groups {
-        // Autoscalers before Ray 2.45 crash on a group without `rayStartParams`.
-        match group.role {
-            Role::Head(head) => patch.fill(head, &["rayStartParams"], json!({})),
-            Role::Worker(worker) => patch.fill(worker, &["rayStartParams"], json!({})),
-            Role::Submitter | Role::Job(_) => continue,
-        };
-        templates::apply(group.template, configured, patch);
-        let (Role::Worker(worker), pod) = (group.role, group.spec) else { continue };
-        if configured.iter().any(|defaults| defaults.replicas_from_minimum && defaults.applies_to(pod))
-            && let (Some(0) | None, Some(minimum @ 1..)) = (worker.replicas().get(), worker.min_replicas().get())
-        {
-            patch.write(worker.node(), &["replicas"], minimum.into());
-        }
-        if let (Some(container), Some(image)) = (pod.containers().first(), head_image)
-            && patch.fill_empty(container, &["image"], image)
-        {
-            patch.repaired(RepairKind::WorkerImage, container.image().node(), image);
+const PARAMS: &str = "rayStartParams";
+
+pub(super) fn defaults<'a>(workload: &Workload<'a>, pairs: &[Pair<'_, 'a>], patch: &mut Patch<'a>) {
+    let head_image = head_image(workload);
+    let repair =
+        if workload.kind == Kind::RayCluster { RepairKind::WorkerImage } else { RepairKind::EmbeddedWorkerImage };
+    for pair in pairs {
+        start_params(pair, patch);
+        match (pair.written.role, head_image) {
+            (Role::Worker(_), Some(image)) => worker_image(pair, image, repair, patch),
+            (Role::Submitter, _) => restart_policy(pair, patch),
+            _ => {}
         }
     }
 }
 
-/// Whether an update keeps every `rayStartParams`. To the operator `{}` equals absent; to the autoscaler it does not.
-pub(super) fn keeps_params(old: Node<'_>, new: Node<'_>) -> bool {
-    let count = |cluster| {
-        let spec = RayCluster::view(cluster).spec();
-        let workers = spec.worker_group_specs().iter().map(|worker| worker.ray_start_params());
-        workers.chain([spec.head_group_spec().ray_start_params()]).filter(|params| params.is_set()).count()
-    };
-    count(new) >= count(old)
+pub(super) fn head_image<'a>(workload: &Workload<'a>) -> Option<&'a str> {
+    workload.ray_cluster.as_ref().filter(|cluster| cluster.is_created)?.head.ray?.image().non_empty()
 }
 
-pub(super) fn job<'a>(spec: RayJobSpec<'a>, configured: &[&'a TemplateDefaults], patch: &mut Patch<'a>) {
-    let submitter = spec.submitter_pod_template();
-    templates::apply(submitter, configured, patch);
-    if patch.fill_empty(submitter.spec(), &["restartPolicy"], "Never") {
-        patch.repaired(RepairKind::SubmitterRestartPolicy, submitter.spec().restart_policy().node(), "Never");
+/// Autoscalers before Ray 2.45 crash on a group without `rayStartParams`, and Kueue's patch writes null there.
+fn start_params<'a>(pair: &Pair<'_, 'a>, patch: &mut Patch<'a>) {
+    let entry = |group: &PodGroup<'a>| match group.role {
+        Role::Head(head) => Some(head.node()),
+        Role::Worker(worker) => Some(worker.node()),
+        Role::Submitter | Role::Job(_) => None,
+    };
+    if let Some(written) = entry(pair.written)
+        && pair.stored.and_then(entry).is_none_or(|stored| Opaque::view(stored.child(PARAMS)).is_set())
+    {
+        patch.fill(Opaque::view(written), &[PARAMS], json!({}));
+    }
+}
+
+/// It is the head's image as written, not as stored, so that the workers follow an upgrade of Ray.
+fn worker_image<'a>(pair: &Pair<'_, 'a>, image: &str, repair: RepairKind, patch: &mut Patch<'a>) {
+    let had_none = pair.stored.and_then(|old| old.spec.containers().first()).is_some_and(|ray| ray.image().is_empty());
+    if let Some(ray) = pair.written.spec.containers().first().filter(|_| !had_none)
+        && patch.fill_empty(ray, &["image"], image)
+    {
+        patch.repaired(repair, ray.image().node(), image);
+    }
+}
+
+fn restart_policy<'a>(pair: &Pair<'_, 'a>, patch: &mut Patch<'a>) {
+    let had_none = pair.stored.is_some_and(|old| old.spec.is_set() && old.spec.restart_policy().is_empty());
+    let pod = pair.written.spec;
+    if !had_none && patch.fill_empty(pod, &["restartPolicy"], "Never") {
+        patch.repaired(RepairKind::SubmitterRestartPolicy, pod.restart_policy().node(), "Never");
     }
 }

@@ -1,13 +1,14 @@
-//! The warnings that go with a patch that mends a mistake.
+//! The warnings that go with a patch.
 
-use crate::defaults::{Repair, RepairKind};
+use crate::defaults::{MAX_PATCH_BYTES, OPT_OUT, RECORD_ANNOTATION, Repair, RepairKind};
 use crate::rules::prelude::*;
+use crate::rules::{Rule, registry};
 
 rule! {
     /// A quantity was a fractional number, and has been quoted.
     ///
     /// KubeRay's CRDs take a quantity as a whole number or a string. Without anteroom the API server refuses this
-    /// manifest, and it always does in a RayService, which is never patched.
+    /// manifest.
     static FRACTIONAL_QUANTITY = Warn "ray/quantity-quoted",
     example: Example::at(example::WORKER_CONTAINER)
         .bad("resources: {requests: {cpu: 0.5}}")
@@ -34,21 +35,48 @@ rule! {
         .finds(".restartPolicy"),
 }
 
+rule! {
+    /// An update left out fields of a Pod template that may have been configured defaults, and they were put back.
+    ///
+    /// The object was stored without a record of its defaults, so anteroom cannot tell them from fields that are being
+    /// removed. Keeping them does less harm than replacing every Pod.
+    static ASSUMED_DEFAULT = Warn "anteroom/default-assumed",
+}
+
+rule! {
+    /// The object's defaults would take more than 1 MiB, and were left out.
+    ///
+    /// A JobSet still gets the blocks without which its controller crashes.
+    static PATCH_TOO_LARGE = Warn "anteroom/patch-too-large",
+}
+
 pub(super) fn describe(repair: &Repair<'_>, report: &mut Report<'_>) {
-    let (rule, mistake) = match repair.kind {
+    const NO_IMAGE: &str = "a worker without an image cannot start and needs the head's Ray";
+    let field = Opaque::view(repair.field);
+    let (rule, mistake): (&'static Rule, _) = match repair.kind {
         RepairKind::FractionalQuantity => (&FRACTIONAL_QUANTITY, "the CRD refuses a fractional number"),
-        RepairKind::WorkerImage => (&WORKER_IMAGE, "a worker without an image cannot start and needs the head's Ray"),
+        RepairKind::WorkerImage => (&WORKER_IMAGE, NO_IMAGE),
+        // Configurations and annotations know the mistake by this id when it is inside another kind.
+        RepairKind::EmbeddedWorkerImage => {
+            (registry::find("ray/worker-image-inherited").unwrap_or(&WORKER_IMAGE), NO_IMAGE)
+        }
         RepairKind::SubmitterRestartPolicy => (&SUBMITTER_RESTART_POLICY, "a Job is refused without a restartPolicy"),
+        RepairKind::AssumedDefault => {
+            let message = "the stored template has fields that may have been configured defaults, so they were kept";
+            let hint = format!("to remove them, annotate the object with {RECORD_ANNOTATION}: {OPT_OUT}");
+            return report.under(&ASSUMED_DEFAULT, |report| report.problem(field, message, hint));
+        }
+        RepairKind::TooLarge => {
+            let message =
+                format!("the defaults would take more than {} MiB, so they were left out", MAX_PATCH_BYTES >> 20);
+            let hint = "use fewer groups, or write the defaults in the manifest";
+            return report.under(&PATCH_TOO_LARGE, |report| report.problem(field, message, hint));
+        }
     };
     let value = quoted(&repair.value);
     report.under(rule, |report| {
         let message = format_args!("{mistake}, so it was set to {value}");
         let fix = (Safety::Safe, repair.value.as_str().into());
-        report.problem_fixed_by(
-            fix,
-            Opaque::view(repair.field),
-            message,
-            format_args!("write {value} in the manifest"),
-        );
+        report.problem_fixed_by(fix, field, message, format_args!("write {value} in the manifest"));
     });
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::{Located, Manifest};
+use super::{Located, Manifest, apply};
 use crate::engine::{Engine, IGNORE_ANNOTATION, ignored_ids, with_request};
 use crate::model::view::path::Step;
 use crate::model::view::schema::{Schema, Served};
@@ -50,7 +50,12 @@ impl Judge<'_> {
     /// Takes `manifest` to be in the cluster already, whether it was read from there or is as it was once applied.
     pub fn store(&mut self, manifest: &Manifest<'_>) {
         let mut object = manifest.to_value();
-        self.default(manifest.kind, &mut object);
+        if apply::is_stored_form(&object) {
+            let version = Served::of(object["apiVersion"].as_str().unwrap_or_default());
+            apply_crd_defaults(manifest.kind.schema(), version, &mut object);
+        } else {
+            self.default(manifest.kind, &mut object, None);
+        }
         self.stored.0.entry((manifest.kind, manifest.name().to_owned())).or_default().push(object);
     }
 
@@ -79,8 +84,10 @@ impl Judge<'_> {
             fields.shift_remove("status");
             fields.extend(old.and_then(|old| old.get("status")).map(|status| ("status".to_owned(), status.clone())));
         }
-        // An update leaves in place what was added on creation, so it gets the same additions.
-        let mut of_webhooks = self.default(kind, &mut object);
+        if let Some(old) = old {
+            apply::keep_fields_of_others(&mut object, old);
+        }
+        let mut of_webhooks = self.default(kind, &mut object, old);
 
         let mut of_schema = check_schema(&object, false);
         of_schema.retain(|finding| !explained.covers(&finding.field));
@@ -100,10 +107,10 @@ impl Judge<'_> {
     }
 
     /// Applies the CRD's defaults and the mutating webhook's, and returns the webhook's warnings.
-    fn default(&self, kind: Kind, object: &mut Value) -> Vec<Finding> {
+    fn default(&self, kind: Kind, object: &mut Value, old: Option<&Value>) -> Vec<Finding> {
         let version = Served::of(object["apiVersion"].as_str().unwrap_or_default());
         apply_crd_defaults(kind.schema(), version, object);
-        let verdict = self.engine.apply_defaults(kind, self.namespace, object, None);
+        let verdict = self.engine.apply_defaults(kind, self.namespace, object, old);
         apply_crd_defaults(kind.schema(), version, object);
         // The validating webhook will report the same fault.
         if verdict.faulted { Vec::new() } else { verdict.findings }

@@ -1,6 +1,7 @@
 //! Manifests in files: reading them, doing what the API server does around a webhook, and placing each finding.
 
 mod api_server;
+mod apply;
 mod inputs;
 mod location;
 mod objects;

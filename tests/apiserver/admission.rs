@@ -79,7 +79,7 @@ fn a_valid_object_comes_back_defaulted(cluster: &ApiServer) {
     assert_eq!(jobset["replicatedJobs"][1]["template"]["spec"]["completionMode"], "Indexed");
     assert_eq!(ray_cluster["workerGroupSpecs"][0]["rayStartParams"], json!({}));
     for embedded in [&ray_job["rayClusterSpec"], &ray_service["rayClusterConfig"]] {
-        assert_eq!(embedded["workerGroupSpecs"][0].get("rayStartParams"), None, "an embedded spec is left alone");
+        assert_eq!(embedded["workerGroupSpecs"][0]["rayStartParams"], json!({}));
     }
 }
 
@@ -148,19 +148,10 @@ fn an_unknown_field_is_no_finding(cluster: &ApiServer) {
     assert!(outcome.succeeded && outcome.stderr.is_empty(), "{outcome:?}");
 }
 
-/// `kubectl apply` replaces whole lists, and with them the defaults that were added inside. A JobSet is defaulted only
-/// on creation, as by its own webhook, so its manifest must spell those out.
 fn a_manifest_can_be_applied_again(cluster: &ApiServer) {
-    let apply = |manifest: &str| cluster.kubectl_with_input(&["apply", "-f", "-"], manifest);
     let all = KINDS.map(|kind| example(&format!("good/{kind}"))).join("---\n");
-    apply(&all).success();
-    let again = apply(&all);
-    assert_eq!(again.stdout.lines().filter(|line| line.contains(".ray.io/")).count(), 3, "{again:?}");
-    let shown = again.failure();
-    let field = "spec.replicatedJobs[0].template.spec.completionMode";
-    assert!(shown.contains(field) && shown.contains("[jobset/replicated-jobs-immutable]"), "{shown}");
-    let stored = crate::check::check(&["--print-stored", "-"], &all).stdout;
-    apply(&stored).success();
+    let apply = || cluster.kubectl_with_input(&["apply", "-o", "json", "-f", "-"], &all).json();
+    assert_eq!(apply(), apply());
 }
 
 fn a_stored_invalid_object_can_be_suspended_and_deleted(cluster: &ApiServer, kind: &str) {

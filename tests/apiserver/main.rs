@@ -5,6 +5,7 @@ mod admission;
 mod agreement;
 #[path = "../support/apiserver.rs"]
 mod apiserver;
+mod applied_twice;
 #[path = "../support/check.rs"]
 mod check;
 mod corrupt;

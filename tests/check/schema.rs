@@ -37,12 +37,10 @@ fn a_finalizer_of_a_workload_needs_no_domain_but_two_exclude_each_other() {
 }
 
 #[test]
-fn a_fractional_quantity_passes_where_the_webhook_quotes_it() {
-    for kind in ["jobset", "raycluster", "rayjob"] {
+fn a_fractional_quantity_passes_since_the_webhook_quotes_it() {
+    for kind in ["jobset", "raycluster", "rayjob", "rayservice"] {
         assert_eq!(report(&[], edited(kind, "{cpu: ", "{cpu: 1."))["objects"][0]["allowed"], true, "{kind}");
     }
-    let field = "spec.rayClusterConfig.headGroupSpec.template.spec.containers[0].resources.limits[cpu]";
-    denies(edited("rayservice", "{cpu: ", "{cpu: 1."), "wrong-type", field, "quotes");
 }
 
 #[test]

@@ -49,3 +49,16 @@ fn an_unusable_old_file_stops_the_run() {
         assert!(run.code == 2 && run.stderr.contains(cause), "{run:?}");
     }
 }
+
+#[test]
+fn a_stored_object_keeps_its_own_defaults_whatever_is_configured() {
+    let (first, later) = (file("defaults: [{nodeSelector: {pool: a}}]"), file("defaults: [{labels: {site: b}}]"));
+    let [first, later] = [&first, &later].map(|config| config.path().to_str().unwrap());
+    let manifest = example("good/jobset");
+    let stored = check(&["--config", first, "--print-stored", "-"], &manifest).stdout;
+    let again =
+        check(&["--config", later, "--old", file(&stored).path().to_str().unwrap(), "--print-stored", "-"], &manifest);
+    assert!(stored.contains("pool: a"), "{stored}");
+    let parse = anteroom::rules::example::parse;
+    assert_eq!((again.code, parse(&again.stdout)), (0, parse(&stored)));
+}

@@ -39,14 +39,10 @@ pub fn admit(engine: &Engine, input: &Input) -> Outcome {
         serde_json::from_slice::<Value>(&answer.body).expect("a reply in JSON")["response"].take()
     };
 
-    let (mut stored, mut mutated) = (input.object.clone(), Value::Null);
-    // The mutating webhook of JobSet is registered for creations only.
-    if kind.is_mutated() && !(kind == Kind::JobSet && input.old.is_some()) {
-        mutated = send(Phase::Mutate, &before_naming(input));
-        assert_eq!(mutated["allowed"], true, "{}: the mutating webhook denied", input.name);
-        apply_patch(&mut stored, &mutated, &input.name);
-        assert_eq!(send(Phase::Mutate, &stored).get("patch"), None, "{}: a second call patched again", input.name);
-    }
+    let (mut stored, mutated) = (input.object.clone(), send(Phase::Mutate, &before_naming(input)));
+    assert_eq!(mutated["allowed"], true, "{}: the mutating webhook denied", input.name);
+    apply_patch(&mut stored, &mutated, &input.name);
+    assert_eq!(send(Phase::Mutate, &stored).get("patch"), None, "{}: a second call patched again", input.name);
     let validated = send(Phase::Validate, &stored);
     assert_eq!(validated.get("patch"), None, "{}: the validating webhook patched", input.name);
 

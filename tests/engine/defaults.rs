@@ -1,5 +1,6 @@
 //! The mutating webhook's patches.
 
+use anteroom::defaults::MAX_PATCH_BYTES;
 use anteroom::engine::{Engine, with_request};
 use anteroom::model::Kind;
 use anteroom::rules::example::*;
@@ -7,9 +8,15 @@ use serde_json::{Value, json};
 
 use crate::{NOTHING, configured, edited, findings, kind_of, object, stored};
 
+pub const SITE: &str = "
+defaults:
+  - labels: {site: a}
+    tolerations: [{key: gpu, operator: Exists}]
+    nodeSelector: {pool: gpu}
+    imagePullSecrets: [{name: regcred}]";
 const WORKER_POD: &str = "/spec/replicatedJobs/1/template/spec/template";
 
-fn patch(engine: &Engine, object: &Value, old: Option<&Value>) -> Value {
+pub fn patch(engine: &Engine, object: &Value, old: Option<&Value>) -> Value {
     json!(with_request(kind_of(object), None, object, old, |request| engine.mutate(request)).patch)
 }
 
@@ -42,7 +49,7 @@ fn a_jobset_gets_the_controllers_defaults() {
 }
 
 #[test]
-fn a_fractional_quantity_is_quoted_everywhere_but_in_a_rayservice() {
+fn a_fractional_quantity_is_quoted_in_every_kind() {
     let engine = Engine::default();
     let set = object(POD, "overhead: {cpu: 0.25}\nvolumes: [{name: a, emptyDir: {sizeLimit: 1.5}}]\nnovel: 0.5");
     let pod = stored(&engine, &set).pointer(WORKER_POD).unwrap()["spec"].clone();
@@ -53,19 +60,7 @@ fn a_fractional_quantity_is_quoted_everywhere_but_in_a_rayservice() {
     assert_eq!(patch(&engine, &job, None), json!([]), "a float that is no quantity stays");
 
     let container = Place::new(Kind::RayService, "spec.rayClusterConfig.headGroupSpec.template.spec.containers[0]");
-    assert_eq!(patch(&engine, &object(container, "resources: {requests: {cpu: 0.5}}"), None), json!([]));
-}
-
-#[test]
-fn ray_defaults_return_with_a_changed_spec_and_leave_other_writes_alone() {
-    let engine = Engine::default();
-    let without = object(WORKER, "rayStartParams: null");
-    let restored = json!([{"op": "add", "path": "/spec/workerGroupSpecs/0/rayStartParams", "value": {}}]);
-    assert_eq!(patch(&engine, &without, None), restored);
-    assert_eq!(patch(&engine, &without, Some(&healthy(Kind::RayCluster))), restored);
-    assert_eq!(patch(&engine, &edited(&without, WORKER, "replicas: 2"), Some(&without)), restored);
-    let finalized = edited(&without, RAY_CLUSTER, "metadata: {finalizers: [example.com/hold]}");
-    assert_eq!(patch(&engine, &finalized, Some(&without)), json!([]));
+    assert_eq!(patch(&engine, &object(container, "resources: {requests: {cpu: 0.5}}"), None)[0]["value"], "0.5");
 }
 
 #[test]
@@ -84,7 +79,7 @@ fn configured_defaults_reach_the_pods_that_they_select() {
 }
 
 #[test]
-fn configured_defaults_never_override_and_never_touch_an_update() {
+fn configured_defaults_never_override_and_never_reach_a_stored_group() {
     let own = "
         nodeSelector: {pool: mine}
         priorityClassName: urgent
@@ -107,4 +102,82 @@ fn replicas_are_raised_to_the_minimum_only_on_request() {
     assert_eq!(replicas(Engine::default(), "{replicas: 0, minReplicas: 2}"), 0);
     assert_eq!(replicas(team_engine(), "{replicas: 0, minReplicas: 2}"), 2);
     assert_eq!(replicas(team_engine(), "{replicas: 1, minReplicas: 2}"), 1);
+}
+
+#[test]
+fn an_embedded_spec_gets_what_a_raycluster_gets() {
+    let engine = configured(&format!("{SITE}\n  - replicasFromMinimum: true"));
+    let bare = "{rayStartParams: null, replicas: 0, minReplicas: 2, template: {spec: {containers: [{name: ray}]}}}";
+    let cluster = object(WORKER, bare);
+    let expected = stored(&engine, &cluster)["spec"].take();
+    assert_eq!(expected["workerGroupSpecs"][0]["replicas"], 2);
+    for (kind, pointer) in [
+        (Kind::RayJob, "/spec/rayClusterSpec"),
+        (Kind::RayService, "/spec/rayClusterConfig"),
+        (Kind::RayCronJob, "/spec/jobTemplate/rayClusterSpec"),
+    ] {
+        let mut parent = healthy(kind);
+        *parent.pointer_mut(pointer).unwrap() = cluster["spec"].clone();
+        assert_eq!(stored(&engine, &parent).pointer(pointer), Some(&expected), "{kind}");
+    }
+}
+
+#[test]
+fn the_built_in_submitter_is_spelt_out_only_to_take_defaults() {
+    let submitter = |config, job: &Value| stored(&configured(config), job)["spec"]["submitterPodTemplate"].take();
+    let job = healthy(Kind::RayJob);
+    let expected = "
+        metadata: {labels: {site: a}}
+        spec:
+          restartPolicy: Never
+          containers:
+            - name: ray-job-submitter
+              image: rayproject/ray:2.56.0
+              resources: {requests: {cpu: 500m, memory: 200Mi}, limits: {cpu: '1', memory: 1Gi}}
+          nodeSelector: {pool: gpu}
+          tolerations: [{key: gpu, operator: Exists}]
+          imagePullSecrets: [{name: regcred}]";
+    assert_eq!(submitter(SITE, &job), parse(expected));
+    assert_eq!(findings(&configured(SITE), &job, None), NOTHING);
+    assert_eq!(submitter("defaults: [{whenRequests: cpu, labels: {a: b}}]", &job)["metadata"]["labels"]["a"], "b");
+
+    for config in ["", "defaults: [{whenRequests: nvidia.com/gpu, labels: {a: b}}, {replicasFromMinimum: true}]"] {
+        assert_eq!(submitter(config, &job), Value::Null, "{config}");
+    }
+    for spec in ["submissionMode: SidecarMode", "submissionMode: HTTPMode", "clusterSelector: {ray.io/cluster: a}"] {
+        assert_eq!(submitter(SITE, &object(RAY_JOB_SPEC, spec)), Value::Null, "{spec}");
+    }
+    let cron = stored(&configured(SITE), &healthy(Kind::RayCronJob));
+    assert_eq!(cron["spec"]["jobTemplate"].get("submitterPodTemplate"), None);
+    let mut child = job.clone();
+    child["spec"] = cron["spec"]["jobTemplate"].clone();
+    assert_eq!(submitter(SITE, &child), parse(expected));
+}
+
+#[test]
+fn a_patch_past_the_limit_is_left_out_with_a_warning() {
+    let mut cluster = object(HEAD_CONTAINER, &format!("image: {}", "x".repeat(MAX_PATCH_BYTES / 10)));
+    let group =
+        |index| json!({"groupName": format!("g{index}"), "template": {"spec": {"containers": [{"name": "c"}]}}});
+    cluster["spec"]["workerGroupSpecs"] = (0..9).map(group).collect();
+    assert_eq!(patch(&Engine::default(), &cluster, None).as_array().unwrap().len(), 18);
+    cluster["spec"]["workerGroupSpecs"] = (0..10).map(group).collect();
+    assert_eq!(patch(&Engine::default(), &cluster, None), json!([]));
+    assert_eq!(findings(&Engine::default(), &cluster, None)[0], "warn anteroom/patch-too-large spec");
+
+    let engine = configured(&format!("defaults: [{{annotations: {{a: {}}}}}]", "x".repeat(100_000)));
+    let mut set = healthy(Kind::JobSet);
+    set["spec"]["replicatedJobs"] = vec![set["spec"]["replicatedJobs"][0].clone(); 11].into();
+    let spec = stored(&engine, &set)["spec"].take();
+    assert_eq!(spec["replicatedJobs"], set["spec"]["replicatedJobs"]);
+    assert_eq!(spec["successPolicy"], json!({"operator": "All"}), "the controller would crash without it");
+}
+
+#[test]
+fn the_record_never_pushes_the_annotations_past_their_limit() {
+    let mut cluster = healthy(Kind::RayCluster);
+    cluster["metadata"]["annotations"] = json!({"a": "x".repeat((256 << 10) - 100)});
+    let created = stored(&configured(SITE), &cluster);
+    assert_eq!(created["metadata"], cluster["metadata"]);
+    assert_eq!(created["spec"]["headGroupSpec"]["template"]["metadata"]["labels"]["site"], "a");
 }

@@ -1,5 +1,6 @@
 //! The engine, its rules and the wire format, with no server.
 
+mod applied_twice;
 mod config;
 mod defaults;
 mod jobset;

@@ -7,11 +7,13 @@ use anteroom::model::Kind;
 use anteroom::model::target::{Gate, Gates};
 use anteroom::rules::example::healthy;
 use anteroom::rules::{Severity, registry};
+use json_patch::PatchOperation;
 use proptest::prelude::*;
 use proptest::sample::{Index, select, subsequence};
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
+use crate::applied_twice::updated;
 use crate::{admit, configured, kind_of, stored};
 
 const JOB_PODS: &str = "/spec/replicatedJobs/1/template/spec/template";
@@ -79,6 +81,20 @@ fn engines() -> impl Strategy<Value = Engine> {
     })
 }
 
+/// Entries that overlap with one another, and with what the examples write.
+fn site_engines() -> impl Strategy<Value = Engine> {
+    let entries = vec![
+        "{labels: {a/b: c, team: ml}, annotations: {a.b/c: d}, replicasFromMinimum: true}",
+        "{labels: {a/b: d}, nodeSelector: {pool: gpu}, priorityClassName: low}",
+        "{tolerations: [{key: gpu, effect: NoSchedule}, {key: gpu}, {operator: Exists}]}",
+        "{tolerations: [{key: gpu, effect: NoExecute, tolerationSeconds: 5}], imagePullSecrets: [{name: a}]}",
+        "{whenRequests: cpu, nodeSelector: {pool: cpu, zone: a}, imagePullSecrets: [{name: b}, {name: a}]}",
+        "{whenRequests: nvidia.com/gpu, priorityClassName: high}",
+    ];
+    let some = subsequence(entries, 0..=4).prop_shuffle();
+    some.prop_map(|entries| configured(&format!("defaults: [{}]", entries.join(", "))))
+}
+
 /// Adds a field that no release has to every object that is a list item or a `spec`.
 fn add_unknown_fields(value: &mut Value, is_marked: bool) {
     match value {
@@ -126,6 +142,33 @@ proptest! {
         prop_assert!(is_kept(&object, &once, true), "{once}");
         let again = with_request(kind_of(&once), None, &once, None, |request| engine.mutate(request));
         prop_assert_eq!(again.patch, []);
+    }
+
+    #[test]
+    fn a_manifest_applied_again_changes_nothing_whatever_is_configured_by_then(
+        (first, later) in (site_engines(), site_engines()),
+        manifest in objects(&Kind::ALL),
+    ) {
+        let old = stored(&first, &manifest);
+        prop_assert_eq!(&stored(&first, &old), &old);
+        for engine in [&first, &later] {
+            prop_assert_eq!(&updated(engine, &manifest, &old), &old);
+            prop_assert_eq!(&updated(engine, &old, &old), &old);
+            prop_assert_eq!(denials(engine, &manifest, Some(&old)), crate::NOTHING);
+        }
+    }
+
+    #[test]
+    fn an_object_without_a_record_stays_as_it_is(engine in site_engines(), manifest in objects(&Kind::ALL)) {
+        // The CRDs refuse a fractional quantity, so no stored object has one.
+        let again = with_request(kind_of(&manifest), None, &manifest, Some(&manifest), |request| engine.mutate(request));
+        let quotes = |edit: &PatchOperation| matches!(edit, PatchOperation::Replace(_));
+        prop_assert!(again.patch.iter().all(quotes), "{:?}", again.patch);
+        if matches!(kind_of(&manifest), Kind::RayCluster | Kind::JobSet) {
+            let mut old = stored(&engine, &manifest);
+            old["metadata"] = manifest["metadata"].clone();
+            prop_assert_eq!(&updated(&engine, &manifest, &old), &old);
+        }
     }
 
     #[test]

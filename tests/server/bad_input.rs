@@ -24,7 +24,7 @@ fn each_mistake_is_named() {
         (with_body("7"), 400, "not an AdmissionReview"),
         (with_body(&review.replace("admission.k8s.io/v1", "admission.k8s.io/v1beta1")), 400, "v1beta1"),
         (head.replace(PATH, "/validate-ray-io-v1-rayjob") + &review, 400, "check the webhook's path"),
-        (head.replace(PATH, "/mutate-ray-io-v1-rayservice") + &review, 404, "no webhook has this path"),
+        (head.replace(PATH, "/mutate-v1-pod") + &review, 404, "no webhook has this path"),
         (head.replace("POST", "PUT") + &review, 405, "must be POST, not PUT"),
         (head.replace("application/json", "text/plain") + &review, 415, "must be application/json"),
         (head.replace("Content-Type", "Accept") + &review, 415, "must be application/json"),

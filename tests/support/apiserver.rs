@@ -207,7 +207,6 @@ impl ApiServer {
         {
             let webhooks: Vec<Value> = WORKLOADS
                 .iter()
-                .filter(|(_, _, kind)| (phase, *kind) != ("mutate", "rayservice"))
                 .map(|(group, version, kind)| {
                     let path = format!("/{phase}-{}-{version}-{kind}", group.replace('.', "-"));
                     let mut client = match reach {

@@ -15,11 +15,11 @@ sideEffects: None
 
 {{- $name := include "anteroom.name" . -}}
 {{- $kinds := list
-  (dict "kind" "raycluster" "group" "ray.io" "version" "v1" "mutate" true)
-  (dict "kind" "rayjob" "group" "ray.io" "version" "v1" "mutate" true)
-  (dict "kind" "rayservice" "group" "ray.io" "version" "v1" "mutate" false)
-  (dict "kind" "raycronjob" "group" "ray.io" "version" "v1" "mutate" true)
-  (dict "kind" "jobset" "group" "jobset.x-k8s.io" "version" "v1alpha2" "mutate" true)
+  (dict "kind" "raycluster" "group" "ray.io" "version" "v1")
+  (dict "kind" "rayjob" "group" "ray.io" "version" "v1")
+  (dict "kind" "rayservice" "group" "ray.io" "version" "v1")
+  (dict "kind" "raycronjob" "group" "ray.io" "version" "v1")
+  (dict "kind" "jobset" "group" "jobset.x-k8s.io" "version" "v1alpha2")
 -}}
 {{- $failurePolicy := deepCopy .Values.webhooks.failurePolicy -}}
 {{- if not $failurePolicy.validating -}}
@@ -60,11 +60,12 @@ webhooks:
   # These have no rules, and so match nothing, until the server adds them.
   {{- end }}
   {{- range $kinds }}
-  {{- if or .mutate (eq $phase "validate") }}
   - name: {{ .kind }}.{{ $phase }}.anteroom.dev
     {{- $path := printf "/%s-%s-%s-%s" $phase (replace "." "-" .group) .version .kind }}
     {{- include "anteroom.clientConfig" (list $ $path) | nindent 4 }}
-    failurePolicy: {{ get $failurePolicy $adjective }}
+    {{- /* While it is being replaced, the first release answers this path with 404. */}}
+    {{- $isNewRoute := and (eq $phase "mutate") (eq .kind "rayservice") }}
+    failurePolicy: {{ ternary "Ignore" (get $failurePolicy $adjective) $isNewRoute }}
     timeoutSeconds: {{ $.Values.webhooks.timeoutSeconds }}
     {{- if eq $phase "mutate" }}
     reinvocationPolicy: IfNeeded
@@ -82,7 +83,6 @@ webhooks:
         operations: [CREATE, UPDATE]
         scope: Namespaced
     {{- end }}
-  {{- end }}
   {{- end }}
   {{- if eq $phase "validate" }}
   # Refuses a bad configuration. It fails open, so that the ConfigMap can be mended while no replica answers.

@@ -31,7 +31,7 @@ objects! {
     }
 
     FailurePolicy {
-        max_restarts "maxRestarts": Int,
+        max_restarts "maxRestarts": Int [zero_is_absent],
         restart_strategy "restartStrategy": Text [
             one_of(&["Recreate", "BlockingRecreate", "InPlaceRestart"]),
             default_text("Recreate"),

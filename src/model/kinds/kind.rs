@@ -69,11 +69,6 @@ impl Kind {
         format!("{}/{}", self.group(), self.version())
     }
 
-    /// Any change to a RayService's cluster spec replaces its serving cluster, so it is never patched.
-    pub const fn is_mutated(self) -> bool {
-        !matches!(self, Self::RayService)
-    }
-
     pub const fn schema(self) -> &'static Schema {
         match self {
             Self::RayCluster => super::RayCluster::SCHEMA,

@@ -52,8 +52,7 @@ rule! {
     ///
     /// While the JobSet is suspended, or in the update that suspends or resumes it, the labels, annotations,
     /// `nodeSelector`, `tolerations` and `schedulingGates` of its Pod templates may change. With the `ElasticJobSet`
-    /// feature gate, so may the size of an Indexed Job. Defaults are not applied to an update, so a field that was
-    /// defaulted at creation must be kept.
+    /// feature gate, so may the size of an Indexed Job. Defaults that an update leaves out are put back first.
     Deny "jobset/replicated-jobs-immutable",
     checks: [Update => replicated_jobs],
     example: Example::at(example::REPLICATED_JOB).old("replicas: 2").bad("replicas: 4").good("replicas: 2")
@@ -80,8 +79,6 @@ fn replicated_jobs(update: &Update, report: &mut Report) {
                 .any(|field| scheduling.contains(&field))
             {
                 "set spec.suspend to true, and it may change"
-            } else if field.is_missing() && matches!(field.key(), "completionMode" | "restartPolicy") {
-                "it was filled in at creation, so write its stored value here"
             } else {
                 RECREATE
             };
@@ -111,13 +108,13 @@ fn managed_by(update: &Update, report: &mut Report) {
 rule! {
     /// An update removes `network` or `successPolicy`.
     ///
-    /// Both are filled in at creation, and the controller crashes on a JobSet without them.
+    /// The controller crashes on a JobSet without them. A block that holds only the defaults is put back instead.
     Deny "jobset/required-block-removed",
     checks: [Update => required_blocks],
     example: Example::at(example::JOBSET_SPEC)
-        .old("successPolicy: {operator: All}")
+        .old("successPolicy: {operator: Any}")
         .bad("successPolicy: null")
-        .good("successPolicy: {operator: All}").finds(".successPolicy"),
+        .good("successPolicy: {operator: Any}").finds(".successPolicy"),
 }
 
 fn required_blocks(update: &Update, report: &mut Report) {
@@ -126,11 +123,7 @@ fn required_blocks(update: &Update, report: &mut Report) {
     for (was_set, field) in blocks(update.old.spec()).into_iter().zip(fields) {
         if was_set && !field.is_set() {
             let message = "the stored JobSet has this block, and the controller would crash without it";
-            report.problem(
-                field,
-                message,
-                "keep it: copy it from `kubectl get`, or use `kubectl apply` instead of `replace`",
-            );
+            report.problem(field, message, "keep it: copy it from `kubectl get`");
         }
     }
 }
