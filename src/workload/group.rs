@@ -1,6 +1,5 @@
 //! The Pods that an operator makes from one template.
 
-use super::jobset::Hostnames;
 use super::size::{Phase, Size};
 use crate::model::kinds::{Container, HeadGroupSpec, PodSpec, PodTemplateSpec, ReplicatedJob, WorkerGroupSpec};
 use crate::model::{Field, Text};
@@ -53,6 +52,23 @@ pub struct PodCount {
 pub struct Dependency<'a> {
     pub group: &'a str,
     pub until_complete: bool,
+}
+
+/// The names in DNS of a replicated job's Pods: `<set>-<group>-<job index>-<Pod index>.<subdomain>`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hostnames<'a> {
+    pub group: &'a str,
+    pub jobs: i64,
+    /// Those of one Job that ever exist, which may be more than run at once.
+    pub pods_per_job: i64,
+    /// `None` for the JobSet's name.
+    pub subdomain: Option<&'a str>,
+}
+
+impl Hostnames<'_> {
+    pub fn address(&self, set: &str, job: i64, pod: i64) -> String {
+        format!("{set}-{}-{job}-{pod}.{}", self.group, self.subdomain.unwrap_or(set))
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -2,25 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::group::{Dependency, PodCount, PodGroup, Role};
+use super::group::{Dependency, Hostnames, PodCount, PodGroup, Role};
 use crate::model::kinds::{JobSetSpec, JobSpec, ReplicatedJob};
-
-/// The names in DNS of a replicated job's Pods: `<set>-<group>-<job index>-<Pod index>.<subdomain>`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Hostnames<'a> {
-    pub group: &'a str,
-    pub jobs: i64,
-    /// Those of one Job that ever exist, which may be more than run at once.
-    pub pods_per_job: i64,
-    /// `None` for the JobSet's name.
-    pub subdomain: Option<&'a str>,
-}
-
-impl Hostnames<'_> {
-    pub fn address(&self, set: &str, job: i64, pod: i64) -> String {
-        format!("{set}-{}-{job}-{pod}.{}", self.group, self.subdomain.unwrap_or(set))
-    }
-}
 
 /// With JobSet's default applied.
 pub fn is_indexed(job: JobSpec<'_>) -> bool {

@@ -16,7 +16,7 @@ mod tests;
 
 use std::borrow::Cow;
 
-pub use group::{Dependency, PodContainer, PodCount, PodGroup, Role};
+pub use group::{Dependency, Hostnames, PodContainer, PodCount, PodGroup, Role};
 pub use sized_pod::{SizedContainer, SizedPod};
 
 use crate::model::kinds::{AnyObject, JobSetSpec, ObjectMeta, RayCronJobSpec, RayJobSpec, RayServiceSpec};

@@ -16,5 +16,7 @@ pub mod model;
 pub mod report;
 #[path = "../../../src/rules/mod.rs"]
 pub mod rules;
+#[path = "../../../src/workload/mod.rs"]
+pub mod workload;
 
 pub mod scenario;
