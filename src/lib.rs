@@ -12,6 +12,7 @@ pub mod defaults;
 pub mod engine;
 pub mod manifest;
 pub mod model;
+pub mod policy;
 pub mod report;
 pub mod rules;
 pub mod server;

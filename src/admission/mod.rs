@@ -52,7 +52,8 @@ pub fn answer(engine: &Engine, route: Route, body: &[u8]) -> Result<Answer, BadR
         None => (Vec::new(), Verdict::default()),
         Some(object) => {
             let namespace = Some(&*review.namespace).filter(|namespace| !namespace.is_empty());
-            let request = Request { kind: route.kind, namespace, object, old: review.old_object.as_ref() };
+            let request =
+                Request { kind: route.kind, namespace, object, old: review.old_object.as_ref(), user: review.user() };
             match route.phase {
                 Phase::Validate => (Vec::new(), engine.validate(&request)),
                 Phase::Mutate => {

@@ -69,6 +69,7 @@ pub(super) struct Review<'a> {
     #[serde(borrow)]
     pub old_object: Option<Document<'a>>,
     pub dry_run: Option<bool>,
+    user_info: Option<UserInfo>,
     kind: Option<GroupVersionKind>,
     #[serde(default, deserialize_with = "or_default")]
     sub_resource: String,
@@ -78,6 +79,12 @@ pub(super) struct Review<'a> {
 #[serde(expecting = "an object")]
 struct GroupVersionKind {
     kind: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "an object")]
+struct UserInfo {
+    username: Option<String>,
 }
 
 /// Null is the same as absent.
@@ -102,6 +109,10 @@ impl<'a> Review<'a> {
             return Err(BadReview::Version(envelope.api_version, envelope.kind));
         }
         envelope.request.ok_or(BadReview::Missing("request"))
+    }
+
+    pub fn user(&self) -> Option<&str> {
+        self.user_info.as_ref()?.username.as_deref()
     }
 
     /// `None` for a deletion or a write to a subresource, which are never stood in the way of.

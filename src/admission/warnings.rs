@@ -11,7 +11,7 @@ rule! {
     /// There are more findings than a reply can hold.
     ///
     /// The API server cuts warnings short once they pass 4,096 characters in all, and anteroom lists at most 100
-    /// denials. `anteroom check` shows every finding. The configuration cannot change this rule.
+    /// denials. `anteroom check` shows up to 5,000 of each. The configuration cannot change this rule.
     static MORE_FINDINGS = Warn "anteroom/more-findings",
 }
 

@@ -8,11 +8,12 @@ use anyhow::Context;
 use crate::engine::{Config, Engine};
 use crate::model::target::{Gates, Profile};
 use crate::model::{Target, Version};
+use crate::rules::Rule;
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Judging")]
 pub struct JudgingArgs {
-    /// The configuration file: mode, severities and Pod template defaults
+    /// The configuration file: mode, severities, policies and Pod template defaults
     #[arg(long, env = "ANTEROOM_CONFIG", value_name = "FILE")]
     pub config: Option<PathBuf>,
 
@@ -49,6 +50,20 @@ impl JudgingArgs {
             gates: self.feature_gates.clone().unwrap_or_default(),
         };
         Engine { target: Target { told, discovered: None }, ..Engine::default() }
+    }
+}
+
+/// For the commands that only describe rules.
+#[derive(clap::Args)]
+pub struct SiteArgs {
+    /// The configuration file, for the site's own policies
+    #[arg(long, env = "ANTEROOM_CONFIG", value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+impl SiteArgs {
+    pub fn rules(&self) -> anyhow::Result<Vec<&'static Rule>> {
+        Ok(self.config.as_deref().map(load).transpose()?.unwrap_or_default().rules())
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::process::ExitCode;
 
+use super::judging::SiteArgs;
 use crate::report::reference;
-use crate::rules::registry::{self, UnknownRule};
+use crate::rules::registry::UnknownRule;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -12,6 +13,9 @@ pub struct Args {
 
     #[arg(long, short, env = "ANTEROOM_RULES_OUTPUT", value_enum, default_value_t)]
     output: Output,
+
+    #[command(flatten)]
+    site: SiteArgs,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -23,10 +27,11 @@ enum Output {
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let family = args.family.as_deref().map(|family| family.trim_end_matches(['/', '*']));
-    let mut rules = registry::all().to_vec();
+    let all = args.site.rules()?;
+    let mut rules = all.clone();
     rules.retain(|rule| family.is_none_or(|family| rule.family() == family));
     if let (Some(family), []) = (family, &*rules) {
-        return Err(UnknownRule(format!("{family}/*")).into());
+        return Err(UnknownRule::among(&all, &format!("{family}/*")).into());
     }
     super::succeed_with(&match args.output {
         Output::Text => reference::table(&rules),

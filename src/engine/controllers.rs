@@ -1,24 +1,41 @@
-//! Writes by KubeRay and its autoscaler. No person would see their denial, and it would be retried for ever.
+//! Writes by the operators, the autoscaler and Kueue. No person would see their denial, and it would be retried for ever.
 
+use super::{Engine, Request};
 use crate::model::kinds::RayCluster;
-use crate::model::{Kind, Node, equality};
+use crate::model::{Kind, Node, Opaque, equality};
 use crate::workload::Workload;
 
-/// Whether this is such a write, and so must pass whatever the rules find and however they are configured.
+/// As Kueue's manifests and its chart name it.
+const KUEUE: &str = "system:serviceaccount:kueue-system:kueue-controller-manager";
+
+/// Whether the writer is one whom no policy holds. Nothing that the object says of itself counts here.
+pub(super) fn is_by_controller(engine: &Engine, request: &Request<'_>) -> bool {
+    let Some(user) = request.user else { return false };
+    match engine.config.controllers() {
+        Some(configured) => configured.iter().any(|pattern| pattern.matches(user)),
+        None => user == KUEUE || engine.target.account(request.kind.operator()) == Some(user),
+    }
+}
+
+/// Whether this looks like such a write, and so must pass the built-in rules however they are configured.
 pub(super) fn must_pass(workload: &Workload<'_>) -> bool {
-    if workload.kind != Kind::RayCluster {
-        return false;
-    }
-    let cluster = workload.object::<RayCluster>();
-    match workload.old::<RayCluster>() {
+    if workload.old::<Opaque>().is_none() {
         // Its parent was admitted, if only with the problems that it already had, or before anteroom was installed.
-        None => matches!(workload.parent(), Some(Kind::RayJob | Kind::RayService)),
-        Some(old) => {
-            let is_scaling = |field: Node<'_>| matches!(field.key(), "replicas" | "scaleStrategy");
-            cluster.spec().enable_in_tree_autoscaling().is_true()
-                && equality::same(old.metadata().labels(), cluster.metadata().labels())
-                && equality::same(old.metadata().annotations(), cluster.metadata().annotations())
-                && equality::differences(old.spec(), cluster.spec(), is_scaling).is_empty()
-        }
+        return matches!(
+            (workload.parent(), workload.kind),
+            (Some(Kind::RayJob | Kind::RayService), Kind::RayCluster) | (Some(Kind::RayCronJob), Kind::RayJob)
+        );
     }
+    is_autoscaling(workload)
+}
+
+/// Whether the update changes nothing but what the autoscaler writes.
+pub(super) fn is_autoscaling(workload: &Workload<'_>) -> bool {
+    let Some(old) = workload.old::<RayCluster>().filter(|_| workload.kind == Kind::RayCluster) else { return false };
+    let cluster = workload.object::<RayCluster>();
+    let is_scaling = |field: Node<'_>| matches!(field.key(), "replicas" | "scaleStrategy");
+    cluster.spec().enable_in_tree_autoscaling().is_true()
+        && equality::same(old.metadata().labels(), cluster.metadata().labels())
+        && equality::same(old.metadata().annotations(), cluster.metadata().annotations())
+        && equality::differences(old.spec(), cluster.spec(), is_scaling).is_empty()
 }

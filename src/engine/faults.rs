@@ -24,15 +24,21 @@ rule! {
     pub static INTERNAL_ERROR = Warn "anteroom/internal-error",
 }
 
-/// Runs `judge`. If it panics, or read something that it did not understand, its result gives way to a warning.
-pub(super) fn contain<T>(request: &Request<'_>, judge: impl FnOnce() -> T) -> Result<T, Verdict> {
-    let documents = || std::iter::once(request.object).chain(request.old);
-    if documents().any(Document::is_truncated) {
+/// Runs `judge`. If it panics, its result gives way to a warning.
+pub(super) fn contain<T>(kind: Kind, judge: impl FnOnce() -> T) -> Result<T, Verdict> {
+    // Nothing that `judge` can change outlives it, so a panic leaves no state behind.
+    catch_unwind(AssertUnwindSafe(judge)).map_err(|_| internal(kind, "a rule panicked"))
+}
+
+/// Like [`contain`], and the result also gives way if `judge` could not read the objects.
+///
+/// This is for validation alone. By then the API server has refused a user's wrong types, so what is left is anteroom's.
+pub(super) fn contain_reading<T>(request: &Request<'_>, judge: impl FnOnce() -> T) -> Result<T, Verdict> {
+    if request.is_truncated() {
         return Err(undecodable(request.kind, None, &format!("it holds more than {MAX_VALUES} values")));
     }
-    // Nothing that `judge` can change outlives it, so a panic leaves no state behind.
-    let result = catch_unwind(AssertUnwindSafe(judge)).map_err(|_| internal(request.kind, "a rule panicked"))?;
-    match documents().find_map(|document| document.mistyped()) {
+    let result = contain(request.kind, judge)?;
+    match request.documents().find_map(Document::mistyped) {
         None => Ok(result),
         Some(node) => {
             let field = Some(FieldPath::of(node, request.kind.schema())).filter(|path| !path.0.is_empty());
@@ -46,11 +52,15 @@ fn undecodable(kind: Kind, field: Option<FieldPath>, reason: &str) -> Verdict {
     let mut finding = Finding::about_object(&UNDECODABLE, message, "compare it with the CRD's schema");
     finding.field = field.unwrap_or(finding.field);
     tracing::error!(%kind, field = %finding.field, reason, "admitting an object that cannot be decoded");
-    Verdict { findings: vec![finding], faulted: true }
+    faulted(finding)
 }
 
 pub(super) fn internal(kind: Kind, reason: &str) -> Verdict {
     tracing::error!(%kind, reason, "admitting an object unchecked after an internal error");
     let message = format!("{reason}, so anteroom did not check this {kind}");
-    Verdict { findings: vec![Finding::about_object(&INTERNAL_ERROR, message, "please report this bug")], faulted: true }
+    faulted(Finding::about_object(&INTERNAL_ERROR, message, "please report this bug"))
+}
+
+fn faulted(finding: Finding) -> Verdict {
+    Verdict { findings: vec![finding], faulted: true, ..Verdict::default() }
 }

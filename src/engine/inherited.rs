@@ -3,16 +3,16 @@
 use std::collections::HashMap;
 
 use crate::model::view::path::Identity;
-use crate::rules::{Finding, Severity};
+use crate::rules::{AS_STORED, Finding, MAX_FINDINGS, Severity};
 
-/// Turns into warnings the denials that the old object had too. `old` is `None` if it had too many to keep.
-pub(super) fn downgrade(findings: &mut [Finding], old: Option<&[Finding]>) {
+/// Turns into warnings the denials that the old object had too.
+pub(super) fn downgrade(findings: &mut [Finding], old: &[Finding]) {
     let is_denial = |finding: &Finding| finding.severity == Severity::Deny;
     let findings: Vec<_> = findings.iter_mut().filter(|finding| is_denial(finding)).collect();
-    let Some(old) = old else {
+    if old.iter().filter(|finding| is_denial(finding)).count() == MAX_FINDINGS {
         // What is new cannot be told, and the benefit of the doubt goes to the writer.
         return findings.into_iter().for_each(mark_inherited);
-    };
+    }
     let mut by_place: HashMap<(&str, &Identity), usize> = HashMap::new();
     let mut by_wording: HashMap<(&str, &Identity, &str), usize> = HashMap::new();
     for finding in old.iter().filter(|finding| is_denial(finding)) {
@@ -39,5 +39,5 @@ fn take(count: Option<&mut usize>) -> bool {
 
 fn mark_inherited(finding: &mut Finding) {
     finding.severity = Severity::Warn;
-    finding.message.push_str(" (as in the stored object)");
+    finding.message.push_str(AS_STORED);
 }

@@ -5,18 +5,23 @@ mod controllers;
 pub mod examples;
 mod faults;
 mod inherited;
+mod policies;
 mod repairs;
 
+use std::collections::HashSet;
+use std::convert::identity;
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
 pub use config::Config;
+use jiff::Timestamp;
 use json_patch::PatchOperation;
 use serde_json::Value;
 
 use crate::defaults;
-use crate::model::{Document, Facts, Kind, Target};
-use crate::rules::{self, Finding, Report, Severity};
+use crate::model::kinds::{AnyObject, ObjectMeta};
+use crate::model::{Document, Facts, Field, Kind, Target, budget};
+use crate::rules::{self, Finding, Report, Rule, Severity};
 use crate::workload::{Origin, Workload};
 
 /// Lists the rules whose warnings an object's author does not want to hear.
@@ -41,20 +46,45 @@ pub struct Request<'a> {
     pub object: &'a Document<'a>,
     /// On UPDATE, the stored object.
     pub old: Option<&'a Document<'a>>,
+    /// Who writes, as the API server authenticated them.
+    pub user: Option<&'a str>,
 }
 
 impl<'a> Request<'a> {
     fn workload(&self, target: &Target) -> Workload<'a> {
-        let Self { kind, namespace, object, old } = *self;
+        let Self { kind, namespace, object, old, .. } = *self;
         Workload::of(Origin { kind, namespace, object: object.root(), old: old.map(Document::root) }, target)
+    }
+
+    /// On UPDATE, the request that would create the stored object.
+    fn stored(&self) -> Option<Self> {
+        self.old.map(|object| Self { object, old: None, ..*self })
+    }
+
+    fn metadata(&self) -> ObjectMeta<'a> {
+        AnyObject::view(self.object.root()).metadata()
+    }
+
+    fn effective_namespace(&self) -> Option<&'a str> {
+        self.metadata().namespace().non_empty().or(self.namespace)
+    }
+
+    fn documents(&self) -> impl Iterator<Item = &'a Document<'a>> + use<'a> {
+        std::iter::once(self.object).chain(self.old)
+    }
+
+    fn is_truncated(&self) -> bool {
+        self.documents().any(Document::is_truncated)
     }
 }
 
 #[derive(Debug, Default)]
 pub struct Verdict {
-    /// In document order.
+    /// The site's denials first, and otherwise in document order.
     pub findings: Vec<Finding>,
-    /// Anteroom itself failed, and the one finding says how.
+    /// The findings that only warn because of `mode: warn`, even those that the object asks to be spared.
+    pub would_deny: Vec<Finding>,
+    /// Anteroom itself failed and admits the object, and a finding says how.
     pub faulted: bool,
 }
 
@@ -65,6 +95,16 @@ impl Verdict {
 
     pub fn with_severity(&self, severity: Severity) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(move |finding| finding.severity == severity)
+    }
+
+    /// Without the warnings that the object asks to be spared.
+    fn spared(mut self, request: &Request<'_>) -> Self {
+        if let Some(ignored) = request.metadata().annotations().get(IGNORE_ANNOTATION).filter(|_| !self.faulted) {
+            let found: HashSet<_> = self.findings.iter().map(|finding| finding.rule.id).collect();
+            let ignored: HashSet<_> = ignored_ids(ignored.as_str()).filter(|id| found.contains(id)).collect();
+            self.findings.retain(|finding| finding.severity == Severity::Deny || !ignored.contains(finding.rule.id));
+        }
+        self
     }
 }
 
@@ -78,39 +118,51 @@ pub struct Mutation {
 impl Engine {
     /// The mutating webhook.
     pub fn mutate(&self, request: &Request<'_>) -> Mutation {
-        let outcome = faults::contain(request, || {
+        if request.is_truncated() {
+            return Mutation::default();
+        }
+        let outcome = faults::contain(request.kind, || {
             let workload = request.workload(&self.target);
             let configured = self.config.template_defaults(workload.namespace);
             let patch = defaults::patch(&workload, request.object, &configured);
-            let mut report = self.report(request.kind);
-            patch.repairs.iter().for_each(|repair| repairs::describe(repair, &mut report));
-            let mut findings = self.grade(report, &workload);
+            let mut findings = self.findings(request, |report| {
+                patch.repairs.iter().for_each(|repair| repairs::describe(repair, report));
+            });
             findings.iter_mut().for_each(|finding| finding.severity = Severity::Warn);
-            Mutation { patch: patch.operations, verdict: conclude(findings, &workload) }
+            Mutation { patch: patch.operations, verdict: Verdict { findings, ..Verdict::default() }.spared(request) }
         });
-        outcome.unwrap_or_else(|verdict| Mutation { patch: Vec::new(), verdict })
+        match outcome {
+            // A user's wrong type is refused by the API server next. Any other is reported by validation.
+            Ok(_) if request.documents().any(|document| document.mistyped().is_some()) => Mutation::default(),
+            Ok(mutation) => mutation,
+            Err(verdict) => Mutation { patch: Vec::new(), verdict },
+        }
     }
 
     /// The validating webhook.
     pub fn validate(&self, request: &Request<'_>) -> Verdict {
-        let outcome = faults::contain(request, || {
-            let workload = request.workload(&self.target);
-            let mut report = self.report(request.kind);
-            rules::check(&workload, &mut report);
-            let mut findings = self.grade(report, &workload);
-            if findings.iter().any(|finding| finding.severity == Severity::Deny) {
-                self.downgrade_denials(&mut findings, request, &workload);
-            }
-            conclude(findings, &workload)
-        });
-        outcome.unwrap_or_else(|verdict| verdict)
+        // Policies go first, so that a value which only a built-in rule cannot read does not count against them.
+        let of_site = policies::findings(self, request);
+        let outcome = faults::contain_reading(request, || self.built_in_findings(request));
+        let mut verdict = outcome.map_or_else(identity, |findings| Verdict { findings, ..Verdict::default() });
+        verdict.findings.extend(of_site);
+        verdict.findings.sort_by_key(|finding| (!finding.is_site_denial(), finding.order));
+        if !verdict.allowed() {
+            self.apply_exceptions_and_mode(&mut verdict, request.effective_namespace());
+        }
+        if verdict.faulted && !verdict.allowed() {
+            // It is not admitted unchecked after all, and the policy's denial gives the cause.
+            verdict.findings.retain(|finding| finding.rule.is_of_site());
+            verdict.faulted = false;
+        }
+        verdict.spared(request)
     }
 
     /// What the API server checks between the two webhooks. Its mode is not anteroom's to set.
     pub fn check_schema(&self, request: &Request<'_>) -> Verdict {
-        let (workload, mut report) = (request.workload(&self.target), self.report(request.kind));
-        rules::schema::check(&workload, &mut report);
-        conclude(self.grade(report, &workload), &workload)
+        let workload = request.workload(&self.target);
+        let findings = self.findings(request, |report| rules::schema::check(&workload, report));
+        Verdict { findings, ..Verdict::default() }.spared(request)
     }
 
     /// Runs the mutating webhook on `object` and applies its patch.
@@ -138,31 +190,41 @@ impl Engine {
         verdict
     }
 
-    /// Turns into warnings the denials that would only stand in the way.
-    fn downgrade_denials(&self, findings: &mut [Finding], request: &Request<'_>, workload: &Workload<'_>) {
-        if self.config.mode(workload.namespace) == config::Mode::Warn || controllers::must_pass(workload) {
-            findings.iter_mut().for_each(|finding| finding.severity = Severity::Warn);
-        } else if let Some(old) = request.old {
-            let (stored, mut report) =
-                (Request { object: old, old: None, ..*request }.workload(&self.target), self.report(request.kind));
-            rules::check(&stored, &mut report);
-            let is_complete = !report.overflowed();
-            inherited::downgrade(findings, is_complete.then(|| self.grade(report, workload)).as_deref());
+    /// What the built-in rules find. A denial that would only stand in the way is a warning.
+    fn built_in_findings(&self, request: &Request<'_>) -> Vec<Finding> {
+        let check = |workload: &Workload<'_>| self.findings(request, |report| rules::check(workload, report));
+        let workload = request.workload(&self.target);
+        let mut findings = check(&workload);
+        if findings.iter().any(|finding| finding.severity == Severity::Deny) {
+            if controllers::must_pass(&workload) {
+                findings.iter_mut().for_each(|finding| finding.severity = Severity::Warn);
+            } else if let Some(stored) = request.stored() {
+                inherited::downgrade(&mut findings, &check(&stored.workload(&self.target)));
+            }
+        }
+        findings
+    }
+
+    fn apply_exceptions_and_mode(&self, verdict: &mut Verdict, namespace: Option<&str>) {
+        let (now, only_warns) = (Timestamp::now(), self.config.mode(namespace) == config::Mode::Warn);
+        for finding in verdict.findings.iter_mut().filter(|finding| finding.severity == Severity::Deny) {
+            let covering = self.config.exceptions().iter().filter(|it| it.covers(finding, namespace, now));
+            if let Some(exception) = covering.max_by_key(|exception| exception.ends()) {
+                exception.apply(finding);
+            } else if only_warns {
+                verdict.would_deny.push(finding.clone());
+                finding.severity = Severity::Warn;
+            }
         }
     }
 
-    fn report(&self, kind: Kind) -> Report<'_> {
-        Report::new(kind, &self.target, &self.facts)
-    }
-
-    /// Gives each finding its configured severity.
-    fn grade(&self, report: Report<'_>, workload: &Workload<'_>) -> Vec<Finding> {
-        let mut findings = report.into_findings();
-        findings.retain_mut(|finding| {
-            let severity = self.config.severity(finding, workload.namespace);
-            severity.inspect(|severity| finding.severity = *severity).is_some()
-        });
-        findings
+    /// What `check` reports within one budget, at the configured severities.
+    fn findings(&self, request: &Request<'_>, check: impl FnOnce(&mut Report<'_>)) -> Vec<Finding> {
+        let namespace = request.effective_namespace();
+        let grade = |rule: &Rule, severity| self.config.severity(rule, severity, namespace);
+        let mut report = Report::new(request.kind, &self.target, &self.facts).graded_by(&grade);
+        budget::for_one_review(|| check(&mut report));
+        report.into_findings()
     }
 }
 
@@ -175,19 +237,10 @@ pub fn with_request<T>(
     judge: impl FnOnce(&Request<'_>) -> T,
 ) -> T {
     let (object, old) = (Document::from_value(object), old.map(Document::from_value));
-    judge(&Request { kind, namespace, object: &object, old: old.as_ref() })
+    judge(&Request { kind, namespace, object: &object, old: old.as_ref(), user: None })
 }
 
 /// The rule ids in the value of an [`IGNORE_ANNOTATION`].
 pub fn ignored_ids(annotation: &str) -> impl Iterator<Item = &str> {
     annotation.split(',').map(str::trim)
-}
-
-/// Drops the warnings that the object asks to be spared.
-fn conclude(mut findings: Vec<Finding>, workload: &Workload<'_>) -> Verdict {
-    if let Some(ignored) = workload.metadata.annotations().get(IGNORE_ANNOTATION) {
-        let ignored: Vec<_> = ignored_ids(ignored.as_str()).take(rules::registry::all().len()).collect();
-        findings.retain(|finding| finding.severity == Severity::Deny || !ignored.contains(&finding.rule.id));
-    }
-    Verdict { findings, faulted: false }
 }

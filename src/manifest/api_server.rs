@@ -39,7 +39,7 @@ pub struct Judge<'a> {
 }
 
 pub struct Judged {
-    /// In the order of their lines.
+    /// The site's denials first, and otherwise in the order of their lines.
     pub findings: Vec<Located>,
     /// What the API server would store, less the metadata that it generates.
     pub object: Value,
@@ -102,7 +102,9 @@ impl Judge<'_> {
 
         let mut findings: Vec<_> = findings.into_iter().map(|finding| manifest.locate(finding)).collect();
         findings.extend(self.duplicate_keys(manifest, &object, namespace));
-        findings.sort_by_key(|found| found.location.as_ref().map(|location| (location.line, location.column)));
+        findings.sort_by_key(|Located { finding, location }| {
+            (!finding.is_site_denial(), location.as_ref().map(|location| (location.line, location.column)))
+        });
         Judged { findings, object, is_update: old.is_some() }
     }
 
@@ -126,7 +128,7 @@ impl Judge<'_> {
             let mut finding = Finding::about_object(rule, message, "keep one of the two, and put any << first");
             finding.field = path_to(&manifest.node, key.lost, manifest.kind.schema());
             finding.field.0.push(Step::Field(key.key.to_string()));
-            finding.severity = self.engine.config.severity(&finding, namespace)?;
+            finding.severity = self.engine.config.severity(rule, finding.severity, namespace)?;
             let is_shown = finding.severity == Severity::Deny || !is_ignored;
             is_shown.then(|| Located { finding, location: Some(manifest.location(key.lost)) })
         });

@@ -1,5 +1,6 @@
 //! What workloads are made of: their types, quantities, name formats and field paths. No I/O, and no judgement.
 
+pub mod budget;
 pub mod document;
 pub mod facts;
 pub mod kinds;

@@ -216,6 +216,8 @@ pub struct Discovered {
     pub profile: Profile,
     /// The operators whose gate settings were read in full, so that any other gate has its default.
     pub gates_read: Vec<Operator>,
+    /// The user that each operator writes as.
+    pub accounts: Vec<(Operator, String)>,
 }
 
 /// The default takes the operators to be the newest known, with their default gates, on any supported Kubernetes.
@@ -243,6 +245,12 @@ impl Target {
     /// Whether the operator is `release` or newer.
     pub fn has(&self, release: Release) -> bool {
         self.version(release.operator) >= release.version
+    }
+
+    /// The user that the operator writes as, if it was discovered.
+    pub fn account(&self, operator: Operator) -> Option<&str> {
+        let accounts = &self.discovered.as_ref()?.accounts;
+        accounts.iter().find_map(|(found, account)| (*found == operator).then_some(account.as_str()))
     }
 
     pub fn is_on(&self, gate: Gate) -> bool {
@@ -294,7 +302,7 @@ mod tests {
     #[test]
     fn flags_win_and_what_discovery_missed_is_in_doubt() {
         let profile = told("1.6", "RayCronJob=false").told;
-        let discovered = Some(Discovered { profile, gates_read: vec![Operator::KubeRay] });
+        let discovered = Some(Discovered { profile, gates_read: vec![Operator::KubeRay], ..Discovered::default() });
         let target = Target { discovered, ..told("", "RayCronJob=true") };
         assert!(target.is_on(Gate::RayCronJob) && !target.has(kuberay(1, 7)));
         assert!(!target.doubts_gate(Gate::RayJobDeletionPolicy) && target.doubts_gate(Gate::RestartJob));

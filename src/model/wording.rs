@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Write};
 
+use super::budget;
+
 /// Longer than any name that Kubernetes accepts.
 const MAX_ESCAPED: usize = 320;
 const MAX_QUOTED: usize = 80;
@@ -76,7 +78,9 @@ pub fn closest<'c>(word: &str, candidates: impl IntoIterator<Item = &'c str>) ->
     candidates
         .into_iter()
         .take(MAX_CANDIDATES)
+        .take_while(|_| budget::spend(1))
         .filter(|candidate| *candidate != word && candidate.len().abs_diff(word.len()) <= tolerance)
+        .take_while(|candidate| budget::spend(word.len() * candidate.len()))
         .map(|candidate| (strsim::osa_distance(&lower, &candidate.to_lowercase()), candidate))
         .filter(|(distance, _)| *distance <= tolerance)
         .min_by_key(|(distance, _)| *distance)

@@ -61,6 +61,11 @@ impl Finding {
         Self { rule, severity: Severity::Warn, field, message, hint, fix: None, identity, order: 0 }
     }
 
+    /// These are listed first, since nothing else that is mended will get the object in.
+    pub fn is_site_denial(&self) -> bool {
+        self.severity == Severity::Deny && self.rule.is_of_site()
+    }
+
     /// Everything but the field: `message; hint [rule/id]`.
     pub fn detail(&self) -> String {
         format!("{}; {} [{}]", self.message, self.hint, self.rule.id)

@@ -10,6 +10,7 @@ pub mod example;
 mod finding;
 pub mod job;
 pub mod jobset;
+mod operator;
 pub mod pod;
 pub mod ray;
 pub mod raycronjob;
@@ -22,9 +23,9 @@ pub mod schema;
 pub mod seen;
 
 pub use finding::{Finding, Fix, Safety};
-pub use report::{Exemptions, Report};
+pub use report::{AS_STORED, Exemptions, MAX_FINDINGS, Report};
 pub(crate) use rule::rule;
-pub use rule::{Rule, Severity, Since};
+pub use rule::{Rule, SITE_PREFIX, Severity, Since};
 
 use crate::model::Kind;
 use crate::workload::Workload;
@@ -44,6 +45,7 @@ registry::subject!(Workload);
 
 /// Runs every rule of the validating webhook.
 pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
+    operator::check(workload, report);
     report.examine(workload);
     match workload.kind {
         Kind::RayCluster => ray::check_update(workload, report),

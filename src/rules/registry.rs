@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::{Report, Rule};
+use super::{Report, Rule, SITE_PREFIX};
 use crate::model::wording::{closest, quoted, suggest};
 
 pub(crate) struct Registration(pub &'static Rule);
@@ -20,22 +20,34 @@ pub fn all() -> &'static [&'static Rule] {
 }
 
 pub fn find(id: &str) -> Result<&'static Rule, UnknownRule> {
-    all().iter().copied().find(|rule| rule.id == id).ok_or_else(|| UnknownRule(id.to_owned()))
+    find_among(all(), id)
+}
+
+pub fn find_among(rules: &[&'static Rule], id: &str) -> Result<&'static Rule, UnknownRule> {
+    rules.iter().copied().find(|rule| rule.id == id).ok_or_else(|| UnknownRule::among(rules, id))
 }
 
 /// An id or a pattern that matches no rule.
 #[derive(Debug, thiserror::Error)]
-#[error("{} matches no rule; {}", quoted(.0), self.hint())]
-pub struct UnknownRule(pub String);
+#[error("{} matches no rule; {hint}", quoted(.pattern))]
+pub struct UnknownRule {
+    pattern: String,
+    hint: String,
+}
 
 impl UnknownRule {
-    fn hint(&self) -> String {
-        let mut families: Vec<_> = all().iter().map(|rule| format!("{}/*", rule.family())).collect();
+    pub fn among(rules: &[&Rule], pattern: &str) -> Self {
+        let mut families: Vec<_> = rules.iter().map(|rule| format!("{}/*", rule.family())).collect();
         families.dedup();
-        let name = self.0.rsplit('/').next();
-        let near = closest(&self.0, families.iter().map(String::as_str).chain(all().iter().map(|rule| rule.id)))
-            .or(ids().find(|id| id.rsplit('/').next() == name));
-        suggest(near, "`anteroom rules` lists them")
+        let (name, ids) = (pattern.rsplit('/').next(), || rules.iter().rev().map(|rule| rule.id));
+        let near = closest(pattern, families.iter().map(String::as_str).chain(ids()))
+            .or_else(|| ids().find(|id| id.rsplit('/').next() == name));
+        let advice = if pattern.starts_with(SITE_PREFIX) {
+            "a site's own rules are the policies of its configuration file"
+        } else {
+            "`anteroom rules` lists them"
+        };
+        Self { pattern: pattern.to_owned(), hint: suggest(near, advice) }
     }
 }
 

@@ -10,8 +10,13 @@ use crate::model::wording::{one_line, quoted};
 use crate::model::{Facts, Field, FieldPath, Format, Kind, Node, Target, Version};
 
 /// Of each severity, so that warnings never crowd out a denial. It bounds the memory that one review can take.
-const MAX_FINDINGS: usize = 5_000;
+pub const MAX_FINDINGS: usize = 5_000;
+/// Ends the message of a denial that is only a warning, since the write does not bring the problem in.
+pub const AS_STORED: &str = " (as in the stored object)";
 const MAX_MESSAGE: usize = 600;
+
+/// The severity that the configuration gives to a rule's finding, or `None` if the rule is off.
+pub type Grade<'a> = dyn Fn(&Rule, Severity) -> Option<Severity> + 'a;
 
 /// Collects findings, and tells checks what they are judging against.
 ///
@@ -22,12 +27,12 @@ pub struct Report<'a> {
     kind: Kind,
     target: &'a Target,
     facts: &'a Facts,
+    grade: &'a Grade<'a>,
     rule: Option<&'static Rule>,
     is_lenient: bool,
     exemptions: Exemptions,
     findings: Vec<Finding>,
     denials: usize,
-    overflowed: bool,
 }
 
 /// Fields whose findings, and those of all that is under them, count for less.
@@ -54,13 +59,17 @@ impl<'a> Report<'a> {
             kind,
             target,
             facts,
+            grade: &|_, severity| Some(severity),
             rule: None,
             is_lenient: false,
             exemptions: Exemptions::default(),
             findings: Vec::new(),
             denials: 0,
-            overflowed: false,
         }
+    }
+
+    pub fn graded_by(self, grade: &'a Grade<'a>) -> Self {
+        Self { grade, ..self }
     }
 
     pub fn target(&self) -> &'a Target {
@@ -112,6 +121,14 @@ impl<'a> Report<'a> {
         self.add(if certain { Severity::Deny } else { Severity::Warn }, field.node(), &message, &hint, None);
     }
 
+    /// What would be a problem if the stored object did not have it too. No configuration makes a denial of it.
+    pub fn inherited<'d>(&mut self, field: impl Field<'d>, message: impl Display, hint: impl Display) {
+        let rule = self.rule.expect("findings are made under a rule");
+        if (self.grade)(rule, Severity::Warn).is_some() {
+            self.keep(rule, Severity::Warn, field.node(), &format_args!("{message}{AS_STORED}"), &hint, None);
+        }
+    }
+
     /// A problem only on the Kubernetes 1.x whose `minors` are given. While the version is unknown it is a warning.
     pub fn problem_on_kubernetes<'d>(
         &mut self,
@@ -155,11 +172,6 @@ impl<'a> Report<'a> {
         self.exemptions = outer;
     }
 
-    /// Whether findings were left out because there were too many.
-    pub fn overflowed(&self) -> bool {
-        self.overflowed
-    }
-
     /// The findings in document order, each once.
     pub fn into_findings(mut self) -> Vec<Finding> {
         self.findings.sort_by_key(|finding| (finding.order, finding.rule.id));
@@ -178,9 +190,22 @@ impl<'a> Report<'a> {
         }
         let only_warns = self.is_lenient || is_under(&self.exemptions.only_warned);
         let severity = if only_warns { Severity::Warn } else { severity.min(at_most) };
+        if let Some(severity) = (self.grade)(rule, severity) {
+            self.keep(rule, severity, node, message, hint, fix);
+        }
+    }
+
+    fn keep(
+        &mut self,
+        rule: &'static Rule,
+        severity: Severity,
+        node: Node<'_>,
+        message: &dyn Display,
+        hint: &dyn Display,
+        fix: Option<Fix>,
+    ) {
         let so_far = if severity == Severity::Deny { self.denials } else { self.findings.len() - self.denials };
         if so_far == MAX_FINDINGS {
-            self.overflowed = true;
             return;
         }
         self.denials += usize::from(severity == Severity::Deny);
@@ -193,7 +218,7 @@ impl<'a> Report<'a> {
             hint: line(hint),
             fix,
             identity: Identity::of(node, self.kind.schema()),
-            order,
+            order: node.extent().start,
         });
     }
 

@@ -8,7 +8,10 @@ use super::example::Example;
 use crate::model::Gate;
 use crate::model::target::Release;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+/// What the id of every policy starts with.
+pub const SITE_PREFIX: &str = "site/";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Warn,
@@ -89,6 +92,11 @@ impl Rule {
     /// The part of the id before the slash.
     pub fn family(&self) -> &'static str {
         self.id.split_once('/').map_or(self.id, |(family, _)| family)
+    }
+
+    /// Whether it is one of the site's policies.
+    pub fn is_of_site(&self) -> bool {
+        self.id.starts_with(SITE_PREFIX)
     }
 
     /// The first paragraph of the documentation.

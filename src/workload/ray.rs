@@ -196,7 +196,7 @@ impl<'a> Cluster<'a> {
         };
         let (fewest, most) =
             if self.autoscaling { (min.min(wanted), max) } else { (wanted, worker.replicas().or(0).max(min).min(max)) };
-        PodCount { fewest: fewest.max(0) * hosts, asked: wanted * hosts, most: most.max(0) * hosts }
+        PodCount { fewest: fewest.max(0) * hosts, asked: wanted * hosts, most: most.max(min).max(0) * hosts }
     }
 }
 

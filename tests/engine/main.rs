@@ -5,8 +5,12 @@ mod config;
 mod defaults;
 mod jobset;
 mod json;
+mod limits;
+mod policy;
 mod properties;
 mod registry;
+#[path = "../support/sized.rs"]
+mod sized;
 mod updates;
 mod wire;
 

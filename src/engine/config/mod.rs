@@ -1,5 +1,6 @@
 //! The configuration file.
 
+mod outline;
 mod parse;
 mod status;
 
@@ -10,8 +11,9 @@ use serde::{Deserialize, Deserializer};
 pub use status::{ConfigStatus, Fingerprint, RefusedConfig};
 
 use crate::defaults::TemplateDefaults;
-use crate::model::values::pattern::Pattern;
-use crate::rules::{Finding, Severity, registry};
+use crate::model::values::pattern::{Pattern, any_matches};
+use crate::policy::{Exception, Policy};
+use crate::rules::{Rule, Severity, registry};
 
 /// The file's name in the chart's ConfigMap.
 pub const CONFIG_MAP_KEY: &str = "config.yaml";
@@ -29,6 +31,12 @@ pub struct Config {
     namespaces: Vec<Override>,
     #[serde(deserialize_with = "or_empty")]
     defaults: Vec<TemplateDefaults>,
+    #[serde(deserialize_with = "or_empty")]
+    policies: Vec<Policy>,
+    #[serde(deserialize_with = "or_empty")]
+    exceptions: Vec<Exception>,
+    /// The users whom no policy holds. Absent for the operators that discovery finds.
+    controllers: Option<Vec<Pattern>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -61,29 +69,12 @@ struct Override {
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(transparent)]
-struct Levels(BTreeMap<RulePattern, Level>);
+struct Levels(BTreeMap<Pattern, Level>);
 
 impl Levels {
     fn of(&self, rule: &str) -> Option<Level> {
-        let matching = self.0.iter().filter(|(pattern, _)| pattern.0.matches(rule));
-        matching.max_by_key(|(pattern, _)| pattern.0.specificity()).map(|(_, level)| *level)
-    }
-}
-
-/// A pattern that matches at least one rule.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(try_from = "Pattern")]
-struct RulePattern(Pattern);
-
-impl TryFrom<Pattern> for RulePattern {
-    type Error = registry::UnknownRule;
-
-    fn try_from(pattern: Pattern) -> Result<Self, Self::Error> {
-        if registry::ids().any(|id| pattern.matches(id)) {
-            Ok(Self(pattern))
-        } else {
-            Err(registry::UnknownRule(pattern.to_string()))
-        }
+        let matching = self.0.iter().filter(|(pattern, _)| pattern.matches(rule));
+        matching.max_by_key(|(pattern, _)| pattern.specificity()).map(|(_, level)| *level)
     }
 }
 
@@ -100,15 +91,32 @@ impl Config {
         self.overrides(namespace).find_map(|entry| entry.mode).unwrap_or(self.mode)
     }
 
-    /// `None` if the finding's rule is off.
-    pub fn severity(&self, finding: &Finding, namespace: Option<&str>) -> Option<Severity> {
+    /// What becomes of a finding that `rule` makes with `severity`. `None` if the rule is off.
+    pub fn severity(&self, rule: &Rule, severity: Severity, namespace: Option<&str>) -> Option<Severity> {
         let mut levels = self.overrides(namespace).map(|entry| &entry.rules).chain([&self.rules]);
-        match levels.find_map(|levels| levels.of(finding.rule.id)) {
-            None => Some(finding.severity),
+        match levels.find_map(|levels| levels.of(rule.id)) {
+            None => Some(severity),
             Some(Level::Deny) => Some(Severity::Deny),
             Some(Level::Warn) => Some(Severity::Warn),
             Some(Level::Off) => None,
         }
+    }
+
+    pub fn policies(&self) -> &[Policy] {
+        &self.policies
+    }
+
+    pub fn exceptions(&self) -> &[Exception] {
+        &self.exceptions
+    }
+
+    pub fn controllers(&self) -> Option<&[Pattern]> {
+        self.controllers.as_deref()
+    }
+
+    /// The built-in rules, then the site's own.
+    pub fn rules(&self) -> Vec<&'static Rule> {
+        registry::all().iter().copied().chain(self.policies.iter().map(Policy::rule)).collect()
     }
 
     pub fn template_defaults(&self, namespace: Option<&str>) -> Vec<&TemplateDefaults> {
@@ -116,11 +124,6 @@ impl Config {
             |entry: &&TemplateDefaults| entry.namespaces.as_ref().is_none_or(|names| any_matches(names, namespace));
         self.defaults.iter().filter(applies).collect()
     }
-}
-
-/// Only `*` matches a namespace that is unknown.
-fn any_matches(patterns: &[Pattern], namespace: Option<&str>) -> bool {
-    patterns.iter().any(|pattern| pattern.matches(namespace.unwrap_or_default()))
 }
 
 /// A key whose entries are all commented out is null.

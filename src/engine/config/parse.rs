@@ -1,12 +1,12 @@
 //! Reading the configuration, and saying where it is wrong.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_saphyr::{Error, Spanned};
+use serde_saphyr::Error;
 
 use super::Config;
+use super::outline::Outline;
 use crate::defaults::TemplateDefaults;
 use crate::engine::Engine;
 use crate::model::Kind;
@@ -14,6 +14,7 @@ use crate::model::view::path::Step;
 use crate::model::wording::{escaped, pick_one, quoted};
 use crate::rules::Severity;
 use crate::rules::example::healthy;
+use crate::rules::registry::UnknownRule;
 
 #[derive(Debug, thiserror::Error)]
 #[error("line {line}: {reason}")]
@@ -45,10 +46,23 @@ impl Config {
     /// An empty text is the default configuration.
     pub fn parse(text: &str) -> Result<Self, InvalidConfig> {
         let config = serde_saphyr::from_str::<Option<Self>>(text)?.unwrap_or_default();
-        match config.defaults.iter().enumerate().find_map(|(index, entry)| Some((index, refusal(entry)?))) {
-            Some((index, reason)) => Err(InvalidConfig { line: line_of_defaults(text, index), reason }),
-            None => Ok(config),
-        }
+        let outline = serde_saphyr::from_str::<Option<Outline>>(text)?.unwrap_or_default();
+        let first = config.mistakes(&outline).min_by_key(|(line, _)| *line);
+        first.map_or(Ok(config), |(line, reason)| Err(InvalidConfig { line, reason }))
+    }
+
+    /// What is wrong though it is well formed, with its line.
+    fn mistakes(&self, outline: &Outline) -> impl Iterator<Item = (u64, String)> {
+        let (rules, mut ids) = (self.rules(), HashSet::new());
+        let unknown = outline.rule_patterns().filter_map(move |(pattern, line)| {
+            let is_known = rules.iter().any(|rule| pattern.matches(rule.id));
+            (!is_known).then(|| (line, UnknownRule::among(&rules, &pattern.to_string()).to_string()))
+        });
+        let repeated = outline.lines_of_policies().zip(&self.policies).filter_map(move |(line, policy)| {
+            (!ids.insert(policy.id.as_str())).then(|| (line, format!("{} is defined twice", policy.id)))
+        });
+        let defaults = outline.lines_of_defaults().zip(&self.defaults);
+        unknown.chain(repeated).chain(defaults.filter_map(|(line, entry)| Some((line, refusal(entry)?))))
     }
 }
 
@@ -62,14 +76,4 @@ fn refusal(entry: &TemplateDefaults) -> Option<String> {
         finding.field.0.iter().rposition(|step| matches!(step, Step::Field(key) if key == "template"))?;
     finding.field.0.drain(..=pod_template + 1);
     Some(format!("these defaults would break every Pod: {finding}"))
-}
-
-fn line_of_defaults(text: &str, index: usize) -> u64 {
-    #[derive(Deserialize)]
-    struct Outline {
-        defaults: Vec<Spanned<IgnoredAny>>,
-    }
-
-    let outline = serde_saphyr::from_str::<Outline>(text).ok();
-    outline.and_then(|outline| Some(outline.defaults.get(index)?.referenced.line())).unwrap_or(1)
 }

@@ -24,7 +24,7 @@ impl<'a> Document<'a> {
 
     fn read<D: Deserializer<'a>>(deserializer: D, levels_left: usize) -> Result<Self, D::Error> {
         let entries = Vec::with_capacity(INITIAL_CAPACITY);
-        let mut document = Self { entries, is_truncated: false, mistyped: Cell::new(None) };
+        let mut document = Self { entries, is_truncated: false, mistyped: Cell::new(None), steps: Cell::new(0) };
         let root = Slot { document: &mut document, key: Cow::Borrowed(""), parent: 0, position: 0, levels_left };
         root.deserialize(deserializer)?;
         Ok(document)

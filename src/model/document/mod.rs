@@ -21,6 +21,7 @@ pub struct Document<'a> {
     entries: Vec<Entry<'a>>,
     is_truncated: bool,
     mistyped: Cell<Option<u32>>,
+    steps: Cell<u64>,
 }
 
 #[derive(Debug)]
@@ -71,6 +72,11 @@ impl Document<'_> {
     /// Whether values were left out for being more than [`MAX_VALUES`].
     pub fn is_truncated(&self) -> bool {
         self.is_truncated
+    }
+
+    /// How often a reader has stepped from one value to the next. Tests hold this in proportion to the size.
+    pub fn steps(&self) -> u64 {
+        self.steps.get()
     }
 
     /// The first value that was read as a type that it does not have. It read as absent.
@@ -125,6 +131,11 @@ impl<'a> Node<'a> {
             _ => 0,
         };
         Children { document: self.document, next: self.index + 1, remaining }
+    }
+
+    /// This value and all that it contains, in document order.
+    pub fn descendants(self) -> impl Iterator<Item = Self> {
+        self.extent().map(move |index| Self { index, ..self })
     }
 
     /// The key in its object; empty for a list item and for the root.
@@ -199,6 +210,7 @@ impl<'a> Iterator for Children<'a> {
         self.remaining = self.remaining.checked_sub(1)?;
         let node = Node { document: self.document, index: self.next, missing: None };
         self.next = node.entry().end;
+        self.document.steps.update(|steps| steps + 1);
         Some(node)
     }
 

@@ -6,3 +6,4 @@ pub mod format;
 pub mod pattern;
 pub mod quantity;
 pub mod ray_version;
+pub mod selector;

@@ -24,6 +24,11 @@ impl Pattern {
     }
 }
 
+/// Only `*` matches a name that is unknown.
+pub fn any_matches(patterns: &[Pattern], name: Option<&str>) -> bool {
+    patterns.iter().any(|pattern| pattern.matches(name.unwrap_or_default()))
+}
+
 impl TryFrom<String> for Pattern {
     type Error = InvalidPattern;
 

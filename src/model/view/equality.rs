@@ -19,8 +19,18 @@ pub fn differences<'a, 'b, New: Field<'b>>(
     new: New,
     exempt: impl Fn(Node<'b>) -> bool,
 ) -> Vec<Node<'b>> {
+    differences_as(New::SCHEMA, old.node(), new.node(), exempt)
+}
+
+/// The [`differences`] of values whose type is known only at run time.
+pub fn differences_as<'b>(
+    schema: &Schema,
+    old: Node<'_>,
+    new: Node<'b>,
+    exempt: impl Fn(Node<'b>) -> bool,
+) -> Vec<Node<'b>> {
     let mut comparison = Comparison { exempt: &exempt, found: Vec::new() };
-    comparison.values(New::SCHEMA, old.node(), new.node());
+    comparison.values(schema, old, new);
     comparison.found
 }
 

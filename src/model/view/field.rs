@@ -134,10 +134,11 @@ impl Flag<'_> {
 }
 
 impl Int<'_> {
+    /// A number past 32 bits reads as the nearest that fits. `operator/number-too-large` denies it.
     #[inline]
     pub fn get(self) -> Option<i64> {
         match self.0.value() {
-            Value::Integer(number) if i32::try_from(*number).is_ok() => Some(*number),
+            Value::Integer(number) => Some((*number).clamp(i32::MIN.into(), i32::MAX.into())),
             _ => self.0.mismatch(),
         }
     }

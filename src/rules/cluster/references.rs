@@ -11,8 +11,6 @@ use crate::workload::Role;
 use crate::workload::ray::CLUSTER_KEY;
 
 const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
-/// Looking for a near miss is costly, and an object may hold thousands of names.
-const MAX_SUGGESTIONS: usize = 20;
 
 /// What some fields refer to.
 struct Referent<'a> {
@@ -33,9 +31,9 @@ impl Referent<'_> {
         // A malformed name is another rule's finding.
         let is_missing =
             |name: &str| !name.is_empty() && !objects.contains_key(name) && Format::Subdomain.accepts(name);
-        for (index, field) in fields.into_iter().filter(|field| is_missing(field.as_str())).enumerate() {
-            let near = (index < MAX_SUGGESTIONS).then(|| closest(field.as_str(), objects.keys().map(Box::as_ref)));
-            let hint = suggest(near.flatten(), "create it, or name one that exists");
+        for field in fields.into_iter().filter(|field| is_missing(field.as_str())) {
+            let near = closest(field.as_str(), objects.keys().map(Box::as_ref));
+            let hint = suggest(near, "create it, or name one that exists");
             report.problem(field, format_args!("{place} has no {kind} {field}, so {outcome}"), hint);
         }
     }

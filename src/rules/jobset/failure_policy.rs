@@ -125,12 +125,16 @@ rule! {
 
 fn patterns(set: &JobSet, report: &mut Report) {
     for field in rules(set).iter().flat_map(FailureRule::on_job_failure_message_patterns) {
-        if let Some(flaw) = pattern_flaw(field.as_str()) {
+        if budget::spend(STEPS_PER_PATTERN_BYTE * field.as_str().len())
+            && let Some(flaw) = pattern_flaw(field.as_str())
+        {
             let message = format_args!("the pattern {field} {}, so it would never match", flaw.problem);
             report.problem_if(flaw.is_certain, field, message, flaw.hint);
         }
     }
 }
+
+const STEPS_PER_PATTERN_BYTE: usize = 32;
 
 struct PatternFlaw {
     is_certain: bool,

@@ -12,6 +12,8 @@ pub mod engine;
 pub mod manifest;
 #[path = "../../../src/model/mod.rs"]
 pub mod model;
+#[path = "../../../src/policy/mod.rs"]
+pub mod policy;
 #[path = "../../../src/report/mod.rs"]
 pub mod report;
 #[path = "../../../src/rules/mod.rs"]

@@ -1,0 +1,58 @@
+//! An exception, which turns some denials into warnings until its last day.
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use serde::Deserialize;
+
+use crate::model::values::pattern::{Pattern, any_matches};
+use crate::model::wording::{escaped, quoted};
+use crate::rules::{Finding, Severity};
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Exception {
+    pub rules: Vec<Pattern>,
+    /// Absent for every namespace.
+    pub namespaces: Option<Vec<Pattern>>,
+    until: LastDay,
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+struct LastDay {
+    date: Date,
+    end: Timestamp,
+}
+
+impl Exception {
+    /// The end of its last day, in UTC.
+    pub fn ends(&self) -> Timestamp {
+        self.until.end
+    }
+
+    pub fn covers(&self, finding: &Finding, namespace: Option<&str>, now: Timestamp) -> bool {
+        now < self.ends()
+            && self.rules.iter().any(|pattern| pattern.matches(finding.rule.id))
+            && self.namespaces.as_ref().is_none_or(|patterns| any_matches(patterns, namespace))
+    }
+
+    pub fn apply(&self, finding: &mut Finding) {
+        let reason = self.reason.as_ref().map(|reason| format!(", {}", escaped(reason))).unwrap_or_default();
+        finding.severity = Severity::Warn;
+        finding.message += &format!(" (excepted until {}{reason})", self.until.date);
+    }
+}
+
+impl TryFrom<String> for LastDay {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let read = || -> Result<Self, jiff::Error> {
+            let date = Date::strptime("%Y-%m-%d", &text)?;
+            Ok(Self { date, end: date.tomorrow()?.to_zoned(TimeZone::UTC)?.timestamp() })
+        };
+        read().map_err(|_| format!("{} is no date; write the last day, such as 2027-01-31", quoted(&text)))
+    }
+}

@@ -1,0 +1,91 @@
+//! The `images` form: where images may come from, and the tags that they may not have.
+
+use std::fmt::{self, Display};
+
+use serde::Deserialize;
+
+use super::update::{Violation, Violations};
+use crate::model::values::pattern::Pattern;
+use crate::model::wording::{alternatives, escaped, quoted};
+use crate::model::{Field, Opaque, Text};
+use crate::workload::{PodGroup, Workload};
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Images {
+    /// Absent to allow any.
+    allow: Option<Vec<Pattern>>,
+    deny_tags: Vec<Pattern>,
+}
+
+impl Images {
+    pub fn is_empty(&self) -> bool {
+        self.allow.is_none() && self.deny_tags.is_empty()
+    }
+
+    pub fn violations<'a>(&self, workload: &Workload<'a>) -> Violations<'a> {
+        let written = workload.groups.iter().flat_map(|group| images(group).map(move |image| (group, image)));
+        let violations = written.filter_map(|(group, (user, image))| {
+            let (message, hint) = self.objection(image.non_empty()?)?;
+            let key = format_args!("{} {} {}", quoted(group.name), quoted(user), image.as_str());
+            Some(Violation::new(key, Opaque::view(image.node()), message, hint).with_extent(group.count.most))
+        });
+        violations.collect()
+    }
+
+    fn objection(&self, image: &str) -> Option<(String, String)> {
+        let (tag, shown) = (tag(image), escaped(image));
+        let is_allowed = |pattern: &Pattern| pattern.matches(image) || pattern.matches(&with_docker_hub(image));
+        let is_denied = |tag: &&str| self.deny_tags.iter().any(|pattern| pattern.matches(tag));
+        match (self.allow.as_ref().filter(|allowed| !allowed.iter().any(is_allowed)), tag.filter(is_denied)) {
+            (None, None) => None,
+            (None, Some(tag)) => {
+                let message = format!("the image \"{shown}\" has the tag {}, which this site forbids", quoted(tag));
+                Some((message, "name a fixed version, or a digest".to_owned()))
+            }
+            (Some(allowed), tag) => {
+                let also = tag.map(|tag| format!(", with another tag than {}", quoted(tag))).unwrap_or_default();
+                let hint = format!("use one that matches {}{also}", alternatives(allowed));
+                Some((format!("the image \"{shown}\" is not one that this site allows"), hint))
+            }
+        }
+    }
+}
+
+/// Each image that the user names, with the container or volume that has it. KubeRay's own containers repeat these.
+fn images<'a>(group: &PodGroup<'a>) -> impl Iterator<Item = (&'a str, Text<'a>)> {
+    let containers = group.containers.iter().filter_map(|container| Some((container.name, container.written?.image())));
+    containers.chain(group.spec.volumes().iter().map(|volume| (volume.name().as_str(), volume.image().reference())))
+}
+
+/// `None` for a digest alone.
+fn tag(image: &str) -> Option<&str> {
+    let (name, digest) = image.split_once('@').map_or((image, None), |(name, digest)| (name, Some(digest)));
+    let written = name.rsplit_once(':').map(|(_, tag)| tag).filter(|tag| !tag.contains('/'));
+    written.or(digest.is_none().then_some("latest"))
+}
+
+/// `ubuntu` is `docker.io/library/ubuntu`.
+fn with_docker_hub(image: &str) -> String {
+    let path = match image.split_once('/') {
+        Some(("docker.io" | "index.docker.io", path)) => path,
+        Some((host, _)) if host.contains(['.', ':']) || host == "localhost" => return image.to_owned(),
+        // No repository has a capital letter, so this too is read as a host.
+        Some((host, _)) if host.contains(char::is_uppercase) => return image.to_owned(),
+        _ => image,
+    };
+    format!("docker.io/{}{path}", if path.contains('/') { "" } else { "library/" })
+}
+
+impl Display for Images {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("images")?;
+        if let Some(allowed) = &self.allow {
+            write!(formatter, " that match {}", alternatives(allowed))?;
+        }
+        if !self.deny_tags.is_empty() {
+            write!(formatter, " without the tag {}", alternatives(&self.deny_tags))?;
+        }
+        Ok(())
+    }
+}

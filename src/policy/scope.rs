@@ -1,0 +1,89 @@
+//! A policy's `match`: the workloads that it applies to.
+
+use std::fmt::{self, Display};
+
+use serde::Deserialize;
+
+use crate::model::facts::CLUSTER_WIDE;
+use crate::model::values::pattern::{Pattern, any_matches};
+use crate::model::values::selector::Selector;
+use crate::model::wording::{alternatives, pick_one, quoted};
+use crate::model::{Facts, Kind, Map, Text};
+
+/// Each part that is given must match.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Scope {
+    kinds: Option<Vec<KindName>>,
+    namespaces: Option<Vec<Pattern>>,
+    namespace_selector: Option<Selector>,
+    selector: Option<Selector>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+struct KindName(Kind);
+
+/// All that a scope looks at.
+#[derive(Clone, Copy)]
+pub struct Candidate<'a> {
+    pub kind: Kind,
+    pub namespace: Option<&'a str>,
+    /// `None` if they may be incomplete. Any selector then matches.
+    pub labels: Option<Map<'a, Text<'a>>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Applies {
+    Yes,
+    /// It depends on the labels of a namespace that is not among the facts.
+    Perhaps,
+}
+
+impl Scope {
+    pub(super) fn kinds(&self) -> impl Iterator<Item = Kind> + Clone {
+        Kind::ALL.into_iter().filter(|kind| self.kinds.as_ref().is_none_or(|kinds| kinds.contains(&KindName(*kind))))
+    }
+
+    pub fn applies(&self, Candidate { kind, namespace, labels }: Candidate<'_>, facts: &Facts) -> Option<Applies> {
+        let matches = self.kinds().any(|known| known == kind)
+            && self.namespaces.as_ref().is_none_or(|patterns| any_matches(patterns, namespace))
+            && self
+                .selector
+                .as_ref()
+                .zip(labels)
+                .is_none_or(|(selector, own)| selector.matches(|key| own.get(key)?.get()));
+        let Some(selector) = self.namespace_selector.as_ref().filter(|_| matches) else {
+            return matches.then_some(Applies::Yes);
+        };
+        match facts.namespaces.get(CLUSTER_WIDE, namespace?) {
+            Some(known) => selector.matches(|key| known.labels.get(key).map(Box::as_ref)).then_some(Applies::Yes),
+            None => Some(Applies::Perhaps),
+        }
+    }
+}
+
+impl Display for Scope {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "It applies to any {}", alternatives(self.kinds()))?;
+        if let Some(selector) = &self.selector {
+            write!(formatter, " with the labels {selector}")?;
+        }
+        if let Some(patterns) = &self.namespaces {
+            write!(formatter, " in the namespace {}", alternatives(patterns))?;
+        }
+        if let Some(selector) = &self.namespace_selector {
+            write!(formatter, " whose namespace has the labels {selector}")?;
+        }
+        formatter.write_str(".")
+    }
+}
+
+impl TryFrom<String> for KindName {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let unknown = || format!("{} is no kind here; {}", quoted(&name), pick_one(&name, Kind::ALL.map(Kind::name)));
+        Kind::ALL.into_iter().find(|kind| kind.name() == name).map(Self).ok_or_else(unknown)
+    }
+}

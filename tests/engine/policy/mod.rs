@@ -1,0 +1,36 @@
+//! Site policy.
+
+mod forms;
+mod mistakes;
+mod updates;
+
+use anteroom::engine::{Engine, Request, Verdict, with_request};
+use anteroom::model::Kind;
+use anteroom::rules::example::healthy;
+use serde_json::Value;
+
+use crate::sized::{container, sized, with, workers};
+use crate::{configured, kind_of};
+
+/// An engine with one policy, `site/p`, which has these keys.
+fn with_policy(keys: &str) -> Engine {
+    configured(&format!("policies: [{{id: site/p, {keys}}}]"))
+}
+
+fn verdict_for(engine: &Engine, user: Option<&str>, object: &Value, old: Option<&Value>) -> Verdict {
+    with_request(kind_of(object), None, object, old, |request| engine.validate(&Request { user, ..*request }))
+}
+
+/// Each finding of a policy, as `severity field`.
+fn outline(verdict: &Verdict) -> Vec<String> {
+    let of_site = verdict.findings.iter().filter(|finding| finding.rule.id == "site/p");
+    of_site.map(|finding| format!("{} {}", finding.severity, finding.field)).collect()
+}
+
+fn judged(engine: &Engine, object: &Value, old: Option<&Value>) -> Vec<String> {
+    outline(&verdict_for(engine, None, object, old))
+}
+
+fn message(engine: &Engine, object: &Value) -> String {
+    verdict_for(engine, None, object, None).findings[0].message.clone()
+}
