@@ -1,0 +1,161 @@
+//! What bash makes of a script, without running any of it.
+//!
+//! brush-parser finds the tokens and judges the grammar. Its time and its stack grow faster than its input, so whatever
+//! is long or deeply nested is left unread.
+
+mod commands;
+#[cfg(test)]
+mod tests;
+mod word;
+
+use std::borrow::Cow;
+use std::cell::Cell;
+
+use brush_parser::{ParseError, ParserOptions, Token, TokenizerError};
+
+pub use word::{Unknown, Word};
+
+/// Stands in a script for text that is not known, such as a value from a Secret.
+pub const UNKNOWN: char = '\u{fffc}';
+
+const MAX_BYTES: usize = 64 << 10;
+const MAX_TOKENS: usize = 4_000;
+/// Of those that may hold others, since the tokenizer recurses into each.
+const MAX_SUBSTITUTIONS: usize = 32;
+
+/// The value of a variable, if it is known.
+pub type Variables<'v> = &'v dyn Fn(&str) -> Option<String>;
+
+/// A simple command, without its redirections and the assignments before it.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Command<'t> {
+    pub words: Vec<Word<'t>>,
+    pub end: End,
+    /// It lies in a condition, a loop, a function or brackets.
+    pub is_nested: bool,
+    /// Where its first redirection starts, in characters.
+    pub redirection: Option<usize>,
+}
+
+/// What follows a command.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum End {
+    /// `;`, a line break, a closing bracket or nothing.
+    #[default]
+    Sequence,
+    And,
+    Or,
+    Pipe,
+    Background,
+}
+
+/// Why a script has no commands to show. Positions are in characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unreadable {
+    /// A quotation or substitution is never closed.
+    Unclosed { opener: &'static str, at: Option<usize> },
+    /// Bash's grammar does not allow what stands here or, with no position, the script's end.
+    Misplaced { at: Option<usize> },
+    /// It is past a limit, and may well be sound.
+    TooComplex,
+}
+
+/// Reads the scripts of one object, which share its limits.
+#[derive(Default)]
+pub struct Shell {
+    bytes: Cell<usize>,
+    tokens: Cell<usize>,
+}
+
+impl Shell {
+    /// The simple commands of `script`, in the order in which they are written.
+    pub fn read<'t>(&self, script: &'t str, variables: Variables) -> Result<Vec<Command<'t>>, Unreadable> {
+        spend(&self.bytes, script.len(), MAX_BYTES)?;
+        if let Some(command) = commands::plain(script) {
+            return Ok(Vec::from_iter((!command.words.is_empty()).then_some(command)));
+        }
+        if compound_substitutions(script) > MAX_SUBSTITUTIONS {
+            return Err(Unreadable::TooComplex);
+        }
+        let options = ParserOptions { enable_extended_globbing: false, ..ParserOptions::default() };
+        let tokens = brush_parser::uncached_tokenize_str(script, &options.tokenizer_options()).map_err(unclosed)?;
+        spend(&self.tokens, tokens.len(), MAX_TOKENS)?;
+        // This bounds the nesting, so it comes before the grammar.
+        let commands = commands::of(&tokens, variables)?;
+        match brush_parser::parse_tokens(&tokens, &options) {
+            Ok(_) => Ok(commands),
+            // Bash has forms that brush-parser lacks, such as `select`. They need a compound command.
+            Err(_) if tokens.iter().any(is_beyond_the_grammar) => Err(Unreadable::TooComplex),
+            Err(ParseError::ParsingNear(position)) => Err(Unreadable::Misplaced { at: Some(position.index) }),
+            Err(_) => Err(Unreadable::Misplaced { at: None }),
+        }
+    }
+}
+
+fn spend(spent: &Cell<usize>, amount: usize, limit: usize) -> Result<(), Unreadable> {
+    spent.set(spent.get().saturating_add(amount));
+    if spent.get() > limit { Err(Unreadable::TooComplex) } else { Ok(()) }
+}
+
+/// How many substitutions hold more than a name.
+fn compound_substitutions(script: &str) -> usize {
+    let is_compound = |after: &&str| match after.split_at_checked(1) {
+        Some(("{", inside)) => !inside[word::name_length(inside)..].starts_with('}'),
+        Some((opener, _)) => matches!(opener, "(" | "["),
+        None => false,
+    };
+    script.split('$').skip(1).filter(is_compound).count()
+}
+
+fn is_beyond_the_grammar(token: &Token) -> bool {
+    matches!(token.to_str(), "select" | "shopt" | "alias" | "case" | "[[" | "<<" | "<<-")
+}
+
+fn unclosed(error: TokenizerError) -> Unreadable {
+    let (opener, at) = match error {
+        TokenizerError::UnterminatedSingleQuote(at) | TokenizerError::UnterminatedAnsiCQuote(at) => ("'", Some(at)),
+        TokenizerError::UnterminatedDoubleQuote(at) => ("\"", Some(at)),
+        TokenizerError::UnterminatedBackquote(at) => ("`", Some(at)),
+        TokenizerError::UnterminatedVariable => ("${", None),
+        TokenizerError::UnterminatedCommandSubstitution | TokenizerError::UnterminatedExpansion => ("$(", None),
+        // Bash forgives the rest: a last backslash, and a here-document that has no end.
+        _ => return Unreadable::TooComplex,
+    };
+    Unreadable::Unclosed { opener, at: at.map(|position| position.index) }
+}
+
+/// Whether bash reads `text` as just that, wherever in a word it stands.
+pub fn is_literal(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./:,=@%+^".contains(&byte))
+}
+
+/// `text` as one word that bash leaves as it is.
+pub fn quote(text: &str) -> Cow<'_, str> {
+    if is_literal(text) && !text.is_empty() { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")).into() }
+}
+
+/// Whether `program` is the name or the path of a shell.
+pub fn is_shell(program: &str) -> bool {
+    matches!(program.rsplit('/').next(), Some("sh" | "bash" | "dash" | "ash" | "zsh"))
+}
+
+/// The index of the script in a command line such as `bash -lc -- SCRIPT`.
+pub fn script_index<'w>(words: impl IntoIterator<Item = &'w str>) -> Option<usize> {
+    let mut words = words.into_iter().enumerate();
+    words.next().filter(|(_, program)| is_shell(program))?;
+    let mut is_inline = false;
+    while let Some((index, word)) = words.next() {
+        match word.strip_prefix(['-', '+']) {
+            Some("-") => return words.next().filter(|_| is_inline).map(|(index, _)| index),
+            Some(long) if long.starts_with('-') => {}
+            Some(letters) => {
+                is_inline |= letters.contains('c');
+                if letters.contains(['o', 'O']) {
+                    words.next();
+                }
+            }
+            None => return is_inline.then_some(index),
+        }
+    }
+    None
+}
