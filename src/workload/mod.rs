@@ -9,6 +9,8 @@ mod group;
 pub mod jobset;
 pub mod ray;
 mod ray_groups;
+pub mod ray_resources;
+pub mod ray_start;
 pub mod size;
 mod sized_pod;
 #[cfg(test)]
@@ -20,6 +22,7 @@ pub use group::{Dependency, Hostnames, PodContainer, PodCount, PodGroup, Role};
 pub use sized_pod::{SizedContainer, SizedPod};
 
 use crate::model::kinds::{AnyObject, JobSetSpec, ObjectMeta, RayCronJobSpec, RayJobSpec, RayServiceSpec};
+use crate::model::values::shell::Shell;
 use crate::model::{Field, Kind, Node, Opaque, Target, Text};
 
 /// The API server keeps this much of a `generateName`, and adds five characters.
@@ -49,6 +52,8 @@ pub struct Workload<'a> {
     pub ray_cluster: Option<ray::Cluster<'a>>,
     /// In the order in which they are written: for Ray the head, the workers, then the submitter.
     pub groups: Vec<PodGroup<'a>>,
+    /// Reads its scripts, within one budget for all of them.
+    pub shell: Shell,
     spec: Node<'a>,
     origin: Origin<'a>,
 }
@@ -83,7 +88,7 @@ impl<'a> Workload<'a> {
             _ => ray_groups::groups(ray_cluster.as_ref(), ray_job, target),
         };
         let namespace = metadata.namespace().non_empty().or(origin.namespace);
-        Self { kind, metadata, name, namespace, ray_job, ray_cluster, groups, spec, origin }
+        Self { kind, metadata, name, namespace, ray_job, ray_cluster, groups, shell: Shell::default(), spec, origin }
     }
 
     /// The spec, as the type of its kind.

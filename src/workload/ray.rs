@@ -7,6 +7,7 @@ use crate::model::kinds::{
     WorkerGroupSpec,
 };
 use crate::model::target::kuberay;
+use crate::model::values::ray_release::RayRelease;
 use crate::model::values::ray_version::RayImage;
 use crate::model::{Field, Kind, List, Map, Target, Text};
 
@@ -47,6 +48,9 @@ pub struct Cluster<'a> {
     pub head: Group<'a>,
     /// The head's variable that switches autoscaler v2 on.
     pub v2_by_env: Option<EnvVar<'a>>,
+    /// The head's `RAY_USE_TLS` and `RAY_AUTH_MODE`, which every other container must match.
+    pub own_tls: Option<EnvVar<'a>>,
+    pub own_auth_mode: Option<EnvVar<'a>>,
     pub head_image: Option<RayImage<'a>>,
     pub autoscaling: bool,
     /// `autoscalerOptions.version` is `v2`, whether or not the autoscaler runs.
@@ -129,6 +133,8 @@ impl<'a> Cluster<'a> {
             name_length: name.len() + suffix.len(),
             head,
             v2_by_env: None,
+            own_tls: None,
+            own_auth_mode: None,
             head_image: head.ray.and_then(|ray| RayImage::parse(ray.image().as_str())),
             autoscaling: spec.enable_in_tree_autoscaling().is_true(),
             asks_for_v2: spec.autoscaler_options().version() == "v2",
@@ -142,6 +148,8 @@ impl<'a> Cluster<'a> {
         };
         let is_on = |variable: &EnvVar<'_>| matches!(variable.value().as_str(), "1" | "true");
         cluster.v2_by_env = cluster.head_variable(AUTOSCALER_V2_ENV).filter(is_on);
+        cluster.own_tls = cluster.head_variable("RAY_USE_TLS");
+        cluster.own_auth_mode = cluster.head_variable("RAY_AUTH_MODE");
         cluster.overwrites_commands = cluster.annotation(OVERWRITE_COMMAND).is_some_and(says_true);
         cluster
     }
@@ -158,6 +166,19 @@ impl<'a> Cluster<'a> {
     /// The variable of the head's Ray container that KubeRay finds when it looks for `name`.
     pub fn head_variable(&self, name: &str) -> Option<EnvVar<'a>> {
         variables_named(self.head.ray?.env(), &[name]).next()
+    }
+
+    /// The Ray in the image of `group`, which is the head's if it names none.
+    pub fn release(&self, group: &Group<'a>) -> RayRelease {
+        let image = [group, &self.head].into_iter().find_map(|group| group.ray?.image().non_empty());
+        RayRelease::of(image.unwrap_or_default(), self.spec.ray_version().as_str())
+    }
+
+    pub fn autoscaler_release(&self) -> RayRelease {
+        match self.spec.autoscaler_options().image().non_empty() {
+            Some(image) => RayRelease::of(image, self.spec.ray_version().as_str()),
+            None => self.release(&self.head),
+        }
     }
 
     pub fn uses_kubernetes_auth(&self) -> bool {

@@ -78,8 +78,10 @@ fn added_containers<'a>(cluster: &Cluster<'a>, group: &Group<'a>) -> Vec<PodCont
         added.push(autoscaler.with_options(cluster.spec.autoscaler_options()));
     }
     if cluster.has_collector() {
-        let collector = PodContainer::added(COLLECTOR, Phase::Main, None);
         let options = cluster.spec.history_server_options().collector_options();
+        let size: fn() -> Size<'static> =
+            || Size { requests: cpu_and_memory(50, 64), limits: cpu_and_memory(200, 256) };
+        let collector = PodContainer::added(COLLECTOR, Phase::Main, (!options.resources().is_set()).then_some(size));
         // Every Pod gets the same options, so they are judged once, with the head.
         added.push(if group.is_head { collector.with_options(options) } else { collector });
     }

@@ -3,6 +3,8 @@
 mod children;
 mod cluster;
 mod parents;
+mod start;
+mod submit;
 mod updates;
 
 use anteroom::engine::Engine;

@@ -9,6 +9,7 @@ mod finalizers;
 mod labels;
 mod ports;
 pub mod service;
+mod shell;
 mod values;
 
 pub use amounts::{respelt, well_formed, written};
@@ -18,4 +19,5 @@ pub use finalizers::{built_in_finalizers, finalizers};
 pub use labels::{annotation_key, expression};
 pub use labels::{annotations, label, label_key, labels, selector};
 pub use ports::{PORTS, PROTOCOLS, port_reference};
+pub use shell::shell_error;
 pub use values::*;

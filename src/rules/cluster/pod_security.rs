@@ -8,7 +8,7 @@ use crate::model::kinds::{Container, LifecycleHandler, SecurityContext};
 use crate::rules::pod::APP_ARMOR_ANNOTATION;
 use crate::rules::prelude::*;
 use crate::workload::SizedContainer;
-use crate::workload::ray::{AUTOSCALER, SUBMITTER};
+use crate::workload::ray::{AUTOSCALER, COLLECTOR, SUBMITTER};
 
 /// The minor version of Kubernetes to go by when neither the namespace nor the target names one.
 const ASSUMED_MINOR: u16 = 34;
@@ -84,7 +84,7 @@ fn pod_security(pod: &SizedPod, report: &mut Report) {
     for sized in pod
         .containers
         .iter()
-        .filter(|sized| !sized.container.is_added || [AUTOSCALER, SUBMITTER].contains(&sized.container.name))
+        .filter(|sized| !sized.container.is_added || [AUTOSCALER, COLLECTOR, SUBMITTER].contains(&sized.container.name))
     {
         if let Some(container) = sized.container.written {
             standard.check_container(container);
@@ -251,6 +251,9 @@ impl<'a> Standard<'_, 'a, '_> {
         }
         let settings = lacking.join(", ");
         let hint = match own {
+            _ if sized.container.name == COLLECTOR && sized.container.is_added => {
+                "KubeRay gives the collector no securityContext, so use a namespace of the level baseline".to_owned()
+            }
             Some(_) => format!("set {settings}"),
             None if sized.container.name == AUTOSCALER => {
                 format!("in autoscalerOptions.securityContext set {settings}")

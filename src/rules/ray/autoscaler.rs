@@ -287,34 +287,11 @@ fn empty_image(&Autoscaler { cluster, options }: &Autoscaler, report: &mut Repor
 }
 
 rule! {
-    /// In a cluster that autoscales, nothing says how many CPUs a group has.
-    ///
-    /// The autoscaler reads that from the RayCluster, and exits if any group lacks it.
-    Warn "ray/autoscaler-cpu",
-    checks: [RayNode => cpu],
-    example: Example::at(example::WORKER_CONTAINER)
-        .given(ENABLED)
-        .bad("resources: null")
-        .good("resources: {limits: {cpu: 2}}").finds(".resources"),
-}
-
-fn cpu(&RayNode { cluster, group, ray, .. }: &RayNode, report: &mut Report) {
-    if !cluster.autoscaling {
-        return;
-    }
-    let resources = ray.resources();
-    let in_container = resources.limits().get("cpu").or_else(|| resources.requests().get("cpu"));
-    if in_container.is_none() && group.param("num-cpus").or_else(|| group.resource("CPU")).is_none() {
-        let message = "the autoscaler cannot tell how many CPUs this group has, so it exits and nothing scales";
-        report.problem(resources, message, "add a cpu limit or request, or num-cpus in rayStartParams");
-    }
-}
-
-rule! {
     /// A block of options has no effect, because the setting that switches it on is missing.
     ///
     /// That is `autoscalerOptions` without `enableInTreeAutoscaling`, `authOptions` without `mode`, Redis fault
     /// tolerance without `redisAddress`, or `ingressOptions` without `enableIngress`.
+    /// `enableInTreeAutoscaling: false` is taken as meant.
     Warn "ray/option-inert",
     checks: [
         Autoscaler => inert,
@@ -328,8 +305,11 @@ rule! {
 }
 
 fn inert(&Autoscaler { cluster, options }: &Autoscaler, report: &mut Report) {
-    if !cluster.autoscaling && cluster.is_created && checks::set_keys(options).next().is_some() {
-        let hint = "set enableInTreeAutoscaling to true, or remove them";
+    if !cluster.spec.enable_in_tree_autoscaling().is_set()
+        && cluster.is_created
+        && checks::set_keys(options).next().is_some()
+    {
+        let hint = "set enableInTreeAutoscaling to true, or to false if that is meant";
         report.problem(options, "the autoscaler is off, so its options have no effect", hint);
     }
 }

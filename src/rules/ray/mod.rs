@@ -1,20 +1,25 @@
 //! Rules for a Ray cluster, whether it stands alone or is embedded in another kind.
 
 mod autoscaler;
+mod autoscaler_config;
+mod embedded;
 pub(super) mod fault_tolerance;
-mod flags;
 mod groups;
 mod head_service;
+mod head_size;
 mod history;
 mod ingress;
 pub(super) mod names;
 mod network_policy;
+mod own_security;
 mod params;
 mod pods;
 pub(super) mod ports;
 mod resources;
 mod rocksdb;
+mod room;
 mod security;
+mod start;
 mod subjects;
 pub(super) mod updates;
 mod upgrade;

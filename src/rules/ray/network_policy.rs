@@ -173,3 +173,45 @@ fn port(entry: NetworkPolicyPort, report: &mut Report) {
         }
     }
 }
+
+rule! {
+    /// `networkPolicy` denies egress, and no rule lets a worker group reach DNS.
+    ///
+    /// KubeRay allows only traffic within the Ray cluster, and workers find the head by its Service's name. Another
+    /// NetworkPolicy may allow DNS, so this only warns.
+    Warn "ray/network-policy-dns",
+    checks: [NetworkPolicy => dns],
+    example: OPTIONS
+        .bad("mode: DenyAll")
+        .good("mode: DenyAll\nworker: {egressRules: [{ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]}]}")
+        .finds("spec.networkPolicy"),
+    since: kuberay(1, 7),
+}
+
+fn dns(policy: &NetworkPolicy, report: &mut Report) {
+    let options = policy.options;
+    if options.mode() == "DenyAllIngress"
+        || !policy.cluster.is_created
+        || !report.target().is_on(Gate::RayClusterNetworkPolicy)
+    {
+        return;
+    }
+    // OpenShift's DNS Pods listen on 5353, and a named port may be any.
+    let is_dns = |port: NetworkPolicyPort| {
+        let range = port.port().number().map(|first| first..=port.end_port().or(first));
+        port.protocol() == "UDP" && range.is_none_or(|range| range.contains(&53) || range.contains(&5353))
+    };
+    let allows = |rules: NetworkRules| {
+        rules.egress_rules().iter().any(|rule| rule.ports().is_empty() || rule.ports().iter().any(is_dns))
+    };
+    let own = options
+        .worker_groups()
+        .iter()
+        .map(|group| (group.group_name().as_str(), allows(NetworkRules::view(group.node()))));
+    let (own, shared) = (own.collect::<std::collections::BTreeMap<_, _>>(), allows(options.worker()));
+    if let Some(name) = policy.group_names().find(|name| !own.get(name.as_str()).copied().unwrap_or(shared)) {
+        let message =
+            format_args!("no egress rule lets the group {name} reach DNS, so its workers cannot find the head");
+        report.problem(options, message, "allow port 53 over UDP and TCP in its egressRules");
+    }
+}

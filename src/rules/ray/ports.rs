@@ -53,7 +53,8 @@ rule! {
     /// A named port is not the one that Ray listens on.
     ///
     /// Declaring a port does not move Ray to it: `rayStartParams` does, through `port`, `dashboard-port`,
-    /// `ray-client-server-port` and `metrics-export-port`. Nor does such a parameter move KubeRay's default ports.
+    /// `ray-client-server-port` and `metrics-export-port`. Nor does such a parameter move KubeRay's default ports. A
+    /// `metrics` port other than 8080 is taken for the application's own.
     Warn "ray/port-mismatch",
     checks: [RayNode => declared_mismatch, RayNode => default_mismatch],
     example: Example::at(example::HEAD_CONTAINER)
@@ -65,6 +66,8 @@ fn declared_mismatch(node: &RayNode, report: &mut Report) {
     let mut command = None;
     for port in node.ray.ports() {
         let (flag, default) = match (port.name().as_str(), node.group.is_head) {
+            // Any other port of this name may be the application's own.
+            ("metrics", _) if port.container_port().or(0) != METRICS => continue,
             ("metrics", _) => ("metrics-export-port", METRICS),
             ("dashboard", true) => ("dashboard-port", DASHBOARD),
             ("gcs" | "gcs-server" | "redis", true) => ("port", GCS),

@@ -1,24 +1,20 @@
 //! What Ray is told that a node has, against what its container is given.
 
-use super::params::Params;
+use super::start::Start;
 use super::subjects::RayNode;
 use crate::model::target::kuberay;
 use crate::rules::prelude::*;
 use crate::workload::ray::mount_at;
+use crate::workload::ray_start::Source;
 
 const WORKER: Example = Example::at(example::WORKER);
 const SMALLEST_OBJECT_STORE: i64 = 75 << 20;
 
 impl<'a> RayNode<'a> {
-    /// The container's limit, unless it is malformed or 0, which stands for none.
-    fn limit(&self, resource: &str) -> Option<Quantity> {
-        self.ray.resources().limits().get(resource)?.get().filter(|limit| limit.is_positive())
-    }
-
     /// An entry of the group's `resources`, if it is a quantity.
-    fn stated(&self, resource: &str) -> Option<(Text<'a>, Quantity)> {
+    fn stated(&self, resource: &str) -> Option<(Opaque<'a>, Quantity)> {
         let field = self.group.resource(resource)?;
-        Some((field, field.as_str().parse().ok()?))
+        Some((Opaque::view(field.node()), field.as_str().parse().ok()?))
     }
 
     /// The size of `/dev/shm`, if it is an `emptyDir` in memory that has one.
@@ -55,8 +51,10 @@ impl<'a> RayNode<'a> {
     }
 }
 
-fn param<'a>(params: &Params<'a>, flag: &str) -> Option<(Text<'a>, Quantity)> {
-    params.number(flag).map(|(field, number)| (field, number.into()))
+/// A flag that the user wrote as a parameter or in a command, and not in the group's `resources`.
+fn param<'a>(start: &Start<'a>, flag: &str) -> Option<(Opaque<'a>, Quantity)> {
+    let is_stated = |field: &Opaque| field.node().parent().is_some_and(|parent| parent.key() == "resources");
+    start.number(flag).filter(|(field, _)| !is_stated(field)).map(|(field, number)| (field, number.into()))
 }
 
 rule! {
@@ -70,7 +68,8 @@ rule! {
 }
 
 fn quantities(node: &RayNode, report: &mut Report) {
-    if let Some((field, amount)) = node.stated("memory")
+    if let Some(field) = node.group.resource("memory")
+        && let Ok(amount) = field.as_str().parse::<Quantity>()
         && let Some(number) = field.as_str().strip_suffix('m')
         && amount.is_positive()
         && amount < (1 << 20).into()
@@ -78,9 +77,10 @@ fn quantities(node: &RayNode, report: &mut Report) {
         let message = format_args!("{field} is in thousandths of a byte, so Ray takes the node to have no memory");
         report.problem(field, message, format_args!("write {}", quoted(&format!("{number}Mi"))));
     }
+    let also = if node.cluster.autoscaling { " and the autoscaler may exit" } else { "" };
     for (_, amount) in node.group.resources.iter() {
         if amount.as_str().parse::<Quantity>().is_err() {
-            let message = format_args!("{amount} is no quantity, so KubeRay drops this resource");
+            let message = format_args!("{amount} is no quantity, so KubeRay drops this resource{also}");
             report.problem(amount, message, "write a number, with a suffix such as Gi if it needs one");
         }
     }
@@ -91,33 +91,35 @@ rule! {
     ///
     /// The object store lives in `/dev/shm` and counts towards the memory limit. Ray exits if it is larger than the
     /// limit. If it is larger only than `/dev/shm`, Ray exits above 10 GB, and otherwise keeps it on disk.
-    Warn "ray/object-store-memory",
-    checks: [Params => object_store],
+    /// Only a size below the minimum is denied.
+    Deny "ray/object-store-memory",
+    checks: [Start => object_store],
     example: WORKER
-        .bad("rayStartParams: {object-store-memory: \"16000000000\"}")
+        .bad("rayStartParams: {object-store-memory: \"2048\"}")
         .good("rayStartParams: {object-store-memory: \"2000000000\"}").finds(".rayStartParams[object-store-memory]"),
 }
 
-fn object_store(params: &Params, report: &mut Report) {
-    let Some((field, size)) = param(params, "object-store-memory") else { return };
-    let (node, shown) = (params.node, size.in_bytes());
+fn object_store(start: &Start, report: &mut Report) {
+    let Some((field, size)) = param(start, "object-store-memory") else { return };
+    let (node, shown) = (start.node, size.in_bytes());
     if size < SMALLEST_OBJECT_STORE.into() {
-        let message = format_args!("the size is in bytes and {size} is below Ray's minimum, so ray start exits");
-        report.problem(field, message, format_args!("use {SMALLEST_OBJECT_STORE} or more"));
-    } else if node.group.params.get("plasma-directory").is_some() {
+        let is_certain = node.variable("RAY_OVERRIDE_RESOURCES").is_none();
+        let (source, hint) = (Source { field, is_written: true }, format_args!("use {SMALLEST_OBJECT_STORE} or more"));
+        start.exits(is_certain, source, "the size is in bytes and is below Ray's minimum of 75Mi", hint, report);
+    } else if !start.line.lacks("plasma-directory") {
         // The store is then a file, of any size.
     } else if let Some(limit) = node.limit("memory").filter(|limit| size > *limit) {
         let message = format_args!(
             "an object store of {shown} exceeds the memory limit of {}, so ray start exits",
             limit.in_bytes()
         );
-        report.problem(field, message, "raise the limit, or remove the parameter to have Ray take 30% of it");
+        report.warning(field, message, "raise the limit, or remove the parameter to have Ray take 30% of it");
     } else if let Some(room) = node.shared_memory().filter(|room| size > *room) {
         let message = format_args!(
             "an object store of {shown} exceeds the {} of /dev/shm, so ray start exits or keeps it on slow disk",
             room.in_bytes()
         );
-        report.problem(
+        report.warning(
             field,
             message,
             "lower it, or enlarge /dev/shm through a memory limit or its volume's sizeLimit",
@@ -131,13 +133,13 @@ rule! {
     /// It then admits tasks until the container is killed.
     Warn "ray/memory-above-limit",
     checks: [
-        Params => |params, report| memory(params.node, param(params, "memory"), report),
+        Start => |start, report| memory(start.node, param(start, "memory"), report),
         RayNode => |node, report| memory(node, node.stated("memory"), report),
     ],
     example: WORKER.bad("resources: {memory: 16Gi}").good("resources: {memory: 8Gi}").finds(".resources[memory]"),
 }
 
-fn memory(node: &RayNode, told: Option<(Text, Quantity)>, report: &mut Report) {
+fn memory(node: &RayNode, told: Option<(Opaque, Quantity)>, report: &mut Report) {
     if let Some((field, told)) = told
         && let Some(limit) = node.limit("memory").filter(|limit| told > *limit)
     {
@@ -154,14 +156,14 @@ rule! {
     /// The tasks that it admits are then throttled. That can be meant, for tasks that mostly wait.
     Warn "ray/cpus-above-limit",
     checks: [
-        Params => |params, report| cpus(params.node, param(params, "num-cpus"), report),
+        Start => |start, report| cpus(start.node, param(start, "num-cpus"), report),
         RayNode => |node, report| cpus(node, node.stated("CPU"), report),
     ],
     example: WORKER.bad("rayStartParams: {num-cpus: \"16\"}").good("rayStartParams: {num-cpus: \"2\"}")
         .finds(".rayStartParams[num-cpus]"),
 }
 
-fn cpus(node: &RayNode, told: Option<(Text, Quantity)>, report: &mut Report) {
+fn cpus(node: &RayNode, told: Option<(Opaque, Quantity)>, report: &mut Report) {
     if let Some((field, told)) = told
         && let Some(limit) = node.limit("cpu").filter(|limit| told.units() > limit.units())
     {
@@ -178,14 +180,14 @@ rule! {
     /// container that is privileged, has a device claim, or chooses its devices by a variable.
     Warn "ray/gpus-above-limit",
     checks: [
-        Params => |params, report| gpus(params.node, param(params, "num-gpus"), report),
+        Start => |start, report| gpus(start.node, param(start, "num-gpus"), report),
         RayNode => |node, report| gpus(node, node.stated("GPU"), report),
     ],
     example: WORKER.bad("rayStartParams: {num-gpus: \"4\"}").good("rayStartParams: {num-gpus: \"0\"}")
         .finds(".rayStartParams[num-gpus]"),
 }
 
-fn gpus(node: &RayNode, told: Option<(Text, Quantity)>, report: &mut Report) {
+fn gpus(node: &RayNode, told: Option<(Opaque, Quantity)>, report: &mut Report) {
     if let Some((field, told)) = told.filter(|(_, told)| told.is_positive())
         && let Some(given) = node.gpus().filter(|given| told > *given)
     {

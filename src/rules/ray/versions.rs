@@ -9,10 +9,34 @@ use crate::workload::ray::Cluster;
 /// From this `rayVersion` on, KubeRay probes one HTTP endpoint that earlier releases of Ray lack.
 const UNIFIED_PROBE: RayVersion = RayVersion::new(2, 53, 0);
 
+/// The releases from which KubeRay does or allows something else: job metadata, tokens, the probe, Kubernetes' tokens
+/// and priorities.
+const THRESHOLDS: [u64; 5] = [6, 52, UNIFIED_PROBE.minor, 55, 56];
+
+pub fn has_unified_probe(stated: Option<RayVersion>, target: &Target) -> bool {
+    stated >= Some(UNIFIED_PROBE) && target.has(kuberay(1, 6))
+}
+
+/// The minor version of Python 3 in an official image. A tag that names none has its release's default.
+fn python<'a>(image: RayImage<'a>, name: &str) -> Option<&'a str> {
+    let name = name.strip_prefix("docker.io/").unwrap_or(name);
+    let default = match image.ray.minor {
+        _ if image.ray.major != 2 || !name.starts_with("rayproject/") || name.starts_with("rayproject/ray-llm:") => {
+            None
+        }
+        7..=9 => Some("8"),
+        10..=51 => Some("9"),
+        53..=61 => Some("10"),
+        _ => None,
+    };
+    image.python.or(default)
+}
+
 rule! {
     /// A worker group's image has another version of Ray or Python than the head's.
     ///
-    /// Ray refuses to join such a head. Only the tags of official images are compared.
+    /// Ray refuses to join such a head. Only the tags of official images are compared. One without `-py3xx` has the
+    /// default Python of its release.
     Warn "ray/worker-version",
     checks: [RayNode => worker_version],
     example: Example::at(example::WORKER_CONTAINER).bad("image: rayproject/ray:2.52.0").good("image: rayproject/ray:2.56.0-gpu")
@@ -22,11 +46,14 @@ rule! {
 fn worker_version(&RayNode { cluster, group, ray, .. }: &RayNode, report: &mut Report) {
     let Some(head) = cluster.head_image.filter(|_| !group.is_head) else { return };
     let Some(worker) = RayImage::parse(ray.image().as_str()) else { return };
+    let head_name = cluster.head.ray.map_or("", |head| head.image().as_str());
     let outcome = "so they exit instead of joining";
     if worker.ray != head.ray {
         let message = format_args!("these workers run Ray {} and the head {}, {outcome}", worker.ray, head.ray);
         report.problem(ray.image(), message, format_args!("use a {} tag", head.ray));
-    } else if let Some((theirs, heads)) = worker.python.zip(head.python).filter(|(theirs, heads)| theirs != heads) {
+    } else if let Some((theirs, heads)) =
+        python(worker, ray.image().as_str()).zip(python(head, head_name)).filter(|(theirs, heads)| theirs != heads)
+    {
         let message = format_args!("these workers run Python 3.{theirs} and the head 3.{heads}, {outcome}");
         report.problem(ray.image(), message, format_args!("use a py3{heads} tag"));
     }
@@ -36,7 +63,7 @@ rule! {
     /// `rayVersion` names another release than the head's image.
     ///
     /// KubeRay trusts the field when it chooses probes and allows features. From 2.53 it probes an endpoint that older
-    /// images lack. Only the tag of an official image is compared, and a patch number may differ.
+    /// images lack. Only the tag of an official image is compared, and only a difference that KubeRay acts on counts.
     Warn "ray/version-mismatch",
     checks: [Cluster => stated_version],
     example: Example::at(example::CLUSTER_SPEC).bad("rayVersion: 2.46.0").good("rayVersion: 2.56.0")
@@ -47,17 +74,42 @@ fn stated_version(cluster: &Cluster, report: &mut Report) {
     let Some(RayImage { ray: actual, .. }) = cluster.head_image.filter(|_| cluster.is_created) else { return };
     let field = cluster.spec.ray_version();
     let Some(stated) = RayVersion::parse(field.as_str()) else { return };
-    if (stated.major, stated.minor) == (actual.major, actual.minor) {
+    if THRESHOLDS.map(|minor| RayVersion::new(2, minor, 0)).iter().all(|from| (stated >= *from) == (actual >= *from)) {
         return;
     }
     let is_probed =
         cluster.head.ray.is_some_and(|ray| !ray.liveness_probe().is_set() || !ray.readiness_probe().is_set());
-    let outcome =
-        if actual < UNIFIED_PROBE && stated >= UNIFIED_PROBE && is_probed && report.target().has(kuberay(1, 6)) {
-            "probes an endpoint that the image lacks and no Pod becomes ready"
-        } else {
-            "chooses probes and allows features for the wrong release"
-        };
+    let outcome = if actual < UNIFIED_PROBE && is_probed && has_unified_probe(Some(stated), report.target()) {
+        "probes an endpoint that the image lacks and no Pod becomes ready"
+    } else {
+        "chooses probes and allows features for the wrong release"
+    };
     let message = format_args!("rayVersion is {stated} but the head's image has Ray {actual}, so KubeRay {outcome}");
     report.problem(field, message, format_args!("write \"{actual}\", or change the images"));
+}
+
+rule! {
+    /// The image is a tag of `rayproject/ray-ml` that Docker Hub does not have.
+    ///
+    /// Plain tags end at 2.30.0, and all tags at 2.49. Those of the build `2.46.0.0e19ea` were deleted. A node may still
+    /// have such an image, so this only warns.
+    Warn "ray/image-discontinued",
+    checks: [RayNode => discontinued],
+    example: Example::at(example::WORKER_CONTAINER)
+        .bad("image: rayproject/ray-ml:2.56.0")
+        .good("image: rayproject/ray:2.56.0")
+        .finds(".image"),
+}
+
+fn discontinued(&RayNode { ray, .. }: &RayNode, report: &mut Report) {
+    let name = ray.image().as_str();
+    let Some(tag) = name.strip_prefix("docker.io/").unwrap_or(name).strip_prefix("rayproject/ray-ml:") else { return };
+    let Some(RayImage { ray: version, .. }) = RayImage::parse(name) else { return };
+    let is_plain = tag.split('-').next().is_some_and(|release| release.matches('.').count() < 3);
+    let first_missing = RayVersion::new(2, if is_plain { 31 } else { 50 }, 0);
+    if version >= first_missing || tag.starts_with("2.46.0.0e19ea") {
+        let message = "ray-ml is discontinued and Docker Hub does not have this tag, so the Pods cannot pull it";
+        let hint = format_args!("use rayproject/ray:{version}, and add the libraries that you need");
+        report.problem(ray.image(), message, hint);
+    }
 }

@@ -6,9 +6,9 @@ use super::head_service::HeadService;
 use super::history::History;
 use super::ingress::Ingress;
 use super::network_policy::NetworkPolicy;
-use super::params::Params;
 use super::rocksdb::RocksDb;
 use super::security::{Auth, Tls};
+use super::start::Start;
 use super::subjects::{AnyGroup, RayNode, Worker};
 use crate::rules::pod;
 use crate::rules::prelude::*;
@@ -28,7 +28,7 @@ pub fn check_cluster(workload: &Workload<'_>, report: &mut Report<'_>) {
     }
     for pod in &workload.groups {
         if let Some(group @ Group { ray: Some(ray), .. }) = Group::of(pod.role) {
-            check_node(&RayNode { cluster, group: &group, pod, ray }, report);
+            check_node(&RayNode { workload, cluster, group: &group, pod, ray }, report);
         }
     }
 }
@@ -67,8 +67,8 @@ fn check_options(cluster: &Cluster<'_>, report: &mut Report<'_>) {
 
 fn check_node(node: &RayNode<'_>, report: &mut Report<'_>) {
     report.examine(node);
-    if let Some(params) = Params::of(node) {
-        report.examine(&params);
+    if let Some(start) = Start::of(node, report.target()) {
+        report.examine(&start);
     }
     pod::check(node.pod, report);
 }

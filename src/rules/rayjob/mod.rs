@@ -1,10 +1,12 @@
 //! Rules for a RayJob, and for the one that a RayCronJob has as its template.
 
 mod deletion;
+mod entrypoint_resources;
 mod lifecycle;
 mod names;
 mod selector;
 mod submission;
+mod submit_line;
 mod submitter;
 
 use super::pod;
@@ -43,6 +45,9 @@ pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
     let Some(ray::Job { spec, mode, selects_cluster }) = workload.ray_job else { return };
     let job = Job { workload, spec, mode, selects_cluster, shuts_down: spec.shutdown_after_job_finishes().is_true() };
     report.examine(&job);
+    if let Some(submitter) = submit_line::Submitter::of(&job) {
+        report.examine(&submitter);
+    }
     if let Some(deletion) = deletion::Deletion::of(&job, report.target()) {
         report.examine(&deletion);
     }

@@ -1,7 +1,5 @@
 //! What a RayJob submits to Ray, and how.
 
-use std::collections::HashMap;
-
 use super::{Job, Mode, RuntimeEnv, SPEC};
 use crate::model::target::kuberay;
 use crate::model::values::ray_version::RayVersion;
@@ -10,7 +8,7 @@ use crate::rules::ray::{IGNORED, refuse};
 
 impl Job<'_> {
     /// Whether KubeRay writes the submission from the spec, rather than the user by hand or in a custom command.
-    fn is_submitted_from_spec(&self) -> bool {
+    pub(super) fn is_submitted_from_spec(&self) -> bool {
         let custom = || self.spec.submitter_pod_template().spec().containers().first();
         match self.mode {
             Some(Mode::K8sJob) => custom().is_none_or(|submitter| submitter.command().is_empty()),
@@ -58,29 +56,6 @@ fn entrypoint(job: &Job, report: &mut Report) {
     if job.spec.entrypoint().as_str().trim().is_empty() && job.is_submitted_from_spec() {
         let hint = "give the command, or set submissionMode to InteractiveMode to submit it yourself";
         report.problem(job.spec.entrypoint(), "there is no command to submit, so the job does nothing", hint);
-    }
-}
-
-rule! {
-    /// `entrypointResources` is not a JSON object of numbers.
-    ///
-    /// In `HTTPMode` KubeRay itself fails on it. In the other modes that is left to Ray, so this only warns.
-    Deny "rayjob/entrypoint-resources",
-    checks: [Job => entrypoint_resources],
-    example: SPEC
-        .given("spec: {submissionMode: HTTPMode}")
-        .bad("entrypointResources: disk=1")
-        .good(r#"entrypointResources: '{"disk": 1}'"#).finds(".entrypointResources"),
-}
-
-fn entrypoint_resources(job: &Job, report: &mut Report) {
-    let field = job.spec.entrypoint_resources();
-    if let Some(json) = field.non_empty()
-        && job.is_submitted_from_spec()
-        && serde_json::from_str::<Option<HashMap<String, Option<f64>>>>(json).is_err()
-    {
-        let message = "this is no JSON object of numbers, so the submission fails";
-        report.problem_if(job.mode == Some(Mode::Http), field, message, r#"write it as '{"name": 1}'"#);
     }
 }
 

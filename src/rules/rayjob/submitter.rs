@@ -89,3 +89,35 @@ fn sidecar_restart_policy(job: &Job, report: &mut Report) {
         refuse(policy, problem, "write Never, or leave it out", report);
     }
 }
+
+rule! {
+    /// The submitter runs the head's private image, without the head's `imagePullSecrets`.
+    ///
+    /// KubeRay's built-in submitter copies only the image. The namespace's default ServiceAccount may bring the Secret,
+    /// so this only warns.
+    Warn "rayjob/submitter-pull-secret",
+    checks: [Job => pull_secret],
+    example: Example::at(example::Place::new(Kind::RayJob, "spec.rayClusterSpec.headGroupSpec.template.spec"))
+        .bad("imagePullSecrets: [{name: registry}]\ncontainers: [{name: ray, image: \"example.com/ml/ray:1\"}]")
+        .good("containers: [{name: ray, image: \"rayproject/ray:2.56.0\"}]")
+        .finds("spec.submitterPodTemplate"),
+}
+
+fn pull_secret(job: &Job, report: &mut Report) {
+    let head = job.spec.ray_cluster_spec().head_group_spec().template().spec();
+    let Some(ray) = head.containers().first().filter(|_| !head.image_pull_secrets().is_empty()) else { return };
+    let (template, image) = (job.spec.submitter_pod_template(), ray.image().as_str());
+    let own = template.spec();
+    let uses_it = !template.is_set() || own.containers().first().is_some_and(|submitter| submitter.image() == image);
+    let is_public = image.trim_start_matches("docker.io/").starts_with("rayproject/");
+    if job.mode == Some(Mode::K8sJob)
+        && uses_it
+        && !is_public
+        && own.image_pull_secrets().is_empty()
+        && own.service_account_name().is_empty()
+    {
+        let message =
+            "the submitter runs the head's image without its imagePullSecrets, so it may be unable to pull it";
+        report.problem(template, message, "give submitterPodTemplate the same imagePullSecrets, or use SidecarMode");
+    }
+}

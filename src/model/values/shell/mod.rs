@@ -37,6 +37,22 @@ pub struct Command<'t> {
     pub redirection: Option<usize>,
 }
 
+impl Command<'_> {
+    /// The file name of its program, or nothing if that is unknown.
+    pub fn program(&self) -> &str {
+        self.words.first().and_then(Word::known).and_then(|path| path.rsplit('/').next()).unwrap_or_default()
+    }
+
+    pub fn into_owned(self) -> Command<'static> {
+        let words = self.words.into_iter().map(|word| Word {
+            text: word.text.into_owned().into(),
+            unknown: word.unknown,
+            start: word.start,
+        });
+        Command { words: words.collect(), end: self.end, is_nested: self.is_nested, redirection: self.redirection }
+    }
+}
+
 /// What follows a command.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum End {
@@ -56,6 +72,8 @@ pub enum Unreadable {
     Unclosed { opener: &'static str, at: Option<usize> },
     /// Bash's grammar does not allow what stands here or, with no position, the script's end.
     Misplaced { at: Option<usize> },
+    /// A here-document has no end, so it takes the rest of the script.
+    OpenHereDocument,
     /// It is past a limit, and may well be sound.
     TooComplex,
 }
@@ -70,10 +88,10 @@ pub struct Shell {
 impl Shell {
     /// The simple commands of `script`, in the order in which they are written.
     pub fn read<'t>(&self, script: &'t str, variables: Variables) -> Result<Vec<Command<'t>>, Unreadable> {
-        spend(&self.bytes, script.len(), MAX_BYTES)?;
-        if let Some(command) = commands::plain(script) {
+        if let Some(command) = Some(script).filter(|script| script.len() <= MAX_BYTES).and_then(commands::plain) {
             return Ok(Vec::from_iter((!command.words.is_empty()).then_some(command)));
         }
+        spend(&self.bytes, script.len(), MAX_BYTES)?;
         if compound_substitutions(script) > MAX_SUBSTITUTIONS {
             return Err(Unreadable::TooComplex);
         }
@@ -118,7 +136,8 @@ fn unclosed(error: TokenizerError) -> Unreadable {
         TokenizerError::UnterminatedBackquote(at) => ("`", Some(at)),
         TokenizerError::UnterminatedVariable => ("${", None),
         TokenizerError::UnterminatedCommandSubstitution | TokenizerError::UnterminatedExpansion => ("$(", None),
-        // Bash forgives the rest: a last backslash, and a here-document that has no end.
+        TokenizerError::UnterminatedHereDocuments(..) => return Unreadable::OpenHereDocument,
+        // Bash forgives a last backslash.
         _ => return Unreadable::TooComplex,
     };
     Unreadable::Unclosed { opener, at: at.map(|position| position.index) }

@@ -1,0 +1,125 @@
+#!/usr/bin/env python3
+"""Rewrites features.tsv, which says what each release of Ray has, from the wheels on PyPI.
+
+Run it when a new Ray is out. It only reads the wheels' source, which it keeps in the user's cache.
+"""
+
+import ast
+import itertools
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+HERE = Path(__file__).parent
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "anteroom" / "ray-sources"
+OLDEST = (2, 9, 0)
+KEPT = re.compile(r"ray/(_common|_private|autoscaler|dashboard|llm|runtime_env|scripts|serve|util)/.*\.py")
+SERVE_SCHEMAS = {
+    "AutoscalingConfig",
+    "DeploymentSchema",
+    "HTTPOptionsSchema",
+    "LoggingConfig",
+    "RayActorOptionsSchema",
+    "ServeApplicationSchema",
+    "ServeDeploySchema",
+    "gRPCOptionsSchema",
+}
+
+
+def pip(*arguments: str) -> str:
+    return subprocess.check_output([sys.executable, "-m", "pip", *arguments], text=True)
+
+
+def releases() -> list[str]:
+    listed = pip("index", "versions", "ray").partition("Available versions:")[2].splitlines()[0]
+    numbers = sorted(tuple(map(int, version.split("."))) for version in listed.split(","))
+    return [".".join(map(str, version)) for version in numbers if version >= OLDEST]
+
+
+def source_of(release: str) -> Path:
+    folder = CACHE / release
+    if not folder.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+            pip("download", "--quiet", "--no-deps", "--only-binary=:all:", "--dest", scratch, f"ray=={release}")
+            with zipfile.ZipFile(next(Path(scratch).glob("*.whl"))) as wheel:
+                wheel.extractall(scratch, filter(KEPT.fullmatch, wheel.namelist()))
+                # Each setting of Ray's core is also a variable, whose name stands in the library.
+                settings = re.findall(rb"RAY_([a-z]\w+)\0", wheel.read("ray/_raylet.so"))
+            (Path(scratch) / "ray/settings.txt").write_bytes(b"\n".join(settings))
+            (Path(scratch) / "ray").rename(folder)
+    return folder
+
+
+def parse(file: Path) -> ast.Module:
+    return ast.parse(file.read_text() if file.exists() else "")
+
+
+def start_flags(source: Path) -> Iterator[tuple[str, str]]:
+    functions = (node for node in parse(source / "scripts/scripts.py").body if isinstance(node, ast.FunctionDef))
+    declarations: list[ast.AST] = [*next(node for node in functions if node.name == "start").decorator_list]
+    declarations.append(parse(source / "autoscaler/_private/cli_logger.py"))
+    for call in itertools.chain.from_iterable(map(ast.walk, declarations)):
+        if isinstance(call, ast.Call) and ast.unparse(call.func) == "click.option":
+            name = next(name for name in map(ast.literal_eval, call.args) if name.startswith("--"))
+            settings = {keyword.arg: keyword.value for keyword in call.keywords}
+            yield f"start {name}", flag_type(settings)
+
+
+def flag_type(settings: dict[str | None, ast.expr]) -> str:
+    if "is_flag" in settings or "count" in settings:
+        return "switch"
+    declared = settings.get("type", ast.Name("str"))
+    if isinstance(declared, ast.Call) and ast.unparse(declared.func) == "click.Choice":
+        # The one list that is not written in place is that of cli_logger's styles.
+        choices = declared.args[0]
+        return "|".join(ast.literal_eval(choices) if isinstance(choices, ast.List) else ["auto", "record", "pretty"])
+    return {"json.loads": "json"}.get(ast.unparse(declared), ast.unparse(declared))
+
+
+def serve_options(source: Path) -> Iterator[tuple[str, str]]:
+    for node in parse(source / "serve/schema.py").body + parse(source / "serve/config.py").body:
+        if isinstance(node, ast.ClassDef) and node.name in SERVE_SCHEMAS:
+            names = (ast.unparse(field.target) for field in node.body if isinstance(field, ast.AnnAssign))
+            yield from ((f"{node.name}.{name}", "") for name in names if not name.startswith("_"))
+
+
+def tpu_types(source: Path) -> Iterator[tuple[str, str]]:
+    for node in parse(source / "autoscaler/_private/kuberay/utils.py").body:
+        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "gke_tpu_accelerator_to_generation":
+            yield from ((f"tpu {name}", "") for name in ast.literal_eval(node.value))
+
+
+def system_settings(source: Path) -> Iterator[tuple[str, str]]:
+    return ((f"setting {name}", "") for name in (source / "settings.txt").read_text().split())
+
+
+def behaviours(source: Path) -> Iterator[tuple[str, str]]:
+    for line in (HERE / "behaviours.tsv").read_text().splitlines():
+        if line and not line.startswith("#"):
+            name, files, pattern = line.split("\t")
+            if any(re.search(pattern, file.read_text()) for file in source.glob(files)):
+                yield name, ""
+
+
+def main() -> None:
+    versions = releases()
+    readers = start_flags, serve_options, tpu_types, system_settings, behaviours
+    found = {version: {row for read in readers for row in read(source_of(version))} for version in versions}
+    lines = ["# Made by update.py. Name, type, the first release that has it, and the first after that which does not."]
+    lines.append(f"newest\t\t{versions[-1]}\t")
+    for row in sorted(set().union(*found.values())):
+        changes = [now for before, now in zip([""] + versions, versions, strict=False)
+                   if (row in found[now]) != (row in found.get(before, ()))]  # fmt: skip
+        for first, until in itertools.zip_longest(changes[::2], changes[1::2], fillvalue=""):
+            lines.append("\t".join([*row, first, until]))
+    (HERE / "features.tsv").write_text("".join(line.rstrip("\t") + "\n" for line in lines))
+
+
+if __name__ == "__main__":
+    main()

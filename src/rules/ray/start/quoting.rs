@@ -1,0 +1,112 @@
+//! `rayStartParams` are pasted unquoted into a line of bash, as `--key=value`.
+
+use super::{Start, WORKER};
+use crate::model::values::python::{self, Json};
+use crate::model::values::shell::Unknown;
+use crate::rules::checks::shell_error;
+use crate::rules::prelude::*;
+use crate::workload::ray_start::{Damage, Given, Line, Setting, Source};
+
+const QUOTE_IT: &str = "put quotes for bash inside those for YAML, as in \"'a b'\"";
+const USE_EVAL: &str = "run it as eval \"$KUBERAY_GEN_RAY_START_CMD\"";
+
+rule! {
+    /// A parameter would not reach `ray start` as one flag.
+    ///
+    /// KubeRay adds the two hyphens itself, and adds no quotes, so a space, a bracket, a quote or an operator in a value
+    /// is bash's to read. What only cuts the line short is a warning.
+    Deny "ray/start-param-syntax",
+    checks: [Start => syntax],
+    example: WORKER
+        .bad("rayStartParams: {--num-cpus: \"2\"}")
+        .good("rayStartParams: {num-cpus: \"2\"}")
+        .finds(".rayStartParams[--num-cpus]"),
+}
+
+fn syntax(start: &Start, report: &mut Report) {
+    // A label that bash would stumble over is `ray/group-labels`.
+    let is_label = |source: &Source| source.field.node().key() == "labels" && !start.node.group.labels.is_empty();
+    match start.line.damage.filter(|(source, _)| !is_label(source)) {
+        Some((source, Damage::Syntax(error))) => {
+            let is_certain = start.line.launch.is_decisive() && start.node.pod.count.most > 0;
+            let message =
+                format_args!("this has {}, so bash refuses the line and Ray never starts", shell_error(error));
+            report.problem_if(is_certain, source.field, message, quoting_hint(start, source));
+        }
+        Some((source, Damage::Cut)) => {
+            let message =
+                "an operator, a line break, a comment or a quote here ends ray start's line early, so flags are lost";
+            report.warning(source.field, message, format_args!("remove it, or {QUOTE_IT}"));
+        }
+        Some((source, Damage::Redirection)) => {
+            report.warning(source.field, "bash takes the < or > here for a redirection, so the value is cut", QUOTE_IT);
+        }
+        None => {}
+    }
+    for setting in start.line.settings.iter().filter(|setting| setting.flag.starts_with('-')) {
+        let key = setting.source.field.node().key().trim_start_matches('-');
+        let hint = if setting.flag.ends_with(key) { format!("write {}", quoted(key)) } else { "write two".to_owned() };
+        start.exits(true, setting.source, "KubeRay adds the hyphens itself and this flag gets too many", hint, report);
+    }
+    // JSON that falls apart is the business of its own rule.
+    let is_json = |source: &Source| {
+        let is_broken = |setting: &Setting| {
+            setting.source.field.node().extent() == source.field.node().extent() && is_broken_json(setting)
+        };
+        ["resources", "system-config"].iter().filter_map(|flag| start.get(flag)).any(is_broken)
+    };
+    for source in start.line.strays.iter().filter(|source| !is_json(source) && !is_label(source)) {
+        let problem = "bash splits this into several arguments and one of them belongs to no flag";
+        start.exits(true, *source, problem, quoting_hint(start, *source), report);
+    }
+}
+
+fn quoting_hint(start: &Start, source: Source) -> &'static str {
+    let is_parameter = source.field.node().parent().is_some_and(|parent| parent.key() == "rayStartParams");
+    match start.line.launch.line {
+        Line::Split => USE_EVAL,
+        Line::Own => "put the value in quotes",
+        _ if is_parameter => QUOTE_IT,
+        _ => "use only letters, digits and punctuation such as - _ . /",
+    }
+}
+
+rule! {
+    /// The `resources` parameter is no JSON object by the time that bash has read it.
+    ///
+    /// The value needs a layer of quotes for bash inside those for YAML. Quotes inside a variable are not read at all, so
+    /// a command of the user's own runs KubeRay's with `eval`.
+    Deny "ray/start-param-resources",
+    checks: [Start => |start, report| json(start, "resources", report)],
+    example: WORKER
+        .bad(r#"rayStartParams: {resources: '{"disk": 1}'}"#)
+        .good(r#"rayStartParams: {resources: '"{\"disk\": 1}"'}"#)
+        .finds(".rayStartParams[resources]"),
+}
+
+fn is_broken_json(setting: &Setting) -> bool {
+    match &setting.value {
+        Given::Text(text) => match python::json(text) {
+            Json::Value(value) => !value.is_object() && setting.flag == "resources",
+            Json::Invalid => true,
+            Json::Unknown => false,
+        },
+        value => *value == Given::Unknown(Unknown::Braces),
+    }
+}
+
+/// Reports the setting of `flag` if Ray cannot read it as JSON.
+pub fn json(start: &Start, flag: &str, report: &mut Report) {
+    let Some(setting) = start.get(flag).filter(|setting| is_broken_json(setting)) else { return };
+    let bare = start.node.group.params.get(flag).map_or("", |written| written.as_str().trim());
+    let bare = bare.strip_prefix('"').and_then(|inner| inner.strip_suffix('"')).unwrap_or(bare);
+    let was_json = matches!(python::json(&bare.replace("\\\"", "\"")), Json::Value(value) if value.is_object());
+    let example = r#"write JSON in quotes for bash, as in '"{\"name\": 1}"'"#;
+    let (problem, hint) = match start.line.launch.line {
+        Line::Split => ("bash does not read the quotes inside a variable and this JSON falls apart", USE_EVAL),
+        Line::Own => ("what bash leaves of this flag's value is no JSON object", "put the JSON in single quotes"),
+        _ if was_json => ("bash strips the quotes from this JSON or splits it", example),
+        _ => ("what bash leaves of this is no JSON object", example),
+    };
+    start.exits(true, setting.source, problem, hint, report);
+}

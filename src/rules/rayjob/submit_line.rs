@@ -1,0 +1,257 @@
+//! In `K8sJobMode` and `SidecarMode` KubeRay pastes a job into a line of bash: the entrypoint bare, the rest in double quotes.
+
+use std::cell::Cell;
+
+use super::{Job, Mode, SPEC};
+use crate::model::values::ray_release::RayRelease;
+use crate::model::values::shell::{self, Command, End, Unknown, Unreadable, Word};
+use crate::model::yaml;
+use crate::rules::checks::shell_error;
+use crate::rules::prelude::*;
+use crate::workload::Role;
+use crate::workload::environment::Environment;
+use crate::workload::expansion::{UNKNOWN, expand};
+
+const KEEPS_QUOTING: &str = "submitter keeps quoting";
+/// Those that KubeRay, bash or any image gives the submitter.
+const ALWAYS_SET: &[&str] = &[
+    "HOME",
+    "HOSTNAME",
+    "LD_LIBRARY_PATH",
+    "PATH",
+    "PWD",
+    "PYTHONPATH",
+    "PYTHONUNBUFFERED",
+    "RANDOM",
+    "RAY_DASHBOARD_ADDRESS",
+    "RAY_JOB_SUBMISSION_ID",
+    "UID",
+    "USER",
+];
+
+/// The submitter of a job that KubeRay submits through bash.
+pub struct Submitter<'a> {
+    job: &'a Job<'a>,
+    /// `None` for KubeRay's built-in container.
+    environment: Option<Environment<'a>>,
+    release: RayRelease,
+}
+
+subject!(Submitter);
+
+impl<'a> Submitter<'a> {
+    pub fn of(job: &'a Job<'a>) -> Option<Self> {
+        if job.mode == Some(Mode::Http) || !job.is_submitted_from_spec() {
+            return None;
+        }
+        let group = job.workload.groups.last().filter(|group| matches!(group.role, Role::Submitter));
+        let own = group.and_then(|group| Some((group, group.spec.containers().first()?)));
+        let cluster = job.workload.ray_cluster.as_ref();
+        let release = match (own, cluster) {
+            (Some((_, container)), _) => {
+                RayRelease::of(container.image().as_str(), job.spec.ray_cluster_spec().ray_version().as_str())
+            }
+            (None, Some(cluster)) => cluster.release(&cluster.head),
+            (None, None) => RayRelease::Unknown,
+        };
+        let environment = own.map(|(group, container)| Environment::of(job.workload, group, container));
+        Some(Self { job, environment, release })
+    }
+
+    fn has_variable(&self, name: &str) -> bool {
+        let is_own = |environment: &Environment| environment.get(name).is_some() || environment.may_precede(name);
+        ALWAYS_SET.contains(&name) || self.environment.as_ref().is_some_and(is_own)
+    }
+
+    /// `text` after the kubelet.
+    fn expand(&self, text: &str) -> String {
+        let (mut room, unknown) = (usize::MAX, UNKNOWN.to_string());
+        expand(text, &mut room, |name| self.has_variable(name).then_some(unknown.as_str())).with_gaps().to_owned()
+    }
+
+    /// Reports what bash does to `text`, which is part of JSON in double quotes.
+    fn check_quoted(&self, text: &str, report: &mut Report, mut say: impl FnMut(&mut Report, &str, &str)) {
+        if !text.contains(['$', '`']) {
+            return;
+        }
+        let script =
+            format!("ray \"{}\"", self.expand(text).replace(UNKNOWN, "").replace('\\', "\\\\").replace('"', "\\\""));
+        let variables = |name: &str| self.has_variable(name).then(String::new);
+        let problem = match self.job.workload.shell.read(&script, &variables) {
+            Ok(commands) => match commands.iter().flat_map(|command| &command.words).find_map(|word| word.unknown) {
+                Some(Unknown::Output) => "the submitter's bash runs part of this as a command, and Ray gets its output",
+                Some(_) => "the submitter's bash takes the $ here for a variable that it lacks, and drops it",
+                None if text.contains("$$") => "the kubelet makes one $ of the two here",
+                None => return,
+            },
+            Err(Unreadable::Unclosed { .. }) => {
+                "the submitter's bash finds no end to the ` or $ here, and submits nothing"
+            }
+            Err(_) => return,
+        };
+        say(report, problem, "no escape protects it, so use HTTPMode or pass it in the containers' env");
+    }
+}
+
+rule! {
+    /// The submitter's bash does not hand the `entrypoint` to Ray as it is written.
+    ///
+    /// KubeRay pastes it unquoted after `ray job submit --`. A last `;` or `&`, a comment or an open quote is a syntax error,
+    /// and is denied. Of `cd app && python main.py` only the `cd` is submitted, and the rest runs in the submitter. Before
+    /// Ray 2.56 the words are then joined again with double quotes at most, for a second shell on the head. `HTTPMode` has
+    /// only that second shell.
+    Deny "rayjob/entrypoint-shell",
+    checks: [Submitter => entrypoint],
+    example: SPEC.bad("entrypoint: python train.py &").good("entrypoint: python train.py").finds(".entrypoint"),
+}
+
+fn entrypoint(submitter: &Submitter, report: &mut Report) {
+    let (job, field) = (submitter.job, submitter.job.spec.entrypoint());
+    let written = field.as_str().trim();
+    if written.split(' ').all(shell::is_literal) {
+        return;
+    }
+    let is_sidecar = job.mode == Some(Mode::Sidecar);
+    let (before, after) = if is_sidecar { ("ray ", " ;") } else { ("if :; then ray ", " ; fi") };
+    let script = [before, &submitter.expand(written), after].concat();
+    let lacked = Cell::new(false);
+    let variables = |name: &str| {
+        lacked.set(lacked.get() || is_lacked(submitter, name));
+        None
+    };
+    let mut commands = match job.workload.shell.read(&script, &variables) {
+        Ok(commands) => commands,
+        Err(Unreadable::TooComplex) => return,
+        Err(error) => {
+            // In a sidecar, an earlier line has run by then.
+            let is_certain = error != Unreadable::OpenHereDocument
+                && !(is_sidecar && written.contains('\n'))
+                && !script.contains(UNKNOWN);
+            let message = format_args!(
+                "pasted into the submitter's bash this has {}, so the submission fails",
+                shell_error(error)
+            );
+            let hint = if matches!(error, Unreadable::Unclosed { .. }) {
+                "close it, or put a backslash before it".to_owned()
+            } else {
+                wrapped(written)
+            };
+            return report.problem_if(is_certain, field, message, hint);
+        }
+    };
+    commands.drain(..usize::from(!is_sidecar).min(commands.len()));
+    let Some(submit) = commands.first() else { return };
+    let redirection = submit.redirection.filter(|at| !script.chars().skip(*at).take(2).eq(">&".chars()));
+    if commands.len() > 1 || submit.end != End::Sequence {
+        let message = "the submitter's bash submits only the first command of this, and runs the rest itself";
+        report.warning(field, message, wrapped(written));
+    } else if redirection.is_some() {
+        report.warning(field, "this redirection is the submitter's, and not the job's", wrapped(written));
+    } else if lacked.get() {
+        let message = "the submitter's bash expands a variable here, and does not have the job's";
+        report.warning(field, message, wrapped(written));
+    } else if let Some(problem) = on_the_head(submitter, submit) {
+        report.warning(field, problem, "move it into a script, or use HTTPMode, which passes it on as it is written");
+    }
+}
+
+/// Whether the variable `name` is certain to be missing in the submitter, or is meant for the job.
+fn is_lacked(submitter: &Submitter, name: &str) -> bool {
+    let spec = submitter.job.spec;
+    let head = spec.ray_cluster_spec().head_group_spec().template().spec().containers().first();
+    !submitter.has_variable(name)
+        && (submitter.release.is_certain()
+            || head.is_some_and(|head| head.env().iter().take(256).any(|variable| variable.name() == name))
+            || spec.runtime_env_yaml().as_str().get(..4096).unwrap_or(spec.runtime_env_yaml().as_str()).contains(name))
+}
+
+/// The hint that makes one word of `entrypoint`. It shows no text that may hold a credential.
+fn wrapped(entrypoint: &str) -> String {
+    let lower = entrypoint.to_lowercase();
+    let may_be_secret =
+        ["=", "@", "://", "token", "pass", "secret", "key", "auth"].iter().any(|sign| lower.contains(sign));
+    let script = entrypoint.trim_end_matches([';', '&', ' ']);
+    if script.split(' ').all(shell::is_literal) {
+        "remove the ; or & at its end".to_owned()
+    } else if may_be_secret || entrypoint.len() > 120 || entrypoint.contains('\n') {
+        "write it as bash -c '...', with all of it inside the quotes".to_owned()
+    } else {
+        format!("write bash -c {}", shell::quote(script))
+    }
+}
+
+/// What goes wrong when the head's shell reads the line that `ray job submit` makes of the words.
+fn on_the_head(submitter: &Submitter, submit: &Command) -> Option<&'static str> {
+    let words: Vec<&str> = submit.words.iter().skip(1).map(Word::known).collect::<Option<_>>()?;
+    if let [only] = words[..]
+        && only.contains(' ')
+    {
+        return Some("all of this is one word, so the head looks for a program of that name");
+    }
+    let is_operator = |word: &&str| {
+        word.contains(['&', '|', ';', '<', '>']) && word.len() <= 4 && !word.contains(char::is_alphabetic)
+    };
+    if submitter.release.has(KEEPS_QUOTING) || words.iter().any(is_operator) {
+        return None;
+    }
+    let line = words.iter().map(|word| as_for_windows(word)).collect::<Vec<_>>().join(" ");
+    let is_script = shell::script_index(words.iter().copied()).is_some();
+    let is_changed =
+        |word: &Word| word.unknown == Some(Unknown::Braces) || (word.unknown == Some(Unknown::Output) && !is_script);
+    match submitter.job.workload.shell.read(&line, &|_| None) {
+        Err(Unreadable::TooComplex) => None,
+        Ok(commands)
+            if commands.len() == 1
+                && commands[0].redirection.is_none()
+                && !commands[0].words.iter().any(is_changed) =>
+        {
+            None
+        }
+        Ok(_) => {
+            Some("this Ray drops or weakens the quotes on the way to the head, whose shell then changes an argument")
+        }
+        Err(_) => Some(
+            "this Ray drops the quotes around an argument without spaces, and the head's shell refuses what is left",
+        ),
+    }
+}
+
+/// `word` as Python's `list2cmdline` writes it, but for backslashes before a quote.
+fn as_for_windows(word: &str) -> String {
+    let escaped = word.replace("\\\"", "\\\\\"").replace('"', "\\\"");
+    let last = if word.ends_with('\\') { "\\" } else { "" };
+    if word.is_empty() || word.contains([' ', '\t']) { format!("\"{escaped}{last}\"") } else { escaped }
+}
+
+rule! {
+    /// The submitter's bash changes a value in `runtimeEnvYAML` or `metadata`.
+    ///
+    /// Both pass through double quotes, so `pa$sword` arrives as `pa`, and `${RAY_RUNTIME_ENV_CREATE_WORKING_DIR}` as nothing.
+    /// A variable that the submitter has is taken as meant. `HTTPMode` passes both on unchanged.
+    Warn "rayjob/shell-expansion",
+    checks: [Submitter => expansion],
+    example: SPEC.bad("metadata: {budget: $5}").good("metadata: {budget: USD 5}").finds(".metadata[budget]"),
+}
+
+fn expansion(submitter: &Submitter, report: &mut Report) {
+    let spec = submitter.job.spec;
+    for (key, value) in spec.metadata().iter() {
+        for text in [key, value.as_str()] {
+            submitter.check_quoted(text, report, |report, problem, hint| report.problem(value, problem, hint));
+        }
+    }
+    let field = spec.runtime_env_yaml();
+    let Some(Ok(document)) = field.as_str().contains(['$', '`']).then(|| yaml::first_document(field.as_str())) else {
+        return;
+    };
+    let mut pending = vec![&document.root];
+    let mut found = 0;
+    while let Some(node) = pending.pop().filter(|_| found < 10) {
+        pending.extend(node.items().iter().chain(node.entries().iter().map(|entry| &entry.value)));
+        submitter.check_quoted(node.as_str().unwrap_or_default(), report, |report, problem, hint| {
+            found += 1;
+            let line = 1 + field.as_str().bytes().take(node.span.start).filter(|byte| *byte == b'\n').count();
+            report.problem(field, format_args!("line {line}: {problem}"), hint);
+        });
+    }
+}

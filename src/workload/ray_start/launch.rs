@@ -1,0 +1,180 @@
+//! How a container's own `command` and `args` lead to `ray start`.
+
+use super::Reader;
+use crate::model::values::shell::{self, Command, End, Unknown, Unreadable, Word};
+use crate::model::{Field, Opaque, Text};
+use crate::workload::expansion::UNKNOWN;
+use crate::workload::ray::StartCommand;
+
+const VARIABLE: &str = "KUBERAY_GEN_RAY_START_CMD";
+/// Stand for KubeRay's line in the user's script: as bash expands the variable, and as the kubelet does.
+const BY_BASH: &str = "ray start --anteroom-variable";
+const BY_KUBELET: &str = "ray start --anteroom-reference";
+
+/// Programs that are known to return, and to start no Ray.
+const BRIEF: &[&str] = &[
+    "apt",
+    "apt-get",
+    "cat",
+    "cd",
+    "chmod",
+    "chown",
+    "cp",
+    "curl",
+    "date",
+    "echo",
+    "export",
+    "git",
+    "ln",
+    "ls",
+    "mkdir",
+    "mv",
+    "nvidia-smi",
+    "pip",
+    "pip3",
+    "printf",
+    "rm",
+    "set",
+    "tar",
+    "touch",
+    "true",
+    "ulimit",
+    "unset",
+    "unzip",
+    "wget",
+];
+
+pub struct Launch<'a> {
+    /// The user's command, or the script in it.
+    pub field: Opaque<'a>,
+    pub line: Line,
+    /// What runs before `ray start`.
+    pub before: Vec<Command<'static>>,
+    /// `ray start` itself, with only the words that the user wrote after those two.
+    pub own: Command<'static>,
+    pub after: Vec<Command<'static>>,
+}
+
+/// How the arguments reach `ray start`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Line {
+    /// Bash reads KubeRay's line as a script.
+    Parsed,
+    /// KubeRay's line is a variable, which bash only splits at spaces.
+    Split,
+    /// That variable is in quotes, so all of it is taken for a program's name.
+    Quoted,
+    /// The user wrote them all.
+    Own,
+    /// Bash cannot read the user's command with KubeRay's line after it.
+    Broken(Unreadable),
+    /// The user's command ends in a comment, which KubeRay's line continues.
+    Commented,
+    /// KubeRay's line is run in a way that cannot be followed.
+    Unknown,
+}
+
+impl<'a> Launch<'a> {
+    /// `None` if no `ray start` can be found.
+    pub(super) fn of(reader: &Reader<'a, '_>) -> Option<Self> {
+        let written: Vec<Text> = reader.ray.command().iter().chain(reader.ray.args()).collect();
+        let list = if reader.ray.args().is_empty() { reader.ray.command() } else { reader.ray.args() };
+        let (field, own) = (Opaque::view(list.node()), Command::default());
+        let bare = Self { field, line: Line::Parsed, before: Vec::new(), own, after: Vec::new() };
+        match reader.kind {
+            StartCommand::Generated if written.is_empty() => Some(bare),
+            StartCommand::Generated => Some(bare.after_prefix(&written, reader)),
+            StartCommand::Wrapped => {
+                let unknown =
+                    Self { line: Line::Unknown, own: Command::default(), before: vec![], after: vec![], field };
+                bare.within(&written, reader).or(Some(unknown))
+            }
+            StartCommand::Custom => bare.within(&written, reader),
+        }
+    }
+
+    /// Whether the container is certain to get as far as `ray start`, and to end when that fails.
+    pub fn is_decisive(&self) -> bool {
+        matches!(self.line, Line::Parsed | Line::Split | Line::Own)
+            && self.before.iter().all(|command| is_brief(command) && !command.is_nested && command.end != End::Or)
+            && !self.own.is_nested
+            && self.own.end == End::Sequence
+            && self.after.is_empty()
+    }
+
+    /// Whether the user's command may install another Ray than the image's.
+    pub fn may_replace_ray(&self) -> bool {
+        let installs = |command: &Command| command.words.iter().any(|word| word.is("install"));
+        self.line == Line::Unknown || self.before.iter().any(|command| !is_brief(command) || installs(command))
+    }
+
+    /// KubeRay joins the user's words with spaces, and puts `&&` and its own commands after them.
+    fn after_prefix(self, written: &[Text<'a>], reader: &Reader<'a, '_>) -> Self {
+        let words: Vec<_> = written.iter().map(|word| word.as_str()).chain([" && ulimit"]).collect();
+        let script = reader.expand(&words.join("  "), "").into_owned();
+        match reader.shell.read(&script, &|_| None) {
+            Ok(mut commands) => {
+                let is_reached = commands.pop_if(|last| last.program() == "ulimit").is_some();
+                let before = commands.into_iter().map(Command::into_owned).collect();
+                Self { before, line: if is_reached { Line::Parsed } else { Line::Commented }, ..self }
+            }
+            Err(Unreadable::TooComplex | Unreadable::OpenHereDocument) => Self { line: Line::Unknown, ..self },
+            Err(error) => Self { line: Line::Broken(error), ..self },
+        }
+    }
+
+    fn within(mut self, written: &[Text<'a>], reader: &Reader<'a, '_>) -> Option<Self> {
+        let mut commands = match shell::script_index(written.iter().map(|word| word.as_str())) {
+            Some(index) => {
+                self.field = Opaque::view(written[index].node());
+                let variables =
+                    |name: &str| (name == VARIABLE).then(|| BY_BASH.to_owned()).or_else(|| reader.variable(name));
+                let script = reader.expand(written[index].as_str(), BY_KUBELET);
+                reader.shell.read(&script, &variables).ok()?.into_iter().map(Command::into_owned).collect()
+            }
+            None => {
+                let words = written.iter().map(|word| argument(&reader.expand(word.as_str(), &UNKNOWN.to_string())));
+                vec![Command { words: words.collect(), ..Command::default() }]
+            }
+        };
+        let (index, (line, skipped)) =
+            commands.iter().enumerate().find_map(|(index, command)| Some((index, line_of(command)?)))?;
+        self.after = commands.split_off(index + 1);
+        self.own = commands.pop()?;
+        self.own.words.drain(..skipped);
+        Some(Self { line, before: commands, ..self })
+    }
+}
+
+pub(super) fn is_variable(name: &str) -> bool {
+    name == VARIABLE
+}
+
+pub fn is_brief(command: &Command<'_>) -> bool {
+    BRIEF.contains(&command.program())
+}
+
+/// A word that no shell reads.
+pub(super) fn argument(text: &str) -> Word<'static> {
+    let (known, unknown) = text.split_once(UNKNOWN).map_or((text, None), |(known, _)| (known, Some(Unknown::Value)));
+    Word { text: known.to_owned().into(), unknown, start: 0 }
+}
+
+/// How `command` runs `ray start`, if it does, and how many of its words say so.
+fn line_of(command: &Command<'_>) -> Option<(Line, usize)> {
+    let words: Vec<_> = command.words.iter().map(|word| word.known().unwrap_or_default()).collect();
+    let skipped = words.iter().take_while(|word| matches!(**word, "exec" | "eval" | "nohup")).count();
+    let is_evaluated = words[..skipped].contains(&"eval");
+    if let Some(index) = shell::script_index(words[skipped..].iter().copied()) {
+        return matches!(words[skipped + index], BY_BASH | BY_KUBELET).then_some((Line::Parsed, words.len()));
+    }
+    let (line, count) = match words[skipped..] {
+        [BY_BASH | BY_KUBELET, ..] => (if is_evaluated { Line::Parsed } else { Line::Quoted }, 1),
+        ["ray", "start", mark, ..] if mark.starts_with("--anteroom-") => {
+            (if is_evaluated || BY_KUBELET.ends_with(mark) { Line::Parsed } else { Line::Split }, 3)
+        }
+        [program, "start", ..] if !is_evaluated && program.rsplit('/').next() == Some("ray") => (Line::Own, 2),
+        _ => return None,
+    };
+    Some((line, skipped + count))
+}

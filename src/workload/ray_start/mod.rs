@@ -1,0 +1,174 @@
+//! The `ray start` of a Ray container: built as KubeRay builds it, split as bash splits it, and read as click reads it.
+
+mod launch;
+mod params;
+mod words;
+
+use std::borrow::Cow;
+use std::cell::OnceCell;
+
+pub use launch::{Launch, Line, is_brief};
+pub(super) use params::approximate;
+pub use params::is_gpu;
+pub use words::Damage;
+
+use super::environment::Environment;
+use super::expansion::{UNKNOWN, expand};
+use super::ray::{Group, StartCommand};
+use super::{PodGroup, Workload};
+use crate::model::kinds::Container;
+use crate::model::values::python;
+use crate::model::values::ray_release::{Feature, RayRelease};
+use crate::model::values::shell::{Shell, Unknown, Word};
+use crate::model::{Field, Opaque, Target};
+
+pub struct RayStart<'a> {
+    pub release: RayRelease,
+    pub launch: Launch<'a>,
+    /// In the order of the line. Of two with one flag, the last counts.
+    pub settings: Vec<Setting<'a>>,
+    /// Words that are neither a flag nor a flag's value.
+    pub strays: Vec<Source<'a>>,
+    /// What bash does to KubeRay's line, and the parameter that causes it.
+    pub damage: Option<(Source<'a>, Damage)>,
+    /// Every flag on the line is known.
+    pub is_complete: bool,
+}
+
+/// Where a word of the line comes from.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub field: Opaque<'a>,
+    /// If not, KubeRay added the word or derived it from the field.
+    pub is_written: bool,
+}
+
+pub struct Setting<'a> {
+    /// Without its two hyphens.
+    pub flag: String,
+    pub value: Given,
+    pub source: Source<'a>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Given {
+    Nothing,
+    Text(String),
+    Unknown(Unknown),
+}
+
+impl<'a> Source<'a> {
+    fn written(field: impl Field<'a>) -> Self {
+        Self { field: Opaque::view(field.node()), is_written: true }
+    }
+}
+
+impl Setting<'_> {
+    pub fn text(&self) -> Option<&str> {
+        match &self.value {
+            Given::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn int(&self) -> Option<i64> {
+        python::int(self.text()?)
+    }
+}
+
+impl<'a> RayStart<'a> {
+    /// `None` unless `pod` is the head or a worker group, and runs a `ray start` that can be seen.
+    pub fn of(workload: &Workload<'a>, pod: &PodGroup<'a>, target: &Target) -> Option<Self> {
+        let (cluster, group) = (workload.ray_cluster.as_ref()?, Group::of(pod.role)?);
+        let (ray, kind) = (group.ray?, cluster.start_command(&group));
+        let reader = Reader { workload, pod, ray, kind, shell: &workload.shell, environment: OnceCell::new() };
+        let launch = Launch::of(&reader)?;
+        let release = cluster.release(&group);
+        // Without a command, the image's entrypoint is given the user's words, and may do anything first.
+        let is_wrapped = kind != StartCommand::Generated && ray.command().is_empty();
+        let release = if launch.may_replace_ray() || is_wrapped { release.doubted() } else { release };
+        let mut start =
+            Self { release, launch, settings: Vec::new(), strays: Vec::new(), damage: None, is_complete: true };
+
+        let pieces = if start.launch.line == Line::Own { Vec::new() } else { params::pieces(cluster, &group, target) };
+        let mut words = start.split(pieces, &reader);
+        let own = Source::written(start.launch.field);
+        words.extend(start.launch.own.words.iter().map(|word| (word.clone(), own)));
+        start.parse(words);
+        Some(start)
+    }
+
+    /// The setting of `flag` that counts.
+    pub fn get(&self, flag: &str) -> Option<&Setting<'a>> {
+        self.settings.iter().rfind(|setting| setting.flag == flag)
+    }
+
+    /// Whether `flag` is certain to be absent.
+    pub fn lacks(&self, flag: &str) -> bool {
+        self.is_complete && self.get(flag).is_none()
+    }
+
+    /// A flag that takes a value and has no `=` takes the next word, whatever that is.
+    fn parse(&mut self, words: Vec<(Word<'static>, Source<'a>)>) {
+        let given = |word: Word<'_>| word.unknown.map_or_else(|| Given::Text(word.text.into_owned()), Given::Unknown);
+        let mut words = words.into_iter();
+        while let Some((word, source)) = words.next() {
+            let (flag, value) = match word.text.strip_prefix("--").map(|rest| (rest, rest.split_once('='))) {
+                Some((_, Some((flag, value)))) => (flag, given(Word { text: value.into(), ..word })),
+                _ if word.unknown.is_some() => {
+                    self.is_complete = false;
+                    continue;
+                }
+                Some((flag, None)) => {
+                    let kind = Feature::flag(flag).and_then(|feature| feature.kind_in(self.release));
+                    let value = kind.filter(|kind| *kind != "switch").and_then(|_| words.next());
+                    (flag, value.map_or(Given::Nothing, |(word, _)| given(word)))
+                }
+                None if word.text.starts_with("-v") => continue,
+                None => {
+                    // It may be the value of a flag that is unknown.
+                    let follows_unknown = self.settings.last().is_some_and(|last| Feature::flag(&last.flag).is_none());
+                    self.strays.extend((self.is_complete && !follows_unknown).then_some(source));
+                    continue;
+                }
+            };
+            if !(flag.is_empty() && value == Given::Nothing) {
+                self.settings.push(Setting { flag: flag.to_owned(), value, source });
+            }
+        }
+    }
+}
+
+/// What the kubelet and bash know while they expand a container's command.
+struct Reader<'a, 'w> {
+    workload: &'w Workload<'a>,
+    pod: &'w PodGroup<'a>,
+    ray: Container<'a>,
+    kind: StartCommand,
+    shell: &'w Shell,
+    environment: OnceCell<Environment<'a>>,
+}
+
+impl<'a> Reader<'a, '_> {
+    fn environment(&self) -> &Environment<'a> {
+        self.environment.get_or_init(|| Environment::of(self.workload, self.pod, self.ray))
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        self.environment().get(name).map(|variable| variable.value.with_gaps().to_owned())
+    }
+
+    /// `text` after the kubelet, for which KubeRay's variable holds `line`.
+    fn expand<'t>(&self, text: &'t str, line: &str) -> Cow<'t, str> {
+        if !text.contains('$') {
+            return text.into();
+        }
+        let (environment, unknown) = (self.environment(), UNKNOWN.to_string());
+        let expanded = expand(text, &mut (8 * text.len() + 256), |name| match environment.get(name) {
+            _ if launch::is_variable(name) && !line.is_empty() => Some(line),
+            Some(variable) => Some(variable.value.with_gaps()),
+            None => environment.may_have(name).then_some(unknown.as_str()),
+        });
+        expanded.with_gaps().to_owned().into()
+    }
+}
