@@ -71,6 +71,8 @@ fn a_command_before_ray_must_return_and_join_the_line() {
     let command = |fragment| a(Kind::RayCluster).with(HEAD_RAY, fragment);
     command("args: [\"jupyter lab & true\"]").passes();
     command("command: [serve, run, \"main:app\"]").gets("warn ray/start-command", "command");
+    command("args: [sleep 5]").passes();
+    command("args: [sleep infinity]").gets("warn ray/start-command", "args");
     command("command: [/bin/bash, -c, --]").gets("warn ray/start-command", "command");
     command("command: [bash, -c]\nargs: [pip install torch]").gets("warn ray/start-command", "args");
     command("args: [\"pip install torch\\n\"]").gets("warn ray/start-command", "args");
@@ -131,6 +133,9 @@ fn tls_by_hand_needs_its_files_in_every_container() {
     head().with(WORKER_RAY, env).gets("warn ray/tls-incomplete", "env[2]");
     let both = || head().with(WORKER, volume).with(WORKER_RAY, env).with(WORKER_RAY, mount);
     both().passes();
+    let custom = |case: Case| case.with(HEAD_RAY, "image: example.com/a:1").with(WORKER_RAY, "image: example.com/a:1");
+    custom(head().with(WORKER_RAY, env)).gets("warn ray/tls-incomplete", "env[2]");
+    custom(a(Kind::RayCluster).with(HEAD_RAY, env).with(WORKER_RAY, env)).passes();
     both().with("spec", "enableInTreeAutoscaling: true").gets("warn ray/tls-incomplete", "autoscalerOptions.env");
 }
 

@@ -29,6 +29,8 @@ fn only_the_first_command_is_submitted() {
 fn the_hint_is_the_quoting_that_works_unless_that_would_show_a_credential() {
     let hint = |entrypoint| running(entrypoint).findings().remove(0).hint;
     assert_eq!(hint("cd app && python a.py"), "write bash -c 'cd app && python a.py'");
+    assert_eq!(hint("python a.py # why"), "write bash -c 'python a.py # why'");
+    assert_eq!(hint("python -c print(1)"), "remove it, or put quotes around the argument that has it");
     assert!(!hint("cd app && HF=hunter2 python a.py").contains("hunter2"));
 }
 
@@ -36,6 +38,13 @@ fn the_hint_is_the_quoting_that_works_unless_that_would_show_a_credential() {
 fn a_comment_breaks_only_the_line_that_goes_on() {
     running("python a.py # why").gets("deny rayjob/entrypoint-shell", "entrypoint");
     running("python a.py # why").with("spec", "submissionMode: SidecarMode").passes();
+}
+
+#[test]
+fn without_a_submitter_the_heads_shell_still_reads_the_entrypoint() {
+    let over_http = |entrypoint| running(entrypoint).with("spec", "submissionMode: HTTPMode");
+    over_http("python a.py --name it's").gets("warn rayjob/entrypoint-shell", "entrypoint");
+    over_http("python a.py; # why").passes();
 }
 
 #[test]

@@ -229,8 +229,7 @@ rule! {
     /// A request or a limit is for a resource that cannot exist.
     ///
     /// Only `cpu`, `memory`, `ephemeral-storage` and `hugepages-<size>` need no domain. A device goes by the name that
-    /// its plugin advertises, such as `nvidia.com/gpu`. For the Pods of a Ray cluster this only warns, since a Pod
-    /// webhook may rewrite the name.
+    /// its plugin advertises, such as `nvidia.com/gpu`.
     Deny "pod/resource-name",
     checks: [Resource => name],
     example: Example::at(example::CONTAINER)
@@ -245,7 +244,7 @@ fn name(resource: &Resource, report: &mut Report) {
             Ok(()) => write!(formatter, "{} is not a resource that a container can ask for", quoted(name)),
             Err(flaw) => write!(formatter, "the resource name {} {flaw}", quoted(name)),
         });
-        repairable(resource.is_final, field, problem, REWRITTEN, name_advice(name), report);
+        report.problem(field, format_args!("{problem}, so {NO_POD}"), name_advice(name));
     } else if resource.level == Level::Pod && !matches!(resource.class, Class::Cpu | Class::Memory | Class::HugePages) {
         let message = format_args!("a Pod as a whole can only ask for cpu, memory and huge pages, so {NO_POD}");
         report.problem(field, message, format_args!("move {} to a container", resource.shown()));

@@ -36,7 +36,6 @@ fn what_a_pod_webhook_could_repair_is_denied_in_a_job_and_warned_of_in_a_ray_clu
         ("image: null", "pod/image-required .image"),
         ("resources: {claims: [{name: gpu}]}", "pod/resource-claim-ref .resources.claims[0].name"),
         ("resources: {requests: {a.io/b: 1}}", "pod/resource-limit-required .resources.requests[a.io/b]"),
-        ("resources: {limits: {gpu: 1}}", "pod/resource-name .resources.limits[gpu]"),
         ("resources: {limits: {a.io/b: 500m}}", "pod/resource-integer .resources.limits[a.io/b]"),
     ] {
         assert_eq!(verdict(example::CONTAINER, fragment), [format!("deny {finding}")]);

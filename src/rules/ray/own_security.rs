@@ -1,12 +1,15 @@
 //! TLS and tokens that are set up by hand, through variables.
 
+use std::path::Path;
+
 use super::subjects::RayNode;
-use crate::model::kinds::{Container, EnvVar};
+use crate::model::kinds::{Container, EnvVar, VolumeMount};
 use crate::rules::prelude::*;
 use crate::workload::environment::variables_named;
 use crate::workload::ray::{AUTOSCALER, Group, StartCommand};
 
 const FILES: [&str; 3] = ["RAY_TLS_SERVER_CERT", "RAY_TLS_SERVER_KEY", "RAY_TLS_CA_CERT"];
+const NO_GCS: &str = "it cannot talk to the GCS";
 
 fn variable<'a>(container: Container<'a>, name: &str) -> Option<EnvVar<'a>> {
     variables_named(container.env(), &[name]).last()
@@ -29,8 +32,8 @@ rule! {
     /// TLS is set up by hand, and a container lacks a part of it.
     ///
     /// Every Ray container needs `RAY_USE_TLS`, the three variables that name its files, and mounts that hold them. So does
-    /// the autoscaler, which inherits none of these from the head. Nothing is said of an image that is not official, since
-    /// it may bring them itself.
+    /// the autoscaler, which inherits none of these from the head. An image that is not official may bring them
+    /// itself, so a worker that runs one is only compared with a head that runs the same.
     Warn "ray/tls-incomplete",
     checks: [RayNode => tls],
     example: Example::at(example::HEAD_CONTAINER)
@@ -44,8 +47,14 @@ fn tls(node: &RayNode, report: &mut Report) {
     if cluster.uses_tls() || !(head_uses_tls || uses_tls(node.ray) == Some(true)) {
         return;
     }
-    if is_as_written(node) {
-        check_container(node.ray, "this container", report);
+    // A command of the user's own may set variables and write files.
+    let (ray, head) = (node.ray, cluster.head.ray.filter(|_| !node.group.is_head));
+    if ray.command().is_empty() && ray.args().is_empty() && node.start_command() == StartCommand::Generated {
+        if cluster.release(node.group).is_certain() {
+            check_container(ray, "this container", report);
+        } else if let Some(head) = head.filter(|head| head.image().as_str() == ray.image().as_str()) {
+            compare_with_head(ray, head, report);
+        }
     }
     let autoscaler = node.pod.added_containers().find(|added| added.name == AUTOSCALER);
     if autoscaler.is_some() && head_uses_tls {
@@ -53,43 +62,54 @@ fn tls(node: &RayNode, report: &mut Report) {
     }
 }
 
-/// Whether the container has no more variables and files than the manifest shows.
-fn is_as_written(node: &RayNode) -> bool {
-    let ray = node.ray;
-    node.cluster.release(node.group).is_certain()
-        && ray.command().is_empty()
-        && ray.args().is_empty()
-        && node.start_command() == StartCommand::Generated
-}
-
 fn check_container(container: Container, who: &str, report: &mut Report) {
-    let outcome = "so it cannot talk to the GCS";
-    if uses_tls(container) == Some(false) {
-        let message = format_args!("the head uses TLS and {who} has no RAY_USE_TLS, {outcome}");
-        return report.problem(container.env(), message, "give it the head's TLS variables and mounts");
+    if !has_switch(container, who, report) {
+        return;
     }
     let missing: Vec<_> = FILES.into_iter().filter(|name| variable(container, name).is_none()).collect();
     if !missing.is_empty() && container.env_from().is_empty() {
-        let message = format_args!("{who} uses TLS without {}, {outcome}", all_of(missing));
+        let message = format_args!("{who} uses TLS without {}, so {NO_GCS}", all_of(missing));
         report.problem(container.env(), message, "name its certificate, its key and the CA's certificate");
     }
-    let is_mounted = |path: &str| {
-        container
-            .volume_mounts()
-            .iter()
-            .any(|mount| std::path::Path::new(path).starts_with(mount.mount_path().as_str()))
-    };
-    let mut files = FILES.into_iter().filter_map(|name| variable(container, name));
     let is_plain = |path: &str| {
         path.starts_with('/')
             && !path.contains('$')
             && !path.starts_with("/tmp/ray/")
             && !path.starts_with("/var/run/secrets/")
     };
-    if let Some(file) = files.find(|file| is_plain(file.value().as_str()) && !is_mounted(file.value().as_str())) {
-        let message = format_args!("{who} has no mount that holds the file in {}, {outcome}", file.name());
+    check_mounts(container, who, is_plain, report);
+}
+
+/// What the head is given, their image does not bring.
+fn compare_with_head(worker: Container, head: Container, report: &mut Report) {
+    // Every group asks, so only so many are read.
+    let head_mounts = |path: &str| head.volume_mounts().iter().take(64).any(|mount| holds(mount, path));
+    if has_switch(worker, "this container", report) {
+        check_mounts(worker, "this container", head_mounts, report);
+    }
+}
+
+fn has_switch(container: Container, who: &str, report: &mut Report) -> bool {
+    let is_off = uses_tls(container) == Some(false);
+    if is_off {
+        let message = format_args!("the head uses TLS and {who} has no RAY_USE_TLS, so {NO_GCS}");
+        report.problem(container.env(), message, "give it the head's TLS variables and mounts");
+    }
+    !is_off
+}
+
+fn check_mounts(container: Container, who: &str, needs_mount: impl Fn(&str) -> bool, report: &mut Report) {
+    let is_missing =
+        |path: &str| needs_mount(path) && !container.volume_mounts().iter().any(|mount| holds(mount, path));
+    let mut files = FILES.into_iter().filter_map(|name| variable(container, name));
+    if let Some(file) = files.find(|file| is_missing(file.value().as_str())) {
+        let message = format_args!("{who} has no mount that holds the file in {}, so {NO_GCS}", file.name());
         report.problem(file, message, "mount the volume with the certificates there");
     }
+}
+
+fn holds(mount: VolumeMount, path: &str) -> bool {
+    Path::new(path).starts_with(mount.mount_path().as_str())
 }
 
 rule! {

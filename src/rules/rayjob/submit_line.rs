@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::{Job, Mode, SPEC};
 use crate::model::values::ray_release::RayRelease;
-use crate::model::values::shell::{self, Command, End, Unknown, Unreadable, Word};
+use crate::model::values::shell::{self, End, Unknown, Unreadable, Word};
 use crate::model::yaml;
 use crate::rules::checks::shell_error;
 use crate::rules::prelude::*;
@@ -17,6 +17,8 @@ const KEEPS_QUOTING: &str = "submitter keeps quoting";
 const ALWAYS_SET: &[&str] = &[
     "HOME",
     "HOSTNAME",
+    "KUBERNETES_SERVICE_HOST",
+    "KUBERNETES_SERVICE_PORT",
     "LD_LIBRARY_PATH",
     "PATH",
     "PWD",
@@ -101,7 +103,7 @@ rule! {
     /// Ray 2.56 the words are then joined again with double quotes at most, for a second shell on the head. `HTTPMode` has
     /// only that second shell.
     Deny "rayjob/entrypoint-shell",
-    checks: [Submitter => entrypoint],
+    checks: [Submitter => entrypoint, Job => without_submitter],
     example: SPEC.bad("entrypoint: python train.py &").good("entrypoint: python train.py").finds(".entrypoint"),
 }
 
@@ -111,8 +113,11 @@ fn entrypoint(submitter: &Submitter, report: &mut Report) {
     if written.split(' ').all(shell::is_literal) {
         return;
     }
-    let is_sidecar = job.mode == Some(Mode::Sidecar);
-    let (before, after) = if is_sidecar { ("ray ", " ;") } else { ("if :; then ray ", " ; fi") };
+    // A submitter that can be restarted first asks whether the job is there.
+    let target = report.target();
+    let restarts = target.is_on(Gate::SidecarSubmitterRestart) && !target.doubts_gate(Gate::SidecarSubmitterRestart);
+    let is_bare = job.mode == Some(Mode::Sidecar) && !restarts;
+    let (before, after) = if is_bare { ("ray ", " ;") } else { ("if :; then ray ", " ; fi") };
     let script = [before, &submitter.expand(written), after].concat();
     let lacked = Cell::new(false);
     let variables = |name: &str| {
@@ -123,23 +128,20 @@ fn entrypoint(submitter: &Submitter, report: &mut Report) {
         Ok(commands) => commands,
         Err(Unreadable::TooComplex) => return,
         Err(error) => {
-            // In a sidecar, an earlier line has run by then.
+            // Outside an `if`, an earlier line has run by then.
             let is_certain = error != Unreadable::OpenHereDocument
-                && !(is_sidecar && written.contains('\n'))
+                && !(is_bare && written.contains('\n'))
                 && !script.contains(UNKNOWN);
             let message = format_args!(
                 "pasted into the submitter's bash this has {}, so the submission fails",
                 shell_error(error)
             );
-            let hint = if matches!(error, Unreadable::Unclosed { .. }) {
-                "close it, or put a backslash before it".to_owned()
-            } else {
-                wrapped(written)
-            };
+            let is_sound_alone = job.workload.shell.read(without_last_operator(written), &|_| None).is_ok();
+            let hint = if is_sound_alone { wrapped(written) } else { escape_hint(error).to_owned() };
             return report.problem_if(is_certain, field, message, hint);
         }
     };
-    commands.drain(..usize::from(!is_sidecar).min(commands.len()));
+    commands.drain(..usize::from(!is_bare).min(commands.len()));
     let Some(submit) = commands.first() else { return };
     let redirection = submit.redirection.filter(|at| !script.chars().skip(*at).take(2).eq(">&".chars()));
     if commands.len() > 1 || submit.end != End::Sequence {
@@ -150,9 +152,43 @@ fn entrypoint(submitter: &Submitter, report: &mut Report) {
     } else if lacked.get() {
         let message = "the submitter's bash expands a variable here, and does not have the job's";
         report.warning(field, message, wrapped(written));
-    } else if let Some(problem) = on_the_head(submitter, submit) {
-        report.warning(field, problem, "move it into a script, or use HTTPMode, which passes it on as it is written");
+    } else if let Some(words) = submit.words.iter().skip(1).map(Word::known).collect::<Option<Vec<_>>>() {
+        if matches!(words[..], [only] if only.contains(' ')) {
+            let message = "all of this is one word, so the head looks for a program of that name";
+            report.warning(field, message, "remove the quotes around it, or put bash -c before them");
+        } else if let Some(problem) = on_the_head(submitter, &words) {
+            // One word with spaces gets double quotes, which protect all but substitutions.
+            let hint = if written.contains(['$', '`']) {
+                "move it into a script, or use HTTPMode, which passes it on as it is written".to_owned()
+            } else {
+                wrapped(written)
+            };
+            report.warning(field, problem, hint);
+        }
     }
+}
+
+/// In `HTTPMode` only the head's shell reads the entrypoint.
+fn without_submitter(job: &Job, report: &mut Report) {
+    let field = job.spec.entrypoint();
+    if job.mode == Some(Mode::Http)
+        && let Err(error @ (Unreadable::Unclosed { .. } | Unreadable::Misplaced { .. })) =
+            job.workload.shell.read(field.as_str(), &|_| None)
+    {
+        let message = format_args!("for the head's shell this has {}, so the job fails", shell_error(error));
+        report.warning(field, message, escape_hint(error));
+    }
+}
+
+fn escape_hint(error: Unreadable) -> &'static str {
+    match error {
+        Unreadable::Unclosed { .. } => "close it, or put a backslash before it",
+        _ => "remove it, or put quotes around the argument that has it",
+    }
+}
+
+fn without_last_operator(entrypoint: &str) -> &str {
+    entrypoint.trim_end_matches([';', '&', ' '])
 }
 
 /// Whether the variable `name` is certain to be missing in the submitter, or is meant for the job.
@@ -170,7 +206,7 @@ fn wrapped(entrypoint: &str) -> String {
     let lower = entrypoint.to_lowercase();
     let may_be_secret =
         ["=", "@", "://", "token", "pass", "secret", "key", "auth"].iter().any(|sign| lower.contains(sign));
-    let script = entrypoint.trim_end_matches([';', '&', ' ']);
+    let script = without_last_operator(entrypoint);
     if script.split(' ').all(shell::is_literal) {
         "remove the ; or & at its end".to_owned()
     } else if may_be_secret || entrypoint.len() > 120 || entrypoint.contains('\n') {
@@ -181,13 +217,7 @@ fn wrapped(entrypoint: &str) -> String {
 }
 
 /// What goes wrong when the head's shell reads the line that `ray job submit` makes of the words.
-fn on_the_head(submitter: &Submitter, submit: &Command) -> Option<&'static str> {
-    let words: Vec<&str> = submit.words.iter().skip(1).map(Word::known).collect::<Option<_>>()?;
-    if let [only] = words[..]
-        && only.contains(' ')
-    {
-        return Some("all of this is one word, so the head looks for a program of that name");
-    }
+fn on_the_head(submitter: &Submitter, words: &[&str]) -> Option<&'static str> {
     let is_operator = |word: &&str| {
         word.contains(['&', '|', ';', '<', '>']) && word.len() <= 4 && !word.contains(char::is_alphabetic)
     };

@@ -136,6 +136,7 @@ impl<'a> RayStart<'a> {
                 self.settings.push(Setting { flag: flag.to_owned(), value, source });
             }
         }
+        self.strays.dedup_by_key(|source| source.field.node().extent());
     }
 }
 

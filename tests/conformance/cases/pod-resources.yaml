@@ -185,9 +185,9 @@
 - base: [RayCluster/head-pod]
   edit:
     spec.containers[0].resources.limits.gpu: "1"
-  expect: flag
+  expect: deny
   refusedBy: child
-  warnings:
+  denials:
     - pod/resource-name spec.containers[0].resources.limits[gpu]
 
 - base: [JobSet/workers-pod]
@@ -201,9 +201,9 @@
 - base: [RayCluster/head-pod]
   edit:
     spec.containers[0].resources.limits.GPU: "1"
-  expect: flag
+  expect: deny
   refusedBy: child
-  warnings:
+  denials:
     - pod/resource-name spec.containers[0].resources.limits[GPU]
 
 - base: [JobSet/workers-pod, RayCluster/head-pod]
@@ -222,9 +222,9 @@
 - base: [RayCluster/worker-pod]
   edit:
     spec.containers[0].resources.limits.storage: "1"
-  expect: flag
+  expect: deny
   refusedBy: child
-  warnings:
+  denials:
     - pod/resource-name spec.containers[0].resources.limits[storage]
 
 - base: [JobSet/driver-pod]
@@ -238,9 +238,9 @@
 - base: [RayCluster/head-pod]
   edit:
     spec.containers[0].resources.limits: {cpu: "2", memory: 8Gi, requests.example.com/x: "1"}
-  expect: flag
+  expect: deny
   refusedBy: child
-  warnings:
+  denials:
     - pod/resource-name spec.containers[0].resources.limits[requests.example.com/x]
 
 - base: [JobSet/driver-pod]
@@ -254,9 +254,9 @@
 - base: [RayCluster/worker-pod]
   edit:
     spec.containers[0].resources.limits: {Nvidia.com/gpu: "1", cpu: "2", memory: 8Gi}
-  expect: flag
+  expect: deny
   refusedBy: child
-  warnings:
+  denials:
     - pod/resource-name spec.containers[0].resources.limits[Nvidia.com/gpu]
 
 - base: [JobSet/driver-pod, RayCluster/worker-pod]

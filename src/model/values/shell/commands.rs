@@ -6,11 +6,9 @@ use std::mem::take;
 
 use brush_parser::Token;
 
-use super::word::{expand, is_name, name_length};
-use super::{Command, End, Unreadable, Variables, Word, is_literal};
+use super::word::{expand, is_name};
+use super::{Command, End, Variables, Word, is_literal};
 
-/// The grammar tries each level twice.
-const MAX_DEPTH: usize = 5;
 /// In all, so that a short script cannot multiply a long value.
 const MAX_EXPANDED: usize = 32 << 10;
 
@@ -32,7 +30,7 @@ fn is_reserved(word: &str) -> bool {
         || matches!(word, "then" | "elif" | "else" | "fi" | "do" | "done" | "esac" | "}" | "!" | "time" | "function")
 }
 
-fn closer_of(opener: &str) -> Option<&'static str> {
+pub(super) fn closer_of(opener: &str) -> Option<&'static str> {
     match opener {
         "if" => Some("fi"),
         "for" | "select" | "while" | "until" => Some("done"),
@@ -43,7 +41,7 @@ fn closer_of(opener: &str) -> Option<&'static str> {
     }
 }
 
-pub(super) fn of<'t>(tokens: &[Token], variables: Variables) -> Result<Vec<Command<'t>>, Unreadable> {
+pub(super) fn of<'t>(tokens: &[Token], variables: Variables) -> Vec<Command<'t>> {
     let mut reader = Reader::default();
     let mut tokens = tokens.iter().peekable();
     while let Some(token) = tokens.next() {
@@ -53,32 +51,23 @@ pub(super) fn of<'t>(tokens: &[Token], variables: Variables) -> Result<Vec<Comma
                 reader.current.redirection.get_or_insert(place.start.index);
                 // A here-document comes as its tag, its text and its tag again.
                 for _ in 0..if matches!(text, "<<" | "<<-") { 3 } else { 1 } {
-                    tokens.next_if(|target| matches!(target, Token::Word(..))).map(is_tame).transpose()?;
+                    tokens.next_if(|target| matches!(target, Token::Word(..)));
                 }
             }
-            Token::Operator(..) => reader.operator(text)?,
+            Token::Operator(..) => reader.operator(text),
             Token::Word(..) => {
-                is_tame(token)?;
                 let is_descriptor = text.bytes().all(|byte| byte.is_ascii_digit())
                     && tokens.peek().is_some_and(|next| {
                         next.to_str().starts_with(['<', '>']) && next.location().start.index == place.end.index
                     });
                 if !is_descriptor {
-                    reader.word(text, place.start.index, variables)?;
+                    reader.word(text, place.start.index, variables);
                 }
             }
         }
     }
     reader.finish(End::Sequence);
-    Ok(reader.commands)
-}
-
-/// The grammar reads `name[...` as an index, and that takes it exponential time in the brackets inside.
-fn is_tame(token: &Token) -> Result<(), Unreadable> {
-    let text = token.to_str();
-    let index = text[name_length(text)..].strip_prefix('[').filter(|_| name_length(text) > 0);
-    let is_wild = text == "coproc" || index.is_some_and(|index| index.contains(['[', '(', '$', '`']));
-    if is_wild { Err(Unreadable::TooComplex) } else { Ok(()) }
+    reader.commands
 }
 
 #[derive(Default)]
@@ -98,7 +87,7 @@ struct Reader<'t> {
 }
 
 impl Reader<'_> {
-    fn operator(&mut self, operator: &str) -> Result<(), Unreadable> {
+    fn operator(&mut self, operator: &str) {
         // A function's name, or a pattern of a `case`.
         self.is_header |= operator == "(" || (operator == ")" && self.closers.last() == Some(&"esac"));
         if operator == "(" {
@@ -111,16 +100,15 @@ impl Reader<'_> {
             "&" => End::Background,
             _ => End::Sequence,
         });
-        self.nest(operator)
+        self.nest(operator);
     }
 
-    fn nest(&mut self, token: &str) -> Result<(), Unreadable> {
+    fn nest(&mut self, token: &str) {
         self.closers.pop_if(|closer| *closer == token);
         self.closers.extend(closer_of(token));
-        if self.closers.len() > MAX_DEPTH { Err(Unreadable::TooComplex) } else { Ok(()) }
     }
 
-    fn word(&mut self, raw: &str, start: usize, outer: Variables) -> Result<(), Unreadable> {
+    fn word(&mut self, raw: &str, start: usize, outer: Variables) {
         let is_first = self.current.words.is_empty();
         if is_reserved(raw) && (is_first || (self.is_header && matches!(raw, "{" | "do"))) {
             self.finish(End::Sequence);
@@ -150,7 +138,6 @@ impl Reader<'_> {
                 self.current.words.extend(words);
             }
         }
-        Ok(())
     }
 
     fn finish(&mut self, end: End) {

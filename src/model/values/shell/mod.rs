@@ -1,7 +1,7 @@
 //! What bash makes of a script, without running any of it.
 //!
 //! brush-parser finds the tokens and judges the grammar. Its time and its stack grow faster than its input, so whatever
-//! is long or deeply nested is left unread.
+//! is long is left unread, and the grammar is asked only where that is cheap.
 
 mod commands;
 #[cfg(test)]
@@ -22,6 +22,7 @@ const MAX_BYTES: usize = 64 << 10;
 const MAX_TOKENS: usize = 4_000;
 /// Of those that may hold others, since the tokenizer recurses into each.
 const MAX_SUBSTITUTIONS: usize = 32;
+const MAX_GRAMMAR_STEPS: usize = 8_000;
 
 /// The value of a variable, if it is known.
 pub type Variables<'v> = &'v dyn Fn(&str) -> Option<String>;
@@ -83,10 +84,12 @@ pub enum Unreadable {
 pub struct Shell {
     bytes: Cell<usize>,
     tokens: Cell<usize>,
+    grammar_steps: Cell<usize>,
 }
 
 impl Shell {
-    /// The simple commands of `script`, in the order in which they are written.
+    /// The simple commands of `script`, in the order in which they are written. Bash may still refuse a script with
+    /// many compound commands.
     pub fn read<'t>(&self, script: &'t str, variables: Variables) -> Result<Vec<Command<'t>>, Unreadable> {
         if let Some(command) = Some(script).filter(|script| script.len() <= MAX_BYTES).and_then(commands::plain) {
             return Ok(Vec::from_iter((!command.words.is_empty()).then_some(command)));
@@ -98,12 +101,14 @@ impl Shell {
         let options = ParserOptions { enable_extended_globbing: false, ..ParserOptions::default() };
         let tokens = brush_parser::uncached_tokenize_str(script, &options.tokenizer_options()).map_err(unclosed)?;
         spend(&self.tokens, tokens.len(), MAX_TOKENS)?;
-        // This bounds the nesting, so it comes before the grammar.
-        let commands = commands::of(&tokens, variables)?;
+        let commands = commands::of(&tokens, variables);
+        let steps = grammar_steps(&tokens).saturating_add(self.grammar_steps.get());
+        if steps > MAX_GRAMMAR_STEPS || tokens.iter().any(is_beyond_the_grammar) {
+            return Ok(commands);
+        }
+        self.grammar_steps.set(steps);
         match brush_parser::parse_tokens(&tokens, &options) {
             Ok(_) => Ok(commands),
-            // Bash has forms that brush-parser lacks, such as `select`. They need a compound command.
-            Err(_) if tokens.iter().any(is_beyond_the_grammar) => Err(Unreadable::TooComplex),
             Err(ParseError::ParsingNear(position)) => Err(Unreadable::Misplaced { at: Some(position.index) }),
             Err(_) => Err(Unreadable::Misplaced { at: None }),
         }
@@ -125,8 +130,21 @@ fn compound_substitutions(script: &str) -> usize {
     script.split('$').skip(1).filter(is_compound).count()
 }
 
+/// The grammar tries each level of nesting twice. Every word that could open one counts, wherever it stands, since
+/// only the grammar can tell which do.
+fn grammar_steps(tokens: &[Token]) -> usize {
+    let openers = tokens.iter().filter(|token| commands::closer_of(token.to_str()).is_some());
+    openers.fold(tokens.len(), |steps, _| steps.saturating_mul(2))
+}
+
+/// Forms that brush-parser lacks or reads otherwise than bash, and those whose depth [`grammar_steps`] does not see:
+/// `[[`, `coproc`, and the brackets inside an index.
 fn is_beyond_the_grammar(token: &Token) -> bool {
-    matches!(token.to_str(), "select" | "shopt" | "alias" | "case" | "[[" | "<<" | "<<-")
+    let text = token.to_str();
+    let (name, rest) = text.split_at(word::name_length(text));
+    let index = rest.strip_prefix('[').filter(|_| !name.is_empty());
+    matches!(text, "select" | "shopt" | "alias" | "case" | "coproc" | "[[" | "<<" | "<<-")
+        || index.is_some_and(|index| index.contains(['[', '(', '$', '`']))
 }
 
 fn unclosed(error: TokenizerError) -> Unreadable {

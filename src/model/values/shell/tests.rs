@@ -60,13 +60,20 @@ fn what_bash_refuses_is_unreadable() {
 
 #[test]
 fn what_is_long_or_deep_is_left_unread() {
-    for (piece, count) in
-        [("$(", 300), ("( ", 6), ("if ", 6), ("case a in a) ", 6), ("a[", 3), ("a;", 3000), ("a", 70_000)]
-    {
+    for (piece, count) in [("$(", 300), ("a;", 3000), ("a", 70_000)] {
         assert_eq!(Shell::default().read(&piece.repeat(count), &variables), Err(Unreadable::TooComplex), "{piece}");
     }
     let deepest = format!("{}{}", "$(".repeat(MAX_SUBSTITUTIONS), ")".repeat(MAX_SUBSTITUTIONS));
     assert_eq!(shown(&deepest), "[?]");
+}
+
+#[test]
+fn the_grammar_is_not_asked_about_what_may_be_deep() {
+    let error = |script: &str| Shell::default().read(script, &variables).err();
+    for piece in ["( ", "if ", "case a in a) ", "a[", "time -p { ", "{ a=1 }; ", "[[ ! ", "coproc "] {
+        assert_eq!(error(&piece.repeat(300)), None, "{piece}");
+    }
+    assert!(matches!(error("( ( a"), Some(Unreadable::Misplaced { .. })));
 }
 
 #[test]

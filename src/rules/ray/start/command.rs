@@ -78,7 +78,8 @@ fn keeps_running(command: &Command, words: &[&str]) -> bool {
     let has = |options: &[&str]| words.iter().any(|word| options.contains(word));
     match (command.program(), words.get(1).copied().unwrap_or_default()) {
         ("serve", "run") => !has(&["--non-blocking"]),
-        ("sleep", "infinity" | "inf") | ("vllm", "serve") | ("streamlit" | "flask" | "fastapi", "run") => true,
+        ("sleep", time) => time.ends_with(['h', 'd']) || time.parse().is_ok_and(|seconds: f64| seconds >= 3600.0),
+        ("vllm", "serve") | ("streamlit" | "flask" | "fastapi", "run") => true,
         ("jupyter", "lab" | "notebook" | "server") | ("jupyter-lab" | "jupyter-notebook", _) => true,
         ("uvicorn" | "tensorboard" | "code-server", _) => true,
         ("gunicorn", _) => !has(&["-D", "--daemon"]),

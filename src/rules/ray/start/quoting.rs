@@ -48,13 +48,14 @@ fn syntax(start: &Start, report: &mut Report) {
         let hint = if setting.flag.ends_with(key) { format!("write {}", quoted(key)) } else { "write two".to_owned() };
         start.exits(true, setting.source, "KubeRay adds the hyphens itself and this flag gets too many", hint, report);
     }
+    if start.line.strays.is_empty() {
+        return;
+    }
     // JSON that falls apart is the business of its own rule.
-    let is_json = |source: &Source| {
-        let is_broken = |setting: &Setting| {
-            setting.source.field.node().extent() == source.field.node().extent() && is_broken_json(setting)
-        };
-        ["resources", "system-config"].iter().filter_map(|flag| start.get(flag)).any(is_broken)
-    };
+    let broken = ["resources", "system-config"].map(|flag| {
+        start.get(flag).filter(|setting| is_broken_json(setting)).map(|setting| setting.source.field.node().extent())
+    });
+    let is_json = |source: &Source| broken.contains(&Some(source.field.node().extent()));
     for source in start.line.strays.iter().filter(|source| !is_json(source) && !is_label(source)) {
         let problem = "bash splits this into several arguments and one of them belongs to no flag";
         start.exits(true, *source, problem, quoting_hint(start, *source), report);
