@@ -47,7 +47,7 @@ def ask_ray(python: Path, release: str, name: str, manifests: list[str]) -> list
         return dict(map(json.loads, answers.read_text().splitlines()))
 
     if missing := sorted(set(manifests) - set(known())):
-        command = [HERE / "isolated", python, HERE / "differential.py", "--answer", name, answers]
+        command: list[str | Path] = [HERE / "isolated", python, HERE / "differential.py", "--answer", name, answers]
         subprocess.run(command, input="\n".join(missing), text=True, check=True)
     by_manifest = known()
     return [by_manifest[manifest] for manifest in manifests]
@@ -96,7 +96,8 @@ def main() -> bool:
                 counts[kind := outcome(refusal, verdict)] += 1
                 if kind in columns[2:5] and counts[kind] <= arguments.show:
                     findings = [f"{finding['message']} [{finding['rule']}]" for finding in verdict["findings"]]
-                    print(json.dumps({"outcome": kind, "ray": refusal, "ours": findings, "object": json.loads(manifest)}))
+                    shown = {"outcome": kind, "ray": refusal, "ours": findings, "object": json.loads(manifest)}
+                    print(json.dumps(shown))
             flagged = 1 - counts["refused, silent"] / max(1, sum(counts[column] for column in columns[:3]))
             holds &= flagged >= LEAST_FLAGGED and not counts["accepted, denied"]
             rows.append([release, f"{len(seeds)} {name}", *(str(counts[kind]) for kind in columns), f"{flagged:.1%}"])

@@ -1,4 +1,4 @@
-"""Start parameters, group resources and labels, judged by bash, `ray start` and the autoscaler's reader."""
+"""Start parameters, group resources, labels and commands, judged by bash, `ray start` and the autoscaler's reader."""
 
 import importlib
 import json
@@ -50,6 +50,8 @@ SETTINGS: dict[str, list[object]] = {
     "max_io_worker": [4],
 }
 VARIABLES = {"TWO": "2", "MILLI": "500m", "HOME_DIR": "/dev/shm"}
+LINE = "KUBERAY_GEN_RAY_START_CMD"
+WRAPPERS = [f'eval "${LINE}"', f"${LINE}", f"ulimit -n 512; ${{{LINE}}}", f"$({LINE})", f'"${LINE}"']
 TPU_KEYS = "cloud.google.com/gke-tpu-accelerator", "cloud.google.com/gke-tpu-topology"
 
 
@@ -78,22 +80,43 @@ def change(rng: random.Random, group: dict[str, Any]) -> None:
             container["env"] += rng.choice([[], [{"name": "CUDA_VISIBLE_DEVICES", "value": rng.choice(["0", "0,1"])}]])
         case "tpu":
             container["resources"]["limits"]["google.com/tpu"] = "4"
-            selected = rng.choice(["tpu-v4-podslice", "tpu7x", "tpu-v9"]), rng.choice(["2x2x1", "2x2x1", "2X2x1", "2*2"])
+            topology = rng.choice(["2x2x1", "2x2x1", "2X2x1", "2*2"])
+            selected = rng.choice(["tpu-v4-podslice", "tpu7x", "tpu-v9"]), topology
             pod["nodeSelector"] = dict(zip(TPU_KEYS, selected, strict=True))
         case _:
             group["labels"] = {rng.choice(["zone", "example.com/team"]): rng.choice(["a", "", "a_b.c", "a b", "a,b"])}
 
 
+def run_in_bash(group: dict[str, Any], script: str) -> None:
+    group["template"]["spec"]["containers"][0] |= {"command": ["bash", "-c"], "args": [script]}
+
+
+def own_line(rng: random.Random, params: dict[str, str], is_head: bool) -> str:
+    """The parameters as a user would write them in a command."""
+    flags = [f"--{flag}" + ("" if value == "true" else rng.choice("= ") + value) for flag, value in params.items()]
+    return " ".join(["ray start --block", "--head" if is_head else "--address=127.0.0.1:6379", *flags])
+
+
 def generate(rng: random.Random, release: str) -> dict[str, Any]:
-    spec = support.cluster_spec(release) | {"enableInTreeAutoscaling": rng.random() < 0.25}
-    group = rng.choice([spec["headGroupSpec"], spec["workerGroupSpecs"][0]])
+    spec = support.cluster_spec(release)
+    spec["enableInTreeAutoscaling"] = rng.random() < 0.25
+    group, other = rng.sample([spec["headGroupSpec"], spec["workerGroupSpecs"][0]], 2)
     group["template"]["spec"]["containers"][0]["env"] += [{"name": key, "value": VARIABLES[key]} for key in VARIABLES]
     for _ in range(rng.choice([1, 1, 1, 2, 2])):
         change(rng, group)
     # KubeRay itself refuses a group that states resources in both places.
     if rng.random() < 0.12 and not {"num-cpus", "num-gpus", "memory", "resources"} & set(group["rayStartParams"]):
         group["resources"] = {rng.choice([*NAMES, "CPU", "gpu", "team's"]): rng.choice(QUANTITIES)}
-    return support.manifest("RayCluster", spec)
+    manifest = support.manifest("RayCluster", spec)
+    match rng.choices(["generated", "wrapped", "own"], [8, 1, 1])[0]:
+        case "wrapped":
+            manifest["metadata"]["annotations"] = {"ray.io/overwrite-container-cmd": "true"}
+            run_in_bash(group, rng.choice(WRAPPERS))
+            run_in_bash(other, WRAPPERS[0])
+        case "own":
+            run_in_bash(group, own_line(rng, group["rayStartParams"], group is spec["headGroupSpec"]))
+            group["rayStartParams"] = {}
+    return manifest
 
 
 def quantity(text: str) -> Decimal:
@@ -106,7 +129,8 @@ def whole(text: str) -> str:
 
 def start_line(group: dict[str, Any], is_head: bool, autoscales: bool) -> str:
     """The line that KubeRay 1.7 writes."""
-    params, custom = dict(group["rayStartParams"]), {}
+    params = dict(group["rayStartParams"])
+    custom: dict[str, float] = {}
     limits = group["template"]["spec"]["containers"][0]["resources"]["limits"]
     for name, amount in group.get("resources", {}).items():
         flag = {"cpu": "num-cpus", "gpu": "num-gpus", "memory": "memory"}.get(name.lower())
@@ -159,7 +183,9 @@ def ray_start(group: dict[str, Any], is_head: bool, autoscales: bool) -> None:
     ray: Any = importlib.import_module("ray")
     container = group["template"]["spec"]["containers"][0]
     variables = {variable["name"]: variable["value"] for variable in container["env"]}
-    arguments = support.arguments_of_ray(start_line(group, is_head, autoscales), variables)
+    line = start_line(group, is_head, autoscales)
+    variables[LINE] = line.replace("$(TWO)", variables["TWO"])
+    arguments = support.arguments_of_ray(container.get("args", [line])[0], variables)
     os.environ.update(variables)
 
     cpus, memory = (quantity(container["resources"]["limits"][name]) for name in ("cpu", "memory"))
@@ -200,7 +226,7 @@ def judge(manifest: dict[str, Any]) -> str | None:
         head, autoscales = spec["headGroupSpec"], spec["enableInTreeAutoscaling"]
         if autoscales:
             autoscaler._derive_autoscaling_config_from_ray_cr(manifest)
-        is_head = head != support.group(spec["rayVersion"])
+        is_head = any(variable["name"] in VARIABLES for variable in head["template"]["spec"]["containers"][0]["env"])
         ray_start(head if is_head else spec["workerGroupSpecs"][0], is_head, autoscales)
 
     return support.refusal_of(check)
