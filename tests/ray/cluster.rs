@@ -43,8 +43,9 @@ fn a_multi_host_group_needs_room_for_a_suffix() {
 fn params_are_judged_only_if_they_reach_ray_start() {
     let case = a(RayCluster).with(WORKER, r#"rayStartParams: {resources: '{"disk": 1}'}"#);
     case.clone().gets("deny ray/start-param-resources", "[resources]");
-    case.clone().with(WORKER_RAY, "args: [ray start --block]").passes();
-    case.clone().with("metadata", "annotations: {ray.io/overwrite-container-cmd: 'True'}").passes();
+    case.clone().with(WORKER_RAY, "args: [ray start --address=head:6379 --block]").passes();
+    let overwritten = case.clone().with("metadata", "annotations: {ray.io/overwrite-container-cmd: 'True'}");
+    overwritten.with(HEAD_RAY, "command: [./start.sh]").with(WORKER_RAY, "command: [./start.sh]").passes();
     let tpu = "resources: {limits: {google.com/tpu: 4}}";
     case.with(WORKER_RAY, tpu).passes();
 }
@@ -55,9 +56,10 @@ fn a_value_may_use_the_shell() {
     for value in ["$(hostname -i | cut -c1)", "'a b'", r#""a \" b""#, r"a\ b", "${A:-b c}", "$((1 + 2))"] {
         case(value).passes();
     }
-    for value in ["a b", "a;b", "'a' b", "'a"] {
-        case(value).gets("warn ray/start-param-syntax", "[node-name]");
+    for value in ["a b", "'a' b", "'a"] {
+        case(value).gets("deny ray/start-param-syntax", "[node-name]");
     }
+    case("a;b").gets("warn ray/start-param-syntax", "[node-name]");
 }
 
 #[test]

@@ -136,7 +136,7 @@ fn tls_by_hand_needs_its_files_in_every_container() {
     let custom = |case: Case| case.with(HEAD_RAY, "image: example.com/a:1").with(WORKER_RAY, "image: example.com/a:1");
     custom(head().with(WORKER_RAY, env)).gets("warn ray/tls-incomplete", "env[2]");
     custom(a(Kind::RayCluster).with(HEAD_RAY, env).with(WORKER_RAY, env)).passes();
-    both().with("spec", "enableInTreeAutoscaling: true").gets("warn ray/tls-incomplete", "autoscalerOptions.env");
+    both().with("spec", "enableInTreeAutoscaling: true").gets("warn ray/tls-incomplete", "autoscalerOptions");
 }
 
 #[test]

@@ -28,6 +28,7 @@ impl<'a> NetworkPolicy<'a> {
 
 const GATE_ON: &str = "RayClusterNetworkPolicy=true";
 const OPTIONS: Example = Example::at(example::Place::new(Kind::RayCluster, "spec.networkPolicy")).gates(GATE_ON);
+const INGRESS_ONLY: &str = "spec: {networkPolicy: {mode: DenyAllIngress}}";
 const NO_POLICY: &str = "the NetworkPolicy cannot be created";
 
 rule! {
@@ -52,7 +53,7 @@ rule! {
     checks: [NetworkPolicy => mode],
     example: OPTIONS
         .bad("mode: DenyAllEgress\nhead: {ingressRules: [{ports: [{port: 8265}]}]}")
-        .good("mode: DenyAll\nhead: {ingressRules: [{ports: [{port: 8265}]}]}").finds(".head.ingressRules"),
+        .good("mode: DenyAllIngress\nhead: {ingressRules: [{ports: [{port: 8265}]}]}").finds(".head.ingressRules"),
     since: kuberay(1, 7),
 }
 
@@ -77,7 +78,7 @@ rule! {
     checks: [NetworkPolicy => group_name],
     example: Example::at(example::WORKER)
         .gates(GATE_ON)
-        .given("spec: {networkPolicy: {mode: DenyAll}}")
+        .given(INGRESS_ONLY)
         .bad("groupName: GPU")
         .good("groupName: gpu").finds(".groupName"),
     since: kuberay(1, 7),
@@ -93,7 +94,10 @@ rule! {
     /// `networkPolicy.workerGroups` names a group that the cluster does not have.
     Deny "ray/network-policy-unknown-group",
     checks: [NetworkPolicy => unknown_group],
-    example: OPTIONS.bad("workerGroups: [{groupName: worker}]").good("workerGroups: [{groupName: workers}]")
+    example: OPTIONS
+        .given(INGRESS_ONLY)
+        .bad("workerGroups: [{groupName: worker}]")
+        .good("workerGroups: [{groupName: workers}]")
         .finds(".workerGroups[0].groupName"),
     since: kuberay(1, 7),
 }
@@ -118,6 +122,7 @@ rule! {
     Deny "ray/network-policy-rule",
     checks: [NetworkPolicy => rules],
     example: OPTIONS
+        .given(INGRESS_ONLY)
         .bad("head: {ingressRules: [{from: [{ipBlock: {cidr: 10.1.2.3}}]}]}")
         .good("head: {ingressRules: [{from: [{ipBlock: {cidr: 10.1.2.3/32}}]}]}")
         .finds(".head.ingressRules[0].from[0].ipBlock.cidr"),
