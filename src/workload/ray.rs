@@ -195,18 +195,24 @@ impl<'a> Cluster<'a> {
 
     /// KubeRay decides this from the words as they are written, before the kubelet expands them.
     pub fn start_command(&self, group: &Group<'a>) -> StartCommand {
-        let words = || group.ray.into_iter().flat_map(|ray| ray.command().iter().chain(ray.args())).map(Text::as_str);
-        let is_overwritten = self.overwrites_commands
-            || group.template.metadata().annotations().get(OVERWRITE_COMMAND).is_some_and(says_true)
-            || words().any(|word| word.contains("ray start"))
+        let words = || group.command_line();
+        let is_split =
             || words().zip(words().skip(1)).any(|(word, next)| word.ends_with("ray") && next.starts_with("start"));
-        if !is_overwritten {
+        if !self.keeps_command(group) && !is_split() {
             StartCommand::Generated
         } else if words().any(|word| word.contains("KUBERAY_GEN_RAY_START_CMD")) {
             StartCommand::Wrapped
         } else {
             StartCommand::Custom
         }
+    }
+
+    /// Whether KubeRay leaves the Ray container's command alone. It looks for `ray start` only within one word, so
+    /// after `[ray, start]` it still runs its own line.
+    pub fn keeps_command(&self, group: &Group<'a>) -> bool {
+        self.overwrites_commands
+            || group.template.metadata().annotations().get(OVERWRITE_COMMAND).is_some_and(says_true)
+            || group.command_line().any(|word| word.contains("ray start"))
     }
 
     pub(super) fn worker_pods(&self, worker: WorkerGroupSpec<'_>) -> PodCount {
@@ -262,6 +268,11 @@ impl<'a> Group<'a> {
     /// The Pod's `restartPolicy`, if it is given and is not `Never`.
     pub fn restarting_policy(&self) -> Option<Text<'a>> {
         Some(self.pod.restart_policy()).filter(|policy| !matches!(policy.as_str(), "" | "Never"))
+    }
+
+    /// The Ray container's `command` and then its `args`, as written.
+    fn command_line(&self) -> impl Iterator<Item = &'a str> {
+        self.ray.into_iter().flat_map(|ray| ray.command().iter().chain(ray.args())).map(Text::as_str)
     }
 }
 

@@ -76,6 +76,7 @@ fn a_command_before_ray_must_return_and_join_the_line() {
     command("command: [/bin/bash, -c, --]").gets("warn ray/start-command", "command");
     command("command: [bash, -c]\nargs: [pip install torch]").gets("warn ray/start-command", "args");
     command("args: [\"pip install torch\\n\"]").gets("warn ray/start-command", "args");
+    command("command: [bash, -c, \"set -ex\\nexec $KUBERAY_GEN_RAY_START_CMD\\n\"]").passes();
     command("args: [\"true # why\"]").gets("warn ray/start-command", "args");
 }
 
@@ -99,6 +100,15 @@ fn a_line_of_the_users_own_is_read_too() {
     }
     head_script("exec ray start --head --port 8265 --block").gets("deny ray/start-port", "args[0]");
     head_script("ray start --head --port 8265 --block || sleep 9").gets("warn ray/start-port", "args[0]");
+    head_script("ray start --head --block --node-name=a(b)").gets("warn ray/start-command", "args[0]");
+    a(Kind::RayCluster)
+        .with(
+            WORKER_RAY,
+            "command: [ray, start, --block, \"--address=head:6379\"]\nresources: {limits: {memory: 200Mi}}",
+        )
+        .gets("warn ray/container-too-small", "limits[memory]");
+    let in_words = a(Kind::RayCluster).with(HEAD_RAY, "command: [ray, start, --head, --block, --port=8265]");
+    in_words.gets("warn ray/start-port", "command");
     head_script("ray start --block").gets("deny ray/start-param-value", "args[0]");
     head_script("ray start --head && echo up").gets("warn ray/start-block", "args[0]");
 }

@@ -25,7 +25,7 @@ VALUES = {
     "dashboard-agent-listen-port dashboard-agent-grpc-port runtime-env-agent-port dashboard-grpc-port": PORTS,
     "min-worker-port max-worker-port": PORTS,
     "worker-port-list": "20001,20002 20001 20001, 20001-20010 20001,20001 10001,20001 80 8080 8076 6379".split(),
-    "node-name redis-password redis-username": TEXTS,
+    "node-name redis-password": TEXTS,
     "block disable-usage-stats no-monitor no-redirect-output verbose ray-debugger-external": SWITCHES,
     "enable-object-reconstruction enable-resource-isolation": SWITCHES,
     "include-dashboard include-log-monitor": ["true", "True", "1", "yes", "on", "maybe", "2"],
@@ -80,7 +80,7 @@ def change(rng: random.Random, group: dict[str, Any]) -> None:
             container["env"] += rng.choice([[], [{"name": "CUDA_VISIBLE_DEVICES", "value": rng.choice(["0", "0,1"])}]])
         case "tpu":
             container["resources"]["limits"]["google.com/tpu"] = "4"
-            topology = rng.choice(["2x2x1", "2x2x1", "2X2x1", "2*2"])
+            topology = rng.choice(["2x2x1", "2x2x1", "2X2x1", "2by2"])
             selected = rng.choice(["tpu-v4-podslice", "tpu7x", "tpu-v9"]), topology
             pod["nodeSelector"] = dict(zip(TPU_KEYS, selected, strict=True))
         case _:
@@ -116,6 +116,7 @@ def generate(rng: random.Random, release: str) -> dict[str, Any]:
         case "own":
             run_in_bash(group, own_line(rng, group["rayStartParams"], group is spec["headGroupSpec"]))
             group["rayStartParams"] = {}
+            group.pop("labels", None)
     return manifest
 
 
@@ -192,7 +193,7 @@ def ray_start(group: dict[str, Any], is_head: bool, autoscales: bool) -> None:
     ray._common.utils.get_system_memory = ray._private.utils.get_system_memory = lambda *_: int(memory)
     ray._private.utils.get_shared_memory_bytes = lambda: int(memory)
     ray._private.utils.get_used_memory = lambda: 0
-    ray._private.utils.get_num_cpus = lambda **_: float(cpus)
+    ray._private.utils.get_num_cpus = lambda **_: int(cpus)
 
     def check(node: Any) -> None:
         params = node._ray_params

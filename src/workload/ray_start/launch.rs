@@ -66,7 +66,7 @@ pub enum Line {
     Quoted,
     /// The user wrote them all.
     Own,
-    /// Bash cannot read the user's command with KubeRay's line after it.
+    /// Bash cannot read the user's command, with KubeRay's line after it if that is appended.
     Broken(Unreadable),
     /// The user's command ends in a comment, which KubeRay's line continues.
     Commented,
@@ -83,6 +83,9 @@ impl<'a> Launch<'a> {
         let bare = Self { field, line: Line::Parsed, before: Vec::new(), own, after: Vec::new() };
         match reader.kind {
             StartCommand::Generated if written.is_empty() => Some(bare),
+            StartCommand::Generated if written.iter().any(|word| may_take_over(word.as_str())) => {
+                Some(Self { line: Line::Unknown, ..bare })
+            }
             StartCommand::Generated => Some(bare.after_prefix(&written, reader)),
             StartCommand::Wrapped => {
                 let unknown =
@@ -130,7 +133,11 @@ impl<'a> Launch<'a> {
                 let variables =
                     |name: &str| (name == VARIABLE).then(|| BY_BASH.to_owned()).or_else(|| reader.variable(name));
                 let script = reader.expand(written[index].as_str(), BY_KUBELET);
-                reader.shell.read(&script, &variables).ok()?.into_iter().map(Command::into_owned).collect()
+                match reader.shell.read(&script, &variables) {
+                    Ok(commands) => commands.into_iter().map(Command::into_owned).collect(),
+                    Err(Unreadable::TooComplex | Unreadable::OpenHereDocument) => return None,
+                    Err(error) => return Some(Self { line: Line::Broken(error), ..self }),
+                }
             }
             None => {
                 let words = written.iter().map(|word| argument(&reader.expand(word.as_str(), &UNKNOWN.to_string())));
@@ -144,6 +151,11 @@ impl<'a> Launch<'a> {
         self.own.words.drain(..skipped);
         Some(Self { line, before: commands, ..self })
     }
+}
+
+/// Bash runs a script line by line, so one that starts Ray by itself never gets to what KubeRay appends.
+fn may_take_over(script: &str) -> bool {
+    script.contains(VARIABLE) || script.lines().any(|line| line.trim_start().starts_with("exec "))
 }
 
 pub(super) fn is_variable(name: &str) -> bool {

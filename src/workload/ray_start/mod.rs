@@ -87,10 +87,11 @@ impl<'a> RayStart<'a> {
         // Without a command, the image's entrypoint is given the user's words, and may do anything first.
         let is_wrapped = kind != StartCommand::Generated && ray.command().is_empty();
         let release = if launch.may_replace_ray() || is_wrapped { release.doubted() } else { release };
-        let mut start =
-            Self { release, launch, settings: Vec::new(), strays: Vec::new(), damage: None, is_complete: true };
+        let is_own = launch.line == Line::Own;
+        let is_complete = is_own || kind != StartCommand::Custom;
+        let mut start = Self { release, launch, settings: Vec::new(), strays: Vec::new(), damage: None, is_complete };
 
-        let pieces = if start.launch.line == Line::Own { Vec::new() } else { params::pieces(cluster, &group, target) };
+        let pieces = if is_own || !is_complete { Vec::new() } else { params::pieces(cluster, &group, target) };
         let mut words = start.split(pieces, &reader);
         let own = Source::written(start.launch.field);
         words.extend(start.launch.own.words.iter().map(|word| (word.clone(), own)));

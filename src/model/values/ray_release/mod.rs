@@ -100,7 +100,8 @@ impl RayRelease {
         // Every group asks, so nothing long is read.
         let [image, ray_version] = [image, ray_version].map(|text| if text.len() <= 512 { text } else { "" });
         if let Some(official) = RayImage::parse(image) {
-            return Self::Known(official.ray);
+            // Anyscale's images may hold a build that differs from the wheel.
+            return if image.contains("anyscale/") { Self::Likely(official.ray) } else { Self::Known(official.ray) };
         }
         let mirrored = image.find("rayproject/").and_then(|at| RayImage::parse(image[at..].split('@').next()?));
         mirrored.map(|image| image.ray).or_else(|| RayVersion::parse(ray_version)).map_or(Self::Unknown, Self::Likely)
@@ -150,6 +151,7 @@ mod tests {
         assert_eq!(RayRelease::of("rayproject/ray:2.46.0-gpu", "2.9.0"), RayRelease::Known(version));
         assert_eq!(RayRelease::of("example.com/rayproject/ray:2.46.0@sha256:ab", ""), RayRelease::Likely(version));
         assert_eq!(RayRelease::of("example.com/app:2.1.0", "2.46.0"), RayRelease::Likely(version));
+        assert_eq!(RayRelease::of("anyscale/ray:2.46.0", ""), RayRelease::Likely(version));
         assert_eq!(RayRelease::of("rayproject/ray:nightly", ""), RayRelease::Unknown);
     }
 

@@ -25,14 +25,21 @@ rule! {
 
 fn before_ray(start: &Start, report: &mut Report) {
     let (launch, ray) = (&start.line.launch, start.node.ray);
+    let is_prefix = start.node.start_command() == StartCommand::Generated;
     match launch.line {
+        Line::Broken(error) if !is_prefix => {
+            let message = format_args!("this script has {}, so the shell stops there", shell_error(error));
+            report.warning(launch.field, message, "check it with bash -n");
+        }
         Line::Broken(error) => {
             // Bash runs a script line by line, and an earlier line may start Ray.
             let is_one_line = !ray.command().iter().chain(ray.args()).any(|word| word.as_str().contains('\n'));
             let is_certain =
                 is_one_line && matches!(error, shell::Unreadable::Misplaced { .. }) && start.node.pod.count.most > 0;
-            let message =
-                format_args!("with KubeRay's \"&&\" after it this has {}, so Ray never starts", shell_error(error));
+            let message = format_args!(
+                "with KubeRay's \"&&\" after it this has {}, so its ray start never runs",
+                shell_error(error)
+            );
             report.problem_if(
                 is_certain,
                 launch.field,
@@ -50,7 +57,6 @@ fn before_ray(start: &Start, report: &mut Report) {
         }
         _ => {}
     }
-    let is_prefix = start.node.start_command() == StartCommand::Generated;
     for command in launch.before.iter().filter(|command| !command.is_nested && command.end != End::Background) {
         let words: Vec<_> = command.words.iter().map(|word| &*word.text).collect();
         let script = shell::script_index(words.iter().copied());
@@ -129,7 +135,11 @@ fn block(start: &Start, report: &mut Report) {
         if (start.line.lacks("block") || is_in_background)
             && launch.after.iter().all(|command| is_brief(command) && !command.is_nested)
         {
-            let message = "this command ends as soon as Ray is started, and the container with it";
+            let message = if start.node.cluster.keeps_command(start.node.group) {
+                "this command ends as soon as Ray is started, and the container with it"
+            } else {
+                "this ray start returns, and KubeRay then starts a second Ray in the same container"
+            };
             report.problem(launch.field, message, "add --block, and keep it in the foreground");
         }
         return;

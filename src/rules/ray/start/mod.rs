@@ -38,7 +38,11 @@ impl<'a> Start<'a> {
         }
         let line = RayStart::of(node.workload, node.pod, target)?;
         let is_wrapped = line.launch.line != Line::Parsed && ray.command().is_empty();
-        let is_decisive = node.pod.count.most > 0 && line.launch.is_decisive() && line.damage.is_none() && !is_wrapped;
+        let is_tried_again = line.launch.line == Line::Own && !node.cluster.keeps_command(group);
+        let is_decisive = node.pod.count.most > 0
+            && line.launch.is_decisive()
+            && line.damage.is_none()
+            && !(is_wrapped || is_tried_again);
         Some(Self { node, line, is_decisive })
     }
 
