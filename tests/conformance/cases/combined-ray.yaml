@@ -663,6 +663,8 @@
   refusedBy: operator
   denials:
     - ray/network-policy-unknown-group networkPolicy.workerGroups[0].groupName
+  warnings:
+    - ray/network-policy-dns networkPolicy
 
 - base: [RayCluster]
   edit:

@@ -86,6 +86,8 @@
   refusedBy: operator
   denials:
     - ray/network-policy-mode networkPolicy.head.ingressRules
+  warnings:
+    - ray/network-policy-dns networkPolicy
 
 - base: [RayCluster, RayJob/cluster]
   gates: RayClusterNetworkPolicy=true
@@ -110,6 +112,8 @@
   refusedBy: operator
   denials:
     - ray/network-policy-unknown-group networkPolicy.workerGroups[0].groupName
+  warnings:
+    - ray/network-policy-dns networkPolicy
 
 - base: [RayCluster, RayService/cluster]
   gates: RayClusterNetworkPolicy=true
@@ -120,6 +124,8 @@
   refusedBy: operator
   denials:
     - ray/network-policy-group-name workerGroupSpecs[1].groupName
+  warnings:
+    - ray/network-policy-dns networkPolicy
 
 - base: [RayCluster, RayJob/cluster]
   gates: RayClusterMTLS=true
