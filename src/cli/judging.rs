@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Context;
 
+use super::project::{self, Project};
 use crate::engine::{Config, Engine};
 use crate::model::target::{Gates, Profile};
 use crate::model::{Target, Version};
@@ -13,7 +14,7 @@ use crate::rules::Rule;
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Judging")]
 pub struct JudgingArgs {
-    /// The configuration file: mode, severities, policies and Pod template defaults
+    /// The configuration file [default for check and footprint: the nearest .anteroom.yaml]
     #[arg(long, env = "ANTEROOM_CONFIG", value_name = "FILE")]
     pub config: Option<PathBuf>,
 
@@ -35,13 +36,22 @@ pub struct JudgingArgs {
 }
 
 impl JudgingArgs {
-    /// An engine that knows what the flags say, and nothing else about the cluster.
+    /// An engine that knows what the flags and `--config` say, and nothing else about the cluster.
     pub fn engine(&self) -> anyhow::Result<Engine> {
-        let config = self.config.as_deref().map(load).transpose()?;
-        Ok(Engine { config: Arc::new(config.unwrap_or_default()), ..self.unconfigured_engine() })
+        self.engine_with(self.config.as_deref())
     }
 
-    /// The same, without reading the configuration file.
+    /// For the commands that read a repository. Those that speak for a cluster heed no file that was not named.
+    pub fn project(&self) -> anyhow::Result<Project> {
+        let file = project::config_file(self.config.as_deref());
+        Ok(Project::new(self.engine_with(file.as_deref())?, file.as_deref()))
+    }
+
+    fn engine_with(&self, file: Option<&Path>) -> anyhow::Result<Engine> {
+        Ok(self.unconfigured_engine().configured(Arc::new(file.map(load).transpose()?.unwrap_or_default())))
+    }
+
+    /// An engine that knows only the flags.
     pub fn unconfigured_engine(&self) -> Engine {
         let told = Profile {
             kubernetes: self.kubernetes_version,
@@ -49,21 +59,21 @@ impl JudgingArgs {
             jobset: self.jobset_version,
             gates: self.feature_gates.clone().unwrap_or_default(),
         };
-        Engine { target: Target { told, discovered: None }, ..Engine::default() }
+        Engine { flags: told.clone(), target: Target { told, discovered: None }, ..Engine::default() }
     }
 }
 
 /// For the commands that only describe rules.
 #[derive(clap::Args)]
 pub struct SiteArgs {
-    /// The configuration file, for the site's own policies
+    /// The configuration file, for the site's own policies [default: the nearest .anteroom.yaml]
     #[arg(long, env = "ANTEROOM_CONFIG", value_name = "FILE")]
     config: Option<PathBuf>,
 }
 
 impl SiteArgs {
     pub fn rules(&self) -> anyhow::Result<Vec<&'static Rule>> {
-        Ok(self.config.as_deref().map(load).transpose()?.unwrap_or_default().rules())
+        Ok(project::config_file(self.config.as_deref()).as_deref().map(load).transpose()?.unwrap_or_default().rules())
     }
 }
 

@@ -6,8 +6,11 @@ mod completions;
 pub mod connection;
 mod doctor;
 mod explain;
+mod footprint;
+mod inputs;
 pub mod judging;
 mod logging;
+pub mod project;
 mod rules;
 pub mod serve;
 mod wait;
@@ -37,6 +40,8 @@ enum Command {
     Serve(Box<serve::Args>),
     /// Judge manifests in files, with no cluster
     Check(Box<check::Args>),
+    /// Add up the Pods, CPUs, memory and accelerators that manifests ask for
+    Footprint(Box<footprint::Args>),
     /// Wait until requests through the API server are really being judged
     Wait(Box<wait::Args>),
     /// Judge the objects already stored in a cluster
@@ -59,6 +64,7 @@ pub fn main() -> ExitCode {
     let outcome = match parse().command {
         Command::Serve(args) => serve::run(*args),
         Command::Check(args) => check::run(*args),
+        Command::Footprint(args) => footprint::run(&args),
         Command::Wait(args) => wait::run(*args),
         Command::Audit(args) => audit::run(*args),
         Command::Doctor(args) => doctor::run(*args),

@@ -20,6 +20,7 @@ use serde_json::Value;
 
 use crate::defaults;
 use crate::model::kinds::{AnyObject, ObjectMeta};
+use crate::model::target::Profile;
 use crate::model::{Document, Facts, Field, Kind, Target, budget};
 use crate::rules::{self, Finding, Report, Rule, Severity};
 use crate::workload::{Origin, Workload};
@@ -33,6 +34,8 @@ pub struct Engine {
     pub config: Arc<Config>,
     pub target: Target,
     pub facts: Arc<Facts>,
+    /// The part of the target that no configuration changes.
+    pub flags: Profile,
 }
 
 /// The current snapshot of a running server.
@@ -116,6 +119,12 @@ pub struct Mutation {
 }
 
 impl Engine {
+    /// With another configuration, and the versions and gates that it names.
+    pub fn configured(&self, config: Arc<Config>) -> Self {
+        let target = Target { told: config.profile_under(&self.flags), ..self.target.clone() };
+        Self { config, target, ..self.clone() }
+    }
+
     /// The mutating webhook.
     pub fn mutate(&self, request: &Request<'_>) -> Mutation {
         if request.is_truncated() {

@@ -61,7 +61,7 @@ impl Judge<'_> {
 
     pub fn judge(&self, manifest: &Manifest<'_>) -> Judged {
         let (kind, namespace) = (manifest.kind, manifest.namespace().or(self.namespace));
-        let old = self.stored.find(manifest, namespace);
+        let old = self.stored.find(manifest, namespace).filter(|_| manifest.wrapper.is_none());
         let mut object = manifest.to_value();
         let check_schema = |object: &Value, as_written: bool| {
             with_request(kind, namespace, object, old, |request| {
@@ -76,6 +76,7 @@ impl Judge<'_> {
         // The API server would stop at the first stage that fails. Mending the object lets every stage have its say.
         let mut findings = check_schema(&object, true);
         findings.iter().for_each(|finding| mend(&mut object, kind, finding));
+        self.allow_for_wrapper(manifest, &mut findings);
         let mut explained = Explained::default();
         explained.extend(&findings);
 
@@ -98,6 +99,7 @@ impl Judge<'_> {
         of_webhooks.extend(verdict.findings);
         of_webhooks
             .retain(|finding| !explained.covers(&finding.field) && !explained.is_misspelt(manifest, &finding.field));
+        self.allow_for_wrapper(manifest, &mut of_webhooks);
         findings.append(&mut of_webhooks);
 
         let mut findings: Vec<_> = findings.into_iter().map(|finding| manifest.locate(finding)).collect();
@@ -159,6 +161,9 @@ impl Manifest<'_> {
         if let Some((version, fields)) = self.implied_version.as_ref().zip(object.as_object_mut()) {
             fields.shift_insert(0, "kind".to_owned(), self.kind.name().into());
             fields.shift_insert(0, "apiVersion".to_owned(), (**version).into());
+        }
+        if let Some(wrapper) = &self.wrapper {
+            wrapper.complete(&mut object);
         }
         // Go decodes the object's own metadata, and reads a null there as an empty string.
         for map in ["/metadata/labels", "/metadata/annotations"] {

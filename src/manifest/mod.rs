@@ -2,17 +2,19 @@
 
 mod api_server;
 mod apply;
-mod inputs;
 mod location;
 mod objects;
+mod repository;
 mod secrets;
 mod source;
+mod wrapper;
 
 pub use api_server::{Judge, Judged, StoredObjects};
-pub use inputs::{Input, inputs};
 pub use location::{Excerpt, Located, Location};
 pub use objects::{Item, Manifest, items};
+pub use repository::{Exclusions, Input, Reason, Renderer, Selection, all_sources};
 pub use source::Source;
+pub use wrapper::{Wrapper, WrapperKind};
 
 /// A file or a document that could not be judged at all.
 #[derive(Clone, Debug)]

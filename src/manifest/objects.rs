@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::{Location, Problem, ProblemKind, Source, secrets};
+use super::{Location, Problem, ProblemKind, Source, Wrapper, WrapperKind, secrets};
 use crate::model::Kind;
 use crate::model::wording::closest;
 use crate::model::yaml::{self, Data, Document, Node, Overridden, Span};
@@ -19,6 +19,8 @@ pub enum Item<'s> {
 pub struct Manifest<'s> {
     pub kind: Kind,
     pub source: &'s Source,
+    /// The fields of its findings and fixes start at the manifest, not at the wrapper.
+    pub wrapper: Option<Wrapper>,
     pub(super) node: Node,
     /// The items of a `RayJobList` and the like may leave out their type, and take the list's `apiVersion`.
     pub(super) implied_version: Option<Rc<str>>,
@@ -32,8 +34,10 @@ struct Shared {
 }
 
 impl Manifest<'_> {
+    /// Of the object that is applied, which is the wrapper if there is one.
     fn metadata(&self, key: &str) -> Option<&str> {
-        self.node.get("metadata")?.get(key)?.as_str().filter(|text| !text.is_empty())
+        let node = self.wrapper.as_ref().map_or(&self.node, |wrapper| &wrapper.node);
+        node.get("metadata")?.get(key)?.as_str().filter(|text| !text.is_empty())
     }
 
     /// The name, or else the prefix that it will be generated from.
@@ -89,7 +93,16 @@ fn collect<'s>(source: &'s Source, document: &Rc<Shared>, node: &Node, list: Opt
         items.iter().for_each(|item| collect(source, document, item, Some(node), found));
     } else if let Some(kind) = recognise(version, kind) {
         let (implied_version, document) = (list.map(|_| version.into()), Rc::clone(document));
-        found.push(Item::Workload(Manifest { kind, source, node: node.clone(), implied_version, document }));
+        found.push(Item::Workload(Manifest {
+            kind,
+            source,
+            wrapper: None,
+            node: node.clone(),
+            implied_version,
+            document,
+        }));
+    } else if let Some(kind) = WrapperKind::find(group(version), kind) {
+        collect_embedded(source, document, node, kind, found);
     } else if !kind.starts_with("Ray") && Kind::ALL.iter().any(|kind| kind.group() == group(version)) {
         // A later KubeRay may add kinds, and those will start like all the others.
         found.push(problem(
@@ -102,6 +115,35 @@ fn collect<'s>(source: &'s Source, document: &Rc<Shared>, node: &Node, list: Opt
             "separate them with `---`, or use `kind: List`",
         ));
     } else {
+        found.push(Item::Other(node.clone()));
+    }
+}
+
+fn collect_embedded<'s>(
+    source: &'s Source,
+    document: &Rc<Shared>,
+    node: &Node,
+    kind: WrapperKind,
+    found: &mut Vec<Item<'s>>,
+) {
+    let before = found.len();
+    for (path, embedded) in kind.contents(node) {
+        let (version, name) = type_of(embedded);
+        let Some(embedded_kind) = kind.is_runtime().then_some(Kind::JobSet).or_else(|| recognise(version, name)) else {
+            continue;
+        };
+        let wrapper = Some(Wrapper { kind, path, is_repeated: found.len() > before, node: node.clone() });
+        let (node, document) = (embedded.clone(), Rc::clone(document));
+        found.push(Item::Workload(Manifest {
+            kind: embedded_kind,
+            source,
+            wrapper,
+            node,
+            implied_version: None,
+            document,
+        }));
+    }
+    if found.len() == before {
         found.push(Item::Other(node.clone()));
     }
 }
@@ -137,5 +179,10 @@ fn recognise(api_version: &str, name: &str) -> Option<Kind> {
 fn malformed(source: &Source, offset: usize, message: impl ToString, hint: Option<&'static str>) -> Problem {
     let secrets = secrets::on_unparsed_line(&source.text, offset);
     let location = Some(Box::new(Location::new(source, Span { start: offset, end: offset }, secrets.as_slice())));
-    Problem { hint, location, ..Problem::new(ProblemKind::Malformed, &source.name, message) }
+    // A line of rendered text is no line of the file.
+    Problem {
+        hint,
+        location: location.filter(|_| source.rendered_from.is_none()),
+        ..Problem::new(ProblemKind::Malformed, &source.name, message)
+    }
 }

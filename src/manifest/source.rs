@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
 use super::{Problem, ProblemKind};
 
@@ -12,6 +13,10 @@ const CHECKPOINT_BYTES: usize = 512;
 pub struct Source {
     pub name: String,
     pub text: String,
+    /// The file that holds the text. Absent for standard input and for what was rendered.
+    pub path: Option<PathBuf>,
+    /// The folder of the chart or kustomization that produced the text. `name` is then a file that had a part in it.
+    pub rendered_from: Option<String>,
     checkpoints: OnceCell<Vec<Position>>,
 }
 
@@ -34,21 +39,31 @@ impl Position {
 
 impl Source {
     pub fn new(name: &str, text: String) -> Self {
-        Self { name: name.to_owned(), text, checkpoints: OnceCell::new() }
+        Self { name: name.to_owned(), text, path: None, rendered_from: None, checkpoints: OnceCell::new() }
+    }
+
+    pub(super) fn held_in(self, file: &Path) -> Self {
+        Self { path: Some(file.to_owned()), ..self }
+    }
+
+    pub(super) fn rendered_from(self, folder: String) -> Self {
+        Self { rendered_from: Some(folder), ..self }
     }
 
     pub(super) fn read(name: &str, reader: io::Result<impl Read>) -> Result<Self, Problem> {
-        let unreadable = |message: String| Problem::new(ProblemKind::Unreadable, name, message);
-        let mut bytes = Vec::new();
-        reader
-            .and_then(|reader| reader.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
-            .map_err(|error| unreadable(format!("cannot read the file: {error}")))?;
+        Self::decode(name, &read_to_limit(name, reader)?)
+    }
+
+    pub(super) fn decode(name: &str, bytes: &[u8]) -> Result<Self, Problem> {
         if bytes.len() > MAX_FILE_BYTES {
             let message = format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
-            return Err(Problem { hint: Some("split it into several"), ..unreadable(message) });
+            return Err(Problem {
+                hint: Some("split it into several"),
+                ..Problem::new(ProblemKind::Unreadable, name, message)
+            });
         }
         // Like kubectl, this follows a byte-order mark and replaces what is not valid.
-        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
         if text.chars().take(2).any(|character| character == '\0') {
             let message = "the file is in UTF-32, or UTF-16 without a byte-order mark, which kubectl cannot read";
             let problem = Problem::new(ProblemKind::Malformed, name, message.to_owned());
@@ -69,6 +84,15 @@ impl Source {
         let index = offset / CHECKPOINT_BYTES;
         checkpoints[index].after(&bytes[index * CHECKPOINT_BYTES..offset])
     }
+}
+
+/// Stops one byte past the limit.
+pub(super) fn read_to_limit(name: &str, reader: io::Result<impl Read>) -> Result<Vec<u8>, Problem> {
+    let mut bytes = Vec::new();
+    reader
+        .and_then(|reader| reader.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| Problem::new(ProblemKind::Unreadable, name, format!("cannot read the file: {error}")))?;
+    Ok(bytes)
 }
 
 /// To YAML a carriage return is a line break by itself. One byte replaces one, so that positions hold.

@@ -16,7 +16,7 @@ pub(super) fn write(report: &Results, out: &mut dyn Write) -> io::Result<()> {
     }
     for (object, found) in report.findings() {
         let (level, rule) = (level(found.finding.severity), found.finding.rule.id);
-        let place = place(object.file.as_deref(), found.location.as_ref());
+        let place = place(object.file.as_deref(), object.place(found));
         writeln!(out, "::{level} {place}title={rule}::{} [{rule}]", data(&sentence(object, found)))?;
     }
     Ok(())

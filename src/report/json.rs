@@ -1,8 +1,11 @@
 //! `--output json`.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::{Located, Results};
+use crate::manifest::{Location, Reason};
 use crate::rules::Severity;
 
 #[derive(Serialize)]
@@ -10,6 +13,8 @@ pub(super) struct Document<'a> {
     objects: Vec<Object<'a>>,
     errors: Vec<Error<'a>>,
     skipped: usize,
+    #[serde(rename = "passedOver", skip_serializing_if = "BTreeMap::is_empty")]
+    passed_over: &'a BTreeMap<Reason, usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     summary: Option<&'a serde_json::Value>,
 }
@@ -17,6 +22,8 @@ pub(super) struct Document<'a> {
 #[derive(Serialize)]
 struct Object<'a> {
     file: Option<&'a str>,
+    #[serde(rename = "renderedFrom", skip_serializing_if = "Option::is_none")]
+    rendered_from: Option<&'a str>,
     kind: &'static str,
     namespace: Option<&'a str>,
     name: &'a str,
@@ -48,11 +55,12 @@ impl<'a> Document<'a> {
     pub fn of(report: &'a Results) -> Self {
         let objects = report.objects.iter().map(|object| Object {
             file: object.file.as_deref(),
-            kind: object.kind.name(),
+            rendered_from: object.rendered_from.as_deref(),
+            kind: object.kind,
             namespace: object.namespace.as_deref(),
             name: &object.name,
             allowed: object.allowed(),
-            findings: object.findings.iter().map(Finding::of).collect(),
+            findings: object.findings.iter().map(|found| Finding::of(found, object.place(found))).collect(),
         });
         let errors = report.problems.iter().map(|problem| Error {
             file: &problem.file,
@@ -65,21 +73,22 @@ impl<'a> Document<'a> {
             objects: objects.collect(),
             errors: errors.collect(),
             skipped: report.skipped,
+            passed_over: &report.passed_over,
             summary: report.summary.as_ref(),
         }
     }
 }
 
 impl<'a> Finding<'a> {
-    fn of(Located { finding, location }: &'a Located) -> Self {
+    fn of(Located { finding, .. }: &'a Located, location: Option<&Location>) -> Self {
         Self {
             rule: finding.rule.id,
             severity: finding.severity,
             field: finding.field.to_string(),
             message: &finding.message,
             hint: &finding.hint,
-            line: location.as_ref().map(|location| location.line),
-            column: location.as_ref().map(|location| location.column),
+            line: location.map(|location| location.line),
+            column: location.map(|location| location.column),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Verdicts as text for people, and as JSON, SARIF or workflow commands for machines.
 
+pub mod footprint;
 mod github;
 mod inert;
 mod json;
@@ -8,6 +9,7 @@ mod sarif;
 mod text;
 mod yaml;
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 pub use inert::inert;
@@ -15,7 +17,7 @@ pub use yaml::write_yaml;
 
 use crate::engine::Verdict;
 pub use crate::manifest::Located;
-use crate::manifest::{Manifest, Problem};
+use crate::manifest::{Input, Location, Manifest, Problem, Reason, Source};
 use crate::model::Kind;
 use crate::rules::Severity;
 
@@ -39,6 +41,8 @@ pub struct Results {
     pub problems: Vec<Problem>,
     /// Documents that are of no kind that anteroom knows.
     pub skipped: usize,
+    /// Files that were not parsed.
+    pub passed_over: BTreeMap<Reason, usize>,
     /// More for the JSON output, under the key `summary`.
     pub summary: Option<serde_json::Value>,
 }
@@ -46,7 +50,9 @@ pub struct Results {
 #[derive(Debug)]
 pub struct Object {
     pub file: Option<String>,
-    pub kind: Kind,
+    /// The folder of the chart or kustomization that produced it. Its findings' lines are then not the file's.
+    pub rendered_from: Option<String>,
+    pub kind: &'static str,
     pub namespace: Option<String>,
     pub name: String,
     pub findings: Vec<Located>,
@@ -56,14 +62,21 @@ impl Object {
     /// An object that came from no file.
     pub fn new(kind: Kind, namespace: Option<&str>, name: &str, verdict: Verdict) -> Self {
         let findings = verdict.findings.into_iter().map(|finding| Located { finding, location: None }).collect();
-        Self { file: None, kind, namespace: namespace.map(str::to_owned), name: name.to_owned(), findings }
+        let (namespace, name) = (namespace.map(str::to_owned), name.to_owned());
+        Self { file: None, rendered_from: None, kind: kind.name(), namespace, name, findings }
     }
 
     /// `namespace` is the one for a manifest that names none.
-    pub fn of(manifest: &Manifest<'_>, namespace: Option<&str>, findings: Vec<Located>) -> Self {
+    pub fn of(manifest: &Manifest<'_>, namespace: Option<&str>, mut findings: Vec<Located>) -> Self {
+        if let Some(wrapper) = &manifest.wrapper {
+            for Located { finding, .. } in &mut findings {
+                finding.field.0.splice(..0, wrapper.path.0.iter().cloned());
+            }
+        }
         Self {
             file: Some(manifest.source.name.clone()),
-            kind: manifest.kind,
+            rendered_from: manifest.source.rendered_from.clone(),
+            kind: manifest.wrapper.as_ref().map_or(manifest.kind.name(), |wrapper| wrapper.kind.name()),
             namespace: manifest.namespace().or(namespace).map(str::to_owned),
             name: manifest.name().to_owned(),
             findings,
@@ -72,6 +85,11 @@ impl Object {
 
     pub fn allowed(&self) -> bool {
         self.findings.iter().all(|found| found.finding.severity != Severity::Deny)
+    }
+
+    /// Where one of its findings is in its file.
+    fn place<'f>(&self, found: &'f Located) -> Option<&'f Location> {
+        found.location.as_ref().filter(|_| self.rendered_from.is_none())
     }
 
     /// `RayCluster ml/train`.
@@ -84,6 +102,25 @@ impl Object {
 }
 
 impl Results {
+    /// The workloads of one wrapper make one object.
+    pub fn add(&mut self, manifest: &Manifest<'_>, object: Object) {
+        match self.objects.last_mut().filter(|_| manifest.wrapper.as_ref().is_some_and(|wrapper| wrapper.is_repeated)) {
+            Some(wrapper) => wrapper.findings.extend(object.findings),
+            None => self.objects.push(object),
+        }
+    }
+
+    /// Hands back an input that is to be judged.
+    pub fn count_unless_manifests(&mut self, input: Input) -> Option<Source> {
+        match input {
+            Input::Manifests(source) => return Some(source),
+            Input::OtherKinds(_) => *self.passed_over.entry(Reason::Unrelated).or_default() += 1,
+            Input::PassedOver(reason) => *self.passed_over.entry(reason).or_default() += 1,
+            Input::Failed(problem) => self.problems.push(problem),
+        }
+        None
+    }
+
     /// Text is written with colours, which an `anstream` stream removes where they are not wanted.
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
         match format {
@@ -97,6 +134,11 @@ impl Results {
     /// One line for people that counts objects and findings.
     pub fn write_totals(&self, out: &mut dyn Write) -> io::Result<()> {
         text::write_totals(self, out)
+    }
+
+    /// One line for people that counts the files that were not judged, if there are any.
+    pub fn write_passed_over(&self, out: &mut dyn Write) -> io::Result<()> {
+        text::write_passed_over(self, out)
     }
 
     pub fn fails(&self, deny_warnings: bool) -> bool {
@@ -122,7 +164,8 @@ fn level(severity: Severity) -> &'static str {
 
 /// All of a finding but its rule id, for formats that have one place for text.
 fn sentence(object: &Object, Located { finding, .. }: &Located) -> String {
-    format!("{}: {}: {}; {}", object.title(), finding.field, finding.message, finding.hint)
+    let origin = object.rendered_from.as_ref().map(|folder| format!(" (rendered from {folder})")).unwrap_or_default();
+    format!("{}{origin}: {}: {}; {}", object.title(), finding.field, finding.message, finding.hint)
 }
 
 fn problem_sentence(problem: &Problem) -> String {

@@ -27,7 +27,7 @@ pub(super) fn log(report: &Results) -> Value {
         let name = format!("{}: {}", object.title(), found.finding.field);
         let mut location = json!({"logicalLocations": [{"fullyQualifiedName": name, "kind": "resource"}]});
         if let Some(file) = &object.file {
-            location["physicalLocation"] = physical(file, found.location.as_ref());
+            location["physicalLocation"] = physical(file, object.place(found));
         }
         result(found.finding.rule.id, level(found.finding.severity), &sentence(object, found), location)
     });

@@ -7,8 +7,8 @@ use anstream::adapter::strip_str;
 use anstyle::{AnsiColor, Style};
 
 use super::{Located, Object, Results, inert};
-use crate::manifest::{Excerpt, Location, Problem};
-use crate::model::wording::counted;
+use crate::manifest::{Excerpt, Location, Problem, Reason};
+use crate::model::wording::{all_of, counted};
 use crate::rules::Severity;
 
 /// Excerpts are cut to length already.
@@ -38,7 +38,15 @@ fn finding(object: &Object, Located { finding, location }: &Located) -> Group<'s
         Some((file, location)) => {
             let alias =
                 location.alias.as_deref().map(|alias| snippet(alias, AnnotationKind::Context, Some("used here")));
-            group.elements(place(file, location)).elements(alias).element(Level::NOTE.with_name("in").message(subject))
+            let place = match object.rendered_from {
+                Some(_) => {
+                    vec![Origin::path(inert(file)).into(), snippet(location, AnnotationKind::Primary, None).into()]
+                }
+                None => place(file, location),
+            };
+            let origin =
+                object.rendered_from.as_ref().map(|it| Level::NOTE.with_name("rendered from").message(inert(it)));
+            group.elements(place).elements(alias).element(Level::NOTE.with_name("in").message(subject)).elements(origin)
         }
         None => group.element(Origin::path(subject)),
     };
@@ -98,4 +106,21 @@ pub(super) fn write_totals(report: &Results, out: &mut dyn Write) -> io::Result<
         write!(out, " Skipped {} of another kind.", counted(report.skipped, "document"))?;
     }
     writeln!(out)
+}
+
+pub(super) fn write_passed_over(report: &Results, out: &mut dyn Write) -> io::Result<()> {
+    if report.passed_over.is_empty() {
+        return Ok(());
+    }
+    let counts = report.passed_over.iter().map(|(reason, &count)| match reason {
+        Reason::ChartTemplate => counted(count, "chart template").to_string(),
+        Reason::KustomizePatch => format!("{count} Kustomize {}", if count == 1 { "patch" } else { "patches" }),
+        Reason::OtherTemplate => counted(count, "other template").to_string(),
+        Reason::Unrelated => counted(count, "unrelated file").to_string(),
+        Reason::Excluded => counted(count, "excluded path").to_string(),
+    });
+    let can_render =
+        [Reason::ChartTemplate, Reason::KustomizePatch].iter().any(|it| report.passed_over.contains_key(it));
+    let advice = if can_render { "; --render checks what charts and kustomizations produce" } else { "" };
+    writeln!(out, "Passed over {}{advice}.", all_of(counts))
 }

@@ -12,7 +12,7 @@ use tokio::sync::watch;
 use tracing::{error, info};
 
 use crate::engine::config::{ConfigStatus, Fingerprint, RefusedConfig};
-use crate::engine::{Config, Engine, SharedEngine};
+use crate::engine::{Config, SharedEngine};
 
 /// The file's content is polled, since kubelet updates a ConfigMap volume by swapping a link above it.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
@@ -93,7 +93,7 @@ impl ConfigFile {
 
     fn put_in_force(&self, config: Config) {
         let config = Arc::new(config);
-        self.engine.rcu(|engine| Engine { config: Arc::clone(&config), ..Engine::clone(engine) });
+        self.engine.rcu(|engine| engine.configured(Arc::clone(&config)));
     }
 }
 

@@ -5,6 +5,7 @@
 
 pub mod environment;
 pub mod expansion;
+pub mod footprint;
 mod group;
 pub mod jobset;
 pub mod ray;

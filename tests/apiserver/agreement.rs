@@ -24,7 +24,11 @@ fn setting(name: &str, default: u64) -> u64 {
 fn check_agrees_with_the_api_server() {
     env::var("ANTEROOM_TEST_CRDS").expect("ANTEROOM_TEST_CRDS names the CRDs' folder");
     let folder = env::var("ANTEROOM_TEST_SAMPLES").expect("ANTEROOM_TEST_SAMPLES names a folder of manifests");
-    let files = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().map(Result::unwrap);
+    let files = ignore::WalkBuilder::new(folder)
+        .standard_filters(false)
+        .sort_by_file_name(Ord::cmp)
+        .build()
+        .map(Result::unwrap);
     let samples: Vec<_> =
         files.filter(|file| file.path().is_file()).map(|file| fs::read_to_string(file.path()).unwrap()).collect();
     let (cluster, anteroom) = crate::start();

@@ -37,7 +37,7 @@ fn a_folder_is_read_in_order_and_a_bad_file_hides_no_other() {
     let folder = tempfile::tempdir().unwrap();
     let good = example("good/jobset");
     for (name, text) in [
-        ("a.yaml", "a:\n\tb: 1"),
+        ("a.yaml", "a:\n\tkind: JobSet"),
         ("b/c.YML", &format!("{CONFIG_MAP}---\nb: [\n---\n{good}")),
         ("d.yaml", &good),
         ("notes.txt", &good),

@@ -4,10 +4,16 @@
 #[path = "../support/check.rs"]
 mod check;
 mod cluster_from;
+mod config_schema;
 mod crds;
+mod footprint;
 mod inputs;
 mod outputs;
 mod positions;
+mod project;
+mod render;
+mod repository;
 mod schema;
 mod updates;
 mod variants;
+mod wrappers;

@@ -1,5 +1,6 @@
 //! The configuration file.
 
+mod flags;
 mod outline;
 mod parse;
 mod status;
@@ -10,8 +11,10 @@ pub use parse::InvalidConfig;
 use serde::{Deserialize, Deserializer};
 pub use status::{ConfigStatus, Fingerprint, RefusedConfig};
 
+use self::flags::{Namespace, Parsed, Paths};
 use crate::defaults::TemplateDefaults;
 use crate::model::values::pattern::{Pattern, any_matches};
+use crate::model::{Gate, Version};
 use crate::policy::{Exception, Policy};
 use crate::rules::{Rule, Severity, registry};
 
@@ -21,7 +24,7 @@ pub const CONFIG_MAP_KEY: &str = "config.yaml";
 pub const VERSION_LABEL: &str = "app.kubernetes.io/version";
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Config {
     mode: Mode,
     #[serde(deserialize_with = "or_empty")]
@@ -37,6 +40,16 @@ pub struct Config {
     exceptions: Vec<Exception>,
     /// The users whom no policy holds. Absent for the operators that discovery finds.
     controllers: Option<Vec<Pattern>>,
+
+    kubernetes_version: Option<Parsed<Version>>,
+    kuberay_version: Option<Parsed<Version>>,
+    jobset_version: Option<Parsed<Version>>,
+    #[serde(deserialize_with = "or_empty")]
+    feature_gates: BTreeMap<Parsed<Gate>, bool>,
+    namespace: Option<Parsed<Namespace>>,
+    #[serde(deserialize_with = "or_empty")]
+    exclude: Vec<String>,
+    cluster_from: Option<Paths>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]

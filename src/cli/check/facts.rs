@@ -1,0 +1,90 @@
+//! What `check` knows of a cluster, by `--cluster` or `--cluster-from`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::bail;
+use serde_json::Value;
+
+use crate::cli::connection::ConnectionArgs;
+use crate::cluster::client::describe;
+use crate::cluster::knowledge::{self, Scope, Snapshot};
+use crate::engine::Engine;
+use crate::manifest::{self, Input, Item, Problem};
+use crate::model::Facts;
+use crate::report::inert;
+
+/// Teaches `engine` about the cluster in the namespaces of `inputs`, and returns the default namespace.
+pub async fn consult_cluster(
+    connection: &ConnectionArgs,
+    inputs: &[Input],
+    engine: &mut Engine,
+) -> anyhow::Result<String> {
+    let client = connection.client().await?;
+    let default = client.default_namespace();
+    let namespaces = items(inputs).filter_map(|item| match item {
+        Item::Workload(manifest) => Some(manifest.namespace().unwrap_or(default).to_owned()),
+        _ => None,
+    });
+    let notes = knowledge::learn(&client, engine, Scope::Namespaces(namespaces.collect())).await;
+    for note in notes.map_err(|error| anyhow::anyhow!("cannot read the cluster: {}", describe(&error)))? {
+        anstream::eprintln!("note: {}", inert(&note));
+    }
+    Ok(default.to_owned())
+}
+
+/// The facts of a cluster that holds just the objects at `paths`.
+pub fn from_files(paths: &[PathBuf], default_namespace: &str) -> anyhow::Result<Facts> {
+    let mut snapshot = Snapshot::default();
+    for path in paths {
+        let mut is_empty = true;
+        for source in manifest::all_sources(path) {
+            let source = source.map_err(fatal)?;
+            for item in manifest::items(&source) {
+                let (start, object) = object(item).map_err(fatal)?;
+                snapshot.add(object, default_namespace).map_err(|error| {
+                    let line = source.text[..start].split('\n').count();
+                    anyhow::anyhow!(inert(&format!("{}:{line}: {error}", source.name)))
+                })?;
+                is_empty = false;
+            }
+        }
+        if is_empty {
+            bail!("{} holds no object", inert(&path.to_string_lossy()));
+        }
+    }
+    let facts = snapshot.into_facts();
+    if facts.is_empty() {
+        anstream::eprintln!("warning: --cluster-from found no object of a kind that rules consult");
+    }
+    Ok(facts)
+}
+
+/// Counts the objects among `inputs` as applied.
+pub fn assume(inputs: &[Input], namespace: &str, engine: &mut Engine) {
+    let objects = items(inputs).flat_map(object).map(|(_, object)| object);
+    knowledge::assume(Arc::make_mut(&mut engine.facts), objects, namespace);
+}
+
+fn items(inputs: &[Input]) -> impl Iterator<Item = Item<'_>> {
+    let sources = inputs.iter().filter_map(|input| match input {
+        Input::Manifests(source) | Input::OtherKinds(source) => Some(source),
+        Input::PassedOver(_) | Input::Failed(_) => None,
+    });
+    sources.flat_map(manifest::items)
+}
+
+/// An item of any kind, and the offset at which it starts.
+fn object(item: Item<'_>) -> Result<(usize, Value), Problem> {
+    match item {
+        Item::Workload(manifest) => Ok((manifest.start(), manifest.to_value())),
+        Item::Other(node) => Ok((node.span.start, node.to_value())),
+        Item::Problem(problem) => Err(problem),
+    }
+}
+
+/// For a file without which no verdict could be trusted.
+pub fn fatal(problem: Problem) -> anyhow::Error {
+    let line = problem.location.map(|location| format!(":{}", location.line)).unwrap_or_default();
+    anyhow::anyhow!(inert(&format!("{}{line}: {}", problem.file, problem.message)))
+}

@@ -1,0 +1,181 @@
+//! `anteroom check`.
+
+mod facts;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::{Context, bail};
+use clap::ValueHint;
+
+use self::facts::fatal;
+use super::connection::ConnectionArgs;
+use super::inputs::{self, InputArgs};
+use super::judging::JudgingArgs;
+use super::{print, runtime};
+use crate::manifest::{self, Input, Item, Judge, Selection, Source, StoredObjects};
+use crate::model::Kind;
+use crate::model::wording::alternatives;
+use crate::report::{self, Format, Object, Results, inert};
+
+#[derive(clap::Args)]
+#[command(after_help = "Exit status: 0 all admitted, 1 an object is denied or a file is malformed, \
+                        2 a file cannot be read or the input is empty.")]
+pub struct Args {
+    /// Judge the input as an update of the objects of the same names in this file or folder
+    #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    old: Option<PathBuf>,
+
+    /// How to report findings
+    #[arg(long, short, env = "ANTEROOM_OUTPUT", value_enum, default_value_t, value_name = "FORMAT")]
+    output: Format,
+
+    /// Exit with 1 on warnings too
+    #[arg(long, env = "ANTEROOM_DENY_WARNINGS", value_parser = clap::builder::BoolishValueParser::new())]
+    deny_warnings: bool,
+
+    /// Print each admitted object as it would be stored, with all defaults; findings then go to standard error
+    #[arg(long)]
+    print_stored: bool,
+
+    #[command(flatten)]
+    inputs: InputArgs,
+
+    #[command(flatten)]
+    judging: JudgingArgs,
+
+    /// Also read versions, nodes, quotas and referenced objects from a cluster; nothing is written to it
+    #[arg(long, env = "ANTEROOM_CLUSTER", value_parser = clap::builder::BoolishValueParser::new(), help_heading = "Cluster")]
+    cluster: bool,
+
+    /// Take nodes, queues, quotas and referenced objects from this file or folder instead; may be repeated
+    #[arg(long, env = "ANTEROOM_CLUSTER_FROM", value_name = "PATH", value_hint = ValueHint::AnyPath, help_heading = "Cluster")]
+    cluster_from: Vec<PathBuf>,
+
+    #[command(flatten)]
+    connection: ConnectionArgs,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let paths = args.old.iter().chain(&args.inputs.paths).chain(&args.cluster_from);
+    if paths.filter(|path| *path == Path::new("-")).count() > 1 {
+        bail!("standard input can be read only once");
+    }
+    if args.cluster && !args.cluster_from.is_empty() {
+        bail!("--cluster and --cluster-from cannot be combined: choose where the facts come from");
+    }
+    let project = args.judging.project()?;
+    let mut namespace = project.namespace(args.connection.namespace.as_deref());
+    let (cluster_from, setting) = match &args.cluster_from[..] {
+        [] => (project.cluster_from(), "the configuration's clusterFrom"),
+        paths => (paths.to_vec(), "--cluster-from"),
+    };
+    let has_facts = args.cluster || !cluster_from.is_empty();
+    let selection =
+        Selection { keeps_other_kinds: has_facts, ..args.inputs.selection(&project, namespace.as_deref())? };
+    let mut engine = project.engine;
+
+    // Files are read one at a time, unless they must all count as applied to a cluster.
+    let mut unread = args.inputs.paths.iter().flat_map(|path| selection.inputs(path));
+    let mut read = Vec::new();
+    if has_facts {
+        read.extend(&mut unread);
+        let connection = ConnectionArgs { namespace: namespace.clone(), ..args.connection.clone() };
+        let namespace = namespace.get_or_insert_with(|| "default".to_owned());
+        if args.cluster {
+            *namespace = runtime()?.block_on(facts::consult_cluster(&connection, &read, &mut engine))?;
+        } else {
+            engine.facts = Arc::new(facts::from_files(&cluster_from, namespace).context(setting)?);
+        }
+        facts::assume(&read, namespace, &mut engine);
+    }
+    let mut judge = Judge { engine: &engine, namespace: namespace.as_deref(), stored: StoredObjects::default() };
+    if let Some(path) = &args.old {
+        // Earlier manifests are often kept where git and the exclusions do not look.
+        let selection = Selection { renderer: selection.renderer.clone(), ..Selection::default() };
+        store(path, &selection, &mut judge).context("--old")?;
+    }
+
+    let (mut results, mut stored) = (Results::default(), Vec::new());
+    for input in read.into_iter().chain(unread) {
+        if let Some(source) = results.count_unless_manifests(input) {
+            check(&source, &judge, &mut results, args.print_stored.then_some(&mut stored))?;
+        }
+    }
+
+    if args.print_stored {
+        print(anstream::stdout(), |out| out.write_all(&stored))?;
+        print(anstream::stderr(), |out| write(&results, args.output, out))?;
+    } else {
+        print(anstream::stdout(), |out| write(&results, args.output, out))?;
+    }
+    if args.output == Format::Sarif {
+        print(anstream::stderr(), |out| results.write_passed_over(out))?;
+    }
+    if results.objects.is_empty() {
+        args.inputs.explain_absence(&results)?;
+    }
+    Ok(inputs::exit_code(&results, args.deny_warnings))
+}
+
+fn store(path: &Path, selection: &Selection, judge: &mut Judge<'_>) -> anyhow::Result<()> {
+    for input in selection.inputs(path) {
+        let source = match input {
+            Input::Manifests(source) => source,
+            Input::Failed(problem) => return Err(fatal(problem)),
+            Input::OtherKinds(_) | Input::PassedOver(_) => continue,
+        };
+        for item in manifest::items(&source) {
+            match item {
+                Item::Workload(manifest) if manifest.wrapper.is_none() => judge.store(&manifest),
+                Item::Problem(problem) => return Err(fatal(problem)),
+                Item::Workload(_) | Item::Other(_) => {}
+            }
+        }
+    }
+    if judge.stored.is_empty() {
+        bail!("{} holds no {}", inert(&path.to_string_lossy()), alternatives(Kind::ALL));
+    }
+    Ok(())
+}
+
+fn check(
+    source: &Source,
+    judge: &Judge<'_>,
+    results: &mut Results,
+    mut stored: Option<&mut Vec<u8>>,
+) -> io::Result<()> {
+    for item in manifest::items(source) {
+        match item {
+            Item::Other(_) => results.skipped += 1,
+            Item::Problem(problem) => results.problems.push(problem),
+            Item::Workload(manifest) => {
+                let judged = judge.judge(&manifest);
+                let object = Object::of(&manifest, judge.namespace, judged.findings);
+                // What a wrapper embeds is created anew by its controller, and is not what gets stored.
+                let is_applied = manifest.wrapper.is_none();
+                if is_applied && !judged.is_update && !judge.stored.is_empty() {
+                    anstream::eprintln!("note: {} is not in --old, so it is judged as new", inert(&object.title()));
+                }
+                if let Some(out) = stored.as_deref_mut().filter(|_| is_applied && object.allowed()) {
+                    report::write_yaml(&judged.object, out)?;
+                }
+                results.add(&manifest, object);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn write(results: &Results, format: Format, out: &mut dyn Write) -> io::Result<()> {
+    results.write(format, out)?;
+    if matches!(format, Format::Text | Format::Github) {
+        results.write_passed_over(out)?;
+        if !(results.objects.is_empty() && results.problems.is_empty()) {
+            results.write_totals(out)?;
+        }
+    }
+    Ok(())
+}

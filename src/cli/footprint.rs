@@ -1,0 +1,82 @@
+//! `anteroom footprint`.
+
+use std::process::ExitCode;
+
+use super::inputs::{self, InputArgs};
+use super::judging::JudgingArgs;
+use super::print;
+
+use crate::manifest::{self, Item, Judge, Manifest, StoredObjects};
+use crate::model::Document;
+use crate::report::footprint::{self, Entry};
+use crate::report::{Format, Object, Results, inert};
+use crate::workload::footprint::Footprint;
+use crate::workload::{Origin, Workload};
+
+#[derive(clap::Args)]
+#[command(after_help = "Exit status: 0 fine, 1 a file is malformed, 2 a file cannot be read or the input is empty.")]
+pub struct Args {
+    #[arg(long, short, env = "ANTEROOM_FOOTPRINT_OUTPUT", value_enum, default_value_t, value_name = "FORMAT")]
+    output: Output,
+
+    /// The namespace of manifests that name none
+    #[arg(short, long, env = "ANTEROOM_NAMESPACE", value_name = "NAME")]
+    namespace: Option<String>,
+
+    #[command(flatten)]
+    inputs: InputArgs,
+
+    #[command(flatten)]
+    judging: JudgingArgs,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Output {
+    #[default]
+    Text,
+    Json,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
+    let project = args.judging.project()?;
+    let namespace = project.namespace(args.namespace.as_deref());
+    let selection = args.inputs.selection(&project, namespace.as_deref())?;
+    let judge = Judge { engine: &project.engine, namespace: namespace.as_deref(), stored: StoredObjects::default() };
+
+    let (mut entries, mut unmeasured) = (Vec::new(), Results::default());
+    for input in args.inputs.paths.iter().flat_map(|path| selection.inputs(path)) {
+        let Some(source) = unmeasured.count_unless_manifests(input) else { continue };
+        for item in manifest::items(&source) {
+            match item {
+                Item::Workload(manifest) => entries.push(measure(&manifest, &judge)),
+                Item::Other(_) => unmeasured.skipped += 1,
+                Item::Problem(problem) => unmeasured.problems.push(problem),
+            }
+        }
+    }
+
+    print(anstream::stdout(), |out| match args.output {
+        Output::Text => footprint::write_tables(&entries, out),
+        Output::Json => footprint::write_json(&entries, out),
+    })?;
+    for Entry { object, .. } in entries.iter().filter(|entry| !entry.object.allowed()) {
+        let title = inert(&object.title());
+        anstream::eprintln!("warning: {title} would be denied, so its figures may be wrong; run anteroom check");
+    }
+    print(anstream::stderr(), |out| {
+        unmeasured.write(Format::Text, out).and_then(|()| unmeasured.write_passed_over(out))
+    })?;
+    if entries.is_empty() {
+        args.inputs.explain_absence(&unmeasured)?;
+    }
+    Ok(inputs::exit_code(&unmeasured, false))
+}
+
+/// As it would be stored, since defaults and repairs change the count.
+fn measure(manifest: &Manifest<'_>, judge: &Judge<'_>) -> Entry {
+    let (judged, engine) = (judge.judge(manifest), judge.engine);
+    let document = Document::from_value(&judged.object);
+    let origin = Origin { kind: manifest.kind, namespace: judge.namespace, object: document.root(), old: None };
+    let footprint = Footprint::of(&Workload::of(origin, &engine.target), &engine.facts, &engine.target);
+    Entry { object: Object::of(manifest, judge.namespace, judged.findings), footprint }
+}

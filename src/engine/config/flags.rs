@@ -1,0 +1,76 @@
+//! The keys that stand in for flags, so that a repository need not repeat those in every command.
+
+use std::fmt::Display;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+
+use super::Config;
+use crate::model::Format;
+use crate::model::target::{Gates, Profile};
+use crate::model::wording::quoted;
+
+/// A value that is written as its flag takes it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Parsed<T>(T);
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Namespace(String);
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(untagged, expecting = "write a path, or a list of paths")]
+pub(super) enum Paths {
+    One(PathBuf),
+    Several(Vec<PathBuf>),
+}
+
+impl Config {
+    /// What `flags` say of the cluster and, where they are silent, what the file says.
+    pub(in crate::engine) fn profile_under(&self, flags: &Profile) -> Profile {
+        let gates = self.feature_gates.iter().map(|(gate, is_on)| (gate.0, *is_on));
+        Profile {
+            kubernetes: flags.kubernetes.or(self.kubernetes_version.map(|version| version.0)),
+            kuberay: flags.kuberay.or(self.kuberay_version.map(|version| version.0)),
+            jobset: flags.jobset.or(self.jobset_version.map(|version| version.0)),
+            gates: Gates(gates.chain(flags.gates.0.clone()).collect()),
+        }
+    }
+
+    /// For manifests that name none.
+    pub fn namespace(&self) -> Option<&str> {
+        self.namespace.as_ref().map(|Parsed(Namespace(name))| name.as_str())
+    }
+
+    pub fn exclude(&self) -> &[String] {
+        &self.exclude
+    }
+
+    /// Relative to the file's folder.
+    pub fn cluster_from(&self) -> &[PathBuf] {
+        match &self.cluster_from {
+            None => &[],
+            Some(Paths::One(path)) => std::slice::from_ref(path),
+            Some(Paths::Several(paths)) => paths,
+        }
+    }
+}
+
+impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Parsed<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        // As a string, a bare 1.30 keeps its zero.
+        String::deserialize(deserializer)?.parse().map(Self).map_err(D::Error::custom)
+    }
+}
+
+impl FromStr for Namespace {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        match Format::Label.check(name) {
+            Ok(()) => Ok(Self(name.to_owned())),
+            Err(flaw) => Err(format!("the namespace {} {flaw}", quoted(name))),
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! `--exclude`, and the configuration's `exclude`.
+
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use super::real;
+
+/// Patterns that mean what they would in a `.gitignore` in `folder`.
+#[derive(Clone)]
+pub struct Exclusions {
+    folder: PathBuf,
+    patterns: Gitignore,
+}
+
+impl Default for Exclusions {
+    fn default() -> Self {
+        Self { folder: PathBuf::new(), patterns: Gitignore::empty() }
+    }
+}
+
+impl Exclusions {
+    pub fn new(folder: &Path, patterns: &[String]) -> Result<Self, ignore::Error> {
+        let (folder, mut builder) = (real(folder), GitignoreBuilder::new("."));
+        builder.allow_unclosed_class(false);
+        for pattern in patterns {
+            // A shell completes a path as `./tests` or in full, and neither would match in a `.gitignore`.
+            let anchored = Path::new(pattern).strip_prefix(".").or_else(|_| Path::new(pattern).strip_prefix(&folder));
+            builder
+                .add_line(None, &anchored.map_or_else(|_| pattern.clone(), |rest| format!("/{}", rest.display())))?;
+        }
+        Ok(Self { folder, patterns: builder.build()? })
+    }
+
+    /// `path` is absolute. Outside the folder, only a pattern for a name at any depth matches.
+    pub(super) fn matches(&self, path: &Path, is_folder: bool) -> bool {
+        self.patterns.matched(path.strip_prefix(&self.folder).unwrap_or(path), is_folder).is_ignore()
+    }
+
+    /// The same for a file that was not reached through its folders.
+    pub(super) fn matches_with_folders(&self, file: &Path) -> bool {
+        let mut folders = file.ancestors().skip(1).take_while(|folder| !self.folder.starts_with(folder));
+        self.matches(file, false) || folders.any(|folder| self.matches(folder, true))
+    }
+}
