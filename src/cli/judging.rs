@@ -59,7 +59,7 @@ impl JudgingArgs {
             jobset: self.jobset_version,
             gates: self.feature_gates.clone().unwrap_or_default(),
         };
-        Engine { flags: told.clone(), target: Target { told, discovered: None }, ..Engine::default() }
+        Engine { flags: told.clone(), target: Target { told, ..Target::default() }, ..Engine::default() }
     }
 }
 

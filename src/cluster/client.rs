@@ -4,12 +4,22 @@ use std::error::Error as _;
 use std::path::Path;
 use std::time::Duration;
 
+use hyper::header::DATE;
+use jiff::Timestamp;
+use jiff::fmt::rfc2822::DateTimeParser;
+use kube::client::Body;
 use kube::config::{InferConfigError, KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::runtime::watcher::DefaultBackoff;
 use kube::{Client, Config};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// How long a watch of a whole resource lasts. Its end is the only sign of life that a quiet one is sure to give.
+pub const WATCH_SECONDS: u32 = 30;
+/// A connection that is silent for longer than any watch is dead. kube's watcher gives up 5 s after a watch should
+/// have ended, but tries again without a word, so this has to come first.
+const READ_TIMEOUT: Duration = Duration::from_secs(WATCH_SECONDS as u64 + 3);
 
 /// Why no client could be made.
 #[derive(Debug, thiserror::Error)]
@@ -49,6 +59,8 @@ pub async fn connect(
         (None, None) => Config::infer().await.map_err(|error| ConnectError::NoCluster(Box::new(error)))?,
     };
     config.connect_timeout = Some(CONNECT_TIMEOUT);
+    config.read_timeout = Some(READ_TIMEOUT);
+    config.reset_reader_on_write = true;
     config.default_retry = retries == Retries::WhenBusy;
     if let Some(namespace) = namespace {
         namespace.clone_into(&mut config.default_namespace);
@@ -64,6 +76,13 @@ pub async fn bounded<T>(request: impl Future<Output = kube::Result<T>>) -> kube:
 pub async fn within<T>(limit: Duration, request: impl Future<Output = kube::Result<T>>) -> kube::Result<T> {
     let too_slow = |_| kube::Error::Service(format!("no answer in {limit:?}").into());
     tokio::time::timeout(limit, request).await.map_err(too_slow)?
+}
+
+/// The time by the API server's clock, to the second, if its answers tell it.
+pub async fn api_server_time(client: &Client) -> kube::Result<Option<Timestamp>> {
+    let request = hyper::Request::get("/version").body(Body::empty()).map_err(kube::Error::HttpError)?;
+    let response = bounded(client.send(request)).await?;
+    Ok(response.headers().get(DATE).and_then(|date| DateTimeParser::new().parse_timestamp(date).ok()))
 }
 
 /// Waits out the next delay of `backoff`, but no more than `longest`: kube's own delays grow to a minute.

@@ -8,6 +8,7 @@ mod inherited;
 mod policies;
 mod repairs;
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::convert::identity;
 use std::sync::Arc;
@@ -201,7 +202,9 @@ impl Engine {
 
     /// What the built-in rules find. A denial that would only stand in the way is a warning.
     fn built_in_findings(&self, request: &Request<'_>) -> Vec<Finding> {
-        let check = |workload: &Workload<'_>| self.findings(request, |report| rules::check(workload, report));
+        let check = |workload: &Workload<'_>| {
+            self.where_it_runs(workload).findings(request, |report| rules::check(workload, report))
+        };
         let workload = request.workload(&self.target);
         let mut findings = check(&workload);
         if findings.iter().any(|finding| finding.severity == Severity::Deny) {
@@ -212,6 +215,15 @@ impl Engine {
             }
         }
         findings
+    }
+
+    /// This cluster's gates say nothing about a workload that `managedBy` sends to another.
+    fn where_it_runs(&self, workload: &Workload<'_>) -> Cow<'_, Self> {
+        let mut engine = Cow::Borrowed(self);
+        if workload.is_managed_elsewhere() {
+            engine.to_mut().target.runs_elsewhere = true;
+        }
+        engine
     }
 
     fn apply_exceptions_and_mode(&self, verdict: &mut Verdict, namespace: Option<&str>) {

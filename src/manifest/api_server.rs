@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{Located, Manifest, apply};
 use crate::engine::{Engine, IGNORE_ANNOTATION, ignored_ids, with_request};
+use crate::model::kinds::FormerField;
 use crate::model::view::path::Step;
 use crate::model::view::schema::{Schema, Served};
 use crate::model::wording::quoted;
@@ -190,9 +191,10 @@ fn apply_crd_defaults(schema: &Schema, version: Served, value: &mut Value) {
                 schema.property(key).map(|property| apply_crd_defaults(property.schema, version, value))
             };
             // The model declares only the parts of a status that rules read, so that is kept whole.
-            fields.retain(|key, value| {
-                !value.is_null() && ((key == "status" && schema.property(key).is_some()) || known(key, value).is_some())
-            });
+            let is_kept_whole = |key: &str| {
+                (key == "status" && schema.property(key).is_some()) || FormerField::find(schema, key).is_some()
+            };
+            fields.retain(|key, value| !value.is_null() && (is_kept_whole(key) || known(key, value).is_some()));
             let served = properties.iter().filter(|property| property.exists_in(version));
             for (key, default) in served.filter_map(|property| Some((property.key, property.default?))) {
                 fields.entry(key).or_insert_with(|| default.into());

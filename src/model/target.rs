@@ -61,6 +61,13 @@ pub enum Operator {
 }
 
 impl Operator {
+    pub const fn oldest(self) -> Version {
+        match self {
+            Self::KubeRay => Version::new(1, 4),
+            Self::JobSet => Version::new(0, 9),
+        }
+    }
+
     pub const fn newest(self) -> Version {
         match self {
             Self::KubeRay => Version::new(1, 7).with_patch(NEWEST_PATCH),
@@ -151,6 +158,7 @@ gates! {
     InPlaceRestart: jobset(0, 11);
     RestartJob: jobset(0, 12);
     ElasticJobSet: jobset(0, 12);
+    TLSOptions: jobset(0, 12), on from jobset(0, 12);
 }
 
 impl fmt::Display for Gate {
@@ -218,6 +226,8 @@ pub struct Discovered {
     pub gates_read: Vec<Operator>,
     /// The user that each operator writes as.
     pub accounts: Vec<(Operator, String)>,
+    /// The operators that were found, but not as a running release that anteroom knows.
+    pub unknown: Vec<Operator>,
 }
 
 /// The default takes the operators to be the newest known, with their default gates, on any supported Kubernetes.
@@ -227,6 +237,8 @@ pub struct Target {
     pub told: Profile,
     /// `Some` if discovery is on. What it has not learned is then in doubt, and cannot cause a denial.
     pub discovered: Option<Discovered>,
+    /// The workload runs in another cluster, whose gates are taken to be on, but in doubt.
+    pub runs_elsewhere: bool,
 }
 
 impl Target {
@@ -255,22 +267,42 @@ impl Target {
 
     pub fn is_on(&self, gate: Gate) -> bool {
         let default = || gate.on_by_default_from().is_some_and(|release| self.has(release));
-        self.has(gate.added()) && self.setting(gate).unwrap_or_else(default)
+        self.is_set_elsewhere(gate) || (self.has(gate.added()) && self.setting(gate).unwrap_or_else(default))
+    }
+
+    /// A RayCronJob is always this cluster's to run, whoever gets its jobs.
+    fn is_set_elsewhere(&self, gate: Gate) -> bool {
+        self.runs_elsewhere && gate != Gate::RayCronJob
     }
 
     fn setting(&self, gate: Gate) -> Option<bool> {
         self.known(|profile| profile.gates.0.get(&gate).copied())
     }
 
+    /// Whether the operator is none of the releases that the rules were written from, so that any may be wrong.
+    pub fn is_unknown(&self, operator: Operator) -> bool {
+        match self.told.version(operator) {
+            Some(version) => !(operator.oldest()..=operator.newest()).contains(&version),
+            None => self.discovered.as_ref().is_some_and(|found| found.unknown.contains(&operator)),
+        }
+    }
+
     pub fn doubts_version(&self, operator: Operator) -> bool {
-        self.discovered.is_some() && self.known(|profile| profile.version(operator)).is_none()
+        let is_missing = self.discovered.is_some() && self.known(|profile| profile.version(operator)).is_none();
+        is_missing || self.is_unknown(operator)
+    }
+
+    /// How a message may speak of a gate that is not [on](Self::is_on).
+    pub fn which_is_off(&self, gate: Gate) -> &'static str {
+        if self.doubts_gate(gate) { "which may be off" } else { "which is off" }
     }
 
     pub fn doubts_gate(&self, gate: Gate) -> bool {
         let operator = gate.added().operator;
         let unread = self.discovered.as_ref().is_some_and(|found| !found.gates_read.contains(&operator));
         let default_in_doubt = gate.on_by_default_from().is_some() && self.doubts_version(operator);
-        self.setting(gate).is_none() && (unread || default_in_doubt)
+        let is_unsettled = unread || default_in_doubt || self.is_unknown(operator);
+        self.is_set_elsewhere(gate) || (self.setting(gate).is_none() && is_unsettled)
     }
 }
 
@@ -280,7 +312,7 @@ mod tests {
 
     fn told(kuberay: &str, gates: &str) -> Target {
         let told = Profile { kuberay: kuberay.parse().ok(), gates: gates.parse().unwrap(), ..Profile::default() };
-        Target { told, discovered: None }
+        Target { told, ..Target::default() }
     }
 
     #[test]
@@ -306,6 +338,15 @@ mod tests {
         let target = Target { discovered, ..told("", "RayCronJob=true") };
         assert!(target.is_on(Gate::RayCronJob) && !target.has(kuberay(1, 7)));
         assert!(!target.doubts_gate(Gate::RayJobDeletionPolicy) && target.doubts_gate(Gate::RestartJob));
+    }
+
+    #[test]
+    fn a_release_outside_the_known_ones_is_unknown_even_if_a_flag_names_it() {
+        for (version, is_unknown) in [("1.3", true), ("1.4.0", false), ("1.7.9", false), ("1.8.0", true), ("", false)] {
+            let target = told(version, "");
+            assert_eq!(target.is_unknown(Operator::KubeRay), is_unknown, "{version}");
+            assert_eq!(target.doubts_gate(Gate::RayClusterMTLS), is_unknown, "{version}");
+        }
     }
 
     #[test]

@@ -190,6 +190,12 @@ impl<'a> Report<'a> {
         }
         let only_warns = self.is_lenient || is_under(&self.exemptions.only_warned);
         let severity = if only_warns { Severity::Warn } else { severity.min(at_most) };
+        let operator = self.kind.operator();
+        let may_differ = severity == Severity::Deny && rule.depends_on_operator() && self.target.is_unknown(operator);
+        let (oldest, newest) = (operator.oldest(), operator.newest());
+        let hedged = format_args!("{message} (as of {operator} {oldest} to {newest}; this one may differ)");
+        let (severity, message) =
+            if may_differ { (Severity::Warn, &hedged as &dyn Display) } else { (severity, message) };
         if let Some(severity) = (self.grade)(rule, severity) {
             self.keep(rule, severity, node, message, hint, fix);
         }

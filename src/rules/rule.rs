@@ -99,6 +99,12 @@ impl Rule {
         self.id.starts_with(SITE_PREFIX)
     }
 
+    /// Whether it rests on what the operator does or what its CRD lists, as opposed to Kubernetes or the cluster.
+    pub fn depends_on_operator(&self) -> bool {
+        matches!(self.family(), "ray" | "rayjob" | "rayservice" | "raycronjob" | "jobset")
+            || matches!(self.id, "schema/unknown-field" | "schema/unknown-value")
+    }
+
     /// The first paragraph of the documentation.
     pub fn summary(&self) -> String {
         self.paragraphs().next().unwrap_or_default()

@@ -17,7 +17,7 @@ fn created(object: &Value) -> Vec<String> {
 fn told(version: &str, gates: &str) -> Engine {
     let told =
         Profile { jobset: version.parse().ok(), gates: gates.parse().expect("known gates"), ..Profile::default() };
-    Engine { target: Target { told, discovered: None }, ..Engine::default() }
+    Engine { target: Target { told, ..Target::default() }, ..Engine::default() }
 }
 
 fn running() -> Value {

@@ -4,6 +4,7 @@ use anteroom::cluster::knowledge::discovery;
 use anteroom::model::Kind;
 use serde_json::{Value, json};
 
+use crate::apiserver::ApiServer;
 use crate::fixtures::*;
 use crate::server::poll;
 
@@ -76,4 +77,58 @@ fn a_changed_gate_changes_the_verdict_without_a_restart() {
     apply(&cluster, &jobset_controller("renamed", false));
     wait_for(Said::Warning, &server, &set, rule, field);
     poll("the doubt is logged", || server.log().contains("its ConfigMap renamed cannot be read").then_some(()));
+}
+
+#[test]
+fn a_release_that_anteroom_does_not_know_only_warns() {
+    let cluster = ApiServer::start();
+    apply(&cluster, &[core("Namespace", "operators", "{}")]);
+    let server = serve(&cluster.kubeconfig(), &["--discover"]);
+    let told = serve(&cluster.kubeconfig(), &["--discover", "--kuberay-version=1.7"]);
+    let job = workload(Kind::RayJob, "ml", "spec: {submissionMode: FutureMode}");
+    let (rule, field) = ("rayjob/submission-mode", "spec.submissionMode");
+    let policies = "spec: {deletionStrategy: {onSuccess: {policy: DeleteCluster}, onFailure: {policy: DeleteNone}}}";
+    let gated = workload(Kind::RayJob, "ml", policies);
+
+    let stopped = merged(kuberay("v1.7.0", false), &json!({"spec": {"replicas": 0}}));
+    let renamed = kuberay("1.5.0", false).to_string().replace("kuberay/operator", "platform/ray-operator");
+    let tagged = ["v1.3.2", "v1.8.0", "v1.7.0-ours.1"].map(|tag| kuberay(tag, false));
+    for operator in tagged.into_iter().chain([stopped, serde_json::from_str(&renamed).unwrap()]) {
+        apply(&cluster, &[kuberay("v1.7.0", false)]);
+        wait_for(Said::Denial, &server, &gated, "rayjob/deletion-gate", "spec.deletionStrategy");
+        assert_eq!(said(&server, &job, rule, field).0, Said::Denial);
+
+        apply(&cluster, &[operator]);
+        let warning = wait_for(Said::Warning, &server, &job, rule, field);
+        assert!(warning.contains("may differ"), "{warning}");
+        assert_eq!(said(&told, &job, rule, field).0, Said::Denial, "a flag wins");
+        let response = server.validate(&gated);
+        assert!(response["allowed"] == true && !response.to_string().contains("is off"), "{response}");
+    }
+}
+
+/// `ANTEROOM_TEST_DEPLOYMENTS` sets their number.
+#[test]
+fn large_deployments_are_not_held_all_at_once() {
+    const SIZE: usize = 500_000;
+    let count = std::env::var("ANTEROOM_TEST_DEPLOYMENTS").map_or(80, |count| count.parse().unwrap());
+    let cluster = ApiServer::start();
+    let peak_mib = || {
+        let server = serve(&cluster.kubeconfig(), &["--discover"]);
+        wait_for_state(&server, "operators", "synced");
+        server.memory_mib("VmHWM")
+    };
+    let without = peak_mib();
+
+    // They look like the operator, so each is parsed and something of it is kept.
+    let pod = json!({"containers": [{"name": "kuberay-operator", "image": "x".repeat(SIZE)}]});
+    tokio::runtime::Runtime::new().unwrap().block_on(async {
+        let client = cluster.client().await;
+        for index in 0..count {
+            create(&client, &deployment(&format!("default/large-{index}"), &json!({"app": "large"}), &pod)).await;
+        }
+    });
+    let with = peak_mib();
+    println!("peak resident memory: {without:.0} MiB with no Deployments, {with:.0} MiB with {count}");
+    assert!(with - without < 30.0, "{without:.0} MiB grew to {with:.0} MiB");
 }

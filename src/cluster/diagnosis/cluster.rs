@@ -37,7 +37,8 @@ pub async fn operators(client: &Client) -> Outcome {
         let discovery::OperatorDeployment { operator, namespace, name, version, .. } = found;
         let version = version.map_or("of unknown version".to_owned(), |version| version.to_string());
         let doubt = found.unread.as_ref().map(|why| format!(", whose feature gates are in doubt ({why})"));
-        format!("{operator} {version} at {namespace}/{name}{}", doubt.unwrap_or_default())
+        let unknown = found.why_unknown().map(|why| format!(", whose rules only warn ({why})"));
+        format!("{operator} {version} at {namespace}/{name}{}", unknown.or(doubt).unwrap_or_default())
     };
     let found: Vec<_> = discovery::operators(client).await?.iter().map(describe).collect();
     Ok(if found.is_empty() {

@@ -1,14 +1,18 @@
 //! Reading an operator's version and gates off its Deployment.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::core::v1::{Container, PodSpec};
 
 use crate::model::target::Gates;
 use crate::model::{Gate, Operator, Version};
+use crate::workload::expansion::{UNKNOWN, expand};
 
 const GATES_FLAG: &str = "feature-gates";
+/// Anybody may create Deployments that look like an operator, so what one costs to read and to keep is bounded.
+const MAX_EXPANSION: usize = 64 << 10;
+const MAX_NAME: usize = 253;
 
 /// A Deployment that runs an operator.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,7 +20,7 @@ pub struct OperatorDeployment {
     pub operator: Operator,
     pub namespace: String,
     pub name: String,
-    pub image: String,
+    /// `None` unless its image is a release.
     pub version: Option<Version>,
     /// The gates that it sets and that anteroom knows.
     pub gates: Gates,
@@ -46,37 +50,43 @@ impl OperatorDeployment {
         let (operator, container) =
             pod.containers.iter().find_map(|container| Some((operator_in(container, &labels)?, container)))?;
 
-        let image = container.image.clone().unwrap_or_default();
-        let labelled = || {
-            [Some(&labels), metadata.labels.as_ref()]
-                .into_iter()
-                .find_map(|labels| labels?.get("app.kubernetes.io/version"))
-        };
-        // A chart labels with its own version whatever tag it is given, so a label counts only where there is no tag.
-        let version = split_image(&image)
-            .1
-            .or_else(|| labelled().map(String::as_str))
-            .and_then(|text| text.parse::<Version>().ok());
+        let image = container.image.as_deref().unwrap_or_default();
+        let mut all_labels = [Some(&labels), metadata.labels.as_ref()].into_iter().flatten();
+        let version = release(operator, image, all_labels.find_map(|labels| labels.get("app.kubernetes.io/version")));
         let mut deployment = Self {
             operator,
             namespace: metadata.namespace.unwrap_or_default(),
             name: metadata.name.unwrap_or_default(),
-            version: version.filter(|version| version.major == operator.newest().major),
-            image,
+            version,
             gates: Gates::default(),
             unread: None,
             is_stopped: spec.replicas == Some(0),
             configuration: None,
         };
-        deployment.unread = deployment.read_flags(container, &pod).err().or_else(|| deployment.unknown_defaults());
+        deployment.unread = deployment.read_flags(container, &pod).err();
         Some(deployment)
     }
 
+    /// Why anteroom cannot tell how it behaves.
+    pub fn why_unknown(&self) -> Option<String> {
+        match self.version {
+            _ if self.is_stopped => Some("it is scaled to 0".to_owned()),
+            None => Some("its image is not named and tagged as a release is".to_owned()),
+            Some(version) if version < self.operator.oldest() => {
+                Some(format!("{version} is older than anteroom knows"))
+            }
+            Some(version) if version > self.operator.newest() => {
+                Some(format!("{version} is newer than anteroom knows"))
+            }
+            Some(_) => None,
+        }
+    }
+
     fn read_flags(&mut self, container: &Container, pod: &PodSpec) -> Result<(), String> {
-        let words: Vec<_> =
-            container.command.iter().chain(&container.args).flatten().map(|word| expand(word, container)).collect();
+        let words = command_line(container);
         let is_opaque = |word: &&String| {
             word.starts_with("$(")
+                || word.contains(UNKNOWN)
                 || (word.contains(char::is_whitespace) && !word.starts_with('-') && word.contains(" -"))
         };
         if words.iter().any(|word| is_opaque(&word)) {
@@ -114,32 +124,38 @@ impl OperatorDeployment {
         }
         Ok(())
     }
-
-    fn unknown_defaults(&self) -> Option<String> {
-        match self.version {
-            None => Some(format!("its image {} does not tell its version", self.image)),
-            Some(version) if version > self.operator.newest() => {
-                Some(format!("{version} is newer than anteroom knows"))
-            }
-            Some(_) => None,
-        }
-    }
 }
 
 /// By the image, or for a renamed one by the names that upstream's charts and manifests give.
 fn operator_in(container: &Container, labels: &BTreeMap<String, String>) -> Option<Operator> {
     let (repository, _) = split_image(container.image.as_deref()?);
-    let is_named =
-        |name: &str| repository.strip_suffix(name).is_some_and(|path| path.is_empty() || path.ends_with('/'));
     let is_labelled_jobset = labels.get("app.kubernetes.io/name").is_some_and(|name| name == "jobset");
-    if is_named("kuberay/operator") || is_named("kuberay-operator") || container.name == "kuberay-operator" {
-        Some(Operator::KubeRay)
-    } else if is_named("jobset") || (is_labelled_jobset && matches!(container.name.as_str(), "manager" | "controller"))
-    {
-        Some(Operator::JobSet)
-    } else {
-        None
-    }
+    operator_named_by(repository).or(match container.name.as_str() {
+        "kuberay-operator" => Some(Operator::KubeRay),
+        "manager" | "controller" if is_labelled_jobset => Some(Operator::JobSet),
+        _ => None,
+    })
+}
+
+/// The operator whose image is called `repository`, in any registry.
+fn operator_named_by(repository: &str) -> Option<Operator> {
+    let names = [
+        ("kuberay/operator", Operator::KubeRay),
+        ("kuberay-operator", Operator::KubeRay),
+        ("jobset", Operator::JobSet),
+    ];
+    let is_named =
+        |name| repository.strip_suffix(name).is_some_and(|path: &str| path.is_empty() || path.ends_with('/'));
+    names.into_iter().find_map(|(name, operator)| is_named(name).then_some(operator))
+}
+
+/// `None` for a private build: under another name a tag may count anything, and a suffix marks a changed release.
+fn release(operator: Operator, image: &str, version_label: Option<&String>) -> Option<Version> {
+    let (repository, tag) = split_image(image);
+    // A chart labels with its own version whatever tag it is given, so a label counts only where there is no tag.
+    let text = tag.or(version_label.map(String::as_str))?;
+    let is_release = operator_named_by(repository) == Some(operator) && !text.contains(['-', '+']);
+    text.parse().ok().filter(|_| is_release)
 }
 
 /// The repository and the tag.
@@ -151,15 +167,19 @@ fn split_image(image: &str) -> (&str, Option<&str>) {
     }
 }
 
-/// Replaces each `$(NAME)` whose value the Deployment itself holds.
-fn expand(word: &str, container: &Container) -> String {
-    let literals =
-        container.env.iter().flatten().rev().filter_map(|variable| Some((&variable.name, variable.value.as_ref()?)));
-    literals.fold(word.to_owned(), |word, (name, value)| {
-        // Variables that repeat each other could otherwise grow without bound.
-        let reference = format!("$({name})");
-        if word.len() + value.len() > 4096 { word } else { word.replacen(&reference, value, 1) }
-    })
+/// The command and its arguments. A reference to a value that the Deployment does not hold is left as it is.
+fn command_line(container: &Container) -> Vec<String> {
+    let (mut values, mut room) = (HashMap::<&str, String>::new(), MAX_EXPANSION);
+    let mut expanded = |text: &str, values: &HashMap<&str, String>| {
+        expand(text, &mut room, |name| values.get(name).map(String::as_str)).with_gaps().to_owned()
+    };
+    for variable in container.env.iter().flatten() {
+        match variable.value.as_deref().map(|value| expanded(value, &values)) {
+            Some(value) => values.insert(&variable.name, value),
+            None => values.remove(variable.name.as_str()),
+        };
+    }
+    container.command.iter().chain(&container.args).flatten().map(|word| expanded(word, &values)).collect()
 }
 
 /// The last value of a flag, in any of the spellings that Go takes.
@@ -186,7 +206,8 @@ fn mounted_at(path: &str, container: &Container, pod: &PodSpec) -> Option<Config
         Some(items) => &items.iter().find(|item| item.path == file)?.key,
         None => file,
     };
-    Some(ConfigMapKey { name: source.name.clone(), key: key.to_owned() })
+    (source.name.len().max(key.len()) <= MAX_NAME)
+        .then(|| ConfigMapKey { name: source.name.clone(), key: key.to_owned() })
 }
 
 #[cfg(test)]
@@ -238,11 +259,14 @@ mod tests {
             ("example.com:5000/kuberay/operator@sha256:00", Some("1.5.1"), true),
             ("kuberay/operator:v1.99.0", Some("1.99.0"), false),
             ("kuberay/operator:nightly", None, false),
-            ("kuberay/operator:2024.3", None, false),
+            ("kuberay/operator:v1.3.2", Some("1.3.2"), false),
+            ("kuberay/operator:2024.3", Some("2024.3"), false),
+            ("kuberay/operator:v1.6.0-patched.2", None, false),
+            ("example.com/platform/ray-operator:1.5.0", None, false),
         ] {
-            let found = recognise(json!({"image": image})).unwrap();
+            let found = recognise(json!({"name": "kuberay-operator", "image": image})).unwrap();
             assert_eq!(
-                (found.version, found.unread.is_none()),
+                (found.version, found.why_unknown().is_none()),
                 (version.map(|text| text.parse().unwrap()), is_sure),
                 "{image}"
             );

@@ -15,7 +15,7 @@ use crate::model::target::Discovered;
 use crate::model::wording::all_of;
 use crate::model::{Operator, yaml};
 
-pub(super) const DEPLOYMENTS: Resource = Resource::new("apps", "v1", "deployments");
+pub(super) const DEPLOYMENTS: Resource = Resource::new("apps", "v1", "deployments").with_large_objects();
 const CONFIG_MAPS: Resource = Resource::new("", "v1", "configmaps");
 /// What JobSet's manifests and its chart call its configuration. Another name is tried too, but needs its own grant.
 const USUAL_CONFIG_MAPS: [&str; 2] = ["jobset-manager-config", "jobset-controller-config"];
@@ -75,28 +75,36 @@ impl Discovery {
         if found.iter().any(|found| !found.is_stopped) {
             found.retain(|found| !found.is_stopped);
         }
-        let mut doubt = |reason: String| {
-            self.doubts
-                .push(format!("rules that depend on the version or gates of {operator} may only warn: {reason}"));
+        let in_doubt =
+            |reason: String| format!("rules that depend on the version or gates of {operator} may only warn: {reason}");
+        let Some(first) = found.first() else {
+            return self.doubts.push(in_doubt("no Deployment of it was found".into()));
         };
-        let Some(first) = found.first() else { return doubt("no Deployment of it was found".to_owned()) };
         let place = |found: &&OperatorDeployment| format!("{}/{}", found.namespace, found.name);
 
-        let version = first.version.filter(|_| found.iter().all(|other| other.version == first.version));
-        let mut gates = first.gates.0.clone();
-        gates.retain(|gate, is_on| found.iter().all(|other| other.gates.0.get(gate) == Some(is_on)));
-        if let Some((unsure, reason)) = found.iter().find_map(|found| Some((found, found.unread.as_ref()?))) {
-            doubt(format!("Deployment {}: {reason}", place(unsure)));
-        } else if version.is_none() || found.iter().any(|other| other.gates != first.gates) {
-            doubt(format!("the Deployments {} differ", all_of(found.iter().map(place))));
-        } else {
-            self.discovered.gates_read.push(operator);
-        }
+        let all_run_it = found.iter().all(|other| !other.is_stopped && other.version == first.version);
+        let version = first.version.filter(|_| all_run_it);
         let profile = &mut self.discovered.profile;
-        profile.gates.0.extend(gates);
         match operator {
             Operator::KubeRay => profile.kuberay = version,
             Operator::JobSet => profile.jobset = version,
+        }
+        if let Some((unknown, reason)) = found.iter().find_map(|found| Some((found, found.why_unknown()?))) {
+            self.discovered.unknown.push(operator);
+            return self
+                .doubts
+                .push(format!("the rules of {operator} only warn: Deployment {}: {reason}", place(unknown)));
+        }
+
+        let mut gates = first.gates.0.clone();
+        gates.retain(|gate, is_on| found.iter().all(|other| other.gates.0.get(gate) == Some(is_on)));
+        profile.gates.0.extend(gates);
+        if let Some((unsure, reason)) = found.iter().find_map(|found| Some((found, found.unread.as_ref()?))) {
+            self.doubts.push(in_doubt(format!("Deployment {}: {reason}", place(unsure))));
+        } else if version.is_none() || found.iter().any(|other| other.gates != first.gates) {
+            self.doubts.push(in_doubt(format!("the Deployments {} differ", all_of(found.iter().map(place)))));
+        } else {
+            self.discovered.gates_read.push(operator);
         }
     }
 }
@@ -163,5 +171,17 @@ mod tests {
         assert!(target(&[off, ("v1.6.0", "", 1)]).doubts_version(Operator::KubeRay));
         assert!(target(&[("v1.4.0", "", 0), on]).is_on(Gate::RayCronJob));
         assert!(target(&[]).doubts_gate(Gate::RayCronJob));
+    }
+
+    #[test]
+    fn nothing_is_believed_of_an_operator_that_is_no_known_and_running_release() {
+        let known = ("v1.7.0", "RayCronJob=false", 1);
+        assert!(!target(&[known]).is_unknown(Operator::KubeRay));
+        for (tag, replicas) in [("v1.3.2", 1), ("v1.8.0", 1), ("nightly", 1), ("v1.4.2", 0)] {
+            let target = target(&[(tag, "RayCronJob=false", replicas)]);
+            assert!(target.is_unknown(Operator::KubeRay) && target.doubts_gate(Gate::RayCronJob), "{tag}");
+            assert!(!target.is_unknown(Operator::JobSet));
+        }
+        assert!(target(&[known, ("v1.3.2", "", 1)]).is_unknown(Operator::KubeRay));
     }
 }

@@ -78,7 +78,7 @@ pub fn target(client: &Client, engine: &SharedEngine, metrics: &SourceMetrics) {
 
 fn set_discovered(engine: &SharedEngine, discovered: &Discovered) {
     engine.rcu(|engine| {
-        let target = Target { told: engine.target.told.clone(), discovered: Some(discovered.clone()) };
+        let target = Target { discovered: Some(discovered.clone()), ..engine.target.clone() };
         Engine { target, ..Engine::clone(engine) }
     });
 }

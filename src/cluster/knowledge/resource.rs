@@ -12,12 +12,14 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use crate::cluster::client::{bounded, within};
+use crate::cluster::client::{WATCH_SECONDS, bounded, within};
 use crate::cluster::rbac::{Permission, Verb};
 use crate::model::Kind;
 
-/// A page is held in memory whole, and a Node or a RayCluster can be tens of kilobytes.
-const PAGE_SIZE: u32 = 250;
+/// A page is held in memory whole, twice, and any object may have 256 KiB of annotations.
+const PAGE_SIZE: u32 = 50;
+/// An object with a Pod template may be as large as etcd allows, 1.5 MiB.
+const SMALL_PAGE_SIZE: u32 = 10;
 /// The API server gives up on a list after a minute itself.
 const PAGE_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(70);
 
@@ -112,6 +114,7 @@ pub struct Resource {
     pub version: &'static str,
     pub plural: &'static str,
     pub metadata_only: bool,
+    page_size: u32,
 }
 
 /// Part of a list.
@@ -124,17 +127,21 @@ pub struct Page {
 
 impl From<Kind> for Resource {
     fn from(kind: Kind) -> Self {
-        Self::new(kind.group(), kind.version(), kind.plural())
+        Self::new(kind.group(), kind.version(), kind.plural()).with_large_objects()
     }
 }
 
 impl Resource {
     pub const fn new(group: &'static str, version: &'static str, plural: &'static str) -> Self {
-        Self { group, version, plural, metadata_only: false }
+        Self { group, version, plural, metadata_only: false, page_size: PAGE_SIZE }
     }
 
     pub const fn metadata(self) -> Self {
-        Self { metadata_only: true, ..self }
+        Self { metadata_only: true, page_size: PAGE_SIZE, ..self }
+    }
+
+    pub const fn with_large_objects(self) -> Self {
+        Self { page_size: SMALL_PAGE_SIZE, ..self }
     }
 
     /// What [`watch`](Self::watch) takes.
@@ -157,7 +164,7 @@ impl Resource {
 
     /// The objects of one namespace, or else of all.
     pub fn pages<'c>(self, client: &'c Client, namespace: Option<&'c str>) -> BoxStream<'c, kube::Result<Page>> {
-        let first = ListParams::default().limit(PAGE_SIZE);
+        let first = ListParams::default().limit(self.page_size);
         let pages = stream::try_unfold(Some(first), move |params| async move {
             let Some(params) = params else { return Ok(None) };
             let page = match self.metadata_only {
@@ -172,7 +179,7 @@ impl Resource {
 
     /// Lists every object in pages, and then reports each change.
     pub fn watch(self, client: &Client) -> BoxStream<'static, watcher::Result<Event<Raw>>> {
-        let config = watcher::Config::default().page_size(PAGE_SIZE);
+        let config = watcher::Config::default().page_size(self.page_size).timeout(WATCH_SECONDS);
         if !self.metadata_only {
             return watcher::watcher(self.api(client, None), config).boxed();
         }

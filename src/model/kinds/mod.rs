@@ -2,6 +2,7 @@
 
 mod claim;
 mod container;
+mod former;
 mod job;
 mod jobset;
 mod kind;
@@ -17,6 +18,7 @@ mod volume;
 
 pub use claim::*;
 pub use container::*;
+pub use former::FormerField;
 pub use job::*;
 pub use jobset::*;
 pub use kind::Kind;

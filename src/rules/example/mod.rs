@@ -134,7 +134,7 @@ impl Example {
         let gates = self.gates.unwrap_or_default().parse().expect("an example names known gates");
         Target {
             told: Profile { kubernetes: self.kubernetes.parse().ok(), gates, ..Profile::default() },
-            discovered: None,
+            ..Target::default()
         }
     }
 

@@ -189,7 +189,8 @@ fn restart_job_gate(set: &JobSet, report: &mut Report) {
     for action in single_job_actions(set) {
         if !report.target().is_on(Gate::RestartJob) {
             let whole_set = action.as_str().replace("RestartJob", "RestartJobSet");
-            let message = format_args!("{action} needs JobSet's RestartJob feature gate, which is off");
+            let is_off = report.target().which_is_off(Gate::RestartJob);
+            let message = format_args!("{action} needs JobSet's RestartJob feature gate, {is_off}");
             report.problem(action, message, format_args!("use {whole_set}, or have the gate turned on"));
         }
     }

@@ -43,7 +43,8 @@ rule! {
 
 fn gate(set: &JobSet, report: &mut Report) {
     if asks_for_it(set) && !report.target().is_on(Gate::InPlaceRestart) {
-        let message = "this strategy needs JobSet's InPlaceRestart feature gate, which is off";
+        let is_off = report.target().which_is_off(Gate::InPlaceRestart);
+        let message = format_args!("this strategy needs JobSet's InPlaceRestart feature gate, {is_off}");
         report.problem(
             set.spec.failure_policy().restart_strategy(),
             message,

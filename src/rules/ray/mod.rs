@@ -71,9 +71,11 @@ pub(super) fn refuse_since<'d>(
 /// Refuses `field`, which asks for `feature`, unless `gate` is on.
 pub(super) fn require_gate<'d>(gate: Gate, feature: &str, field: impl Field<'d>, report: &mut Report<'_>) {
     if !report.target().is_on(gate) {
-        let problem = format_args!("{feature} needs the feature gate {gate}, which is off");
+        let is_off = report.target().which_is_off(gate);
+        let so = if report.target().doubts_gate(gate) { "and then" } else { "so" };
+        let message = format_args!("{feature} needs the feature gate {gate}, {is_off}, {so} {IGNORED}");
         let hint = format_args!("remove it, or pass --feature-gates {gate}=true to both KubeRay and anteroom");
-        refuse(field, problem, hint, report);
+        report.problem(field, message, hint);
     }
 }
 

@@ -1,14 +1,14 @@
 //! Which fields an object has.
 
 use super::{Record, Slot, is_set, misplaced};
-use crate::model::target::kuberay;
+use crate::model::kinds::FormerField;
 use crate::rules::prelude::*;
 
 rule! {
     /// A field is not in the CRD: it is misspelt, or indented to the wrong level.
     ///
     /// kubectl refuses the manifest. Helm and other clients that do not ask for strict validation have the field
-    /// dropped in silence. If your operator is newer than anteroom and has the field, set this rule to `warn`.
+    /// dropped in silence.
     ///
     /// A field that is newer than `--kuberay-version` or `--jobset-version` gets a warning only, because CRDs are
     /// upgraded apart from their operator.
@@ -22,16 +22,17 @@ pub(super) fn unknown(parent: &Slot<'_>, node: Node<'_>, report: &mut Report<'_>
         let message = format_args!("ray.io/v1alpha1 has no field {key}, so kubectl refuses the manifest");
         return report.problem(field, message, "set apiVersion to ray.io/v1");
     }
-    let was_removed = node.key() == "deletionPolicy" && parent.schema.property("deletionStrategy").is_some();
-    if was_removed && !report.target().has(kuberay(1, 5)) {
-        return;
-    }
-    let hint = if was_removed {
-        "KubeRay 1.5 replaced it with deletionStrategy".into()
-    } else {
-        misplaced::hint(parent, node)
+    let message = format_args!("there is no field {key} here, so kubectl refuses the manifest");
+    let Some(former) = FormerField::find(parent.schema, node.key()) else {
+        return report.problem(field, message, misplaced::hint(parent, node));
     };
-    report.problem(field, format_args!("there is no field {key} here, so kubectl refuses the manifest"), hint);
+    let (target, operator) = (report.target(), parent.kind.operator());
+    let Version { major, minor, .. } = target.version(operator);
+    let releases = former.releases.iter().filter(|release| release.operator == operator);
+    if !releases.clone().any(|release| release.version == Version::new(major, minor)) {
+        let hint = format!("only {} has it; later releases have {}", all_of(releases), former.successor);
+        report.problem_if(!target.doubts_version(operator), field, message, hint);
+    }
 }
 
 pub(super) fn newer(slot: &Slot<'_>, report: &mut Report<'_>) {
