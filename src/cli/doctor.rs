@@ -10,9 +10,10 @@ use kube::Client;
 use super::connection::InstallationArgs;
 use super::serve::in_cluster;
 use crate::cluster::client::{bounded, describe};
+use crate::cluster::diagnosis::certificate::CertificateCheck;
 use crate::cluster::diagnosis::deployment::ServerDeployment;
 use crate::cluster::diagnosis::registration::{self, Registration};
-use crate::cluster::diagnosis::{self, Defect, Outcome, certificate, cluster, configuration, service};
+use crate::cluster::diagnosis::{self, Defect, Outcome, cluster, configuration, service};
 use crate::cluster::installation::Installation;
 use crate::report::inert;
 
@@ -118,7 +119,7 @@ async fn examine(args: InstallationArgs) -> anyhow::Result<ExitCode> {
     checklist.add(Step::Endpoints, service::endpoints(client, installation).await);
     if let (Ok(server), Ok(registration)) = (&server, &registration) {
         checklist.add(Step::Service, service::ports(client, installation, server, registration).await);
-        checklist.add(Step::Certificate, certificate::check(client, installation, server, registration).await);
+        checklist.add(Step::Certificate, CertificateCheck::new(client, installation, server, registration).all().await);
     } else {
         for step in [Step::Service, Step::Certificate] {
             checklist.skip(step, "the Deployment and both webhook configurations");

@@ -7,6 +7,7 @@ use kube::Client;
 use tokio::time::Instant;
 
 use super::connection::{InstallationArgs, duration};
+use crate::cluster::diagnosis::certificate::CertificateCheck;
 use crate::cluster::diagnosis::deployment::ServerDeployment;
 use crate::cluster::diagnosis::registration::{self, Registration};
 use crate::cluster::diagnosis::{self, Defect, configuration};
@@ -71,6 +72,8 @@ async fn attempt(client: &Client, args: &InstallationArgs) -> Result<(), FailedS
     server.availability(client).await.map_err(at("the Deployment"))?;
     let registration = Registration::fetch(client, &installation).await.map_err(at("the webhook configurations"))?;
     registration.uniformity().map_err(at("the webhook configurations"))?;
+    let certificate = CertificateCheck::new(client, &installation, &server, &registration);
+    certificate.none_held_back().await.map_err(at("the certificate"))?;
     let armed = registration.arming(&installation);
     // After the rules were read, so that the API server has had the streak's time to load them. Reported first,
     // because arming waits for it.

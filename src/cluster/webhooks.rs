@@ -1,6 +1,7 @@
 //! The two webhook configurations. The manifests own them; the server adds single fields.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use k8s_openapi::ClusterResourceScope;
 use k8s_openapi::api::admissionregistration::v1::{RuleWithOperations, WebhookClientConfig};
@@ -14,6 +15,7 @@ use super::client::bounded;
 use super::installation::Installation;
 use super::rbac::{Permission, Verb};
 use crate::model::Kind;
+use crate::tls::{CaBundle, CaBundles};
 
 const GROUP: &str = "admissionregistration.k8s.io";
 
@@ -84,6 +86,17 @@ impl WebhookEntry {
     }
 }
 
+/// Each distinct `caBundle` among `entries`, with the first webhook that has it.
+pub fn ca_bundles<'a>(entries: impl IntoIterator<Item = &'a WebhookEntry>) -> Vec<CaBundle> {
+    let mut bundles = Vec::<CaBundle>::new();
+    for entry in entries {
+        if bundles.iter().all(|bundle| bundle.pem != entry.ca_bundle()) {
+            bundles.push(CaBundle { webhook: entry.name.clone(), pem: entry.ca_bundle().to_vec() });
+        }
+    }
+    bundles
+}
+
 impl Resource for WebhookConfiguration {
     type DynamicType = Hook;
     type Scope = ClusterResourceScope;
@@ -146,6 +159,18 @@ impl Webhooks {
             Ok(()) = self.mutating.changed() => {}
             Ok(()) = self.validating.changed() => {}
             else => std::future::pending().await,
+        }
+    }
+
+    /// Keeps `bundles` as the configurations have them. Never returns.
+    pub async fn share_ca_bundles(mut self, bundles: CaBundles) {
+        loop {
+            let present = Hook::BOTH.map(|hook| match self.get(hook) {
+                Cached::Present(configuration) => Some(configuration),
+                Cached::Unsynced | Cached::Absent => None,
+            });
+            bundles.store(Arc::new(ca_bundles(present.iter().flatten().flat_map(|each| &each.webhooks))));
+            self.changed().await;
         }
     }
 

@@ -14,7 +14,7 @@ use super::listener::Listener;
 use super::metrics::Metrics;
 use super::probe::{Probe, ProbeHistory};
 use super::readiness::Readiness;
-use crate::tls::{self, Acceptors, Change, ClientAuthority, Offer, ServerName, Staging, Unavailable};
+use crate::tls::{self, Acceptors, CaBundles, Change, ClientAuthority, Offer, ServerName, Staging, Unavailable};
 
 const TICK: Duration = Duration::from_secs(1);
 const PROBE_INTERVAL: Duration = Duration::from_secs(5);
@@ -24,6 +24,7 @@ pub struct Credentials {
     pub certificates: watch::Receiver<Offer>,
     /// The name for which a certificate must be valid.
     pub server_name: Option<ServerName<'static>>,
+    pub ca_bundles: CaBundles,
     pub client_ca: Option<ClientCa>,
 }
 
@@ -75,7 +76,7 @@ impl Supervisor {
         Self {
             certificates: credentials.certificates,
             client_ca: credentials.client_ca,
-            staging: Staging::new(credentials.server_name),
+            staging: Staging::new(credentials.server_name, credentials.ca_bundles),
             listener,
             probe,
             history: ProbeHistory::default(),
@@ -108,8 +109,14 @@ impl Supervisor {
             Some(Change::Activated(identity)) => {
                 let leaf = identity.leaf();
                 info!(serial = leaf.serial, names = leaf.names.join(","), expires = %leaf.validity.not_after, "certificate loaded");
-                if let Some(expired) = identity.ca_expiry().filter(|&expiry| expiry < Timestamp::now()) {
-                    warn!(%expired, "ca.crt has expired; calls will fail unless the caBundle holds a renewed copy");
+                match identity.ca_validity().map(|validity| validity.check(Timestamp::now())) {
+                    Some(Err(tls::Error::Expired(expired))) => {
+                        warn!(%expired, "ca.crt has expired; calls will fail unless the caBundle holds a renewed copy");
+                    }
+                    Some(Err(tls::Error::NotYetValid(starts))) => {
+                        warn!(%starts, "ca.crt is not valid yet; calls will fail unless the caBundle holds an older copy");
+                    }
+                    _ => {}
                 }
                 self.metrics.record_certificate(leaf.validity.not_after);
                 return true;
@@ -211,8 +218,12 @@ mod tests {
         let limits = Limits { connections: NonZeroUsize::MIN, bytes_in_flight: 0, read_timeout: TICK };
         let listener = Listener::new(Default::default(), limits, Default::default(), Arc::clone(&metrics));
         let probe = Probe::new(address, listener.probe_address.clone());
-        let credentials =
-            Credentials { certificates: watch::channel(Ok(material)).1, server_name: None, client_ca: None };
+        let credentials = Credentials {
+            certificates: watch::channel(Ok(material)).1,
+            server_name: None,
+            ca_bundles: CaBundles::default(),
+            client_ca: None,
+        };
         tokio::spawn(Supervisor::new(credentials, listener, probe, Arc::clone(&readiness), metrics).run());
 
         let routes = admin::health_routes(readiness);

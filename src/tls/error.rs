@@ -18,6 +18,10 @@ pub enum Error {
     NotYetValid(Timestamp),
     #[error("the certificate is not signed by ca.crt")]
     UnknownIssuer,
+    #[error("ca.crt is not valid before {0}")]
+    CaNotYetValid(Timestamp),
+    #[error("the caBundle of {webhook} {reason}")]
+    Untrusted { webhook: String, reason: String },
     #[error("the certificate is not valid for {wanted}; its names are [{}]", names.join(", "))]
     WrongName { wanted: String, names: Vec<String> },
     #[error("the certificate cannot be used for TLS: {0}")]

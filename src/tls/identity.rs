@@ -11,12 +11,13 @@ use rustls::{ClientConfig, ClientConnection, Connection, ServerConnection};
 
 use super::acceptor::server_config;
 use super::certificate::pem_error;
-use super::{Certificate, Error, Material, Trust, provider};
+use super::{Certificate, Error, Material, Trust, Validity, provider};
 
 #[derive(Debug)]
 pub struct Identity {
-    leaf: Certificate,
-    ca_expiry: Option<Timestamp>,
+    /// The leaf, then any intermediates.
+    chain: Vec<Certificate>,
+    ca_validity: Option<Validity>,
     pub(super) key: Arc<CertifiedKey>,
     client: Arc<ClientConfig>,
     name: Option<ServerName<'static>>,
@@ -25,28 +26,36 @@ pub struct Identity {
 impl Identity {
     /// Parses `material`, verifies it against its own CA and for `name`, and completes a handshake with it.
     pub fn load(material: &Material, name: Option<&ServerName<'static>>, now: Timestamp) -> Result<Self, Error> {
-        let chain = Certificate::parse_all("tls.crt", &material.certificate)?;
-        let leaf = chain[0].clone();
-        let key = certified_key(&chain, &material.key)?;
-        let trust = match material.ca.as_deref().filter(|ca| !ca.trim_ascii().is_empty()) {
-            Some(ca) => Trust::from_pem(ca)?,
-            None => Trust::new(vec![leaf.clone()]),
-        };
-        trust.verify(&chain, name, now)?;
-        let client = Arc::new(trust.client_config(name.cloned())?);
-        let identity =
-            Self { leaf, ca_expiry: trust.expiry_for(&chain), key: Arc::new(key), client, name: name.cloned() };
+        let identity = Self::verify(material, name, now)?;
         identity.shake_hands_in_memory()?;
         Ok(identity)
     }
 
-    pub fn leaf(&self) -> &Certificate {
-        &self.leaf
+    /// The same without the handshake, which reads this machine's clock.
+    pub fn verify(material: &Material, name: Option<&ServerName<'static>>, now: Timestamp) -> Result<Self, Error> {
+        let chain = Certificate::parse_all("tls.crt", &material.certificate)?;
+        let key = certified_key(&chain, &material.key)?;
+        let trust = match material.ca.as_deref().filter(|ca| !ca.trim_ascii().is_empty()) {
+            Some(ca) => Trust::from_pem(ca)?,
+            None => Trust::new(vec![chain[0].clone()]),
+        };
+        trust.verify(&chain, name, now)?;
+        let client = Arc::new(trust.client_config(name.cloned())?);
+        let ca_validity = trust.signer_validity(&chain, now);
+        Ok(Self { chain, ca_validity, key: Arc::new(key), client, name: name.cloned() })
     }
 
-    /// When the leaf's CA in `ca.crt` expires.
-    pub fn ca_expiry(&self) -> Option<Timestamp> {
-        self.ca_expiry
+    pub fn leaf(&self) -> &Certificate {
+        &self.chain[0]
+    }
+
+    pub fn chain(&self) -> &[Certificate] {
+        &self.chain
+    }
+
+    /// The dates of the leaf's CA in `ca.crt`.
+    pub fn ca_validity(&self) -> Option<Validity> {
+        self.ca_validity
     }
 
     /// A client that verifies a server of this identity, and the name that it should ask for.

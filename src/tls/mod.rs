@@ -1,6 +1,7 @@
 //! Loading, staging, serving and issuing certificates.
 
 mod acceptor;
+mod bundle;
 mod certificate;
 mod error;
 pub mod files;
@@ -15,6 +16,7 @@ use std::sync::{Arc, LazyLock};
 use rustls::crypto::{CryptoProvider, aws_lc_rs};
 
 pub use acceptor::{Acceptors, ClientAuthority};
+pub use bundle::{CaBundle, CaBundles};
 pub use certificate::{Certificate, Validity};
 pub use error::Error;
 pub use identity::Identity;

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Error, Identity, Material, Offer, ServerName};
+use super::{CaBundles, Error, Identity, Material, Offer, ServerName};
 
 pub struct Staging {
     name: Option<ServerName<'static>>,
+    bundles: CaBundles,
     active: Option<(Material, Arc<Identity>)>,
     pending: Option<(Offer, Error)>,
 }
@@ -21,8 +22,8 @@ pub enum Change {
 
 impl Staging {
     /// Certificates must be valid for `name`, if there is one.
-    pub fn new(name: Option<ServerName<'static>>) -> Self {
-        Self { name, active: None, pending: None }
+    pub fn new(name: Option<ServerName<'static>>, bundles: CaBundles) -> Self {
+        Self { name, bundles, active: None, pending: None }
     }
 
     pub fn active(&self) -> Option<&Arc<Identity>> {
@@ -42,6 +43,7 @@ impl Staging {
         }
         let loaded = offer.clone().map_err(Error::from).and_then(|material| {
             let identity = Identity::load(&material, self.name.as_ref(), now)?;
+            self.require_no_less_trust(&identity, now)?;
             Ok((material, Arc::new(identity)))
         });
         match loaded {
@@ -56,6 +58,21 @@ impl Staging {
             }
         }
     }
+
+    /// Fails if a call that gets through to the active certificate would not get through to `next`. So nothing is held
+    /// back once the active one has expired, or the API server trusts it no more.
+    fn require_no_less_trust(&self, next: &Identity, now: Timestamp) -> Result<(), Error> {
+        let Some(active) = self.active().filter(|active| active.leaf().validity.check(now).is_ok()) else {
+            return Ok(());
+        };
+        let bundles = self.bundles.load();
+        // Where the bundles cannot be read, they are most likely copies of ca.crt.
+        if let Some(ca) = next.ca_validity().filter(|ca| bundles.is_empty() && now < ca.not_before) {
+            return Err(Error::CaNotYetValid(ca.not_before));
+        }
+        let mut trusting = bundles.iter().filter(|bundle| bundle.verify(active.chain(), now).is_ok());
+        trusting.try_for_each(|bundle| bundle.verify(next.chain(), now))
+    }
 }
 
 #[cfg(test)]
@@ -64,7 +81,7 @@ mod tests {
 
     use super::*;
     use crate::tls::issue::Authority;
-    use crate::tls::{Unavailable, Validity};
+    use crate::tls::{CaBundle, Unavailable, Validity};
 
     const HOUR: Duration = Duration::from_hours(1);
 
@@ -75,7 +92,7 @@ mod tests {
 
     #[test]
     fn a_bad_offer_is_reported_once_and_never_replaces_the_active_certificate() {
-        let mut staging = Staging::new(Some("hook.ns.svc".try_into().unwrap()));
+        let mut staging = Staging::new(Some("hook.ns.svc".try_into().unwrap()), CaBundles::default());
         let (good, other, now) = (issue("hook.ns.svc"), issue("hook.ns.svc"), Timestamp::now());
         staging.consider(&Ok(good.clone()), now);
         let active = Arc::clone(staging.active().unwrap());
@@ -102,8 +119,44 @@ mod tests {
 
     #[test]
     fn a_certificate_from_the_future_is_activated_when_its_time_comes() {
-        let (mut staging, offer, now) = (Staging::new(None), Ok(issue("localhost")), Timestamp::now());
+        let (mut staging, offer, now) =
+            (Staging::new(None, CaBundles::default()), Ok(issue("localhost")), Timestamp::now());
         assert!(matches!(staging.consider(&offer, now - HOUR), Some(Change::Refused(Error::NotYetValid(_)))));
         assert!(matches!(staging.consider(&offer, now), Some(Change::Activated(_))));
+    }
+
+    #[test]
+    fn a_certificate_waits_for_every_bundle_that_trusts_the_active_one() {
+        let (old, new, now) = (issue("localhost"), issue("localhost"), Timestamp::now());
+        let (old_ca, new_ca) = (old.ca.clone().unwrap(), new.ca.clone().unwrap());
+        let both = [&old_ca[..], &new_ca[..]].concat();
+        let empty = Vec::new();
+        for (pems, is_held) in [
+            ([&old_ca, &old_ca], true),
+            ([&both, &old_ca], true),
+            ([&both, &both], false),
+            ([&new_ca, &new_ca], false),
+            ([&empty, &empty], false),
+        ] {
+            let bundles = pems.map(|pem| CaBundle { webhook: "hook".into(), pem: pem.clone() });
+            let mut staging = Staging::new(None, Arc::new(Arc::new(bundles.to_vec()).into()));
+            assert!(matches!(staging.consider(&Ok(old.clone()), now), Some(Change::Activated(_))));
+            staging.consider(&Ok(new.clone()), now);
+            assert_eq!(staging.refusal().is_some(), is_held);
+            assert!(staging.refusal().is_none_or(|error| matches!(error, Error::Untrusted { .. })));
+        }
+    }
+
+    #[test]
+    fn a_ca_from_the_future_waits_for_its_time_or_for_the_active_certificate_to_expire() {
+        let now = Timestamp::now();
+        for (ca_start, activation) in [(HOUR / 2, HOUR / 2), (HOUR * 9, HOUR * 2)] {
+            let authority = Authority::generate("ca", Validity::starting(now + ca_start, HOUR)).unwrap();
+            let offer = Ok(authority.issue(&["localhost"], Validity::starting(now, HOUR * 10)).unwrap());
+            let mut staging = Staging::new(None, CaBundles::default());
+            staging.consider(&Ok(issue("localhost")), now);
+            assert!(matches!(staging.consider(&offer, now), Some(Change::Refused(Error::CaNotYetValid(_)))));
+            assert!(matches!(staging.consider(&offer, now + activation), Some(Change::Activated(_))));
+        }
     }
 }

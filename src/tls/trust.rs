@@ -11,7 +11,7 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, OtherError, RootCertStore, SignatureScheme};
 
-use super::{Certificate, Error, provider};
+use super::{Certificate, Error, Validity, provider};
 
 /// The certificates that a client trusts: a `caBundle`, or `ca.crt`.
 #[derive(Clone, Debug)]
@@ -51,10 +51,10 @@ impl Trust {
         }
     }
 
-    /// When the last of the anchors that signed something in `chain` expires.
-    pub fn expiry_for(&self, chain: &[Certificate]) -> Option<Timestamp> {
+    /// The dates of the anchor that signed something in `chain`: of several, one that is valid now, or else the latest.
+    pub fn signer_validity(&self, chain: &[Certificate], now: Timestamp) -> Option<Validity> {
         let signers = self.anchors.iter().filter(|anchor| chain.iter().any(|link| link.is_signed_by(anchor)));
-        signers.map(|anchor| anchor.validity.not_after).max()
+        signers.map(|anchor| anchor.validity).max_by_key(|validity| (validity.check(now).is_ok(), validity.not_after))
     }
 
     /// A client that applies [`Self::verify`] in every handshake, whichever address it dials.

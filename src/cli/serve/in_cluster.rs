@@ -18,7 +18,7 @@ use crate::cluster::rbac::{self, Permission};
 use crate::cluster::webhooks::Webhooks;
 use crate::cluster::{canary, pki};
 use crate::engine::SharedEngine;
-use crate::tls::Offer;
+use crate::tls::{CaBundles, Offer};
 
 /// Below this, a leaf could expire between two looks at it.
 const SHORTEST_LEAF: Duration = Duration::from_secs(15);
@@ -107,6 +107,7 @@ pub struct Started {
     pub certificates: Option<watch::Receiver<Offer>>,
     /// Stands in for `--server-name`.
     pub server_name: Option<String>,
+    pub ca_bundles: CaBundles,
 }
 
 /// Starts the tasks that the flags ask for, and returns without waiting for the API server.
@@ -121,6 +122,7 @@ pub async fn start(args: Args, context: Context<'_>) -> anyhow::Result<Started> 
     let mut started = Started::default();
     if args.uses_webhooks() {
         let webhooks = Webhooks::follow(&client, &installation);
+        tokio::spawn(webhooks.clone().share_ca_bundles(started.ca_bundles.clone()));
         if args.self_managed_tls {
             let settings = args.settings(&installation)?;
             let rotator =

@@ -141,7 +141,8 @@ async fn serve(args: Args, log: &Log) -> anyhow::Result<()> {
         (None, None) => files::follow_directory(args.cert_dir)?,
     };
     let known_name = started.server_name.as_deref().map(server_name).transpose()?;
-    let credentials = Credentials { certificates, server_name: args.server_name.or(known_name), client_ca };
+    let server_name = args.server_name.or(known_name);
+    let credentials = Credentials { certificates, server_name, ca_bundles: started.ca_bundles, client_ca };
     Ok(server.run(engine, config, credentials).await?)
 }
 

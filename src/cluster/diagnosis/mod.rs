@@ -9,12 +9,16 @@ pub mod service;
 
 use std::fmt::Debug;
 
+use k8s_openapi::api::apps::v1::Deployment;
 use kube::{Api, Client, Resource};
 use serde::de::DeserializeOwned;
 
 use super::client::{bounded, describe, status_code};
 use super::installation::Installation;
 use super::webhooks::Hook;
+
+/// Where the Kustomize bases and the documented commands install.
+const USUAL_NAMESPACE: &str = "anteroom-system";
 
 /// What was found to be in order, or what is wrong.
 pub type Outcome = Result<String, Defect>;
@@ -41,18 +45,28 @@ impl From<kube::Error> for Defect {
     }
 }
 
-/// The installation called `name`. Without a `namespace`, it is where its webhooks point, or else the client's default.
+/// The installation called `name`, in `namespace` if one is given.
 pub async fn locate(client: &Client, name: &str, namespace: Option<&str>) -> Installation {
     let namespace = match namespace {
-        Some(namespace) => Some(namespace.to_owned()),
-        None => bounded(Hook::Validating.api(client).get(name)).await.ok().and_then(|configuration| {
-            configuration.webhooks.into_iter().find_map(|entry| Some(entry.client_config.service?.namespace))
-        }),
+        Some(namespace) => namespace.to_owned(),
+        None => find_namespace(client, name).await.unwrap_or_else(|| client.default_namespace().to_owned()),
     };
-    Installation {
-        name: name.to_owned(),
-        namespace: namespace.unwrap_or_else(|| client.default_namespace().to_owned()),
+    Installation { name: name.to_owned(), namespace }
+}
+
+/// Where the webhooks point. Without them, as after an emergency, the first likely namespace that has the Deployment.
+async fn find_namespace(client: &Client, name: &str) -> Option<String> {
+    if let Ok(configuration) = bounded(Hook::Validating.api(client).get(name)).await
+        && let Some(service) = configuration.webhooks.into_iter().find_map(|entry| entry.client_config.service)
+    {
+        return Some(service.namespace);
     }
+    for namespace in [client.default_namespace(), USUAL_NAMESPACE] {
+        if bounded(Api::<Deployment>::namespaced(client.clone(), namespace).get(name)).await.is_ok() {
+            return Some(namespace.to_owned());
+        }
+    }
+    None
 }
 
 async fn fetch<K>(client: &Client, namespace: &str, name: &str, fix_if_absent: &str) -> Result<K, Defect>

@@ -6,7 +6,8 @@ use super::{Defect, Outcome, REAPPLY};
 use crate::cluster::canary::{self, CanaryError};
 use crate::cluster::client::{bounded, status_code};
 use crate::cluster::installation::Installation;
-use crate::cluster::webhooks::{Hook, WebhookConfiguration, WebhookEntry};
+use crate::cluster::webhooks::{self, Hook, WebhookConfiguration, WebhookEntry};
+use crate::tls::CaBundle;
 
 /// Both configurations, as they are now.
 pub struct Registration(Vec<WebhookConfiguration>);
@@ -26,10 +27,19 @@ impl Registration {
         self.0.iter().flat_map(|configuration| &configuration.webhooks)
     }
 
+    pub fn ca_bundles(&self) -> Vec<CaBundle> {
+        webhooks::ca_bundles(self.entries())
+    }
+
     /// Whether cert-manager is asked to write the `caBundle`.
     pub fn is_injected(&self) -> bool {
         let mut annotations = self.0.iter().flat_map(|configuration| configuration.annotations().keys());
         annotations.any(|key| key.starts_with("cert-manager.io/inject-ca-from"))
+    }
+
+    /// The namespace and name of the Certificate that cert-manager takes the `caBundle` from.
+    pub fn injected_from(&self) -> Option<(&str, &str)> {
+        self.0.iter().find_map(|each| each.annotations().get("cert-manager.io/inject-ca-from"))?.split_once('/')
     }
 
     /// Passes if every webhook takes the canary's path, for only then does the canary speak for them.
@@ -72,11 +82,38 @@ pub async fn canary(client: &Client, installation: &Installation) -> Outcome {
     match canary::prove(client, installation, &Hook::BOTH).await {
         Ok(()) => Ok("dry runs through the API server were answered by both webhooks".to_owned()),
         Err(CanaryError::Request(error)) if status_code(&error) != Some(500) => Err((*error).into()),
-        Err(failure @ CanaryError::Request(_)) => Err(Defect::new(
-            failure.to_string(),
-            "if all else is in order, let the control plane reach the Pods' webhook port (firewall, NetworkPolicy), \
-             or set hostNetwork",
-        )),
+        Err(failure @ CanaryError::Request(_)) => {
+            let cause = failure.to_string();
+            Err(Defect { fix: fix_for_failed_call(&cause, installation), cause })
+        }
         Err(failure @ CanaryError::NotCalled(_)) => Err(Defect::new(failure.to_string(), REAPPLY)),
+    }
+}
+
+/// The API server passes on Go's error as text, with no code to tell a refused certificate from a closed port.
+fn fix_for_failed_call(message: &str, installation: &Installation) -> String {
+    let Installation { name, namespace } = installation;
+    let logs = format!("kubectl -n {namespace} logs deployment/{name}");
+    let says = |words| message.contains(words);
+    if says("x509: certificate has expired or is not yet valid") {
+        format!(
+            "by the API server's clock the served certificate or its CA is not valid now; compare the clocks of the \
+             control plane and the nodes, and renew what has expired (see {logs})"
+        )
+    } else if says("x509: certificate is valid for") || says("x509: certificate is not valid for any names") {
+        format!("the replicas serve a certificate for another name; give them one for {}", installation.dns_name())
+    } else if says("x509: ") || says("unable to load root certificates") {
+        format!(
+            "the caBundle does not verify the certificate that a replica serves, which may be older than the one in \
+             the Secret; put its CA in every caBundle (see {logs})"
+        )
+    } else if says("remote error: tls: ") {
+        format!(
+            "a replica refused the handshake; the API server needs a certificate that --client-ca-file accepts (see {logs})"
+        )
+    } else {
+        "if all else is in order, let the control plane reach the Pods' webhook port (firewall, NetworkPolicy), or set \
+         hostNetwork"
+            .to_owned()
     }
 }

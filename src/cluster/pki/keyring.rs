@@ -131,7 +131,7 @@ impl Keyring {
     ) -> Result<Option<Transition>, Error> {
         let step = match request {
             Some(Rotation::Leaf) => Some(Transition::Renewed),
-            Some(Rotation::Ca) => self.next.is_none().then_some(Transition::Staged),
+            Some(Rotation::Ca) => (!self.has_valid_next(now)).then_some(Transition::Staged),
             Some(Rotation::Retire) => self.previous.is_some().then_some(Transition::Retired),
             None => self.due(settings, bundle_is_known, now),
         };
@@ -145,13 +145,18 @@ impl Keyring {
         Ok(step)
     }
 
-    fn due(&self, settings: &IssueSettings, bundle_is_known: bool, now: Timestamp) -> Option<Transition> {
+    pub fn due(&self, settings: &IssueSettings, bundle_is_known: bool, now: Timestamp) -> Option<Transition> {
         let is_old = |end: Timestamp, lifetime: Duration| later(now, lifetime / 3) >= end;
         let signer_end = self.signer.certificate().validity.not_after;
+        // A next CA that is not valid yet is waited for, unless the signer would not last until then.
+        let has_next_to_wait_for = self.next.as_ref().is_some_and(|next| {
+            let Validity { not_before, not_after } = next.certificate().validity;
+            now <= not_after && not_before <= signer_end.max(now)
+        });
         // Nothing verifies against an expired signer, so then there is no overlap to wait for.
-        if self.next.is_some() && (bundle_is_known || signer_end <= now) {
+        if self.has_valid_next(now) && (bundle_is_known || signer_end <= now) {
             Some(Transition::Promoted)
-        } else if self.next.is_none() && is_old(signer_end, settings.ca_lifetime) {
+        } else if !has_next_to_wait_for && is_old(signer_end, settings.ca_lifetime) {
             Some(Transition::Staged)
         } else if self.usable_leaf(settings, now).is_none_or(|leaf| is_old(leaf.not_after, settings.leaf_lifetime)) {
             Some(Transition::Renewed)
@@ -162,9 +167,13 @@ impl Keyring {
         }
     }
 
+    fn has_valid_next(&self, now: Timestamp) -> bool {
+        self.next.as_ref().is_some_and(|next| next.certificate().validity.check(now).is_ok())
+    }
+
     fn usable_leaf(&self, settings: &IssueSettings, now: Timestamp) -> Option<Validity> {
         let name = ServerName::try_from(settings.dns_name.clone()).ok();
-        Identity::load(&self.material(), name.as_ref(), now).ok().map(|identity| identity.leaf().validity)
+        Identity::verify(&self.material(), name.as_ref(), now).ok().map(|identity| identity.leaf().validity)
     }
 
     fn renew(&mut self, settings: &IssueSettings, now: Timestamp) -> Result<(), Error> {
@@ -212,7 +221,6 @@ mod tests {
         Trust::from_pem(bundle).unwrap().verify(&chain, None, now).is_ok()
     }
 
-    /// The handshake in `Identity::load` reads the real clock, so the past is reached by issuing in it.
     fn aged(ca_days: u32, leaf_days: u32) -> Keyring {
         let mut keyring = Keyring::generate(&settings(), Timestamp::now() - DAY * ca_days).unwrap();
         keyring.renew(&settings(), Timestamp::now() - DAY * leaf_days).unwrap();
@@ -300,6 +308,24 @@ mod tests {
         assert_eq!(step(&mut keyring, None, false), Some(Transition::Staged));
         assert_eq!(step(&mut keyring, None, false), Some(Transition::Promoted));
         assert_eq!(step(&mut keyring, None, false), None);
+    }
+
+    #[test]
+    fn a_next_ca_signs_only_once_it_is_valid() {
+        let now = Timestamp::now();
+        let with_next = |ca_days, start| Keyring { next: authority(&settings(), start).ok(), ..aged(ca_days, 1) };
+
+        let mut keyring = with_next(601, now + DAY);
+        assert_eq!(step(&mut keyring, None, true), None);
+        assert_eq!(keyring.advance(&settings(), None, true, now + DAY), Ok(Some(Transition::Promoted)));
+
+        let (too_late, expired) = (with_next(601, now + DAY * 400), with_next(601, now - DAY * 1000));
+        for (mut keyring, request) in [(too_late, None), (expired, None), (with_next(1, now + DAY), Some(Rotation::Ca))]
+        {
+            assert_eq!(step(&mut keyring, request, true), Some(Transition::Staged));
+            assert_eq!(step(&mut keyring, None, true), Some(Transition::Promoted));
+            assert_eq!(keyring.signer.certificate().validity.check(Timestamp::now()), Ok(()));
+        }
     }
 
     #[test]

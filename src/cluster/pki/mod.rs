@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 pub use self::keyring::IssueSettings;
 use self::keyring::{Data, Keyring};
 use super::cache::{self, Cached, ObjectWatch};
-use super::client::{bounded, describe, status_code};
+use super::client::{api_server_time, bounded, describe, status_code};
 use super::installation::Installation;
 use super::rbac::{Permission, Verb};
 use super::webhooks::{Hook, WebhookConfiguration, Webhooks};
@@ -146,7 +146,6 @@ impl CertificateRotator {
     async fn reconcile(&mut self) -> Result<(), Error> {
         let Cached::Present(secret) = self.secret.borrow().clone() else { return Ok(()) };
         let mut secret = Secret::clone(&secret);
-        let now = Timestamp::now();
         let mut keyring = match (read(&secret), &self.last_good) {
             (Ok(keyring), _) => keyring,
             (Err(_), Some(data)) => {
@@ -158,7 +157,8 @@ impl CertificateRotator {
                 {
                     return Ok(());
                 }
-                return self.store(secret, &Keyring::generate(&self.settings, now)?, "issued a CA and a leaf").await;
+                let keyring = Keyring::generate(&self.settings, self.now().await?)?;
+                return self.store(secret, &keyring, "issued a CA and a leaf").await;
             }
         };
 
@@ -171,12 +171,21 @@ impl CertificateRotator {
             text.parse().inspect_err(|error| tracing::warn!(%error, "ignoring the annotation {ROTATE}")).ok()
         });
         let bundle_is_known = self.published_for(bundle).is_some_and(|time| time >= self.overlap);
-        match keyring.advance(&self.settings, request, bundle_is_known, now)? {
+        if annotation.is_none() && keyring.due(&self.settings, bundle_is_known, Timestamp::now()).is_none() {
+            return publication;
+        }
+        match keyring.advance(&self.settings, request, bundle_is_known, self.now().await?)? {
             Some(step) => self.store(secret, &keyring, &step.to_string()).await?,
             None if annotation.is_some() => self.store(secret, &keyring, "nothing to rotate").await?,
             None => {}
         }
         publication
+    }
+
+    /// The earlier of this machine's time and the API server's, since what is issued must be valid for both.
+    async fn now(&self) -> Result<Timestamp, Error> {
+        let theirs = api_server_time(&self.api.clone().into_client()).await?;
+        Ok(Timestamp::now().min(theirs.unwrap_or(Timestamp::MAX)))
     }
 
     /// If so, other replicas may be serving from it, and a new CA would cut them off with no overlap.
