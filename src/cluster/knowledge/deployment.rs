@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use jiff::Timestamp;
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::core::v1::{Container, PodSpec};
 
@@ -20,6 +21,8 @@ pub struct OperatorDeployment {
     pub operator: Operator,
     pub namespace: String,
     pub name: String,
+    pub created: Option<Timestamp>,
+    pub service_account: String,
     /// `None` unless its image is a release.
     pub version: Option<Version>,
     /// The gates that it sets and that anteroom knows.
@@ -57,6 +60,8 @@ impl OperatorDeployment {
             operator,
             namespace: metadata.namespace.unwrap_or_default(),
             name: metadata.name.unwrap_or_default(),
+            created: metadata.creation_timestamp.map(|time| time.0),
+            service_account: pod.service_account_name.clone().unwrap_or_else(|| "default".to_owned()),
             version,
             gates: Gates::default(),
             unread: None,
@@ -65,6 +70,11 @@ impl OperatorDeployment {
         };
         deployment.unread = deployment.read_flags(container, &pod).err();
         Some(deployment)
+    }
+
+    /// The name under which it writes.
+    pub fn user(&self) -> String {
+        format!("system:serviceaccount:{}:{}", self.namespace, self.service_account)
     }
 
     /// Why anteroom cannot tell how it behaves.

@@ -72,6 +72,7 @@ impl Discovery {
     /// Of several deployments, only what all agree on is believed, since any of them may be the one in charge.
     fn add(&mut self, operator: Operator, deployments: &[OperatorDeployment]) {
         let mut found: Vec<_> = deployments.iter().filter(|found| found.operator == operator).collect();
+        self.discovered.accounts.extend(user_of_the_oldest(&found).map(|user| (operator, user)));
         if found.iter().any(|found| !found.is_stopped) {
             found.retain(|found| !found.is_stopped);
         }
@@ -107,6 +108,13 @@ impl Discovery {
             self.discovered.gates_read.push(operator);
         }
     }
+}
+
+/// Anybody can add a Deployment that looks like the operator, but only a later one. `None` if age does not decide.
+fn user_of_the_oldest(found: &[&OperatorDeployment]) -> Option<String> {
+    let earliest = found.iter().map(|found| found.created).min()?;
+    let mut users = found.iter().filter(|found| found.created == earliest).map(|found| found.user());
+    users.next().filter(|first| users.all(|other| other == *first))
 }
 
 async fn read_configurations(client: &Client, deployments: &mut [OperatorDeployment]) {
@@ -171,6 +179,24 @@ mod tests {
         assert!(target(&[off, ("v1.6.0", "", 1)]).doubts_version(Operator::KubeRay));
         assert!(target(&[("v1.4.0", "", 0), on]).is_on(Gate::RayCronJob));
         assert!(target(&[]).doubts_gate(Gate::RayCronJob));
+    }
+
+    #[test]
+    fn only_the_oldest_deployment_gives_the_operators_account() {
+        let account = |deployments: &[(&str, u8)]| {
+            let deployments = deployments.iter().filter_map(|(namespace, day)| {
+                let metadata =
+                    json!({"namespace": namespace, "creationTimestamp": format!("2026-01-0{day}T00:00:00Z")});
+                let pod = json!({"serviceAccountName": "ray", "containers": [{"image": "kuberay/operator:nightly"}]});
+                let spec = json!({"template": {"metadata": {}, "spec": pod}});
+                OperatorDeployment::recognise(&json!({"metadata": metadata, "spec": spec}).to_string())
+            });
+            let mut learned = Discovery::default();
+            learned.add(Operator::KubeRay, &deployments.collect::<Vec<_>>());
+            learned.discovered.accounts.pop().map(|(_, user)| user)
+        };
+        assert_eq!(account(&[("a", 2), ("b", 1), ("c", 3)]).as_deref(), Some("system:serviceaccount:b:ray"));
+        assert_eq!(account(&[("a", 1), ("b", 1)]), None);
     }
 
     #[test]
