@@ -122,6 +122,18 @@ podAnnotations: {}
 extraArgs: []
 extraEnv: []
 
+# More labels on anteroom_verdicts_total and anteroom_denials_total.
+metrics:
+  byNamespace: false
+  byDryRun: false
+  # How many series of each may name a namespace.
+  maxSeries: 2000
+# A ConfigMap with a Grafana dashboard, labelled for Grafana's sidecar.
+dashboard:
+  enabled: false
+  labels:
+    grafana_dashboard: "1"
+  annotations: {}
 # Both need the Prometheus operator's CRDs.
 serviceMonitor:
   enabled: false

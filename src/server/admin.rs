@@ -6,7 +6,7 @@ use axum::Router;
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::http::{StatusCode, Uri};
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use hyper::server::conn::http1;
 use hyper_util::rt::TokioIo;
@@ -19,8 +19,9 @@ use tracing::debug;
 
 use super::connections::Connections;
 use super::limits::{ADMIN_GRACE, MAX_ADMIN_CONNECTIONS, MAX_HEAD};
-use super::metrics::ConnectionMetrics;
+use super::metrics::{ConnectionMetrics, Metrics};
 use super::readiness::Readiness;
+use crate::engine::SharedEngine;
 use crate::engine::config::ConfigStatus;
 
 pub fn health_routes(readiness: Arc<Readiness>) -> Router {
@@ -33,8 +34,13 @@ pub fn config_routes(status: watch::Receiver<ConfigStatus>) -> Router {
     Router::new().route(ConfigStatus::PATH, get(json))
 }
 
-pub fn metrics_routes(registry: Registry) -> Router {
-    Router::new().route("/metrics", get(metrics)).with_state(Arc::new(registry))
+pub fn metrics_routes(registry: Registry, metrics: Arc<Metrics>, engine: SharedEngine) -> Router {
+    let registry = Arc::new(registry);
+    let handler = async move || {
+        metrics.record_config(&engine.load().config);
+        exposition(&registry)
+    };
+    Router::new().route("/metrics", get(handler))
 }
 
 /// Answers one request a connection. If descriptors run out, `webhook_connections` give theirs up.
@@ -66,8 +72,8 @@ async fn readyz(State(readiness): State<Arc<Readiness>>, uri: Uri) -> (StatusCod
     }
 }
 
-async fn metrics(State(registry): State<Arc<Registry>>) -> Result<impl IntoResponse, StatusCode> {
+fn exposition(registry: &Registry) -> Result<Response, StatusCode> {
     let mut text = String::new();
-    encode(&mut text, &registry).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
-    Ok(([(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text))
+    encode(&mut text, registry).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
+    Ok(([(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text).into_response())
 }

@@ -40,6 +40,7 @@ pub use address::{BindAddress, BindError};
 pub use config_file::ConfigFile;
 pub use drain::Shutdown;
 pub use limits::Limits;
+pub use metrics::MetricsSplit;
 pub use supervisor::{ClientCa, Credentials};
 
 use self::drain::Drain;
@@ -56,6 +57,7 @@ pub struct Settings {
     pub webhook_address: BindAddress,
     pub health_address: BindAddress,
     pub metrics_address: Option<BindAddress>,
+    pub metrics_split: MetricsSplit,
     pub worker_threads: NonZeroU8,
     pub limits: Limits,
     pub shutdown: Shutdown,
@@ -78,7 +80,7 @@ pub struct Server {
 impl Server {
     pub fn bind(settings: Settings) -> Result<Self, BindError> {
         let mut registry = Registry::with_prefix("anteroom");
-        let metrics = Arc::new(Metrics::register(&mut registry));
+        let metrics = Arc::new(Metrics::register(&mut registry, settings.metrics_split));
         Ok(Self {
             webhook_listener: settings.webhook_address.bind("the webhook")?,
             health_listener: settings.health_address.bind("health probes")?,
@@ -126,6 +128,7 @@ impl Server {
             "listening"
         );
 
+        let metrics_routes = admin::metrics_routes(registry, Arc::clone(&metrics), Arc::clone(&engine));
         let webhook = Webhook { engine, judge: Judge::start(settings.worker_threads)?, image: settings.image };
         let listener = Listener::new(webhook, settings.limits, drain.clone(), Arc::clone(&metrics));
         let connections = Arc::clone(&listener.connections);
@@ -135,8 +138,7 @@ impl Server {
         let health = admin::health_routes(Arc::clone(&readiness)).merge(admin::config_routes(config_status));
         tokio::spawn(admin::serve(TcpListener::from_std(health_listener)?, health, Arc::clone(&connections)));
         if let Some(listener) = metrics_listener {
-            let routes = admin::metrics_routes(registry);
-            tokio::spawn(admin::serve(TcpListener::from_std(listener)?, routes, Arc::clone(&connections)));
+            tokio::spawn(admin::serve(TcpListener::from_std(listener)?, metrics_routes, Arc::clone(&connections)));
         }
 
         let reviews = runtime::Builder::new_multi_thread()

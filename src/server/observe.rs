@@ -12,7 +12,7 @@ use tracing::{debug, info, warn};
 use super::metrics::Metrics;
 use super::refusal::Reason;
 use super::throttle::Throttle;
-use crate::admission::{About, Route, Summary};
+use crate::admission::{About, Outcome, Route, Summary};
 
 /// An extension of each response that carries a verdict on a workload.
 pub struct Reviewed {
@@ -48,23 +48,21 @@ async fn observe(observer: State<Arc<Observer>>, request: Request, next: Next) -
 }
 
 fn log_review(Reviewed { route, summary }: &Reviewed) {
+    let Summary { namespace, dry_run, patched, .. } = summary;
     let (kind, operation) = (route.kind.name(), summary.operation.name());
-    let Some(About { uid, namespace, name, dry_run }) = &summary.about else {
-        return debug!(phase = route.phase.name(), kind, operation, patched = summary.patched, "admitted");
+    let Some(About { uid, name, user, rules, fields }) = &summary.about else {
+        return debug!(phase = route.phase.name(), kind, operation, patched, "admitted");
     };
-    if summary.allowed {
-        debug!(uid, kind, namespace, name, operation, dry_run, rules = rule_ids(summary), "admitted with warnings");
-    } else {
-        info!(uid, kind, namespace, name, operation, dry_run, rules = rule_ids(summary), "denied");
-    }
-}
-
-/// The rules behind the verdict: those that deny, or else those that warn.
-fn rule_ids(summary: &Summary) -> String {
-    let gravest = summary.findings.iter().map(|&(_, severity)| severity).max();
-    let decisive = summary.findings.iter().filter(|&&(_, severity)| Some(severity) == gravest);
-    let mut ids: Vec<_> = decisive.map(|(rule, _)| rule.id).collect();
-    ids.sort_unstable();
-    ids.dedup();
-    ids.join(",")
+    let (rules, fields) = (Vec::from_iter(rules.iter().copied()).join(","), fields.join(","));
+    let message = match summary.outcome {
+        Outcome::Denied => "denied",
+        Outcome::WouldDeny => "would deny",
+        Outcome::Warned | Outcome::Allowed => {
+            return debug!(
+                uid,
+                user, kind, namespace, name, operation, dry_run, rules, fields, "admitted with warnings"
+            );
+        }
+    };
+    info!(uid, user, kind, namespace, name, operation, dry_run, rules, fields, "{message}");
 }

@@ -14,6 +14,20 @@ use crate::admission::BadReview;
 #[derive(Clone, Copy)]
 pub struct Reason(pub &'static str);
 
+impl Reason {
+    pub const ALL: [&str; 9] = [
+        "unknown_path",
+        "wrong_method",
+        "wrong_content_type",
+        "too_large",
+        "slow_body",
+        "broken_body",
+        "bad_review",
+        "overloaded",
+        "internal",
+    ];
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
     #[error("no webhook has this path; paths look like /validate-ray-io-v1-raycluster")]
@@ -55,6 +69,7 @@ impl Refusal {
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let (status, reason) = self.classify();
+        debug_assert!(Reason::ALL.contains(&reason));
         // The API server retries only if this is a whole number of seconds.
         let retry = matches!(self, Self::Overloaded).then_some([(RETRY_AFTER, "1")]);
         let headers = [(X_CONTENT_TYPE_OPTIONS, "nosniff")];

@@ -212,7 +212,7 @@ mod tests {
             std::future::pending::<()>().await;
         });
 
-        let metrics = Arc::new(Metrics::register(&mut Registry::default()));
+        let metrics = Arc::new(Metrics::register(&mut Registry::default(), Default::default()));
         let readiness = Arc::new(Readiness::new(metrics.ready.clone()));
         readiness.set_listening();
         let limits = Limits { connections: NonZeroUsize::MIN, bytes_in_flight: 0, read_timeout: TICK };

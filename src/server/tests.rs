@@ -59,7 +59,12 @@ impl TestServer {
         let identity = Identity::load(&material, None, Timestamp::now()).unwrap();
         let limits = Limits { connections: NonZeroUsize::MAX, bytes_in_flight: MAX_BODY, read_timeout: PATIENCE };
         let webhook = Webhook { judge: Judge::start(NonZeroU8::MIN).unwrap(), ..Webhook::default() };
-        let listener = Listener::new(webhook, limits, Drain::default(), Arc::new(Metrics::register(registry)));
+        let listener = Listener::new(
+            webhook,
+            limits,
+            Drain::default(),
+            Arc::new(Metrics::register(registry, MetricsSplit::default())),
+        );
         listener.present(Acceptors::new(&identity, None).unwrap());
         let socket = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = socket.local_addr().unwrap();

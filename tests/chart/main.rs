@@ -1,40 +1,20 @@
 //! The chart, held against the code.
 #![allow(clippy::unwrap_used)]
 
+#[path = "../support/chart.rs"]
+mod chart;
+
 use std::collections::BTreeSet;
-use std::process::Command;
 
 use anteroom::admission::{Phase, Route, canary, configuration};
 use anteroom::cli::serve::in_cluster::permissions_of;
 use anteroom::cluster::arming;
+use chart::{NAMESPACE, Release};
 use serde_json::{Value, json};
 
-const NAMESPACE: &str = "ops";
 const OWN_SECRET: &str = "tls.source=secret,tls.secret.name=own,tls.secret.caBundle=-----BEGIN CERTIFICATE-----";
 
-struct Release(Vec<Value>);
-
 impl Release {
-    fn try_render(values: &str) -> Result<Self, String> {
-        let mut helm = Command::new("helm");
-        helm.args(["template", "anteroom", "manifests/chart", "--namespace", NAMESPACE, "--set", values]);
-        let output = helm.output().expect("helm is on PATH");
-        if !output.status.success() {
-            return Err(String::from_utf8(output.stderr).unwrap());
-        }
-        let text = String::from_utf8(output.stdout).unwrap();
-        let parse = |document| anteroom::model::yaml::first_value(document).unwrap();
-        Ok(Self(text.split("\n---\n").map(parse).collect()))
-    }
-
-    fn render(values: &str) -> Self {
-        Self::try_render(values).unwrap_or_else(|error| panic!("{values}: {error}"))
-    }
-
-    fn get(&self, kind: &str) -> &Value {
-        self.0.iter().find(|object| object["kind"] == kind).unwrap_or(&Value::Null)
-    }
-
     fn args(&self) -> Vec<String> {
         strings(&self.get("Deployment")["spec"]["template"]["spec"]["containers"][0]["args"])
     }
@@ -188,6 +168,31 @@ fn monitoring_is_opt_in() {
     let scraped = &on.get("ServiceMonitor")["spec"]["endpoints"][0]["port"];
     assert!(items(&on.get("Service")["spec"]["ports"]).iter().any(|port| port["name"] == *scraped));
     assert!(!items(&on.get("PrometheusRule")["spec"]["groups"][0]["rules"]).is_empty());
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn the_dashboard_and_the_split_of_metrics_are_opt_in() {
+    let off = Release::render("");
+    let on = Release::render("dashboard.enabled=true,metrics.byNamespace=true,metrics.byDryRun=true");
+    let dashboard =
+        |release: &Release| release.0.iter().find(|it| it["metadata"]["name"] == "anteroom-dashboard").cloned();
+    assert_eq!(dashboard(&off), None);
+    assert_eq!(dashboard(&on).unwrap()["metadata"]["labels"]["grafana_dashboard"], "1");
+    let added: Vec<_> = on.args().into_iter().filter(|arg| !off.args().contains(arg)).collect();
+    assert_eq!(added, ["--metrics-by-namespace", "--metrics-max-series=2000", "--metrics-by-dry-run"]);
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn the_example_site_policy_reaches_the_replicas_unchanged() {
+    let text = std::fs::read_to_string("manifests/examples/policies/site.yaml").unwrap();
+    let mut config = anteroom::model::yaml::first_value(&text).unwrap();
+    let release = Release::try_render_with(&["--set-json", &format!("config={config}")]).unwrap();
+    let rendered = release.get("ConfigMap")["data"]["config.yaml"].as_str().unwrap();
+    anteroom::engine::Config::parse(rendered).unwrap();
+    config["mode"] = "enforce".into();
+    assert_eq!(anteroom::model::yaml::first_value(rendered).unwrap(), config);
 }
 
 #[test]

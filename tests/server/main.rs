@@ -5,6 +5,7 @@
 #[path = "../support/server.rs"]
 mod server;
 
+mod adoption;
 mod bad_input;
 mod certificates;
 mod command_line;

@@ -21,7 +21,7 @@ fn a_denial_is_one_line_and_an_admission_is_none() {
     line.as_object_mut().unwrap().remove("timestamp").unwrap();
     let expected = json!({
         "level": "INFO", "message": "denied", "uid": "test", "kind": "JobSet", "namespace": "ml", "name": "train",
-        "operation": "CREATE", "dry_run": false, "rules": RULE,
+        "operation": "CREATE", "dry_run": false, "rules": RULE, "user": "", "fields": samples::FIELD,
     });
     assert_eq!(line, expected);
     assert_eq!(server.events("denied").len(), 1, "the self-probe's denials are not logged");

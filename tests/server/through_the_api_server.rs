@@ -25,7 +25,8 @@ fn assert_overload_is_retried(cluster: &ApiServer, server: &Server) {
 
     thread::scope(|scope| {
         let request = scope.spawn(|| dry_run(cluster, large));
-        poll("the review is refused", || server.metric(r#"anteroom_refused_requests_total{reason="overloaded"}"#));
+        let refusals = || server.metric(r#"anteroom_refused_requests_total{reason="overloaded"}"#);
+        poll("the review is refused", || refusals().filter(|&count| count > 0.0));
         drop(hog);
         let denial = request.join().unwrap().failure();
         assert!(denial.contains(samples::FIELD) && denial.contains(RULE), "{denial}");

@@ -85,6 +85,15 @@ spec:
             {{- with include "anteroom.facts" . }}
             - --facts={{ . }}
             {{- end }}
+            {{- if (.Values.metrics).byNamespace }}
+            - --metrics-by-namespace
+            {{- with .Values.metrics.maxSeries }}
+            - --metrics-max-series={{ int . }}
+            {{- end }}
+            {{- end }}
+            {{- if (.Values.metrics).byDryRun }}
+            - --metrics-by-dry-run
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}

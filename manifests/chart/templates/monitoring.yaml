@@ -43,6 +43,14 @@ spec:
           labels: {severity: critical}
           annotations:
             summary: The API server refuses workloads because it cannot reach anteroom. Run `anteroom doctor`.
+        - alert: AnteroomCallsSkipped
+          expr: >-
+            sum(rate(apiserver_admission_webhook_fail_open_count{name=~".+\\.anteroom\\.dev",
+            name!~"configuration\\..+"}[5m])) > 0
+          for: 2m
+          labels: {severity: warning}
+          annotations:
+            summary: The API server cannot reach anteroom, and passes workloads on without it. Run `anteroom doctor`.
         {{- if eq .Values.registration "armed" }}
         - alert: AnteroomNotArmed
           expr: max(anteroom_armed{ {{- $ours -}} }) == 0
@@ -62,6 +70,11 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: A replica does not run the stored configuration, and after a restart only warns. Run `anteroom doctor`.
+        - alert: AnteroomExceptionEnding
+          expr: max by (rules, namespaces) (anteroom_exception_end_timestamp_seconds{ {{- $ours -}} }) - time() > 0 < 14 * 86400
+          labels: {severity: warning}
+          annotations:
+            summary: {{ `"The exception for {{ $labels.rules }} in {{ $labels.namespaces }} ends in {{ $value | humanizeDuration }}."` }}
         {{- range $alert, $counter := dict "CertificateRefused" "certificate_reload_errors" "ReviewFaults" "review_faults" }}
         - alert: Anteroom{{ $alert }}
           expr: sum(increase(anteroom_{{ $counter }}_total{ {{- $ours -}} }[30m])) > 0

@@ -13,11 +13,12 @@ use std::time::Duration;
 
 use anyhow::{Context as _, anyhow, ensure};
 use arc_swap::ArcSwap;
+use clap::builder::BoolishValueParser;
 
 use super::connection::duration;
 use super::judging::JudgingArgs;
 use super::logging::{Log, LoggingArgs};
-use crate::server::{BindAddress, ClientCa, ConfigFile, Credentials, Limits, Server, Settings, Shutdown};
+use crate::server::{BindAddress, ClientCa, ConfigFile, Credentials, Limits, MetricsSplit, Server, Settings, Shutdown};
 use crate::tls::{ServerName, files};
 
 const DEFAULT_CERT_DIR: &str = "/tmp/k8s-webhook-server/serving-certs";
@@ -26,7 +27,7 @@ const DEFAULT_SHUTDOWN_DELAY: Duration = Duration::from_secs(15);
 #[derive(clap::Args)]
 pub struct Args {
     /// Listen on loopback only, with a throwaway CA, and print a request to try
-    #[arg(long, env = "ANTEROOM_DEV", value_parser = clap::builder::BoolishValueParser::new())]
+    #[arg(long, env = "ANTEROOM_DEV", value_parser = BoolishValueParser::new())]
     dev: bool,
 
     /// Where to serve reviews, over HTTPS
@@ -67,7 +68,7 @@ pub struct Args {
     shutdown_timeout: Duration,
 
     /// Start even if --config is missing or invalid, and only warn until it is mended
-    #[arg(long, env = "ANTEROOM_TOLERATE_BAD_CONFIG", value_parser = clap::builder::BoolishValueParser::new())]
+    #[arg(long, env = "ANTEROOM_TOLERATE_BAD_CONFIG", value_parser = BoolishValueParser::new())]
     tolerate_bad_config: bool,
 
     /// The image that this replica runs; a ConfigMap that is meant for another is warned about, never refused
@@ -76,6 +77,9 @@ pub struct Args {
 
     #[command(flatten)]
     limits: LimitArgs,
+
+    #[command(flatten)]
+    metrics: MetricsArgs,
 
     #[command(flatten)]
     judging: JudgingArgs,
@@ -106,6 +110,22 @@ struct LimitArgs {
     /// Threads that serve connections, and again that judge reviews of up to 256 KiB
     #[arg(long, env = "ANTEROOM_WORKER_THREADS", value_name = "COUNT", default_value = "1")]
     worker_threads: NonZeroU8,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Metrics")]
+struct MetricsArgs {
+    /// Split the counts of verdicts and denials by the workload's namespace
+    #[arg(long, env = "ANTEROOM_METRICS_BY_NAMESPACE", value_parser = BoolishValueParser::new())]
+    metrics_by_namespace: bool,
+
+    /// Split them by whether the request was a dry run
+    #[arg(long, env = "ANTEROOM_METRICS_BY_DRY_RUN", value_parser = BoolishValueParser::new())]
+    metrics_by_dry_run: bool,
+
+    /// Series of one counter that may name a namespace; further counts go to the namespace _other
+    #[arg(long, env = "ANTEROOM_METRICS_MAX_SERIES", value_name = "COUNT", default_value = "2000")]
+    metrics_max_series: usize,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -167,6 +187,11 @@ impl Args {
             webhook_address: place(self.webhook_bind_address)?,
             health_address: place(self.health_probe_bind_address)?,
             metrics_address: self.metrics_bind_address.0.map(place).transpose()?,
+            metrics_split: MetricsSplit {
+                by_namespace: self.metrics.metrics_by_namespace,
+                by_dry_run: self.metrics.metrics_by_dry_run,
+                max_series: self.metrics.metrics_max_series,
+            },
             worker_threads: limits.worker_threads,
             limits: Limits {
                 connections: limits.max_connections,

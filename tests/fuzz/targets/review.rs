@@ -14,7 +14,7 @@ libfuzzer_sys::fuzz_target!(
         for route in Route::all().filter(is_named).chain(Route::all().take(1)) {
             if let Ok(answer) = admission::answer(&engine, route, body) {
                 let reply: serde_json::Value = serde_json::from_slice(&answer.body).expect("the reply is JSON");
-                assert_eq!(reply["response"]["allowed"], answer.summary.allowed);
+                assert_eq!(reply["response"]["allowed"], answer.summary.outcome != anteroom::admission::Outcome::Denied);
             }
         }
     }

@@ -1,4 +1,8 @@
-//! The server's Prometheus metrics. Every label has a small, fixed set of values.
+//! The server's Prometheus metrics.
+//!
+//! Prometheus sees no increase in a series that first appears at 1, so those that can be foreseen start at 0.
+
+mod verdicts;
 
 use std::time::Duration;
 
@@ -8,8 +12,14 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::metrics::info::Info;
 use prometheus_client::registry::{Metric, Registry};
+pub use verdicts::MetricsSplit;
 
-use crate::admission::{Route, Summary};
+use self::verdicts::VerdictMetrics;
+use super::refusal::Reason;
+use crate::admission::{Outcome, Phase, Route, Summary};
+use crate::engine::Config;
+use crate::model::values::pattern::Pattern;
+use crate::rules::Severity;
 
 const DURATION_BUCKETS: [f64; 13] =
     [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0];
@@ -20,6 +30,8 @@ pub struct Metrics {
     reviews: Family<Labels<4>, Counter>,
     durations: Family<Labels<2>, Histogram>,
     findings: Family<Labels<2>, Counter>,
+    verdicts: VerdictMetrics,
+    exception_ends: Family<[(&'static str, String); 2], Gauge>,
     faults: Counter,
     refusals: Family<Labels<1>, Counter>,
     pub bytes_in_flight: Gauge,
@@ -39,16 +51,23 @@ pub struct ConnectionMetrics {
 }
 
 impl Metrics {
-    pub fn register(registry: &mut Registry) -> Self {
+    pub fn register(registry: &mut Registry, split: MetricsSplit) -> Self {
         registry.register("build", "The running version", Info::new([("version", env!("CARGO_PKG_VERSION"))]));
         let durations = Family::<_, Histogram>::new_with_constructor(|| Histogram::new(DURATION_BUCKETS));
         registry.register("review_duration_seconds", "From a review's headers to its verdict", durations.clone());
+        let refusals: Family<_, Counter> =
+            add(registry, "refused_requests", "Requests that got an HTTP error instead of a verdict");
+        for reason in Reason::ALL {
+            refusals.get_or_create_owned(&[("reason", reason)]);
+        }
         Self {
             durations,
+            refusals,
             reviews: add(registry, "reviews", "Reviews that got a verdict"),
             findings: add(registry, "findings", "Denials and warnings, by rule"),
+            verdicts: VerdictMetrics::register(registry, split),
+            exception_ends: add(registry, "exception_end_timestamp_seconds", "When an exception ends"),
             faults: add(registry, "review_faults", "Objects admitted unchecked because anteroom failed"),
-            refusals: add(registry, "refused_requests", "Requests that got an HTTP error instead of a verdict"),
             bytes_in_flight: add(registry, "bytes_in_flight", "The memory that reviews and unsent replies hold"),
             ready: add(registry, "ready", "Whether /readyz answers 200"),
             self_probe_failures: add(registry, "self_probe_failures", "Self-probes that failed"),
@@ -75,8 +94,29 @@ impl Metrics {
         for (rule, severity) in &summary.findings {
             self.findings.get_or_create(&[("rule", rule.id), ("severity", severity.name())]).inc();
         }
+        if route.phase == Phase::Validate {
+            self.verdicts.record(summary);
+        }
         if summary.faulted {
             self.faults.inc();
+        }
+    }
+
+    /// Brings up to date the series that depend on the configuration.
+    pub fn record_config(&self, config: &Config) {
+        for rule in config.rules() {
+            for severity in [Severity::Deny, Severity::Warn] {
+                self.findings.get_or_create_owned(&[("rule", rule.id), ("severity", severity.name())]);
+            }
+        }
+        let list = |patterns: &[Pattern]| Vec::from_iter(patterns.iter().map(Pattern::to_string)).join(",");
+        self.exception_ends.clear();
+        for exception in config.exceptions() {
+            let namespaces = exception.namespaces.as_deref().map_or("*".to_owned(), list);
+            let end =
+                self.exception_ends.get_or_create(&[("rules", list(&exception.rules)), ("namespaces", namespaces)]);
+            // Of an exception and its renewal, the later one counts.
+            end.set(end.get().max(exception.ends().as_second()));
         }
     }
 
@@ -99,7 +139,7 @@ fn add<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &
 
 fn verdict(summary: &Summary) -> &'static str {
     match summary {
-        Summary { allowed: false, .. } => "denied",
+        Summary { outcome: Outcome::Denied, .. } => "denied",
         Summary { findings, .. } if !findings.is_empty() => "warned",
         Summary { patched: true, .. } => "patched",
         _ => "allowed",
