@@ -95,6 +95,7 @@ spec:
           env:
             - {name: ANTEROOM_TOLERATE_BAD_CONFIG, value: "true"}
             - {name: ANTEROOM_IMAGE, value: "anteroom:0.1.0"}
+            - {name: ANTEROOM_MORE_FACTS, value: "admission-checks,cluster-queues,cohorts,resource-flavors,workload-priority-classes"}
           ports:
             - name: webhook
               containerPort: 9443
@@ -187,8 +188,17 @@ rules:
     resources: [configmaps]
     resourceNames: [jobset-manager-config, jobset-controller-config]
     verbs: [get]
+  - apiGroups: ["kueue.x-k8s.io"]
+    resources: [admissionchecks]
+    verbs: [list, watch]
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
+    verbs: [list, watch]
+  - apiGroups: ["kueue.x-k8s.io"]
+    resources: [clusterqueues]
+    verbs: [list, watch]
+  - apiGroups: ["kueue.x-k8s.io"]
+    resources: [cohorts]
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [limitranges]
@@ -211,11 +221,17 @@ rules:
   - apiGroups: ["ray.io"]
     resources: [rayclusters]
     verbs: [list, watch]
+  - apiGroups: ["kueue.x-k8s.io"]
+    resources: [resourceflavors]
+    verbs: [list, watch]
   - apiGroups: ["node.k8s.io"]
     resources: [runtimeclasses]
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [serviceaccounts]
+    verbs: [list, watch]
+  - apiGroups: ["kueue.x-k8s.io"]
+    resources: [workloadpriorityclasses]
     verbs: [list, watch]
 ---
 # Source: anteroom/templates/rbac.yaml

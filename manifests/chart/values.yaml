@@ -25,6 +25,11 @@ facts:
   priority-classes: true
   runtime-classes: true
   local-queues: true
+  cluster-queues: true
+  cohorts: true
+  resource-flavors: true
+  admission-checks: true
+  workload-priority-classes: true
   ray-clusters: true
   quotas: true
   limit-ranges: true

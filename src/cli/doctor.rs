@@ -150,7 +150,9 @@ async fn examine(args: InstallationArgs) -> anyhow::Result<ExitCode> {
 }
 
 async fn permissions(client: &Client, installation: &Installation, server: &ServerDeployment) -> Outcome {
-    let wanted = in_cluster::permissions_of(server.args(), &installation.namespace).map_err(|error| Defect {
+    let more_facts = server.variable("ANTEROOM_MORE_FACTS").map(|sources| format!("--more-facts={sources}"));
+    let args: Vec<_> = server.args().iter().cloned().chain(more_facts).collect();
+    let wanted = in_cluster::permissions_of(&args, &installation.namespace).map_err(|error| Defect {
         cause: format!("cannot read the Deployment's flags: {}", error.to_string().lines().next().unwrap_or_default()),
         fix: "correct them, or use the same version of anteroom as the Deployment".to_owned(),
     })?;

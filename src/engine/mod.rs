@@ -137,6 +137,7 @@ impl Engine {
             let patch = defaults::patch(&workload, request.object, &configured);
             let mut findings = self.findings(request, |report| {
                 patch.repairs.iter().for_each(|repair| repairs::describe(repair, report));
+                rules::kueue::check_as_written(&workload, report);
             });
             findings.iter_mut().for_each(|finding| finding.severity = Severity::Warn);
             Mutation { patch: patch.operations, verdict: Verdict { findings, ..Verdict::default() }.spared(request) }

@@ -10,6 +10,7 @@ pub mod example;
 mod finding;
 pub mod job;
 pub mod jobset;
+pub mod kueue;
 mod operator;
 pub mod pod;
 pub mod ray;
@@ -55,4 +56,5 @@ pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
     }
     ray::check_cluster(workload, report);
     cluster::check(workload, report);
+    kueue::check(workload, report);
 }

@@ -4,6 +4,7 @@ use std::borrow::Borrow;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
+use crate::model::facts::Bounds;
 use crate::model::kinds::{Container, PodSpec, ResourceRequirements};
 use crate::model::values::quantity::MEBIBYTE;
 use crate::model::{Amount, Map, Quantity};
@@ -35,7 +36,7 @@ impl Phase {
 }
 
 impl<'a> Size<'a> {
-    pub(super) fn of(resources: ResourceRequirements<'a>) -> Self {
+    pub fn of(resources: ResourceRequirements<'a>) -> Self {
         Self { requests: amounts(resources.requests()), limits: amounts(resources.limits()) }
     }
 
@@ -43,13 +44,19 @@ impl<'a> Size<'a> {
         Self { requests: cpu_and_memory(millicpus, mebibytes), limits: cpu_and_memory(millicpus, mebibytes) }
     }
 
-    pub(super) fn requesting_its_limits(mut self) -> Self {
+    pub fn requesting_its_limits(mut self) -> Self {
         fill(&mut self.requests, self.limits.iter().map(|(name, limit)| (*name, *limit)));
         self
     }
+
+    /// Fills what is missing from a LimitRange.
+    pub fn take_defaults(&mut self, bounds: &'a Bounds) {
+        fill(&mut self.limits, bounds.default.iter());
+        fill(&mut self.requests, bounds.default_request.iter());
+    }
 }
 
-pub(super) fn cpu_and_memory(millicpus: i64, mebibytes: i64) -> Amounts<'static> {
+pub fn cpu_and_memory(millicpus: i64, mebibytes: i64) -> Amounts<'static> {
     Amounts::from([("cpu", Quantity::from_millis(millicpus)), ("memory", Quantity::from(mebibytes * MEBIBYTE))])
 }
 

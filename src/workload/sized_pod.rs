@@ -39,10 +39,7 @@ impl<'a> SizedPod<'a> {
         let (spec, mut containers) = (group.spec, group.containers.iter().filter_map(sized).collect::<Vec<_>>());
         let ranges = workload.namespace.into_iter().flat_map(|namespace| facts.limit_ranges.each(namespace));
         for bounds in ranges.flat_map(|(_, range)| range.on(Bounded::Container)) {
-            for SizedContainer { size, .. } in &mut containers {
-                fill(&mut size.limits, bounds.default.iter());
-                fill(&mut size.requests, bounds.default_request.iter());
-            }
+            containers.iter_mut().for_each(|sized| sized.size.take_defaults(bounds));
         }
 
         let mut size = Size {

@@ -16,7 +16,10 @@ const OWN_SECRET: &str = "tls.source=secret,tls.secret.name=own,tls.secret.caBun
 
 impl Release {
     fn args(&self) -> Vec<String> {
-        strings(&self.get("Deployment")["spec"]["template"]["spec"]["containers"][0]["args"])
+        let container = &self.get("Deployment")["spec"]["template"]["spec"]["containers"][0];
+        let more_facts = items(&container["env"]).iter().filter(|variable| variable["name"] == "ANTEROOM_MORE_FACTS");
+        let as_flag = more_facts.map(|variable| format!("--more-facts={}", variable["value"].as_str().unwrap()));
+        strings(&container["args"]).into_iter().chain(as_flag).collect()
     }
 
     fn webhooks(&self, phase: Phase) -> &[Value] {
@@ -57,8 +60,9 @@ fn strings(list: &Value) -> Vec<String> {
 #[ignore = "needs helm"]
 fn the_roles_grant_exactly_what_the_flags_need() {
     let args = Release::render("").args();
-    let sources = args.iter().find_map(|arg| arg.strip_prefix("--facts=")).unwrap();
-    let each_off: Vec<_> = sources.split(',').map(|source| format!("facts.{source}=false")).collect();
+    let sources = args.iter().filter_map(|arg| arg.split_once("-facts=")).flat_map(|(_, list)| list.split(','));
+    let each_off: Vec<_> = sources.map(|source| format!("facts.{source}=false")).collect();
+    assert_eq!(each_off.len(), anteroom::cluster::knowledge::Source::all().count());
     let nothing = format!("{OWN_SECRET},registration=static,discovery.enabled=false,{}", each_off.join(","));
     assert_eq!(Release::render(&nothing).grants(), BTreeSet::new());
 
@@ -155,6 +159,7 @@ fn the_config_map_is_validated_by_replicas_of_its_own_image_and_can_stop_none_fr
     let env = json!([
         {"name": "ANTEROOM_TOLERATE_BAD_CONFIG", "value": "true"},
         {"name": "ANTEROOM_IMAGE", "value": "anteroom:next"},
+        {"name": "ANTEROOM_MORE_FACTS", "value": "admission-checks,cluster-queues,cohorts,resource-flavors,workload-priority-classes"},
         {"name": "OTHER"},
     ]);
     assert_eq!((&pod["containers"][0]["env"], &pod["volumes"][0]["configMap"]["optional"]), (&env, &json!(true)));

@@ -5,6 +5,7 @@ mod config;
 mod defaults;
 mod jobset;
 mod json;
+mod kueue;
 mod limits;
 mod policy;
 mod properties;

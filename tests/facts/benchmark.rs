@@ -12,10 +12,12 @@ use serde_json::{Map, Value, json};
 
 use crate::apiserver::ApiServer;
 use crate::fixtures::*;
+use crate::kueue::resource_groups;
 use crate::server::{Server, binary, memory_mib};
 
 const NAMESPACES: usize = 100;
 const NODES: usize = 5_000;
+const CLUSTER_QUEUES: usize = 1_000;
 const ACCOUNTS: usize = 20_000;
 
 async fn create_all(client: &Client, objects: impl Iterator<Item = Value>) {
@@ -147,6 +149,73 @@ async fn caches() {
                 "the caches must leave room for reviews, and for a second copy during a relist"
             );
         }
+    }
+}
+
+/// 1,000 ClusterQueues of four flavors and three resources, each with a LocalQueue, in cohorts three deep.
+fn queue_objects() -> Vec<Value> {
+    let kueue = |kind, path: &str, spec: Value| object("kueue.x-k8s.io/v1beta2", kind, path, json!({"spec": spec}));
+    let flavors = ["a", "b", "c", "d"];
+    let quotas = "{cpu: {nominalQuota: 100, lendingLimit: 50}, memory: {nominalQuota: 1Ti},
+        nvidia.com/gpu: {nominalQuota: 8, borrowingLimit: 4575}}";
+    let groups = resource_groups(&flavors, quotas);
+    let mut objects =
+        Vec::from(flavors.map(|name| kueue("ResourceFlavor", name, json!({"nodeLabels": {"pool": name}}))));
+    objects
+        .extend((0..10).map(|index| kueue("Cohort", &format!("division-{index}"), json!({"parentName": "company"}))));
+    objects.extend((0..NAMESPACES).map(|index| {
+        kueue(
+            "Cohort",
+            &team(index),
+            json!({"parentName": format!("division-{}", index % 10), "resourceGroups": groups}),
+        )
+    }));
+    for index in 0..CLUSTER_QUEUES {
+        let name = format!("queue-{index}");
+        let spec = json!({"cohortName": team(index), "namespaceSelector": {}, "resourceGroups": groups});
+        objects.push(kueue("ClusterQueue", &name, spec));
+        objects.push(kueue("LocalQueue", &format!("{}/{name}", team(index)), json!({"clusterQueue": name})));
+    }
+    objects
+}
+
+/// A JobSet in a queue, with one Pod set for each of `gpus`.
+fn queued_jobset(gpus: &[u32]) -> Value {
+    let mut object = jobset("team-0", "{}", "resources: {limits: {cpu: 1, memory: 1Gi, nvidia.com/gpu: 1}}");
+    let jobs = &mut object["spec"]["replicatedJobs"];
+    let job = |(index, gpus)| merged(jobs[0].clone(), &json!({"name": format!("part-{index}"), "replicas": gpus}));
+    *jobs = gpus.iter().enumerate().map(job).collect();
+    merged(object, &json!({"metadata": {"labels": {"kueue.x-k8s.io/queue-name": "queue-0"}}}))
+}
+
+#[tokio::test]
+#[ignore = "a benchmark"]
+async fn queues() {
+    let (cluster, client) = cluster_with_namespaces().await;
+    create_all(&client, queue_objects().into_iter()).await;
+    // Each flavor offers 4,583 GPUs. It holds four of these Pod sets, which only a search longer than allowed shows.
+    let hard: Vec<_> = (1000..1018).collect();
+    let workloads = [("fits", &[8, 64][..]), ("is too large", &[8, 20_000]), ("exhausts the search", &hard)];
+
+    for flags in [&[][..], &[ALL_FACTS, "--discover"]] {
+        let server = serve(&cluster.kubeconfig(), flags);
+        if !flags.is_empty() {
+            wait_until_synced(&server);
+            assert_eq!(
+                server.metric("anteroom_source_objects{source=\"cluster-queues\"}"),
+                Some(CLUSTER_QUEUES as f64)
+            );
+        }
+        println!("{CLUSTER_QUEUES} ClusterQueues, caches {}:", if flags.is_empty() { "off" } else { "on" });
+        for (what, gpus) in workloads {
+            let object = queued_jobset(gpus);
+            let is_flagged = server.validate(&object)["warnings"].to_string().contains("[kueue/");
+            assert_eq!(is_flagged, !flags.is_empty() && what == "is too large", "{what}");
+            println!("  median round trip {:.0?} for a JobSet that {what}", review_time(&server, &object));
+        }
+        let [resident, peak] = ["VmRSS", "VmHWM"].map(|figure| server.memory_mib(figure));
+        println!("  resident {resident:.1} MiB, peak {peak:.1} MiB");
+        assert!(peak < memory_limit() / 2.0);
     }
 }
 

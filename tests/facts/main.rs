@@ -12,5 +12,6 @@ mod commands;
 mod discovery;
 mod fixtures;
 mod forecasts;
+mod kueue;
 mod rules;
 mod sources;

@@ -82,8 +82,12 @@ spec:
             {{- if .Values.discovery.enabled }}
             - --discover
             {{- end }}
-            {{- with include "anteroom.facts" . }}
-            - --facts={{ . }}
+            {{- $facts := include "anteroom.facts" . | splitList "," | compact }}
+            {{- $firstFacts := without $facts "cluster-queues" "cohorts" "resource-flavors" "admission-checks" "workload-priority-classes" }}
+            {{- $moreFacts := list }}
+            {{- range $facts }}{{ if not (has . $firstFacts) }}{{ $moreFacts = append $moreFacts . }}{{ end }}{{ end }}
+            {{- with $firstFacts }}
+            - --facts={{ join "," . }}
             {{- end }}
             {{- if (.Values.metrics).byNamespace }}
             - --metrics-by-namespace
@@ -101,6 +105,9 @@ spec:
           env:
             - {name: ANTEROOM_TOLERATE_BAD_CONFIG, value: "true"}
             - {name: ANTEROOM_IMAGE, value: {{ include "anteroom.image" . | quote }}}
+            {{- with $moreFacts }}
+            - {name: ANTEROOM_MORE_FACTS, value: {{ join "," . | quote }}}
+            {{- end }}
             {{- with .Values.extraEnv }}
             {{- toYaml . | nindent 12 }}
             {{- end }}

@@ -20,11 +20,15 @@ pub struct Args {
     /// Watch these resources, for the rules that need them
     #[arg(long, env = "ANTEROOM_FACTS", value_name = "SOURCE,...", value_delimiter = ',')]
     facts: Vec<Source>,
+
+    /// More of the same. The chart names newer sources in this variable, which an older image does not read
+    #[arg(long, env = "ANTEROOM_MORE_FACTS", hide = true, value_delimiter = ',')]
+    more_facts: Vec<Source>,
 }
 
 impl Args {
     fn sources(&self) -> BTreeSet<Source> {
-        self.facts.iter().copied().collect()
+        self.facts.iter().chain(&self.more_facts).copied().collect()
     }
 
     /// Empty if the flags ask for nothing.

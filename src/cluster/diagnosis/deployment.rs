@@ -37,6 +37,11 @@ impl ServerDeployment {
         self.args().iter().rev().find_map(|arg| arg.strip_prefix(name)?.strip_prefix('='))
     }
 
+    /// The value that the Deployment itself gives an environment variable.
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.container.env.iter().flatten().rfind(|variable| variable.name == name)?.value.as_deref()
+    }
+
     pub fn service_account(&self) -> &str {
         self.pod.service_account_name.as_deref().unwrap_or("default")
     }

@@ -2,6 +2,7 @@
 
 use super::{Job, Mode, ON_EXISTING_CLUSTER, SPEC};
 use crate::model::target::kuberay;
+use crate::rules::kueue::{QUEUE_LABEL, way_out};
 use crate::rules::prelude::*;
 use crate::rules::ray::{refuse, refuse_since};
 use crate::workload::ray::CLUSTER_KEY;
@@ -79,7 +80,9 @@ rule! {
 
 fn suspend(job: &Job, report: &mut Report) {
     if job.selects_cluster && job.spec.suspend().is_true() {
-        let hint = "remove suspend, or give the job a rayClusterSpec in place of clusterSelector";
+        // In a queue, it is Kueue that wrote `suspend`.
+        let way_out = job.workload.metadata.labels().at(QUEUE_LABEL).non_empty().map_or("remove suspend", way_out);
+        let hint = format_args!("{way_out}, or give the job a rayClusterSpec in place of clusterSelector");
         refuse(job.spec.suspend(), "a job on an existing cluster cannot be suspended or queued", hint, report);
     }
 }

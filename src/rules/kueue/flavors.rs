@@ -1,0 +1,236 @@
+//! Which flavors a Pod set may be given, whatever their quotas.
+
+use std::fmt::{self, Display};
+
+use super::matching::{Toleration, meets};
+use super::pod_set::{PODS, PodSet};
+use super::{IN_QUEUE, NEVER_ADMITTED, Pending, topology};
+use crate::model::facts::CLUSTER_WIDE;
+use crate::model::facts::kueue::{ResourceFlavor, ResourceGroup, Taint};
+use crate::model::kinds::{NodeSelector, NodeSelectorTerm, PodSpec};
+use crate::rules::prelude::*;
+
+/// Each flavor reads all of a Pod's constraints, so a Pod with more values in them than this may have any flavor.
+const MAX_CONSTRAINT_VALUES: usize = 1_000;
+
+/// Why a Pod set cannot have a flavor.
+enum Mismatch<'a> {
+    /// The Pod set asks for a topology here, and the flavor has none.
+    NoTopology(Text<'a>),
+    OnlyTopology,
+    Taint(&'a Taint),
+    /// The Pod's selector, and the value that the flavor has for its key.
+    Selector(Text<'a>, &'a str),
+    Affinity,
+}
+
+/// Holds Pod sets against the flavors of one ClusterQueue.
+pub struct Matcher<'a> {
+    facts: &'a Facts,
+    /// The node selectors of an admitted workload are Kueue's own, and it takes them back before it chooses again.
+    is_admitted: bool,
+    /// Then every Pod set is placed by topology, whether it asks or not.
+    all_have_topology: bool,
+}
+
+impl<'a> Matcher<'a> {
+    pub fn new(pending: &Pending<'a>, facts: &'a Facts) -> Self {
+        let has_topology =
+            |name| facts.resource_flavors.get(CLUSTER_WIDE, name).is_none_or(|flavor| flavor.topology_name.is_some());
+        Self {
+            facts,
+            is_admitted: pending.queued.is_admitted,
+            all_have_topology: pending.queue.flavors().all(has_topology),
+        }
+    }
+
+    pub fn allows(&self, pod_set: &PodSet<'a>, group: &ResourceGroup, flavor: &str) -> bool {
+        self.mismatch(pod_set, group, flavor).is_none()
+    }
+
+    fn mismatch(&self, pod_set: &PodSet<'a>, group: &ResourceGroup, flavor: &str) -> Option<Mismatch<'a>> {
+        let flavor = self.facts.resource_flavors.get(CLUSTER_WIDE, flavor).filter(|_| !self.is_admitted)?;
+        let pod = pod_set.group.spec;
+        let annotations = pod_set.group.template.metadata().annotations();
+        let constraints =
+            [pod.tolerations().node(), pod.node_selector().node(), required_affinity(pod).node(), annotations.node()];
+        if constraints.iter().map(|node| node.extent().len()).sum::<usize>() > MAX_CONSTRAINT_VALUES {
+            return None;
+        }
+        // A flavor that only counts Pods needs no topology.
+        let holds_containers = || group.covered_resources.iter().any(|name| pod_set.requests.contains_key(&**name));
+        match (topology::request(pod_set.group), &flavor.topology_name) {
+            (Some(request), None) if holds_containers() => Some(Mismatch::NoTopology(request)),
+            (None, Some(_)) if !self.all_have_topology => Some(Mismatch::OnlyTopology),
+            _ => untolerated(pod, flavor).map(Mismatch::Taint).or_else(|| contradiction(pod, flavor)),
+        }
+    }
+}
+
+/// Whether Kueue has to find `pod_set` a flavor of `group`.
+pub fn draws_on(pod_set: &PodSet<'_>, group: &ResourceGroup) -> bool {
+    group.covered_resources.iter().any(|resource| pod_set.names(resource))
+}
+
+fn required_affinity(pod: PodSpec<'_>) -> NodeSelector<'_> {
+    pod.affinity().node_affinity().required_during_scheduling_ignored_during_execution()
+}
+
+fn untolerated<'a>(pod: PodSpec<'_>, flavor: &'a ResourceFlavor) -> Option<&'a Taint> {
+    let is_tolerated = |taint| {
+        pod.tolerations().iter().any(|own| Toleration::from(own).tolerates(taint))
+            || flavor.tolerations.iter().any(|added| Toleration::from(added).tolerates(taint))
+    };
+    flavor.node_taints.iter().find(|taint| matches!(&*taint.effect, "NoSchedule" | "NoExecute") && !is_tolerated(taint))
+}
+
+/// Only the keys that this flavor has are compared.
+fn contradiction<'a>(pod: PodSpec<'a>, flavor: &'a ResourceFlavor) -> Option<Mismatch<'a>> {
+    let label = |key: &str| flavor.node_labels.get(key).map(Box::as_ref);
+    let by_selector = pod.node_selector().iter().find_map(|(key, wanted)| {
+        label(key).filter(|value| wanted != *value).map(|value| Mismatch::Selector(wanted, value))
+    });
+    let holds = |term: NodeSelectorTerm<'_>| {
+        term.match_expressions().iter().all(|requirement| {
+            let (operator, values) = (requirement.operator().as_str(), requirement.values().iter().map(Text::as_str));
+            label(requirement.key().as_str()).is_none_or(|value| meets(Some(value), operator, values))
+        })
+    };
+    let terms = required_affinity(pod).node_selector_terms();
+    by_selector.or_else(|| (!terms.is_empty() && !terms.iter().any(holds)).then_some(Mismatch::Affinity))
+}
+
+impl<'a> Mismatch<'a> {
+    /// Where to mend it, and how.
+    fn remedy(&self, group: &PodGroup<'a>) -> (Node<'a>, String) {
+        match self {
+            _ if !group.template.is_set() => {
+                (group.template.node(), "write a submitterPodTemplate that suits a flavor, or use HTTPMode".to_owned())
+            }
+            Self::NoTopology(request) => (request.node(), "remove the annotation, or use another queue".to_owned()),
+            Self::OnlyTopology => {
+                let hint = "add kueue.x-k8s.io/podset-unconstrained-topology: \"true\", or ask for a topology level";
+                (group.template.metadata().annotations().node(), hint.to_owned())
+            }
+            Self::Taint(taint) => {
+                let hint = format!("add the toleration {{key: {}, operator: Exists}}", escaped(&taint.key));
+                (group.spec.tolerations().node(), hint)
+            }
+            Self::Selector(wanted, _) => {
+                (wanted.node(), "select a flavor's value, or leave the choice to Kueue".to_owned())
+            }
+            Self::Affinity => (required_affinity(group.spec).node(), "allow the labels of a flavor".to_owned()),
+        }
+    }
+}
+
+/// Follows the flavor's name.
+impl Display for Mismatch<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoTopology(_) => formatter.write_str("has no topology"),
+            Self::OnlyTopology => formatter.write_str("is only for Pods that ask for a topology"),
+            Self::Taint(Taint { key, value, effect }) => {
+                let equals = if value.is_empty() { "" } else { "=" };
+                write!(formatter, "has the taint {key}{equals}{value}:{effect}")
+            }
+            Self::Selector(wanted, value) => write!(formatter, "has {}={value}", escaped(wanted.node().key())),
+            Self::Affinity => formatter.write_str("has labels that the node affinity rules out"),
+        }
+    }
+}
+
+rule! {
+    /// Every flavor that could give a Pod set its resources is ruled out.
+    ///
+    /// A flavor is out if its `nodeLabels` contradict the Pod's node selector or required affinity, or if it has a
+    /// taint that neither the Pod nor the flavor itself tolerates; asking for a GPU implies no toleration. A topology
+    /// annotation needs a flavor with a topology. Such a flavor needs the annotation, unless all in the queue have one.
+    ///
+    /// A group of 0 replicas needs a flavor too, and so does a RayJob's built-in submitter.
+    Warn "kueue/no-matching-flavor",
+    checks: [Pending => no_matching_flavor],
+    example: Example::at(example::POD).given(IN_QUEUE).facts("
+        localQueues: {ml/research: {clusterQueue: shared}}
+        resourceFlavors: {spot: {nodeLabels: {pool: spot}}}
+        queues:
+          clusterQueues:
+            shared:
+              namespaceSelector: {}
+              resourceGroups:
+                - coveredResources: [cpu, memory]
+                  flavors: [{name: spot, resources: [{name: cpu, nominalQuota: 64}, {name: memory, nominalQuota: 1Ti}]}]")
+        .bad("nodeSelector: {pool: reserved}")
+        .good("nodeSelector: {pool: spot}")
+        .finds(".nodeSelector[pool]"),
+}
+
+fn no_matching_flavor(pending: &Pending, report: &mut Report) {
+    let matcher = Matcher::new(pending, report.facts());
+    for pod_set in pending.pod_sets {
+        for group in pending.queue.resource_groups.iter().filter(|group| draws_on(pod_set, group)) {
+            let mismatches = group
+                .flavors
+                .iter()
+                .map(|flavor| Some((&*flavor.name, matcher.mismatch(pod_set, group, &flavor.name)?)));
+            let mismatches = mismatches.collect::<Option<Vec<_>>>().unwrap_or_default();
+            let Some((_, first)) = mismatches.first() else { continue };
+            let (field, hint) = first.remedy(pod_set.group);
+            let resources = all_of(group.covered_resources.iter().filter(|resource| pod_set.names(resource)));
+            let reasons = all_of(mismatches.iter().map(|(name, mismatch)| format!("{} {mismatch}", quoted(name))));
+            let (pods, queue) = (quoted(pod_set.group.name), quoted(pending.name));
+            report.problem(
+                Opaque::view(field),
+                format_args!(
+                    "no flavor of ClusterQueue {queue} can give {pods} its {resources} ({reasons}), so {NEVER_ADMITTED}"
+                ),
+                hint,
+            );
+        }
+    }
+}
+
+rule! {
+    /// A Pod set requests a resource for which the ClusterQueue has no quota.
+    ///
+    /// Requests that a LimitRange or a RuntimeClass adds count too. Switch this rule off if Kueue is configured to pass
+    /// over such resources, by `excludeResourcePrefixes`, `transformations` or `quotaCheckStrategy`.
+    Warn "kueue/resource-not-covered",
+    checks: [Pending => not_covered],
+    example: Example::at(example::CONTAINER)
+        .given(IN_QUEUE)
+        .facts(super::quota::EIGHT_CPUS)
+        .bad("resources: {limits: {ephemeral-storage: 10Gi}}")
+        .finds(".resources"),
+}
+
+fn not_covered(&Pending { name, queue, pod_sets, .. }: &Pending, report: &mut Report) {
+    let groups = &queue.resource_groups;
+    // A queue that covers nothing is inactive.
+    for pod_set in pod_sets.iter().filter(|_| !groups.is_empty()) {
+        let is_uncovered = |resource: &&str| {
+            *resource != PODS
+                && pod_set.total(resource).is_positive()
+                && !groups.iter().any(|group| group.covers(resource))
+        };
+        let uncovered: Vec<_> = pod_set.requests.keys().copied().filter(is_uncovered).collect();
+        let Some(first) = uncovered.first() else { continue };
+        let written = pod_set.containers.iter().filter_map(|counted| Some(counted.container.written?.resources()));
+        let mut written = written.chain([pod_set.group.spec.resources()]);
+        let (field, hint) = match written.find(|it| it.requests().get(first).or(it.limits().get(first)).is_some()) {
+            Some(resources) => (resources.node(), "drop the request, or use a queue that covers it"),
+            None => (pod_set.group.template.node(), "the request comes from a default, so use a queue that covers it"),
+        };
+        let covered = groups.iter().flat_map(|group| &group.covered_resources).map(Box::as_ref);
+        let hint = suggest(closest(first, covered), hint);
+        let (pods, resources) = (quoted(pod_set.group.name), all_of(uncovered.into_iter().map(escaped)));
+        report.problem(
+            Opaque::view(field),
+            format_args!(
+                "{pods} requests {resources}, for which ClusterQueue {} has no quota, so {NEVER_ADMITTED}",
+                quoted(name)
+            ),
+            hint,
+        );
+    }
+}

@@ -1,0 +1,165 @@
+//! What Kueue refuses, ignores or never admits.
+//!
+//! All of these warn: Kueue's configuration is out of sight, and a queue may be mended a moment later.
+
+mod assignment;
+mod flavors;
+mod labels;
+mod matching;
+mod pod_set;
+mod queue;
+mod quota;
+mod ray;
+mod topology;
+mod workload;
+
+use self::pod_set::PodSet;
+pub use self::ray::check_as_written;
+use crate::model::facts::CLUSTER_WIDE;
+use crate::model::facts::kueue::ClusterQueue;
+use crate::model::kinds::{AnyObject, JobSetSpec};
+use crate::rules::prelude::*;
+use crate::workload::Origin;
+
+pub const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
+/// The LocalQueue that takes the objects of its namespace that name none.
+const DEFAULT_QUEUE: &str = "default";
+/// The most that a Workload holds.
+const MAX_POD_SETS: usize = 18;
+/// Kueue queues an owner of these API groups instead of its children.
+const OWNER_GROUPS: [&str; 3] = ["ray.io/", "trainer.kubeflow.org/", "workload.codeflare.dev/"];
+
+const REFUSED: &str = "Kueue's webhook would refuse this";
+const NO_WORKLOAD: &str = "Kueue would suspend this and never queue it";
+const NEVER_ADMITTED: &str = "Kueue would never admit this";
+
+const IN_QUEUE: &str = "metadata: {labels: {kueue.x-k8s.io/queue-name: research}}";
+
+/// An object that Kueue leaves alone.
+struct Unqueued<'a> {
+    workload: &'a Workload<'a>,
+}
+
+/// An object that Kueue's webhook checks, in a queue or not.
+struct Inspected<'a> {
+    workload: &'a Workload<'a>,
+    is_queued: bool,
+}
+
+/// An object that Kueue suspends until it admits it.
+struct Queued<'a> {
+    workload: &'a Workload<'a>,
+    /// The name of the LocalQueue.
+    queue: &'a str,
+    /// It is stored and not suspended, so its templates hold what Kueue wrote on admitting it.
+    is_admitted: bool,
+}
+
+/// A Workload's Pod sets, at the ClusterQueue that they wait in.
+struct Pending<'a> {
+    queued: &'a Queued<'a>,
+    name: &'a str,
+    queue: &'a ClusterQueue,
+    pod_sets: &'a [PodSet<'a>],
+}
+
+subject!(Unqueued, Inspected, Queued, Pending);
+
+pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
+    if is_out_of_scope(workload) {
+        return;
+    }
+    let facts = report.facts();
+    let queued = Queued::new(workload, facts);
+    if queued.is_some() || facts.has_kueue() || workload.metadata.labels().at(QUEUE_LABEL).is_set() {
+        report.examine(&Inspected { workload, is_queued: queued.is_some() });
+    }
+    let Some(queued) = &queued else { return report.examine(&Unqueued { workload }) };
+    report.examine(queued);
+
+    if !queued.gets_workload() {
+        return;
+    }
+    let pod_sets = PodSet::all(workload, facts);
+    if !queued.is_admitted {
+        pod_sets.iter().for_each(|pod_set| report.examine(pod_set));
+    }
+    if let Some((name, queue)) = queued.cluster_queue(facts)
+        && (!queued.is_admitted || has_grown(workload, &pod_sets, report))
+    {
+        report.examine(&Pending { queued, name, queue, pod_sets: &pod_sets });
+    }
+}
+
+fn is_out_of_scope(workload: &Workload<'_>) -> bool {
+    let mut owners = workload.metadata.owner_references().iter().filter(|owner| owner.controller().is_true());
+    workload.metadata.deletion_timestamp().is_set()
+        || matches!(workload.namespace, Some("kube-system" | "kueue-system"))
+        || owners.any(|owner| OWNER_GROUPS.iter().any(|group| owner.api_version().as_str().starts_with(group)))
+}
+
+/// Whether an update asks for more than the stored object, and so has to be admitted again.
+fn has_grown(workload: &Workload<'_>, pod_sets: &[PodSet<'_>], report: &Report<'_>) -> bool {
+    let Some(old) = workload.old::<AnyObject>() else { return false };
+    let origin = Origin { kind: workload.kind, namespace: workload.namespace, object: old.node(), old: None };
+    let old = Workload::of(origin, report.target());
+    let before = pod_set::totals(&PodSet::all(&old, report.facts()));
+    pod_set::totals(pod_sets).iter().any(|(resource, total)| before.get(resource).is_none_or(|before| total > before))
+}
+
+/// A label of the object that Kueue sees. A RayCronJob hands none to its RayJobs.
+fn label<'a>(workload: &Workload<'a>, key: &str) -> Option<Text<'a>> {
+    workload.metadata.labels().get(key).filter(|_| workload.kind != Kind::RayCronJob)
+}
+
+fn is_suspended(workload: &Workload<'_>) -> bool {
+    let flag = match (workload.ray_job, &workload.ray_cluster) {
+        (Some(job), _) => job.spec.suspend(),
+        (None, Some(cluster)) => cluster.spec.suspend(),
+        (None, None) => workload.spec::<JobSetSpec>().suspend(),
+    };
+    flag.is_true()
+}
+
+/// Whether Kueue's webhook has had its turn on creation. A RayCronJob's jobs are always yet to be made.
+fn is_stored(workload: &Workload<'_>) -> bool {
+    let mut versions = workload.old().into_iter().map(AnyObject::metadata).chain([workload.metadata]);
+    workload.kind != Kind::RayCronJob && versions.any(|metadata| !metadata.resource_version().is_empty())
+}
+
+impl<'a> Queued<'a> {
+    fn new(workload: &'a Workload<'a>, facts: &Facts) -> Option<Self> {
+        let by_default = || {
+            facts.local_queues.get(workload.namespace?, DEFAULT_QUEUE)?;
+            (!is_stored(workload)).then_some(DEFAULT_QUEUE)
+        };
+        let queue = label(workload, QUEUE_LABEL).and_then(Text::non_empty).or_else(by_default)?;
+        Some(Self { workload, queue, is_admitted: is_stored(workload) && !is_suspended(workload) })
+    }
+
+    /// The place of the queue's label, whether or not the user wrote it.
+    fn label(&self) -> Text<'a> {
+        self.workload.metadata.labels().at(QUEUE_LABEL)
+    }
+
+    /// Whether Kueue makes a Workload from the object's own Pod templates.
+    fn gets_workload(&self) -> bool {
+        let Workload { metadata, groups, ray_job, .. } = self.workload;
+        groups.len() <= MAX_POD_SETS
+            && !ray_job.is_some_and(|job| job.selects_cluster)
+            && [metadata.labels(), metadata.annotations()].iter().all(|map| map.at(labels::PREBUILT).is_empty())
+    }
+
+    fn cluster_queue(&self, facts: &'a Facts) -> Option<(&'a str, &'a ClusterQueue)> {
+        let name = &*facts.local_queues.get(self.workload.namespace?, self.queue)?.cluster_queue;
+        Some((name, facts.queues.cluster_queues().get(CLUSTER_WIDE, name)?.as_ref()?))
+    }
+}
+
+/// How to take a workload out of Kueue's hands. Kueue itself writes the default queue's label.
+pub fn way_out(queue: &str) -> &'static str {
+    match queue {
+        DEFAULT_QUEUE => "use a namespace that has no LocalQueue named \"default\"",
+        _ => "remove the label kueue.x-k8s.io/queue-name",
+    }
+}

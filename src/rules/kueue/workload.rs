@@ -1,0 +1,127 @@
+//! Pod sets that Kueue cannot put in a Workload, or holds to be invalid.
+
+use std::collections::HashMap;
+
+use super::pod_set::PodSet;
+use super::{IN_QUEUE, MAX_POD_SETS, NO_WORKLOAD, Queued, REFUSED};
+use crate::model::kinds::JobSetSpec;
+use crate::rules::prelude::*;
+use crate::workload::Role;
+use crate::workload::size::{amounts, entries, shown};
+
+rule! {
+    /// A queued workload has more than 18 Pod sets.
+    ///
+    /// Each replicated job is one. So are Ray's head, each worker group, and a RayJob's submitter Job. Older releases
+    /// of Kueue allow fewer.
+    Warn "kueue/too-many-pod-sets",
+    checks: [Queued => too_many],
+    example: Example::at(example::JOBSET_SPEC).given(IN_QUEUE).bad("
+        replicatedJobs: [
+          {name: a, template: &job {spec: {template: {spec: {containers: [{name: main, image: 'example.com/train:1'}]}}}}},
+          {name: b, template: *job}, {name: c, template: *job}, {name: d, template: *job}, {name: e, template: *job},
+          {name: f, template: *job}, {name: g, template: *job}, {name: h, template: *job}, {name: i, template: *job},
+          {name: j, template: *job}, {name: k, template: *job}, {name: l, template: *job}, {name: m, template: *job},
+          {name: o, template: *job}, {name: p, template: *job}, {name: q, template: *job}, {name: r, template: *job},
+          {name: s, template: *job}, {name: t, template: *job}]").good("
+        replicatedJobs:
+          - name: a
+            replicas: 19
+            template: {spec: {template: {spec: {containers: [{name: main, image: 'example.com/train:1'}]}}}}")
+        .finds(".replicatedJobs"),
+}
+
+fn too_many(&Queued { workload, .. }: &Queued, report: &mut Report) {
+    let count = workload.groups.len();
+    if count <= MAX_POD_SETS {
+        return;
+    }
+    let (field, parts, outcome) = match &workload.ray_cluster {
+        None => (workload.spec::<JobSetSpec>().replicated_jobs().node(), "the replicated jobs", NO_WORKLOAD),
+        Some(cluster) => {
+            let workers = cluster.spec.worker_group_specs();
+            let parts = if count == workers.len() + 1 {
+                "the head and the groups"
+            } else {
+                "the head, the groups and the submitter"
+            };
+            (workers.node(), parts, if workers.len() < MAX_POD_SETS { NO_WORKLOAD } else { REFUSED })
+        }
+    };
+    report.problem(
+        Opaque::view(field),
+        format_args!("{parts} make {count} Pod sets, and a Workload holds {MAX_POD_SETS}, so {outcome}"),
+        "merge those that have the same template, or split the workload",
+    );
+}
+
+rule! {
+    /// A queued worker group has a name that no Pod set can have.
+    ///
+    /// Kueue names a Pod set after its group, in lower case. That must be a DNS label, and unique beside `head` and a
+    /// RayJob's `submitter`.
+    Warn "kueue/pod-set-name",
+    checks: [Queued => names],
+    example: Example::at(example::WORKER).given(IN_QUEUE).bad("groupName: head").good("groupName: heads").finds(".groupName"),
+}
+
+fn names(&Queued { workload, .. }: &Queued, report: &mut Report) {
+    let own = workload.groups.iter().filter(|group| matches!(group.role, Role::Head(_) | Role::Submitter));
+    let mut taken: HashMap<String, &PodGroup> = own.map(|group| (group.name.to_owned(), group)).collect();
+    for group in &workload.groups {
+        let Role::Worker(worker) = group.role else { continue };
+        let (field, name) = (worker.group_name(), group.name.to_lowercase());
+        // An empty name, or the very same one twice, is another rule's finding.
+        if name.is_empty() || !report.require_format(field, "the Pod set's name", &name, Format::Label, NO_WORKLOAD) {
+            continue;
+        }
+        let first = *taken.entry(name).or_insert(group);
+        let holder = match first.role {
+            Role::Worker(_) if first.name == group.name => continue,
+            Role::Worker(_) => format!("group {}", quoted(first.name)),
+            _ => format!("the {}", first.name),
+        };
+        let outcome = if group.name == "head" { REFUSED } else { NO_WORKLOAD };
+        let message = format_args!("the Pod sets of group {field} and of {holder} get the same name, so {outcome}");
+        report.problem(field, message, "rename the group");
+    }
+}
+
+rule! {
+    /// Kueue gives a container a request above the container's limit, and then holds that against it.
+    ///
+    /// It raises the requests of a fault-tolerant head to 200m and 256Mi, for the Job that cleans up Redis. And where
+    /// Kubernetes takes a missing request from the limit, Kueue takes a LimitRange's `defaultRequest` first.
+    Warn "kueue/request-above-limit",
+    checks: [PodSet => request_above_limit],
+    example: Example::at(example::CONTAINER)
+        .given(IN_QUEUE)
+        .facts("limitRanges: {ml/defaults: {limits: [{type: Container, defaultRequest: {cpu: 1}}]}}")
+        .bad("resources: {limits: {cpu: 500m}}")
+        .good("resources: {requests: {cpu: 500m}, limits: {cpu: 500m}}")
+        .finds(".resources.limits[cpu]"),
+}
+
+fn request_above_limit(pod_set: &PodSet, report: &mut Report) {
+    for counted in &pod_set.containers {
+        let Some(written) = counted.container.written.map(|container| container.resources()) else { continue };
+        let own_requests = amounts(written.requests());
+        for (resource, limit, field) in entries(written.limits()) {
+            let Some(request) = counted.size.requests.get(resource).filter(|request| **request > limit) else {
+                continue;
+            };
+            let request = shown(resource, *request);
+            let (reason, hint) = if counted.raised.contains(&resource) {
+                ("for the cleanup of Redis", format!("raise the limit to {request} or more"))
+            } else if own_requests.contains_key(resource) {
+                continue;
+            } else {
+                ("from the namespace's LimitRange", format!("set requests.{} too", escaped(resource)))
+            };
+            let message = format_args!(
+                "Kueue counts a request of {request} {reason}, above the limit {field}, so it would never admit this"
+            );
+            report.problem(field, message, hint);
+        }
+    }
+}
