@@ -125,10 +125,12 @@ impl Judge<'_> {
         let rule = &schema::DUPLICATE_KEY;
         let ignored = object["metadata"]["annotations"][IGNORE_ANNOTATION].as_str().unwrap_or_default();
         let is_ignored = ignored_ids(ignored).any(|id| id == rule.id);
-        let located = manifest.overridden().iter().take(MAX_DUPLICATE_KEYS).filter_map(|key| {
+        let lost = manifest.overridden().iter().take(MAX_DUPLICATE_KEYS).filter(|key| key.changes_value());
+        let located = lost.filter_map(|key| {
             let line = manifest.location(key.winner).line;
             let message = format!("{} is set again on line {line}, so kubectl drops this value", quoted(&key.key));
-            let mut finding = Finding::about_object(rule, message, "keep one of the two, and put any << first");
+            let hint = if key.by_merge { "put the << first, so that this value wins" } else { "keep one of the two" };
+            let mut finding = Finding::about_object(rule, message, hint);
             finding.field = path_to(&manifest.node, key.lost, manifest.kind.schema());
             finding.field.0.push(Step::Field(key.key.to_string()));
             finding.severity = self.engine.config.severity(rule, finding.severity, namespace)?;

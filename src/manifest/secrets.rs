@@ -20,7 +20,7 @@ fn holds_password(key: &str) -> bool {
 /// The values of environment variables, passwords and tokens, in order and with no overlap.
 pub(super) fn in_document(document: &Document) -> Vec<Span> {
     // A value that a later key replaced is not in the tree, so nothing is known of it.
-    let mut spans: Vec<Span> = document.overridden.iter().map(|key| key.lost_value).collect();
+    let mut spans: Vec<Span> = document.overridden.iter().map(|key| key.lost_value.place()).collect();
     visit(&document.root, "", &mut spans);
     spans.retain(|span| span.start < span.end);
     spans.sort_by_key(|span| span.start);

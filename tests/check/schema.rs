@@ -148,3 +148,9 @@ fn a_repeated_key_is_a_warning_at_the_value_that_is_lost() {
     assert_eq!(summary(&report, "warn"), [format!("yaml/duplicate-key {WORKER}.replicas")]);
     assert_eq!(findings(&report).next().unwrap()["line"], 19);
 }
+
+#[test]
+fn a_repeated_key_with_an_equal_value_loses_nothing() {
+    let report = report(&[], cluster("replicas: 2", "replicas: 2\n      replicas: 2"));
+    assert_eq!(findings(&report).count(), 0);
+}

@@ -8,19 +8,20 @@ use std::rc::Rc;
 use granit_parser::{Event, Parser, ScalarStyle, ScanError, StructureStyle};
 
 use super::error::Fault;
+use super::mapping::Mapping;
 use super::{
-    Cause, Data, Document, Entry, MAX_ALIAS_FACTOR, MAX_ALIASED_BYTES, MAX_ALIASED_VALUES, MAX_DEPTH, Node, Overridden,
-    Span, dialect, scalar,
+    BYTES_PER_EMBEDDED_VALUE, Cause, Data, Document, EMBEDDED_VALUES, Entry, MAX_ALIAS_FACTOR, MAX_ALIASED_BYTES,
+    MAX_ALIASED_VALUES, MAX_DEPTH, MAX_EMBEDDED_BYTES, Node, Overridden, Span, dialect, scalar,
 };
 
 /// Each repair parses the document again.
 const MAX_REPAIRS: usize = 16;
-/// In a larger mapping, equal keys are found by hashing.
-const SMALL_MAPPING: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Syntax {
     Yaml,
+    /// YAML from a field of an object, which has limits of its own.
+    Embedded,
     /// YAML from a file, where kubectl ends the last line if the writer did not.
     YamlFile,
     /// Already known to be well-formed JSON.
@@ -31,13 +32,15 @@ pub(super) enum Syntax {
 pub(super) fn load(text: &str, base: usize, syntax: Syntax) -> Result<Document, Fault> {
     let original = text;
     let mut text = match syntax {
-        Syntax::Yaml | Syntax::YamlFile => dialect::refuse_control_characters(text).map(|()| Cow::Borrowed(text))?,
         Syntax::Json => dialect::blank_unprintable(text).map_or(Cow::Borrowed(text), Cow::Owned),
+        _ => dialect::refuse_control_characters(text).map(|()| Cow::Borrowed(text))?,
     };
-    let mut repairs = 0;
+    let (mut repairs, mut values_read) = (0, 0);
     loop {
         let mut builder = Builder::new(&text, base, syntax, matches!(text, Cow::Owned(_)).then_some(original));
-        match builder.build() {
+        let built = builder.build(values_read);
+        values_read += builder.written + builder.aliased.values;
+        match built {
             Ok(root) => return Ok(Document { root, overridden: builder.overridden }),
             Err(Stop::Fault(fault)) => return Err(fault),
             Err(Stop::Syntax(error)) => match dialect::repair(&text, &error).filter(|_| repairs < MAX_REPAIRS) {
@@ -96,55 +99,6 @@ enum Key {
     Merge(Span),
 }
 
-#[derive(Default)]
-struct Mapping {
-    entries: Vec<Entry>,
-    /// For each entry, whether it came by a merge, in which case replacing it is the writer's intent.
-    merged: Vec<bool>,
-    index: HashMap<Rc<str>, usize>,
-}
-
-impl Mapping {
-    fn position(&mut self, key: &str) -> Option<usize> {
-        if self.entries.len() <= SMALL_MAPPING {
-            return self.entries.iter().position(|entry| &*entry.key == key);
-        }
-        let unindexed = self.entries.iter().enumerate().skip(self.index.len());
-        self.index.extend(unindexed.map(|(position, entry)| (Rc::clone(&entry.key), position)));
-        self.index.get(key).copied()
-    }
-
-    fn insert(&mut self, entry: Entry, merge: Option<Span>, overridden: &mut Vec<Overridden>) {
-        let Some(position) = self.position(&entry.key) else {
-            self.entries.push(entry);
-            self.merged.push(merge.is_some());
-            return;
-        };
-        let winner = merge.unwrap_or(entry.key_span);
-        let lost = std::mem::replace(&mut self.entries[position], entry);
-        if !std::mem::replace(&mut self.merged[position], merge.is_some()) {
-            let lost_value = lost.value.alias.unwrap_or(lost.value.span);
-            overridden.push(Overridden { key: lost.key, lost: lost.key_span, lost_value, winner });
-        }
-    }
-
-    /// Unlike the YAML specification, kubectl lets a merge replace the keys that stand before it.
-    fn merge(&mut self, value: &Node, at: Span, overridden: &mut Vec<Overridden>) -> Result<(), Cause> {
-        let sources = match &value.data {
-            Data::List(sources) if value.alias.is_none() => sources,
-            _ => std::slice::from_ref(value),
-        };
-        for source in sources.iter().rev() {
-            let Data::Map(entries) = &source.data else { return Err(Cause::Merge) };
-            for mut entry in entries.iter().cloned() {
-                entry.value.alias = source.alias.or(entry.value.alias);
-                self.insert(entry, Some(at), overridden);
-            }
-        }
-        Ok(())
-    }
-}
-
 struct Builder<'a> {
     text: &'a str,
     base: usize,
@@ -181,7 +135,8 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn build(&mut self) -> Result<Node, Stop> {
+    /// `values_read` were read by the attempts before a repair.
+    fn build(&mut self, values_read: usize) -> Result<Node, Stop> {
         let mut root = None;
         for event in Parser::new_from_str_with_options(self.text, dialect::options(self.syntax == Syntax::YamlFile)) {
             let (event, place) = event.map_err(Stop::Syntax)?;
@@ -229,12 +184,26 @@ impl<'a> Builder<'a> {
                 }
                 _ => continue,
             };
+            if self.syntax == Syntax::Embedded {
+                self.check_embedded_size(values_read).map_err(|cause| cause.at(start))?;
+            }
             if anchor != 0 {
                 self.anchors.insert(anchor, (node.clone(), size));
             }
             root = self.attach(node, size)?;
         }
         Ok(root.unwrap_or(Node { data: Data::Null, span: Span { start: self.base, end: self.base }, alias: None }))
+    }
+
+    fn check_embedded_size(&self, values_read: usize) -> Result<(), Cause> {
+        let allowed = EMBEDDED_VALUES + self.text.len() / BYTES_PER_EMBEDDED_VALUE;
+        if values_read + self.written + self.aliased.values > allowed {
+            Err(Cause::TooDense)
+        } else if self.aliased.bytes > MAX_EMBEDDED_BYTES {
+            Err(Cause::TooLong)
+        } else {
+            Ok(())
+        }
     }
 
     /// Moves past the token at `start..end`, checking the space before it.
@@ -317,7 +286,7 @@ impl<'a> Builder<'a> {
     fn attach(&mut self, node: Node, size: Size) -> Result<Option<Node>, Fault> {
         let Some(parent) = self.open.last_mut() else { return Ok(Some(node)) };
         parent.size.hold(size);
-        let place = node.alias.unwrap_or(node.span);
+        let place = node.place();
         let (start, written) = (place.start - self.base, &self.text[place.start - self.base..place.end - self.base]);
         match &mut parent.contents {
             Contents::List(items) => items.push(node),

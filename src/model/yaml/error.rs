@@ -1,6 +1,9 @@
 //! Why a text is not YAML. No cause quotes a value, since that may be a secret.
 
-use super::{MAX_ALIAS_FACTOR, MAX_ALIASED_BYTES, MAX_ALIASED_VALUES, MAX_DEPTH};
+use super::{
+    BYTES_PER_EMBEDDED_VALUE, EMBEDDED_VALUES, MAX_ALIAS_FACTOR, MAX_ALIASED_BYTES, MAX_ALIASED_VALUES, MAX_DEPTH,
+    MAX_EMBEDDED_BYTES,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {cause}")]
@@ -50,12 +53,16 @@ pub enum Cause {
         MAX_ALIASED_BYTES >> 20
     )]
     TooManyAliases,
+    #[error("it is longer than {} KiB, or its aliases add more than that", MAX_EMBEDDED_BYTES >> 10)]
+    TooLong,
+    #[error("it holds more than {EMBEDDED_VALUES} values plus one for every {BYTES_PER_EMBEDDED_VALUE} bytes")]
+    TooDense,
 }
 
 impl Cause {
     /// Whether the text is refused for a limit of this loader, so that another reader might accept it.
     pub fn is_limit(&self) -> bool {
-        matches!(self, Self::TooDeep | Self::TooManyAliases)
+        matches!(self, Self::TooDeep | Self::TooManyAliases | Self::TooLong | Self::TooDense)
     }
 
     pub fn hint(&self) -> Option<&'static str> {

@@ -6,12 +6,14 @@
 mod builder;
 mod dialect;
 mod error;
+mod mapping;
 mod scalar;
 mod stream;
 #[cfg(test)]
 mod tests;
 mod tree;
 
+use builder::Syntax;
 pub use error::{Cause, Error};
 pub use stream::{Documents, documents};
 pub use tree::{Data, Document, Entry, Node, Overridden, Span};
@@ -24,6 +26,12 @@ pub const MAX_ALIASED_VALUES: usize = 250_000;
 pub const MAX_ALIASED_BYTES: usize = 3 << 20;
 /// Past its first thousand values, aliases may make a document at most this many times larger, as in kubectl.
 pub const MAX_ALIAS_FACTOR: usize = 100;
+/// Bytes of a text that stands in a field of an object, and bytes that its aliases may add.
+pub const MAX_EMBEDDED_BYTES: usize = 256 << 10;
+/// Values that such a text may hold whatever its size, counted with keys and with aliases expanded.
+pub const EMBEDDED_VALUES: usize = 4_000;
+/// It may hold one more value for this many bytes. A value costs far more than a byte, and `{a},` holds three.
+pub const BYTES_PER_EMBEDDED_VALUE: usize = 4;
 
 /// The first document of `text`, as a Go program's `yaml.Unmarshal` sees it. A text without one is null.
 pub fn first_value(text: &str) -> Result<serde_json::Value, Error> {
@@ -32,5 +40,14 @@ pub fn first_value(text: &str) -> Result<serde_json::Value, Error> {
 
 /// The same as [`first_value`], with places.
 pub fn first_document(text: &str) -> Result<Document, Error> {
-    builder::load(text, 0, builder::Syntax::Yaml).map_err(|fault| fault.locate(text, 0, 1))
+    builder::load(text, 0, Syntax::Yaml).map_err(|fault| fault.locate(text, 0, 1))
+}
+
+/// The first document of a text that stands in a field of an object. It costs in proportion to its size.
+pub fn embedded(text: &str) -> Result<Node, Error> {
+    let loaded = match text.len() {
+        ..=MAX_EMBEDDED_BYTES => builder::load(text, 0, Syntax::Embedded),
+        _ => Err(Cause::TooLong.at(0)),
+    };
+    loaded.map(|document| document.root).map_err(|fault| fault.locate(text, 0, 1))
 }

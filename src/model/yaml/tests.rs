@@ -128,3 +128,24 @@ fn limits_stop_deep_nesting_and_alias_bombs() {
     assert_eq!(refusal(&format!("a0: &a0 1\n{bomb}")).1, Cause::TooManyAliases);
     assert_eq!(refusal(&format!("a: &a {}\nb: [*a, *a, *a, *a]", "x".repeat(1 << 20))).1, Cause::TooManyAliases);
 }
+
+#[test]
+fn a_repeated_key_changes_the_value_only_if_the_two_differ() {
+    let changes = |text| first_document(text).unwrap().overridden[0].changes_value();
+    assert!(!changes("a: {x: 1, z: [yes]}\na: {z: [true], x: 1.0}"));
+    assert!(changes("a: 1\na: '1'"));
+}
+
+#[test]
+fn an_embedded_text_is_limited_in_length_and_in_values_for_its_length() {
+    let cause = |text: &str| embedded(text).err().map(|error| error.cause);
+    assert_eq!(cause(&"x".repeat(MAX_EMBEDDED_BYTES)), None);
+    assert_eq!(cause(&"x".repeat(MAX_EMBEDDED_BYTES + 1)), Some(Cause::TooLong));
+    assert_eq!(cause(&"- a\n".repeat(20_000)), None);
+    assert_eq!(cause(&format!("[{}]", "{a},".repeat(1_000))), None);
+    assert_eq!(cause(&format!("[{}]", "{a},".repeat(3_000))), Some(Cause::TooDense));
+    assert_eq!(cause(&format!("a: &a [{}]\nb: [{}]", "1,".repeat(200), "*a,".repeat(50))), Some(Cause::TooDense));
+    assert_eq!(cause(&format!("a: &a {}\nb: [*a, *a, *a]", "x".repeat(100 << 10))), Some(Cause::TooLong));
+    // Each of these needs a repair, after which all before it is read again.
+    assert_eq!(cause(&format!("{}{}", "- a\n".repeat(2_000), "- [-]\n".repeat(9))), Some(Cause::TooDense));
+}

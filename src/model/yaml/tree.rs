@@ -28,8 +28,18 @@ pub struct Document {
 pub struct Overridden {
     pub key: Rc<str>,
     pub lost: Span,
-    pub lost_value: Span,
+    pub lost_value: Node,
     pub winner: Span,
+    pub kept_value: Node,
+    /// The winner is a `<<`.
+    pub by_merge: bool,
+}
+
+impl Overridden {
+    /// Whether the value that wins is another than the one that is lost.
+    pub fn changes_value(&self) -> bool {
+        self.lost_value.to_value() != self.kept_value.to_value()
+    }
 }
 
 /// A value. Cloning is cheap: an alias shares the contents of its anchor.
@@ -70,6 +80,11 @@ impl Node {
             Data::List(items) => items.iter().map(Node::to_value).collect(),
             Data::Map(entries) => entries.iter().map(|entry| (&*entry.key, entry.value.to_value())).collect(),
         }
+    }
+
+    /// Where the value stands, which for an alias is at the alias.
+    pub fn place(&self) -> Span {
+        self.alias.unwrap_or(self.span)
     }
 
     /// Empty unless this is a mapping.

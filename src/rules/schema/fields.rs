@@ -48,7 +48,7 @@ pub(super) fn newer(slot: &Slot<'_>, report: &mut Report<'_>) {
 rule! {
     /// A key is written twice in one mapping, or stands before a `<<` that also sets it.
     ///
-    /// kubectl keeps the later value and says nothing, so the earlier one is lost.
+    /// kubectl keeps the later value and says nothing, so the earlier one is lost. Equal values are let pass.
     pub static DUPLICATE_KEY = Warn "yaml/duplicate-key",
 }
 
