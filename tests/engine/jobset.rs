@@ -103,3 +103,21 @@ fn scaling_is_checked_like_a_creation() {
     let found = findings(&told("0.12", "ElasticJobSet=true"), &new, Some(&old));
     assert_eq!(found, ["deny jobset/coordinator-pod-index spec.coordinator.podIndex"]);
 }
+
+#[test]
+fn a_time_to_live_is_harmless_on_a_job_whose_success_ends_the_set() {
+    let ended_by = |policy: &str| {
+        created(&edited(
+            &object(JOB, "ttlSecondsAfterFinished: 60"),
+            JOBSET,
+            &format!("spec: {{successPolicy: {policy}}}"),
+        ))
+    };
+    let warning = [format!("warn jobset/job-ttl {WORKERS}.template.spec.ttlSecondsAfterFinished")];
+    assert_eq!(ended_by("{operator: All}"), warning);
+    assert_eq!(ended_by("{operator: Any}"), NOTHING);
+
+    let mut single = edited(&object(JOB, "ttlSecondsAfterFinished: 60"), REPLICATED_JOB, "replicas: 1");
+    single["spec"]["replicatedJobs"].as_array_mut().expect("a list").remove(0);
+    assert_eq!(created(&single), NOTHING);
+}

@@ -1,6 +1,7 @@
 //! How many Jobs there are, in what order they start, and which of them must succeed.
 
 use super::{JobEntry, JobSet};
+use crate::model::kinds::ReplicatedJob;
 use crate::rules::prelude::*;
 
 rule! {
@@ -68,17 +69,27 @@ fn no_jobs(set: &JobSet, report: &mut Report) {
 rule! {
     /// A Job template sets `ttlSecondsAfterFinished`.
     ///
-    /// A finished Job is then deleted while the JobSet still runs, and the controller makes and runs it again.
+    /// A finished Job is then deleted while the JobSet still runs, and the controller makes and runs it again. Nothing
+    /// is said of a Job whose success ends the JobSet.
     Warn "jobset/job-ttl",
-    checks: [JobEntry => job_ttl],
+    checks: [JobSet => job_ttl],
     example: Example::at(example::JOB).bad("ttlSecondsAfterFinished: 60").good("ttlSecondsAfterFinished: null")
         .finds(".ttlSecondsAfterFinished"),
 }
 
-fn job_ttl(entry: &JobEntry, report: &mut Report) {
-    let ttl = entry.job.ttl_seconds_after_finished();
-    if ttl.get().is_some_and(|seconds| seconds >= 0) {
+fn job_ttl(set: &JobSet, report: &mut Report) {
+    let (entries, policy) = (set.spec.replicated_jobs(), set.spec.success_policy());
+    let has_ttl = |entry: &ReplicatedJob| entry.template().spec().ttl_seconds_after_finished().or(-1) >= 0;
+    if !entries.iter().any(|entry| has_ttl(&entry)) {
+        return;
+    }
+    let targeted: Seen<_> = policy.target_replicated_jobs().iter().map(Text::as_str).collect();
+    let counts = |name: &str| policy.target_replicated_jobs().is_empty() || targeted.contains(&name);
+    let counted = entries.iter().filter(|entry| counts(entry.name().as_str()));
+    let one_is_enough = policy.operator() == "Any" || counted.map(|entry| entry.replicas().or(1)).sum::<i64>() <= 1;
+    for entry in entries.iter().filter(has_ttl).filter(|entry| !(one_is_enough && counts(entry.name().as_str()))) {
         let message = "a Job that finishes before the others is deleted after this time, and then run again";
+        let ttl = entry.template().spec().ttl_seconds_after_finished();
         report.problem(ttl, message, "move it to the JobSet's spec.ttlSecondsAfterFinished");
     }
 }
