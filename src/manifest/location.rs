@@ -125,10 +125,25 @@ impl Manifest<'_> {
             _ => node.span.start == node.span.end || is_block_scalar(text, node.span, key),
         };
         let span = key.filter(|_| is_block || *finding.rule == schema::UNKNOWN_FIELD).unwrap_or(node.span);
-        let mut location = self.location(span);
+        let embedded = finding.within.and_then(|within| self.location_within(node, within));
+        let mut location = embedded.unwrap_or_else(|| self.location(span));
         location.alias =
             alias.map(|alias| self.location(alias)).filter(|alias| alias.line != location.line).map(Box::new);
         Located { finding, location: Some(location) }
+    }
+
+    /// The place of a span of the YAML that the string `node` holds. Of its line only that span is shown, since such a
+    /// text may have secrets anywhere.
+    fn location_within(&self, node: &Node, within: Span) -> Option<Location> {
+        let text = &self.source.text;
+        let start = node.span.start + written_offset(node.as_str()?, &text[node.span.range()], within)?;
+        let (span, line) = (Span { start, end: start + within.range().len() }, line_around(text, start));
+        let before = text[line.start..start].trim_start_matches([' ', '-']).len();
+        let after = text.get(span.end..line.end)?.trim_start_matches([':', ' ']).len();
+        let hidden = [Span { start: start - before, end: start }, Span { start: line.end - after, end: line.end }];
+        let hidden: Vec<_> = hidden.into_iter().filter(|span| span.start < span.end).collect();
+        let end = if span.start == span.end { line.end } else { span.end };
+        Some(Location::new(self.source, Span { start, end }, &hidden))
     }
 
     pub(super) fn location(&self, span: Span) -> Location {
@@ -139,4 +154,19 @@ impl Manifest<'_> {
 fn is_block_scalar(text: &str, value: Span, key: Option<Span>) -> bool {
     let after_key = key.and_then(|key| text.get(key.end..value.end)).unwrap_or_default();
     after_key.trim_start_matches([':', ' ']).starts_with(['|', '>'])
+}
+
+/// Where `span` of a string's `value` stands in the string as it is `written`, with indentation, quotes or escapes.
+///
+/// The nth time that a word comes in the one is the nth time in the other, provided that both have it equally often.
+fn written_offset(value: &str, written: &str, span: Span) -> Option<usize> {
+    // An empty span stands for the next character that is not blank, or else for the last.
+    let is_visible = |(_, character): &(usize, char)| !character.is_whitespace();
+    let next =
+        value.get(span.start..)?.char_indices().map(|(at, character)| (span.start + at, character)).find(is_visible);
+    let (start, first) = next.or_else(|| value.char_indices().rfind(is_visible))?;
+    let word = value.get(start..span.end.max(start + first.len_utf8()).min(value.trim_end().len()))?;
+    let nth = value.match_indices(word).position(|(at, _)| at == start)?;
+    let found: Vec<_> = written.match_indices(word).map(|(at, _)| at).collect();
+    found.get(nth).copied().filter(|_| found.len() == value.matches(word).count())
 }

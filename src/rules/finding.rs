@@ -8,12 +8,15 @@ use serde_json::Value;
 use super::{Rule, Severity};
 use crate::model::FieldPath;
 use crate::model::view::path::{Identity, Step};
+use crate::model::yaml::Span;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
     pub rule: &'static Rule,
     pub severity: Severity,
     pub field: FieldPath,
+    /// If the field is a string that holds YAML, the part of it that is meant. Only what the span covers may be shown.
+    pub within: Option<Span>,
     /// What is wrong and what would happen, on one line.
     pub message: String,
     /// What to write instead, on one line.
@@ -58,7 +61,7 @@ impl Finding {
     pub fn about_object(rule: &'static Rule, message: String, hint: &str) -> Self {
         let field = FieldPath(vec![Step::Field("spec".to_owned())]);
         let (hint, identity) = (hint.to_owned(), Identity::default());
-        Self { rule, severity: Severity::Warn, field, message, hint, fix: None, identity, order: 0 }
+        Self { rule, severity: Severity::Warn, field, within: None, message, hint, fix: None, identity, order: 0 }
     }
 
     /// These are listed first, since nothing else that is mended will get the object in.

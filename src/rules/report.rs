@@ -7,7 +7,8 @@ use super::registry::Subject;
 use super::{Finding, Fix, Rule, Safety, Severity};
 use crate::model::view::path::Identity;
 use crate::model::wording::{one_line, quoted};
-use crate::model::{Facts, Field, FieldPath, Format, Kind, Node, Target, Version};
+use crate::model::yaml::Span;
+use crate::model::{Facts, Field, FieldPath, Format, Kind, Node, Target, Text, Version};
 
 /// Of each severity, so that warnings never crowd out a denial. It bounds the memory that one review can take.
 pub const MAX_FINDINGS: usize = 5_000;
@@ -129,6 +130,22 @@ impl<'a> Report<'a> {
         }
     }
 
+    /// A [`problem_if`](Self::problem_if) at a `span` of the YAML that `field` holds.
+    pub fn problem_within(
+        &mut self,
+        certain: bool,
+        field: Text,
+        span: Span,
+        message: impl Display,
+        hint: impl Display,
+    ) {
+        let before = self.findings.len();
+        self.problem_if(certain, field, message, hint);
+        if let Some(finding) = self.findings.get_mut(before) {
+            finding.within = Some(span);
+        }
+    }
+
     /// A problem only on the Kubernetes 1.x whose `minors` are given. While the version is unknown it is a warning.
     pub fn problem_on_kubernetes<'d>(
         &mut self,
@@ -174,7 +191,7 @@ impl<'a> Report<'a> {
 
     /// The findings in document order, each once.
     pub fn into_findings(mut self) -> Vec<Finding> {
-        self.findings.sort_by_key(|finding| (finding.order, finding.rule.id));
+        self.findings.sort_by_key(|finding| (finding.order, finding.within.map(|span| span.start), finding.rule.id));
         self.findings.dedup();
         self.findings
     }
@@ -220,6 +237,7 @@ impl<'a> Report<'a> {
             rule,
             severity,
             field: FieldPath::of(node, self.kind.schema()),
+            within: None,
             message: line(message),
             hint: line(hint),
             fix,

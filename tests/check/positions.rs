@@ -29,7 +29,18 @@ fn columns_count_characters_whatever_the_line_ends() {
 fn a_missing_field_is_placed_at_its_parent_and_a_block_at_its_key() {
     assert_eq!(places(&edited("raycluster", "groupName: workers", "numOfHosts: 1")), ["numOfHosts: 1"]);
     assert_eq!(places(&edited("jobset", "    operator: All\n", "")), ["successPolicy:"]);
-    assert_eq!(places(&edited("rayjob", "    pip:", "    pip: [")), ["runtimeEnvYAML: |"]);
+}
+
+#[test]
+fn a_finding_in_embedded_yaml_is_at_its_own_line_and_shows_no_value() {
+    let block = edited("rayjob", "    pip:", "    config: {eager_install: hunter2}\n    pip:");
+    assert_eq!(places(&block), ["eager_install: hunter2}"]);
+    assert_eq!(places(&block.replace('\n', "\r\n")), ["eager_install: hunter2}"]);
+    let shown = check(&["-"], &block).stdout;
+    assert!(shown.contains("config.eager_install is a string") && !shown.contains("hunter2"), "{shown}");
+
+    let broken = edited("rayjob", "    pip:", "    excludes: a: b\n    pip:");
+    assert_eq!(places(&broken), [": b"]);
 }
 
 #[test]
@@ -63,6 +74,7 @@ fn every_finding_of_every_rule_is_at_its_value_or_its_nearest_parent() {
                 let first_key = || value.as_object().and_then(|fields| fields.keys().next());
                 let is_right = match value {
                     _ if finding["rule"] == "schema/unknown-field" => there.trim_start_matches('"').starts_with(key),
+                    _ if embedded_key(finding).is_some_and(|key| there.starts_with(key) || key.ends_with(']')) => true,
                     _ if is_json => there.starts_with(&value.to_string()),
                     _ if there == serde_json::to_string(value).unwrap() || there == *value => true,
                     _ if key.is_empty() => first_key().is_some_and(|first| there.starts_with(first)),
@@ -72,6 +84,12 @@ fn every_finding_of_every_rule_is_at_its_value_or_its_nearest_parent() {
             }
         }
     }
+}
+
+/// The last key of the path in "line 3: a.b is wrong".
+fn embedded_key(finding: &Value) -> Option<&str> {
+    let (_, rest) = finding["message"].as_str()?.strip_prefix("line ")?.split_once(": ")?;
+    rest.split(' ').next()?.rsplit('.').next()
 }
 
 /// The deepest value on `path` that exists, and its key unless it is a list's item.

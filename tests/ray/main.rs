@@ -3,6 +3,8 @@
 mod children;
 mod cluster;
 mod parents;
+mod placement;
+mod settings;
 mod start;
 mod submit;
 mod updates;

@@ -2,6 +2,7 @@
 
 mod autoscaler;
 mod autoscaler_config;
+pub(super) mod config;
 mod embedded;
 pub(super) mod fault_tolerance;
 mod groups;
@@ -13,6 +14,7 @@ pub(super) mod names;
 mod network_policy;
 mod own_security;
 mod params;
+pub(super) mod placement;
 mod pods;
 pub(super) mod ports;
 mod resources;

@@ -1,117 +1,179 @@
 //! The two fields that hold YAML for Ray: `runtimeEnvYAML` and `serveConfigV2`.
 //!
-//! Either may hold secrets anywhere, so a finding gives a line number and quotes nothing.
+//! Either may hold secrets anywhere, so a finding gives a line and a key, and quotes no value.
 
-use std::cell::OnceCell;
-use std::fmt::Display;
+use std::cell::{Cell, OnceCell};
+use std::fmt::{Display, Write};
 
 use crate::model::yaml::{self, Data, Span};
 use crate::rules::prelude::*;
+
+/// In one text, of those that are certain and of those that are not. Naming a key costs a search of the text.
+const MAX_FINDINGS: usize = 50;
 
 pub struct YamlText<'a> {
     pub field: Text<'a>,
     parsed: Result<yaml::Node, yaml::Error>,
     line_ends: OnceCell<Vec<usize>>,
+    certain: Cell<usize>,
+    uncertain: Cell<usize>,
+}
+
+/// A value in such a text.
+#[derive(Clone, Copy)]
+pub struct Setting<'t> {
+    /// Empty for an item of a list.
+    pub key: &'t str,
+    pub node: &'t yaml::Node,
+    /// Where its key is written, or else the value.
+    at: Span,
 }
 
 impl<'a> YamlText<'a> {
     pub fn parse(field: Text<'a>) -> Self {
-        let parsed = yaml::first_document(field.as_str()).map(|document| document.root);
-        Self { field, parsed, line_ends: OnceCell::new() }
+        let parsed = yaml::embedded(field.as_str());
+        Self { field, parsed, line_ends: OnceCell::new(), certain: Cell::new(0), uncertain: Cell::new(0) }
     }
 
     /// `None` unless the text is a mapping, or empty.
-    pub fn root(&self) -> Option<&yaml::Node> {
-        self.parsed.as_ref().ok().filter(|root| matches!(root.data, Data::Map(_) | Data::Null))
+    pub fn root(&self) -> Option<Setting<'_>> {
+        self.parsed.as_ref().ok().map(Setting::item).filter(|root| root.is_mapping() || root.is_null())
     }
 
     /// Reports a text that has no [`root`](Self::root).
     pub fn require_mapping(&self, outcome: &str, example: &str, report: &mut Report) {
         match &self.parsed {
             Err(error) if error.cause.is_limit() => {
-                report.warning(self.field, format_args!("the text was not checked ({error})"), "simplify it");
+                let message = format_args!("the text was not checked, since {}", error.cause);
+                report.warning(self.field, message, "move bulky data into a file");
             }
             Err(error) => {
                 let hint = error.cause.hint().unwrap_or("mend that line, counted from the start of this text");
-                report.problem(self.field, format_args!("the text is not YAML ({error}), so {outcome}"), hint);
+                let message = format_args!("the text is not YAML ({error}), so {outcome}");
+                report.problem_within(true, self.field, Span { start: error.offset, end: error.offset }, message, hint);
             }
             Ok(root) if self.root().is_none() => {
-                let message = format_args!("the text is {} and not a mapping, so {outcome}", shape(root));
+                let message =
+                    format_args!("the text is {} and not a mapping, so {outcome}", Setting::item(root).kind());
                 report.problem(self.field, message, format_args!("write keys with values, such as \"{example}\""));
             }
             Ok(_) => {}
         }
     }
 
-    /// The line of the text on which `span` starts, counted from 1.
-    pub fn line(&self, span: Span) -> usize {
+    /// The line of the text on which `setting` starts, counted from 1.
+    pub fn line(&self, setting: Setting) -> usize {
         let ends = self.line_ends.get_or_init(|| self.field.as_str().match_indices('\n').map(|(at, _)| at).collect());
-        1 + ends.partition_point(|end| *end < span.start)
+        1 + ends.partition_point(|end| *end < setting.at.start)
     }
 
-    pub fn problem(&self, at: Span, message: impl Display, hint: impl Display, report: &mut Report) {
-        report.problem(self.field, format_args!("line {}: {message}", self.line(at)), hint);
+    /// Reports "line 7: `path` `predicate`". Only what is `certain` can be a denial.
+    pub fn report(&self, certain: bool, at: Setting, predicate: impl Display, hint: impl Display, report: &mut Report) {
+        let count = if certain { &self.certain } else { &self.uncertain };
+        if count.replace(count.get() + 1) >= MAX_FINDINGS {
+            return;
+        }
+        let end = if self.is_safe_to_show(at.key, at.at) { at.at.end } else { at.at.start };
+        let message = format_args!("line {}: {} {predicate}", self.line(at), self.path(at.at));
+        report.problem_within(certain, self.field, Span { end, ..at.at }, message, hint);
     }
 
-    /// Reports what Ray refuses in the runtime environment `environment`.
-    pub fn check_runtime_env(&self, environment: &yaml::Node, outcome: &str, report: &mut Report) {
-        if let Some(variables) = given(environment, "env_vars") {
-            if !matches!(variables.value.data, Data::Map(_)) {
-                let message = format_args!("env_vars is {} and not a mapping, so {outcome}", shape(&variables.value));
-                self.problem(variables.key_span, message, "write each variable as NAME: \"value\"", report);
-            }
-            for variable in variables.value.entries().iter().filter(|variable| variable.value.as_str().is_none()) {
-                let message =
-                    format_args!("a value in env_vars is {} and not a string, so {outcome}", shape(&variable.value));
-                self.problem(variable.key_span, message, "put it in quotes", report);
-            }
-        }
-        let mut installers = ["conda", "pip", "uv"].into_iter().filter_map(|key| given(environment, key));
-        if let (Some(one), Some(other)) = (installers.next(), installers.next()) {
-            let message = format_args!("{} and {} exclude each other, so {outcome}", one.key, other.key);
-            let hint =
-                if &*one.key == "conda" { "list pip packages among conda's dependencies" } else { "keep only one" };
-            self.problem(other.key_span, message, hint, report);
-        }
-        for entry in environment.entries().iter().filter(|entry| !RUNTIME_ENV_KEYS.contains(&&*entry.key)) {
-            // Plugins add keys of their own, so only a near miss is a mistake.
-            if let Some(near) = closest(&entry.key, RUNTIME_ENV_KEYS) {
-                let hint = did_you_mean(near);
-                self.problem(entry.key_span, "a runtime environment has no such key, so Ray ignores it", hint, report);
+    /// A key with no colon after it, as in `{TOKEN=abc}`, may be a value that was mistyped.
+    fn is_safe_to_show(&self, key: &str, at: Span) -> bool {
+        let is_plain = key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-./".contains(&byte));
+        let after = self.field.as_str().get(at.end..).unwrap_or_default();
+        (1..64).contains(&key.len()) && is_plain && after.starts_with(':')
+    }
+
+    /// The way to where `target` is written, such as `applications[0].runtime_env`.
+    fn path(&self, target: Span) -> String {
+        let holds = |node: &yaml::Node| node.alias.is_none() && node.span.range().contains(&target.start);
+        let (mut path, mut node) = (String::new(), self.parsed.as_ref().ok());
+        while let Some(parent) = node.take() {
+            let is_on_the_way = |entry: &&yaml::Entry| entry.key_span == target || holds(&entry.value);
+            if let Some(entry) = parent.entries().iter().find(is_on_the_way) {
+                let key = if self.is_safe_to_show(&entry.key, entry.key_span) { &*entry.key } else { "*" };
+                let _ = write!(path, "{}{key}", if path.is_empty() { "" } else { "." });
+                node = Some(&entry.value).filter(|_| entry.key_span != target);
+            } else if let Some(index) = parent.items().iter().position(|item| item.place() == target || holds(item)) {
+                let _ = write!(path, "[{index}]");
+                node = parent.items().get(index).filter(|item| item.place() != target);
             }
         }
+        path
     }
 }
 
-const RUNTIME_ENV_KEYS: [&str; 14] = [
-    "conda",
-    "config",
-    "container",
-    "env_vars",
-    "excludes",
-    "image_uri",
-    "java_jars",
-    "pip",
-    "preload_modules",
-    "py_executable",
-    "py_modules",
-    "uv",
-    "worker_process_setup_hook",
-    "working_dir",
-];
+impl<'t> Setting<'t> {
+    fn item(node: &'t yaml::Node) -> Self {
+        Self { key: "", node, at: node.place() }
+    }
 
-/// The entry of `key`, unless it is null.
-pub fn given<'n>(mapping: &'n yaml::Node, key: &str) -> Option<&'n yaml::Entry> {
-    mapping.entry(key).filter(|entry| !matches!(entry.value.data, Data::Null))
-}
+    /// Empty unless this is a mapping.
+    pub fn entries(self) -> impl ExactSizeIterator<Item = Self> + Clone {
+        self.node.entries().iter().map(|entry| Self { key: &entry.key, node: &entry.value, at: entry.key_span })
+    }
 
-fn shape(node: &yaml::Node) -> &'static str {
-    match node.data {
-        Data::Null => "empty",
-        Data::Bool(_) => "a boolean",
-        Data::Number(_) => "a number",
-        Data::String(_) => "a string",
-        Data::List(_) => "a list",
-        Data::Map(_) => "a mapping",
+    /// Empty unless this is a list.
+    pub fn items(self) -> impl ExactSizeIterator<Item = Self> + Clone {
+        self.node.items().iter().map(Self::item)
+    }
+
+    pub fn get(self, key: &str) -> Option<Self> {
+        self.entries().find(|entry| entry.key == key)
+    }
+
+    /// The entry of `key`, unless it is null.
+    pub fn given(self, key: &str) -> Option<Self> {
+        self.get(key).filter(|entry| !entry.is_null())
+    }
+
+    /// The items of the list at `key`.
+    pub fn list(self, key: &str) -> impl Iterator<Item = Self> + Clone + use<'t> {
+        self.get(key).into_iter().flat_map(Self::items)
+    }
+
+    pub fn as_str(self) -> Option<&'t str> {
+        self.node.as_str()
+    }
+
+    pub fn is_null(self) -> bool {
+        matches!(self.node.data, Data::Null)
+    }
+
+    pub fn is_boolean(self) -> bool {
+        matches!(self.node.data, Data::Bool(_))
+    }
+
+    pub fn is_mapping(self) -> bool {
+        matches!(self.node.data, Data::Map(_))
+    }
+
+    pub fn is_list(self) -> bool {
+        matches!(self.node.data, Data::List(_))
+    }
+
+    /// Whether Python takes the value for false.
+    pub fn is_falsy(self) -> bool {
+        match &self.node.data {
+            Data::Null => true,
+            Data::Bool(value) => !value,
+            Data::Number(number) => number.as_f64() == Some(0.0),
+            Data::String(text) => text.is_empty(),
+            Data::List(items) => items.is_empty(),
+            Data::Map(entries) => entries.is_empty(),
+        }
+    }
+
+    /// What the value is, for a message.
+    pub fn kind(self) -> &'static str {
+        match self.node.data {
+            Data::Null => "empty",
+            Data::Bool(_) => "a boolean",
+            Data::Number(_) => "a number",
+            Data::String(_) => "a string",
+            Data::List(_) => "a list",
+            Data::Map(_) => "a mapping",
+        }
     }
 }

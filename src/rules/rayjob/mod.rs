@@ -4,13 +4,14 @@ mod deletion;
 mod entrypoint_resources;
 mod lifecycle;
 mod names;
+mod placement;
+mod runtime_env;
 mod selector;
 mod submission;
 mod submit_line;
 mod submitter;
 
 use super::pod;
-use super::ray::yaml_text::YamlText;
 use crate::model::kinds::{RayJob, RayJobSpec};
 use crate::rules::prelude::*;
 use crate::workload::Role;
@@ -26,16 +27,13 @@ pub struct Job<'a> {
     shuts_down: bool,
 }
 
-/// A RayJob's `runtimeEnvYAML`.
-pub struct RuntimeEnv<'a>(YamlText<'a>);
-
 /// An update of a RayJob.
 pub struct Update<'a> {
     old: RayJob<'a>,
     new: RayJob<'a>,
 }
 
-subject!(Job, RuntimeEnv, Update);
+subject!(Job, Update);
 
 const SPEC: Example = Example::at(example::RAY_JOB_SPEC);
 const ON_EXISTING_CLUSTER: &str = "spec: {rayClusterSpec: null, clusterSelector: {ray.io/cluster: shared}}";
@@ -51,8 +49,8 @@ pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
     if let Some(deletion) = deletion::Deletion::of(&job, report.target()) {
         report.examine(&deletion);
     }
-    if !spec.runtime_env_yaml().is_empty() {
-        report.examine(&RuntimeEnv(YamlText::parse(spec.runtime_env_yaml())));
+    if let Some(environment) = runtime_env::RuntimeEnv::of(&job) {
+        report.examine(&environment);
     }
     if let Some(old) = workload.old().filter(|_| workload.kind == Kind::RayJob) {
         report.examine(&Update { old, new: workload.object() });

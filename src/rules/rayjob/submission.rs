@@ -1,10 +1,10 @@
 //! What a RayJob submits to Ray, and how.
 
-use super::{Job, Mode, RuntimeEnv, SPEC};
+use super::{Job, Mode, SPEC};
 use crate::model::target::kuberay;
 use crate::model::values::ray_version::RayVersion;
 use crate::rules::prelude::*;
-use crate::rules::ray::{IGNORED, refuse};
+use crate::rules::ray::refuse;
 
 impl Job<'_> {
     /// Whether KubeRay writes the submission from the spec, rather than the user by hand or in a custom command.
@@ -112,31 +112,5 @@ fn kubernetes_auth(job: &Job, report: &mut Report) {
             "remove it to use a token from a Secret",
             report,
         );
-    }
-}
-
-rule! {
-    /// `runtimeEnvYAML` is not a YAML mapping.
-    Deny "rayjob/runtime-env-yaml",
-    checks: [RuntimeEnv => |RuntimeEnv(text), report| text.require_mapping(IGNORED, "pip: [torch]", report)],
-    example: SPEC.bad("runtimeEnvYAML: |\n  - torch").good("runtimeEnvYAML: |\n  pip:\n    - torch")
-        .finds(".runtimeEnvYAML"),
-}
-
-rule! {
-    /// `runtimeEnvYAML` holds something that Ray refuses or ignores.
-    ///
-    /// Each value in `env_vars` is a string, so a number or `true` needs quotes. `pip`, `uv` and `conda` exclude each
-    /// other. Ray says so only once the whole cluster has started.
-    Warn "rayjob/runtime-env",
-    checks: [RuntimeEnv => runtime_env],
-    example: SPEC
-        .bad("runtimeEnvYAML: |\n  env_vars: {EPOCHS: 10}")
-        .good("runtimeEnvYAML: |\n  env_vars: {EPOCHS: \"10\"}").finds(".runtimeEnvYAML"),
-}
-
-fn runtime_env(RuntimeEnv(text): &RuntimeEnv, report: &mut Report) {
-    if let Some(root) = text.root() {
-        text.check_runtime_env(root, "Ray refuses the job", report);
     }
 }

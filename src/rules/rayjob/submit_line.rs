@@ -5,9 +5,9 @@ use std::cell::Cell;
 use super::{Job, Mode, SPEC};
 use crate::model::values::ray_release::RayRelease;
 use crate::model::values::shell::{self, End, Unknown, Unreadable, Word};
-use crate::model::yaml;
 use crate::rules::checks::shell_error;
 use crate::rules::prelude::*;
+use crate::rules::ray::yaml_text::YamlText;
 use crate::workload::Role;
 use crate::workload::environment::Environment;
 use crate::workload::expansion::{UNKNOWN, expand};
@@ -271,17 +271,12 @@ fn expansion(submitter: &Submitter, report: &mut Report) {
         }
     }
     let field = spec.runtime_env_yaml();
-    let Some(Ok(document)) = field.as_str().contains(['$', '`']).then(|| yaml::first_document(field.as_str())) else {
-        return;
-    };
-    let mut pending = vec![&document.root];
-    let mut found = 0;
-    while let Some(node) = pending.pop().filter(|_| found < 10) {
-        pending.extend(node.items().iter().chain(node.entries().iter().map(|entry| &entry.value)));
-        submitter.check_quoted(node.as_str().unwrap_or_default(), report, |report, problem, hint| {
-            found += 1;
-            let line = 1 + field.as_str().bytes().take(node.span.start).filter(|byte| *byte == b'\n').count();
-            report.problem(field, format_args!("line {line}: {problem}"), hint);
+    let Some(text) = field.as_str().contains(['$', '`']).then(|| YamlText::parse(field)) else { return };
+    let mut pending = Vec::from_iter(text.root());
+    while let Some(setting) = pending.pop() {
+        pending.extend(setting.items().chain(setting.entries()));
+        submitter.check_quoted(setting.as_str().unwrap_or_default(), report, |report, problem, hint| {
+            text.report(true, setting, format_args!("does not arrive as written: {problem}"), hint, report);
         });
     }
 }

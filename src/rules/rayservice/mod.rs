@@ -1,17 +1,15 @@
 //! Rules for a RayService.
 
 mod names;
-mod serve_config;
-mod serve_options;
+mod serve;
 mod services;
 mod settings;
 mod upgrade;
 
-use super::ray::yaml_text::YamlText;
 use crate::model::kinds::{RayService, RayServiceSpec};
 use crate::rules::prelude::*;
 use crate::workload::ray::Cluster;
-use serve_config::ServeConfig;
+use serve::ServeConfig;
 
 pub struct Service<'a> {
     spec: RayServiceSpec<'a>,
@@ -45,5 +43,5 @@ pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
     let is_incremental =
         spec.upgrade_strategy().type_() == INCREMENTAL && target.is_on(Gate::RayServiceIncrementalUpgrade);
     report.examine(&Service { spec, old: workload.old().map(RayService::spec), cluster, is_incremental });
-    report.examine(&ServeConfig { cluster, text: YamlText::parse(spec.serve_config_v2()) });
+    report.examine(&ServeConfig::new(workload, cluster, spec.serve_config_v2()));
 }

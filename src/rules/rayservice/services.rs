@@ -1,5 +1,7 @@
 //! The Kubernetes Services of a RayService.
 
+use std::net::IpAddr;
+
 use super::{SPEC, Service};
 use crate::model::target::kuberay;
 use crate::rules::checks;
@@ -40,6 +42,33 @@ fn head_service_name(service: &Service, report: &mut Report) {
     if !name.is_empty() {
         let hint = "remove the name, and reach the head as <RayService>-head-svc";
         refuse(name, "the head Service of a RayService cannot be given a name", hint, report);
+    }
+}
+
+rule! {
+    /// A RayService's `headService` has a fixed node port or cluster IP.
+    ///
+    /// KubeRay makes one Service from it for each cluster and one more for the RayService, and only one of them can have
+    /// that address. Fix it in `serveService`, or in a Service of your own.
+    Warn "rayservice/head-service-address",
+    checks: [Service => head_service_address],
+    example: Example::at(example::Place::new(Kind::RayService, "spec.rayClusterConfig.headGroupSpec.headService"))
+        .bad("spec: {type: NodePort, ports: [{name: debug, port: 5678, nodePort: 30678}]}")
+        .good("spec: {type: NodePort, ports: [{name: debug, port: 5678}]}")
+        .finds(".spec.ports[0].nodePort"),
+}
+
+fn head_service_address(service: &Service, report: &mut Report) {
+    const TAKEN: &str = "KubeRay makes two Services from headService, and the second is refused since this is taken";
+    const HINT: &str = "remove it, and give the fixed address to a Service of your own that selects the head";
+    let spec = service.cluster.spec.head_group_spec().head_service().spec();
+    let node_ports = spec.ports().iter().map(|port| port.node_port()).chain([spec.health_check_node_port()]);
+    for port in node_ports.filter(|port| port.or(0) > 0) {
+        report.problem(port, TAKEN, HINT);
+    }
+    let mut addresses = [spec.cluster_ip()].into_iter().chain(spec.cluster_ips());
+    if let Some(address) = addresses.find(|address| address.as_str().parse::<IpAddr>().is_ok()) {
+        report.problem(address, TAKEN, HINT);
     }
 }
 

@@ -406,7 +406,7 @@
       submissionMode: K8sJobMode
       ttlSecondsAfterFinished: 0
   expect: flag
-  warnings:
+  denials:
     - rayjob/runtime-env runtimeEnvYAML
 
 - name: rayjob-name-too-long
@@ -589,7 +589,7 @@
             runtime_env:
               working_dir: https://example.com/bundles/embedder-1.0.0.zip
   expect: flag
-  warnings:
+  denials:
     - rayservice/serve-duplicate serveConfigV2
 
 - name: rayservice-fixed-storage-namespace

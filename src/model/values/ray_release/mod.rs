@@ -1,7 +1,8 @@
 //! What differs between releases of Ray, and which of them a container will run.
 //!
 //! `update.py` makes `features.tsv` from the wheels. A feature is named `start --num-cpus` for a flag,
-//! `DeploymentSchema.num_replicas` for an option of Serve, `setting NAME`, `tpu NAME`, or as in `behaviours.tsv`.
+//! `DeploymentSchema.num_replicas` for an option of Serve, `pip.packages`, `uri https`, `accelerator NAME`,
+//! `setting NAME`, `tpu NAME`, or as in `behaviours.tsv`.
 
 use std::collections::BTreeMap;
 use std::fmt;

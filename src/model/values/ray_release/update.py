@@ -21,12 +21,24 @@ OLDEST = (2, 9, 0)
 KEPT = re.compile(r"ray/(_common|_private|autoscaler|dashboard|llm|runtime_env|scripts|serve|util)/.*\.py")
 SERVE_SCHEMAS = {
     "AutoscalingConfig",
+    "AutoscalingPolicy",
+    "BackpressureConfig",
+    "ControllerOptions",
+    "DeploymentActorConfig",
     "DeploymentSchema",
+    "GangSchedulingConfig",
     "HTTPOptionsSchema",
+    "LLMConfig",
+    "LLMServingArgs",
     "LoggingConfig",
+    "LoraConfig",
+    "ModelLoadingConfig",
+    "PlacementGroupConfig",
     "RayActorOptionsSchema",
+    "RequestRouterConfig",
     "ServeApplicationSchema",
     "ServeDeploySchema",
+    "TracingConfig",
     "gRPCOptionsSchema",
 }
 
@@ -48,7 +60,7 @@ def source_of(release: str) -> Path:
         with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
             pip("download", "--quiet", "--no-deps", "--only-binary=:all:", "--dest", scratch, f"ray=={release}")
             with zipfile.ZipFile(next(Path(scratch).glob("*.whl"))) as wheel:
-                wheel.extractall(scratch, filter(KEPT.fullmatch, wheel.namelist()))
+                wheel.extractall(scratch, [name for name in wheel.namelist() if KEPT.fullmatch(name)])
                 # Each setting of Ray's core is also a variable, whose name stands in the library.
                 settings = re.findall(rb"RAY_([a-z]\w+)\0", wheel.read("ray/_raylet.so"))
             (Path(scratch) / "ray/settings.txt").write_bytes(b"\n".join(settings))
@@ -83,10 +95,35 @@ def flag_type(settings: dict[str | None, ast.expr]) -> str:
 
 
 def serve_options(source: Path) -> Iterator[tuple[str, str]]:
-    for node in parse(source / "serve/schema.py").body + parse(source / "serve/config.py").body:
+    declares = re.compile(rf"^class ({'|'.join(SERVE_SCHEMAS)})\(", re.MULTILINE)
+    files = [*source.glob("serve/*.py"), *source.glob("llm/_internal/[cs]*/**/*.py")]
+    for node in (node for file in files if declares.search(file.read_text()) for node in parse(file).body):
         if isinstance(node, ast.ClassDef) and node.name in SERVE_SCHEMAS:
             names = (ast.unparse(field.target) for field in node.body if isinstance(field, ast.AnnAssign))
             yield from ((f"{node.name}.{name}", "") for name in names if not name.startswith("_"))
+
+
+def installer_options(source: Path) -> Iterator[tuple[str, str]]:
+    checks = (source / "_private/runtime_env/validation.py").read_text()
+    for installer, names in re.findall(r"set\((pip|uv)\.keys\(\)\) - (\{.*?\})", checks, re.DOTALL):
+        yield from ((f"{installer}.{name}", "") for name in ast.literal_eval(names))
+
+
+def uri_schemes(source: Path) -> Iterator[tuple[str, str]]:
+    # Older releases list them in packaging.py, as members of an enum.
+    folder = source / "_private/runtime_env"
+    file = "protocol.py" if (folder / "protocol.py").exists() else "packaging.py"
+    for node in ast.walk(parse(folder / file)):
+        if isinstance(node, ast.FunctionDef) and node.name in ("get_protocols", "remote_protocols"):
+            returned = ast.unparse(node.body[-1])
+            names = re.findall(r"(?:'|cls\.)([a-zA-Z0-9]+)\b(?!\()", returned)
+            yield from ((f"uri {name.lower()}", "") for name in names)
+
+
+def accelerators(source: Path) -> Iterator[tuple[str, str]]:
+    for node in parse(source / "util/accelerators/accelerators.py").body:
+        if isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant):
+            yield f"accelerator {ast.literal_eval(node.value)}", ""
 
 
 def tpu_types(source: Path) -> Iterator[tuple[str, str]]:
@@ -109,7 +146,8 @@ def behaviours(source: Path) -> Iterator[tuple[str, str]]:
 
 def main() -> None:
     versions = releases()
-    readers = start_flags, serve_options, tpu_types, system_settings, behaviours
+    of_settings = serve_options, installer_options, uri_schemes, accelerators
+    readers = start_flags, *of_settings, tpu_types, system_settings, behaviours
     found = {version: {row for read in readers for row in read(source_of(version))} for version in versions}
     lines = ["# Made by update.py. Name, type, the first release that has it, and the first after that which does not."]
     lines.append(f"newest\t\t{versions[-1]}\t")

@@ -1,0 +1,148 @@
+//! Holds a value against its schema, as one release of Ray would.
+
+use std::fmt::Display;
+
+use super::{Bounds, Model, Shape, Typing, Unknown};
+use crate::model::values::ray_release::RayRelease;
+use crate::model::values::ray_version::RayVersion;
+use crate::rules::prelude::*;
+use crate::rules::ray::yaml_text::{Setting, YamlText};
+
+/// The schemas were compared with real Ray from this release on. Older ones only get warnings.
+const OLDEST_COMPARED: RayVersion = RayVersion::new(2, 52, 0);
+/// Looking for a near miss costs far more than reading a key.
+const MAX_UNKNOWN_KEYS: usize = 50;
+
+pub struct Reader<'r, 'a> {
+    pub ray: RayRelease,
+    pub typing: Typing,
+    text: &'r YamlText<'r>,
+    /// What follows when Ray refuses a value.
+    outcome: &'static str,
+    unknown_keys: usize,
+    report: &'r mut Report<'a>,
+}
+
+impl<'r, 'a> Reader<'r, 'a> {
+    pub fn new(text: &'r YamlText<'r>, ray: RayRelease, outcome: &'static str, report: &'r mut Report<'a>) -> Self {
+        Self { ray, typing: Typing::of_serve(ray), text, outcome, unknown_keys: 0, report }
+    }
+
+    /// Ray refuses `value`. One that looks like a template's variable only warns, since it may yet be filled in.
+    pub fn refuse(&mut self, value: Setting, predicate: impl Display, hint: impl Display) {
+        let is_variable = value.as_str().is_some_and(|text| text.contains(['$', '<']) || text.contains("{{"));
+        self.refuse_if(!is_variable, value, predicate, hint);
+    }
+
+    /// Ray refuses `value`, or likely does if that is not `certain`.
+    pub fn refuse_if(&mut self, certain: bool, value: Setting, predicate: impl Display, hint: impl Display) {
+        let predicate = format_args!("{predicate}, so {}", self.outcome);
+        let is_compared = self.ray.is_certain() && self.ray.version() >= Some(OLDEST_COMPARED);
+        self.text.report(certain && is_compared, value, predicate, hint, self.report);
+    }
+
+    /// A warning whose `predicate` says itself what follows.
+    pub fn warn(&mut self, value: Setting, predicate: impl Display, hint: impl Display) {
+        self.text.report(false, value, predicate, hint, self.report);
+    }
+
+    /// Runs `check` with values read by `typing`.
+    pub fn typed(&mut self, typing: Typing, check: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.typing, typing);
+        check(self);
+        self.typing = outer;
+    }
+
+    /// Whether one more unknown key is worth looking into.
+    pub fn takes_unknown_key(&mut self) -> bool {
+        self.unknown_keys += 1;
+        self.unknown_keys <= MAX_UNKNOWN_KEYS
+    }
+
+    pub fn check(&mut self, value: Setting, shape: Shape) {
+        match shape {
+            Shape::Any => {}
+            Shape::Text if self.typing.is_text(value) => {}
+            Shape::Text if value.is_list() || value.is_mapping() => {
+                self.mistyped(value, "a string", "write one string")
+            }
+            Shape::Text => self.mistyped(value, "a string", "put it in quotes"),
+            Shape::Flag if self.typing.flag(value).is_some() => {}
+            Shape::Flag => self.mistyped(value, "a boolean", "write true or false, without quotes"),
+            Shape::Integer(bounds) => self.check_number(value, self.typing.integer(value), "an integer", bounds),
+            Shape::Number(bounds) => self.check_number(value, self.typing.number(value), "a number", bounds),
+            Shape::OneOf(words) if value.as_str().is_some_and(|word| words.contains(&word)) => {}
+            Shape::OneOf(words) => {
+                let hint = std::fmt::from_fn(|formatter| {
+                    pick_one(value.as_str().unwrap_or_default(), words.iter().copied()).fmt(formatter)
+                });
+                self.refuse(value, "is none of the values that Ray knows", hint);
+            }
+            Shape::List(item) if value.is_list() => value.items().for_each(|each| self.check(each, *item)),
+            Shape::List(_) => self.mistyped(value, "a list", "write each item on a line that starts with a dash"),
+            Shape::Map(entry) if value.is_mapping() => value.entries().for_each(|each| self.check(each, *entry)),
+            Shape::Model(model) if value.is_mapping() => self.check_model(value, model),
+            Shape::Model(model) if self.typing.is_empty_mapping(value) => self.check_model(value, model),
+            Shape::Map(_) if self.typing.is_empty_mapping(value) => {}
+            // Python makes a mapping of a list of pairs.
+            Shape::Map(_) | Shape::Model(_) if self.typing == Typing::Pydantic1 && value.is_list() => {
+                self.refuse_if(false, value, "is a list and not a mapping", "write keys with values, and no dashes");
+            }
+            Shape::Map(_) | Shape::Model(_) => self.mistyped(value, "a mapping", "write keys with values"),
+            Shape::Refused(hint) => self.refuse(value, "is not allowed here", hint),
+            Shape::Custom(check) => check(self, value),
+        }
+    }
+
+    pub fn mistyped(&mut self, value: Setting, wanted: &str, hint: impl Display) {
+        if value.is_null() {
+            self.refuse(value, "is empty", format_args!("give it {wanted}, or remove it"));
+        } else {
+            self.refuse(value, format_args!("is {} and not {wanted}", value.kind()), hint);
+        }
+    }
+
+    fn check_number(&mut self, value: Setting, number: Option<f64>, wanted: &str, bounds: Bounds) {
+        match number {
+            Some(number) if bounds.excludes(number) => {
+                self.refuse(value, format_args!("is {number}"), format_args!("use {bounds}"));
+            }
+            Some(_) => {}
+            None if self.typing.number(value).is_some() => self.refuse(value, "is no integer", "use a whole number"),
+            None => {
+                let unit = match value.key {
+                    "memory" => " of bytes",
+                    key if key.ends_with("_s") || key.ends_with("_seconds") => " of seconds",
+                    _ => "",
+                };
+                self.mistyped(value, wanted, format_args!("write a plain number{unit}, with no unit or quotes"));
+            }
+        }
+    }
+
+    fn check_model(&mut self, mapping: Setting, model: &Model) {
+        for entry in mapping.entries() {
+            match model.key(entry.key).filter(|key| model.has(key.name, self.ray)) {
+                Some(key) if key.is_nullable && entry.is_null() => {}
+                Some(key) => self.check(entry, key.shape),
+                None if model.unknown == Unknown::Refused && self.takes_unknown_key() => self.unknown_key(entry, model),
+                None => {}
+            }
+        }
+        for key in model.keys.iter().filter(|key| key.is_required && mapping.get(key.name).is_none()) {
+            self.refuse(mapping, format_args!("has no {}", key.name), "add it");
+        }
+        for relation in model.relations {
+            relation(self, mapping);
+        }
+    }
+
+    fn unknown_key(&mut self, entry: Setting, model: &Model) {
+        let ray = self.ray;
+        let known = model.names().filter(move |name| model.has(name, ray));
+        // The table may know of a key that the model does not, and nothing of a class that is newer than the release.
+        if known.clone().next().is_some() && !model.has(entry.key, ray) {
+            self.refuse(entry, "is no option that this Ray knows", pick_one(entry.key, known));
+        }
+    }
+}
