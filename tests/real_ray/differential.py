@@ -38,7 +38,7 @@ def load(name: str) -> Generator:
 
 
 def ask_ray(python: Path, release: str, name: str, manifests: list[str]) -> list[str | None]:
-    sources = b"".join((HERE / file).read_bytes() for file in (f"{name}_cases.py", "support.py"))
+    sources = b"".join((HERE / file).read_bytes() for file in (f"{name}_cases.py", "support.py", "ray_checks.py"))
     answers = CACHE / f"{release}-{name}-{hashlib.sha256(sources).hexdigest()[:12]}.jsonl"
     CACHE.mkdir(parents=True, exist_ok=True)
     answers.touch()
