@@ -121,6 +121,15 @@ fn the_restricted_level_reaches_the_containers_that_kuberay_adds() {
 }
 
 #[test]
+fn the_history_collector_cannot_meet_the_restricted_level() {
+    let options = "spec: {historyServerOptions: {collectorOptions: {image: \"example.com/collector:1\"}}}";
+    let cluster = workload(Kind::RayCluster, "ml", options);
+    let mut findings = judge("namespaces: {ml: {pod-security.kubernetes.io/enforce: restricted}}", cluster);
+    findings.retain(|finding| finding.contains("collector"));
+    assert_says(&findings, &["spec.historyServerOptions.collectorOptions: ... [cluster/pod-security]"]);
+}
+
+#[test]
 fn a_pod_without_a_class_is_in_the_quota_of_the_default_class() {
     let quota = "quotas: {ml/low: {hard: {pods: 0},
         scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: In, values: [low]}]}}}";

@@ -49,11 +49,13 @@ fn without_a_submitter_the_heads_shell_still_reads_the_entrypoint() {
 
 #[test]
 fn older_releases_lose_quotes_on_the_way_to_the_head() {
-    for entrypoint in ["python -c 'print(1)'", "python a.py 'select `b`'", r#"python a.py '{"a":1,"b":2}'"#] {
+    for entrypoint in ["python -c 'print(1)'", "python a.py 'select `b`'", "python a.py 'a;b'"] {
         running(entrypoint).passes();
         running(entrypoint).on_ray("2.52.0").gets("warn rayjob/entrypoint-shell", "entrypoint");
     }
-    running("python -c 'import a; print(\"b\")'").on_ray("2.52.0").passes();
+    for entrypoint in ["python -c 'import a; print(\"b\")'", r#"python a.py '{"a":1,"b":2}'"#] {
+        running(entrypoint).on_ray("2.52.0").passes();
+    }
 }
 
 #[test]
@@ -65,6 +67,16 @@ fn a_variable_is_lost_unless_the_submitter_has_it() {
     let template = json!({"submitterPodTemplate": {"spec": {"restartPolicy": "Never", "containers": [container]}}});
     password().with("spec", &template.to_string()).passes();
     running("python a.py --out $OUT").gets("warn rayjob/entrypoint-shell", "entrypoint");
+}
+
+#[test]
+fn the_submitters_path_is_not_that_of_the_job() {
+    job(json!({"runtimeEnvYAML": "env_vars: {PATH: '${PATH}:/opt'}"})).gets("warn rayjob/shell-expansion", "YAML");
+    let extended = || running("PYTHONPATH=$PYTHONPATH:/app python a.py");
+    extended().passes();
+    extended()
+        .with("spec", "runtimeEnvYAML: 'env_vars: {PYTHONPATH: /lib}'")
+        .gets("warn rayjob/entrypoint-shell", "entrypoint");
 }
 
 #[test]

@@ -51,7 +51,7 @@ def judge(manifest: dict[str, Any]) -> str | None:
     def submit_job(**request: Any) -> None:
         common.JobSubmitRequest(**request | {"runtime_env": None})
         options.validate_actor_options({"resources": request["entrypoint_resources"]}, in_options=True)
-        subprocess.run(["/bin/bash", "-n", "-c", request["entrypoint"]], check=True)
+        subprocess.run(["/bin/sh", "-n", "-c", request["entrypoint"]], check=True)
 
     def check() -> None:
         arguments = support.arguments_of_ray(submit_line(manifest["spec"]), {})

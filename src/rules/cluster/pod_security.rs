@@ -250,10 +250,16 @@ impl<'a> Standard<'_, 'a, '_> {
             return;
         }
         let settings = lacking.join(", ");
-        let hint = match own {
-            _ if sized.container.name == COLLECTOR && sized.container.is_added => {
-                "KubeRay gives the collector no securityContext, so use a namespace of the level baseline".to_owned()
+        let problem = "falls short of the namespace's Pod Security level, restricted, so no Pod can be created";
+        if sized.container.name == COLLECTOR && sized.container.is_added {
+            // Only the head's has the options, so this is said once.
+            if let Some(options) = sized.container.written {
+                let hint = "KubeRay gives the collector no securityContext, so use a namespace of the level baseline";
+                self.report.problem(options, format_args!("{sized} {problem}"), hint);
             }
+            return;
+        }
+        let hint = match own {
             Some(_) => format!("set {settings}"),
             None if sized.container.name == AUTOSCALER => {
                 format!("in autoscalerOptions.securityContext set {settings}")
@@ -262,9 +268,7 @@ impl<'a> Standard<'_, 'a, '_> {
         };
         self.report.problem(
             Opaque::view(own.map_or(self.pod.group.template.node(), Field::node)),
-            format_args!(
-                "{sized} falls short of the namespace's Pod Security level, restricted, so no Pod can be created"
-            ),
+            format_args!("{sized} {problem}"),
             hint,
         );
     }

@@ -13,23 +13,17 @@ use crate::workload::environment::Environment;
 use crate::workload::expansion::{UNKNOWN, expand};
 
 const KEEPS_QUOTING: &str = "submitter keeps quoting";
-/// Those that KubeRay, bash or any image gives the submitter.
+/// Those that KubeRay, the kubelet or bash gives the submitter.
 const ALWAYS_SET: &[&str] = &[
-    "HOME",
-    "HOSTNAME",
     "KUBERNETES_SERVICE_HOST",
     "KUBERNETES_SERVICE_PORT",
-    "LD_LIBRARY_PATH",
-    "PATH",
-    "PWD",
-    "PYTHONPATH",
     "PYTHONUNBUFFERED",
     "RANDOM",
     "RAY_DASHBOARD_ADDRESS",
     "RAY_JOB_SUBMISSION_ID",
-    "UID",
-    "USER",
 ];
+/// Those that an image gives the submitter and the head alike.
+const SET_BY_IMAGE: &[&str] = &["HOME", "LD_LIBRARY_PATH", "PATH", "PYTHONPATH", "UID", "USER"];
 
 /// The submitter of a job that KubeRay submits through bash.
 pub struct Submitter<'a> {
@@ -82,7 +76,7 @@ impl<'a> Submitter<'a> {
         let problem = match self.job.workload.shell.read(&script, &variables) {
             Ok(commands) => match commands.iter().flat_map(|command| &command.words).find_map(|word| word.unknown) {
                 Some(Unknown::Output) => "the submitter's bash runs part of this as a command, and Ray gets its output",
-                Some(_) => "the submitter's bash takes the $ here for a variable that it lacks, and drops it",
+                Some(_) => "the submitter's bash takes the $ here for a variable, and puts in its own value or none",
                 None if text.contains("$$") => "the kubelet makes one $ of the two here",
                 None => return,
             },
@@ -195,10 +189,13 @@ fn without_last_operator(entrypoint: &str) -> &str {
 fn is_lacked(submitter: &Submitter, name: &str) -> bool {
     let spec = submitter.job.spec;
     let head = spec.ray_cluster_spec().head_group_spec().template().spec().containers().first();
+    // Every variable of the entrypoint asks, so only so much is read.
+    let runtime_env = spec.runtime_env_yaml().as_str();
+    let runtime_env = &runtime_env[..runtime_env.floor_char_boundary(2048)];
     !submitter.has_variable(name)
-        && (submitter.release.is_certain()
+        && ((submitter.release.is_certain() && !SET_BY_IMAGE.contains(&name))
             || head.is_some_and(|head| head.env().iter().take(256).any(|variable| variable.name() == name))
-            || spec.runtime_env_yaml().as_str().get(..4096).unwrap_or(spec.runtime_env_yaml().as_str()).contains(name))
+            || runtime_env.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|word| word == name))
 }
 
 /// The hint that makes one word of `entrypoint`. It shows no text that may hold a credential.
@@ -226,8 +223,8 @@ fn on_the_head(submitter: &Submitter, words: &[&str]) -> Option<&'static str> {
     }
     let line = words.iter().map(|word| as_for_windows(word)).collect::<Vec<_>>().join(" ");
     let is_script = shell::script_index(words.iter().copied()).is_some();
-    let is_changed =
-        |word: &Word| word.unknown == Some(Unknown::Braces) || (word.unknown == Some(Unknown::Output) && !is_script);
+    // The head's shell is `sh`, which expands no braces.
+    let is_changed = |word: &Word| word.unknown == Some(Unknown::Output) && !is_script;
     match submitter.job.workload.shell.read(&line, &|_| None) {
         Err(Unreadable::TooComplex) => None,
         Ok(commands)
@@ -257,7 +254,7 @@ rule! {
     /// The submitter's bash changes a value in `runtimeEnvYAML` or `metadata`.
     ///
     /// Both pass through double quotes, so `pa$sword` arrives as `pa`, and `${RAY_RUNTIME_ENV_CREATE_WORKING_DIR}` as nothing.
-    /// A variable that the submitter has is taken as meant. `HTTPMode` passes both on unchanged.
+    /// One in the submitter's own `env` is taken as meant. `HTTPMode` passes both on unchanged.
     Warn "rayjob/shell-expansion",
     checks: [Submitter => expansion],
     example: SPEC.bad("metadata: {budget: $5}").good("metadata: {budget: USD 5}").finds(".metadata[budget]"),

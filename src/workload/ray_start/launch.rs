@@ -1,6 +1,6 @@
 //! How a container's own `command` and `args` lead to `ray start`.
 
-use super::Reader;
+use super::{MAX_WORDS, Reader};
 use crate::model::values::shell::{self, Command, End, Unknown, Unreadable, Word};
 use crate::model::{Field, Opaque, Text};
 use crate::workload::expansion::UNKNOWN;
@@ -75,9 +75,12 @@ pub enum Line {
 }
 
 impl<'a> Launch<'a> {
-    /// `None` if no `ray start` can be found.
+    /// `None` if no `ray start` can be found, or the command is too long.
     pub(super) fn of(reader: &Reader<'a, '_>) -> Option<Self> {
-        let written: Vec<Text> = reader.ray.command().iter().chain(reader.ray.args()).collect();
+        let written: Vec<Text> = reader.ray.command().iter().chain(reader.ray.args()).take(MAX_WORDS).collect();
+        if written.len() == MAX_WORDS {
+            return None;
+        }
         let list = if reader.ray.args().is_empty() { reader.ray.command() } else { reader.ray.args() };
         let (field, own) = (Opaque::view(list.node()), Command::default());
         let bare = Self { field, line: Line::Parsed, before: Vec::new(), own, after: Vec::new() };

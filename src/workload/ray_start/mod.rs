@@ -22,6 +22,9 @@ use crate::model::values::ray_release::{Feature, RayRelease};
 use crate::model::values::shell::{Shell, Unknown, Word};
 use crate::model::{Field, Opaque, Target};
 
+/// A line that no shell reads is followed up to this many words.
+const MAX_WORDS: usize = 4_000;
+
 pub struct RayStart<'a> {
     pub release: RayRelease,
     pub launch: Launch<'a>,

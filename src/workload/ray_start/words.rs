@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::launch::{Line, argument};
 use super::params::Piece;
-use super::{RayStart, Reader, Source};
+use super::{MAX_WORDS, RayStart, Reader, Source};
 use crate::model::values::shell::{self, End, Unreadable, Word};
 
 /// What a parameter does to the line around it.
@@ -34,7 +34,9 @@ impl<'a> RayStart<'a> {
             let words = pieces
                 .iter()
                 .flat_map(|piece| piece.text.split_ascii_whitespace().map(|text| (argument(text), piece.source)));
-            return words.collect();
+            let words: Words = words.take(MAX_WORDS).collect();
+            self.is_complete = words.len() < MAX_WORDS;
+            return if self.is_complete { words } else { Vec::new() };
         }
         self.read(&pieces, reader).unwrap_or_else(|| {
             self.is_complete = false;
