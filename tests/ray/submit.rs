@@ -49,7 +49,7 @@ fn without_a_submitter_the_heads_shell_still_reads_the_entrypoint() {
 
 #[test]
 fn older_releases_lose_quotes_on_the_way_to_the_head() {
-    for entrypoint in ["python -c 'print(1)'", "python a.py 'select `b`'", "python a.py 'a;b'"] {
+    for entrypoint in ["python -c 'print(1)' $HOME", "python a.py 'select `b`'", "python a.py 'a;b'"] {
         running(entrypoint).passes();
         running(entrypoint).on_ray("2.52.0").gets("warn rayjob/entrypoint-shell", "entrypoint");
     }

@@ -146,7 +146,8 @@ fn entrypoint(submitter: &Submitter, report: &mut Report) {
     } else if lacked.get() {
         let message = "the submitter's bash expands a variable here, and does not have the job's";
         report.warning(field, message, wrapped(written));
-    } else if let Some(words) = submit.words.iter().skip(1).map(Word::known).collect::<Option<Vec<_>>>() {
+    } else {
+        let words: Vec<_> = submit.words.iter().skip(1).map(|word| word.known().unwrap_or("unknown")).collect();
         if matches!(words[..], [only] if only.contains(' ')) {
             let message = "all of this is one word, so the head looks for a program of that name";
             report.warning(field, message, "remove the quotes around it, or put bash -c before them");

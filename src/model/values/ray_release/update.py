@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Rewrites features.tsv, which says what each release of Ray has, from the wheels on PyPI.
+"""Adds the newest releases to features.tsv, which says what each release of Ray has, from the wheels on PyPI.
 
 Run it when a new Ray is out. It only reads the wheels' source, which it keeps in the user's cache.
 """
 
+import argparse
 import ast
 import itertools
 import os
@@ -12,10 +13,12 @@ import subprocess
 import sys
 import tempfile
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 HERE = Path(__file__).parent
+TABLE = HERE / "features.tsv"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "anteroom" / "ray-sources"
 OLDEST = (2, 9, 0)
 KEPT = re.compile(r"ray/(_common|_private|autoscaler|dashboard|llm|runtime_env|scripts|serve|util)/.*\.py")
@@ -144,19 +147,33 @@ def behaviours(source: Path) -> Iterator[tuple[str, str]]:
                 yield name, ""
 
 
-def main() -> None:
-    versions = releases()
+def features(release: str) -> set[tuple[str, str]]:
     of_settings = serve_options, installer_options, uri_schemes, accelerators
     readers = start_flags, *of_settings, tpu_types, system_settings, behaviours
-    found = {version: {row for read in readers for row in read(source_of(version))} for version in versions}
+    return {row for read in readers for row in read(source_of(release))}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--all", action="store_true", help="read every release again, after a change to what is read")
+    unread = releases()
+    newest = unread[-1]
+    # For each feature, the releases in which it came and went, by turns.
+    changes = defaultdict[tuple[str, str], list[str]](list)
+    if not parser.parse_args().all:
+        for name, kind, *versions in (line.split("\t") for line in TABLE.read_text().splitlines()[1:]):
+            changes[name, kind] += versions
+        unread = unread[unread.index(changes.pop(("newest", ""))[0]) + 1 :]
+    for release in unread:
+        before = {row for row, versions in changes.items() if len(versions) % 2}
+        for row in features(release) ^ before:
+            changes[row].append(release)
+
     lines = ["# Made by update.py. Name, type, the first release that has it, and the first after that which does not."]
-    lines.append(f"newest\t\t{versions[-1]}\t")
-    for row in sorted(set().union(*found.values())):
-        changes = [now for before, now in zip([""] + versions, versions, strict=False)
-                   if (row in found[now]) != (row in found.get(before, ()))]  # fmt: skip
-        for first, until in itertools.zip_longest(changes[::2], changes[1::2], fillvalue=""):
-            lines.append("\t".join([*row, first, until]))
-    (HERE / "features.tsv").write_text("".join(line.rstrip("\t") + "\n" for line in lines))
+    lines.append(f"newest\t\t{newest}")
+    for row, versions in sorted(changes.items()):
+        lines += ("\t".join([*row, *versions[first : first + 2]]) for first in range(0, len(versions), 2))
+    TABLE.write_text("".join(f"{line}\n" for line in lines))
 
 
 if __name__ == "__main__":
