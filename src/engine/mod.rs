@@ -4,6 +4,7 @@ pub mod config;
 mod controllers;
 pub mod examples;
 mod faults;
+mod ignore_annotation;
 mod inherited;
 mod policies;
 mod repairs;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 
 use arc_swap::ArcSwap;
 pub use config::Config;
+pub use ignore_annotation::{IGNORE_ANNOTATION, ignored_ids};
 use jiff::Timestamp;
 use json_patch::PatchOperation;
 use serde_json::Value;
@@ -25,9 +27,6 @@ use crate::model::target::Profile;
 use crate::model::{Document, Facts, Field, Kind, Target, budget};
 use crate::rules::{self, Finding, Report, Rule, Severity};
 use crate::workload::{Origin, Workload};
-
-/// Lists the rules whose warnings an object's author does not want to hear.
-pub const IGNORE_ANNOTATION: &str = "anteroom.dev/ignore";
 
 /// A snapshot of all that a verdict depends on, besides the object.
 #[derive(Clone, Debug, Default)]
@@ -260,9 +259,4 @@ pub fn with_request<T>(
 ) -> T {
     let (object, old) = (Document::from_value(object), old.map(Document::from_value));
     judge(&Request { kind, namespace, object: &object, old: old.as_ref(), user: None })
-}
-
-/// The rule ids in the value of an [`IGNORE_ANNOTATION`].
-pub fn ignored_ids(annotation: &str) -> impl Iterator<Item = &str> {
-    annotation.split(',').map(str::trim)
 }

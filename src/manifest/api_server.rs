@@ -196,7 +196,13 @@ fn apply_crd_defaults(schema: &Schema, version: Served, value: &mut Value) {
             let is_kept_whole = |key: &str| {
                 (key == "status" && schema.property(key).is_some()) || FormerField::find(schema, key).is_some()
             };
-            fields.retain(|key, value| !value.is_null() && (is_kept_whole(key) || known(key, value).is_some()));
+            fields.retain(|key, value| {
+                if value.is_null() {
+                    // The object is refused either way, and the finding can then say "empty" rather than "missing".
+                    return schema.property(key).is_some_and(|it| it.is_required_in(version) && it.default.is_none());
+                }
+                is_kept_whole(key) || known(key, value).is_some()
+            });
             let served = properties.iter().filter(|property| property.exists_in(version));
             for (key, default) in served.filter_map(|property| Some((property.key, property.default?))) {
                 fields.entry(key).or_insert_with(|| default.into());

@@ -12,6 +12,7 @@ pub mod job;
 pub mod jobset;
 pub mod kueue;
 mod operator;
+mod placeholder;
 pub mod pod;
 pub mod ray;
 pub mod raycronjob;

@@ -31,8 +31,8 @@ pub fn find_among(rules: &[&'static Rule], id: &str) -> Result<&'static Rule, Un
 #[derive(Debug, thiserror::Error)]
 #[error("{} matches no rule; {hint}", quoted(.pattern))]
 pub struct UnknownRule {
-    pattern: String,
-    hint: String,
+    pub pattern: String,
+    pub hint: String,
 }
 
 impl UnknownRule {
@@ -40,7 +40,9 @@ impl UnknownRule {
         let mut families: Vec<_> = rules.iter().map(|rule| format!("{}/*", rule.family())).collect();
         families.dedup();
         let (name, ids) = (pattern.rsplit('/').next(), || rules.iter().rev().map(|rule| rule.id));
-        let near = closest(pattern, families.iter().map(String::as_str).chain(ids()))
+        // There may be more rules than `closest` reads, so those of the named family go first.
+        let in_family = rules.iter().filter(|rule| pattern.starts_with(rule.family())).map(|rule| rule.id);
+        let near = closest(pattern, families.iter().map(String::as_str).chain(in_family).chain(ids()))
             .or_else(|| ids().find(|id| id.rsplit('/').next() == name));
         let advice = if pattern.starts_with(SITE_PREFIX) {
             "a site's own rules are the policies of its configuration file"

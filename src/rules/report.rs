@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::ops::{Range, RangeBounds};
 
 use super::registry::Subject;
-use super::{Finding, Fix, Rule, Safety, Severity};
+use super::{Finding, Fix, Rule, Safety, Severity, placeholder};
 use crate::model::view::path::Identity;
 use crate::model::wording::{one_line, quoted};
 use crate::model::yaml::Span;
@@ -233,13 +233,19 @@ impl<'a> Report<'a> {
         }
         self.denials += usize::from(severity == Severity::Deny);
         let line = |text: &dyn Display| one_line(&text.to_string(), MAX_MESSAGE).to_string();
+        let message = line(message);
+        // A site's policy keeps the administrator's words.
+        let (hint, fix) = match placeholder::hint(node, &message).filter(|_| !rule.is_of_site()) {
+            Some(not_substituted) => (not_substituted.to_owned(), None),
+            None => (line(hint), fix),
+        };
         self.findings.push(Finding {
             rule,
             severity,
             field: FieldPath::of(node, self.kind.schema()),
             within: None,
-            message: line(message),
-            hint: line(hint),
+            message,
+            hint,
             fix,
             identity: Identity::of(node, self.kind.schema()),
             order: node.extent().start,

@@ -8,6 +8,7 @@ mod config_schema;
 mod crds;
 mod footprint;
 mod inputs;
+mod messages;
 mod outputs;
 mod positions;
 mod project;

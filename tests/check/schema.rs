@@ -91,7 +91,7 @@ fn required_fields_enums_keys_and_metadata_are_enforced() {
         cluster("groupName: workers", "groupName:"),
         "missing-field",
         &format!("{WORKER}.groupName"),
-        "add groupName",
+        "give groupName a value",
     );
     denies(
         edited("jobset", "Complete", "Completed"),

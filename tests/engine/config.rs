@@ -89,6 +89,43 @@ fn a_mistake_is_named_with_its_line_and_a_suggestion() {
 }
 
 #[test]
+fn text_pasted_from_a_page_gets_the_messages_of_a_manifest() {
+    let wrong = [
+        ("mode:\u{a0}warn", "line 1: a no-break space"),
+        ("rules: {}\nmode:\u{a0}warn\nnamespaces: []", "line 2: a no-break space"),
+        ("rules:\n  pod/port:\u{a0}warn", "line 2: a no-break space"),
+        ("rules:\n\u{a0}\u{a0}pod/port: warn", "line 2: the line is indented with no-break spaces"),
+        ("```yaml\nmode: warn\n```", "line 1: a Markdown code fence"),
+        ("mode: warn\n```", "line 2: a Markdown code fence"),
+        ("rules:\n\tpod/port: warn", "line 2: a tab is used for indentation; indent with spaces"),
+        ("mode: {{ .Values.mode }}", "line 1: `{{` starts a template expression"),
+        ("mode: warn\n: warn", "line 2: a key must be"),
+        ("mode:\nrules: {}", "line 1: \"mode\" is empty"),
+        ("rules:\n  pod/port:\n\nmode: warn", "line 2: \"pod/port\" is empty"),
+        ("defaults:\n  - nodeSelector:\n      pool:\n", "line 3: \"pool\" is empty"),
+        ("\u{feff}mode:\r\nrules: {}\r\n", "line 1: \"mode\" is empty"),
+        ("namespaces:\n  -\n", "line 2: a list item is empty"),
+        ("{\n  // for now\n  \"mode\": \"warn\"\n}", "line 2: JSON has no comments"),
+        ("{rules: , mode: warning}", "line 1: \"warning\" is not allowed"),
+    ]
+    .map(|(config, expected)| (Config::parse(config).map(drop).map_err(|error| error.to_string()), expected));
+    let is_right =
+        |(got, expected): &(Result<(), String>, &str)| got.as_ref().is_err_and(|it| it.starts_with(expected));
+    assert!(wrong.iter().all(is_right), "{wrong:#?}");
+}
+
+#[test]
+fn an_anchor_may_be_used_often_but_not_expand_without_bound() {
+    let entries: String = (0..500).map(|team| format!("  - {{names: [team-{team}], mode: *lenient}}\n")).collect();
+    let config =
+        Config::parse(&format!("mode: enforce\nnamespaces:\n  - {{names: [a], mode: &lenient warn}}\n{entries}"));
+    assert_eq!(config.unwrap().mode(Some("team-499")), anteroom::engine::config::Mode::Warn);
+
+    let (names, entries) = (["a"; 2_000].join(","), "  - names: *all\n".repeat(2_000));
+    assert!(Config::parse(&format!("namespaces:\n  - names: &all [{names}]\n{entries}")).is_err());
+}
+
+#[test]
 fn defaults_that_would_break_every_pod_are_refused() {
     let error = Config::parse("defaults:\n  - {}\n  - tolerations: [{key: gpu, operator: Exist}]").unwrap_err();
     assert_eq!(error.line, 3);

@@ -1,13 +1,14 @@
 //! The configuration file.
 
 mod flags;
+mod mistakes;
 mod outline;
 mod parse;
 mod status;
 
 use std::collections::BTreeMap;
 
-pub use parse::InvalidConfig;
+pub use mistakes::InvalidConfig;
 use serde::{Deserialize, Deserializer};
 pub use status::{ConfigStatus, Fingerprint, RefusedConfig};
 

@@ -1,52 +1,25 @@
-//! Reading the configuration, and saying where it is wrong.
+//! Reading the configuration.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use serde_saphyr::Error;
+use serde::de::DeserializeOwned;
 
-use super::Config;
 use super::outline::Outline;
+use super::{Config, InvalidConfig};
 use crate::defaults::TemplateDefaults;
 use crate::engine::Engine;
 use crate::model::Kind;
 use crate::model::view::path::Step;
-use crate::model::wording::{escaped, pick_one, quoted};
 use crate::rules::Severity;
 use crate::rules::example::healthy;
 use crate::rules::registry::UnknownRule;
 
-#[derive(Debug, thiserror::Error)]
-#[error("line {line}: {reason}")]
-pub struct InvalidConfig {
-    pub line: u64,
-    pub reason: String,
-}
-
-impl From<Error> for InvalidConfig {
-    fn from(error: Error) -> Self {
-        let reason = match error.without_snippet() {
-            Error::SerdeUnknownField { field, expected, .. } => {
-                format!("{} is no key here; {}", quoted(field), pick_one(field, expected.iter().copied()))
-            }
-            Error::SerdeUnknownVariant { variant, expected, .. } => {
-                let documented = expected.iter().copied().filter(|value| *value != "false");
-                format!("{} is not allowed here; {}", quoted(variant), pick_one(variant, documented))
-            }
-            other => {
-                let text = other.render_with_formatter(&serde_saphyr::UserMessageFormatter);
-                escaped(text.rsplit_once(" at line ").map_or(&text, |(reason, _)| reason)).to_string()
-            }
-        };
-        Self { line: error.location().map_or(1, |location| location.line()), reason }
-    }
-}
-
 impl Config {
     /// An empty text is the default configuration.
     pub fn parse(text: &str) -> Result<Self, InvalidConfig> {
-        let config = serde_saphyr::from_str::<Option<Self>>(text)?.unwrap_or_default();
-        let outline = serde_saphyr::from_str::<Option<Outline>>(text)?.unwrap_or_default();
+        let config = read::<Option<Self>>(text)?.unwrap_or_default();
+        let outline = read::<Option<Outline>>(text)?.unwrap_or_default();
         let first = config.mistakes(&outline).min_by_key(|(line, _)| *line);
         first.map_or(Ok(config), |(line, reason)| Err(InvalidConfig { line, reason }))
     }
@@ -64,6 +37,12 @@ impl Config {
         let defaults = outline.lines_of_defaults().zip(&self.defaults);
         unknown.chain(repeated).chain(defaults.filter_map(|(line, entry)| Some((line, refusal(entry)?))))
     }
+}
+
+fn read<T: DeserializeOwned>(text: &str) -> Result<T, InvalidConfig> {
+    // One anchor may serve any number of entries. How far aliases expand is still bounded.
+    let options = serde_saphyr::options! { budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false } };
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| InvalidConfig::explain(text, &error))
 }
 
 /// Why a Pod with these additions would be refused. One such entry would make every workload invalid.

@@ -119,6 +119,9 @@ pub(super) fn explain(text: &str, parsed: usize, error: &ScanError) -> Fault {
     if let Some(braces) = template(&text[suspect..line_end]) {
         return Cause::Template.at(suspect + braces);
     }
+    if let Some(dollar) = variable(&text[suspect..line_end]) {
+        return Cause::Variable.at(suspect + dollar);
+    }
     if let Some(tab) = line[..line.len() - line.trim_start().len()].find('\t') {
         return Cause::Tab.at(line_start(offset) + tab);
     }
@@ -158,4 +161,20 @@ fn template(lines: &str) -> Option<usize> {
         (before.is_empty() || before.ends_with([':', '-']) && !before.contains(['#', '"', '\'']))
             .then_some(line_start + braces)
     })
+}
+
+/// Finds a `${` that YAML cannot take for text: one that starts a line, or stands unquoted inside brackets.
+fn variable(lines: &str) -> Option<usize> {
+    let dollar = lines.find("${")?;
+    let before = lines[..dollar].rsplit('\n').next()?;
+    let is_bare = before.contains(['{', '[']) && !before.contains('#') && before.matches(['"', '\'']).count() % 2 == 0;
+    (before.trim().is_empty() || is_bare).then_some(dollar)
+}
+
+/// Finds the `//` or `/*` at which `text` stops being JSON.
+pub(super) fn json_comment(text: &str) -> Option<usize> {
+    let error = serde_json::from_str::<serde::de::IgnoredAny>(text).err()?;
+    let lines = text.split_inclusive('\n').take(error.line().checked_sub(1)?);
+    let offset = lines.map(str::len).sum::<usize>() + error.column().checked_sub(1)?;
+    matches!(text.get(offset..offset + 2)?, "//" | "/*").then_some(offset)
 }

@@ -27,6 +27,10 @@ pub enum Cause {
     Tab,
     #[error("`{{{{` starts a template expression that has not been rendered")]
     Template,
+    #[error("`${{` starts a variable that was not substituted")]
+    Variable,
+    #[error("JSON has no comments, and YAML's start with `#`")]
+    JsonComment,
     #[error("the control character U+{:04X} is not allowed in YAML", u32::from(*.0))]
     ControlCharacter(char),
     #[error("a double-quoted string holds a backslash that starts no known escape")]
@@ -70,6 +74,8 @@ impl Cause {
             Self::Tab => Some("indent with spaces"),
             Self::NoBreakSpace => Some("replace it with a plain space"),
             Self::Template => Some("render it first, as in `helm template . | anteroom check -`, or quote the value"),
+            Self::Variable => Some("render the file first, as with envsubst, or quote the value"),
+            Self::JsonComment => Some("remove the comment"),
             Self::Escape => Some("double the backslash, or use single quotes"),
             Self::Separator => Some("start the document on the next line"),
             Self::NotFinite | Self::UnquotedInBrackets => Some("quote the value if it is meant as text"),

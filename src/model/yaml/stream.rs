@@ -3,7 +3,8 @@
 use serde::de::IgnoredAny;
 
 use super::builder::{self, Syntax};
-use super::{Cause, Data, Document, Error};
+use super::error::Fault;
+use super::{Cause, Data, Document, Error, dialect};
 
 /// The documents of a YAML stream, or the objects of a JSON stream. Empty documents are left out.
 pub fn documents(text: &str) -> Documents<'_> {
@@ -33,7 +34,7 @@ impl Iterator for Documents<'_> {
                 (3 + after.len(), if bare { Ok(None) } else { Err(Cause::Separator.at(0)) })
             } else {
                 let length = rest.find("\n---").map_or(rest.len(), |newline| newline + 1);
-                (length, builder::load(&rest[..length], base, Syntax::YamlFile).map(Some))
+                (length, load_yaml(&rest[..length], base).map(Some))
             };
             self.position += length;
             self.line += rest[..length].bytes().filter(|&byte| byte == b'\n').count();
@@ -52,5 +53,14 @@ impl Documents<'_> {
         let mut values = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
         self.maybe_json = self.maybe_json && rest.trim_start().starts_with('{') && matches!(values.next(), Some(Ok(_)));
         self.maybe_json.then(|| values.byte_offset())
+    }
+}
+
+/// YAML takes a comment in JSON for text, and stumbles some lines later or makes it part of a key.
+fn load_yaml(text: &str, base: usize) -> Result<Document, Fault> {
+    let loaded = builder::load(text, base, Syntax::YamlFile);
+    match dialect::json_comment(text) {
+        Some(offset) if loaded.is_err() || text.trim_start().starts_with('{') => Err(Cause::JsonComment.at(offset)),
+        _ => loaded,
     }
 }

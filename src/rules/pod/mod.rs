@@ -3,6 +3,7 @@
 mod affinity;
 mod containers;
 mod device_claims;
+mod device_names;
 mod dns;
 mod downward;
 mod env;

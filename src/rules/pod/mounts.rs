@@ -45,28 +45,31 @@ fn volumes_exist(scope: &ContainerScope, report: &mut Report) {
             && !scope.is_added
             && !scope.volumes.all.contains(&name.as_str())
         {
-            unknown_volume(name, scope.pod.volume_names(), scope.pod.is_made_by_job(), report);
+            unknown_volume(name, scope.pod, report);
         }
     }
 }
 
-/// Reports a mount of `name`, which is none of `volumes`. It is `certain` unless a Pod webhook could add the volume.
-fn unknown_volume<'a>(
-    name: Text,
-    volumes: impl IntoIterator<Item = &'a str, IntoIter: Clone>,
-    certain: bool,
-    report: &mut Report,
-) {
-    let volumes = volumes.into_iter().take(64).filter(|volume| !volume.is_empty());
+fn unknown_volume(name: Text, pod: &PodGroup, report: &mut Report) {
+    let volumes = pod.volume_names().take(64).filter(|volume| !volume.is_empty());
+    // A volume that the operator adds is offered only as a near miss.
+    let written = pod.spec.volumes().iter().take(64).map(|volume| volume.name().as_str()).filter(|it| !it.is_empty());
     let is_related = |volume: &&str| volume.starts_with(name.as_str()) || name.as_str().starts_with(volume);
     let hint = fmt::from_fn(|formatter| {
         match closest(name.as_str(), volumes.clone()).or_else(|| volumes.clone().find(is_related)) {
             Some(near) => did_you_mean(near).fmt(formatter),
-            None if volumes.clone().next().is_none() => "add it to the Pod's volumes".fmt(formatter),
-            None => write!(formatter, "add it to volumes, or use {}", alternatives(volumes.clone().map(quoted))),
+            None if written.clone().next().is_none() => "add it to the Pod's volumes".fmt(formatter),
+            None => write!(formatter, "add it to volumes, or use {}", alternatives(written.clone().map(quoted))),
         }
     });
-    repairable(certain, name, format_args!("the Pod has no volume {name}"), "a webhook adds it", hint, report);
+    repairable(
+        pod.is_made_by_job(),
+        name,
+        format_args!("the Pod has no volume {name}"),
+        "a webhook adds it",
+        hint,
+        report,
+    );
 }
 
 rule! {

@@ -65,10 +65,13 @@ fn missing(Record(slot): &Record<'_>, report: &mut Report<'_>) {
         let (key, node) = (property.key, slot.node.child(property.key));
         if !is_set(node) {
             let hint = match property.one_of {
-                [] => format!("add {key}"),
+                [] if node.is_missing() => format!("add {key}"),
+                [] if property.schema.properties().is_empty() => format!("give {key} a value"),
+                [] => "write its fields under it, indented further".to_owned(),
                 values => format!("set it to {}", alternatives(values)),
             };
-            report.problem(Opaque::view(node), format_args!("{key} is missing, and the API server requires it"), hint);
+            let state = if node.is_missing() { "missing" } else { "empty" };
+            report.problem(Opaque::view(node), format_args!("{key} is {state}, and the API server requires it"), hint);
         }
     }
 }

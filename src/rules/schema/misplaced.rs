@@ -13,6 +13,14 @@ const REACH: usize = 4;
 /// No real object has more fields, and searching a larger one for each of its keys would be quadratic.
 const MAX_SIBLINGS: usize = 100;
 
+/// Names that an older release or a sibling kind has for a field, each with the name here and what else changes.
+const RENAMED: [(&str, &str, &str); 4] = [
+    ("runtimeEnv", "runtimeEnvYAML", ", and holds YAML as text, after a \"|\""),
+    ("serveConfig", "serveConfigV2", ", and holds Serve's own configuration as text, after a \"|\""),
+    ("rayClusterSpec", "rayClusterConfig", " in a RayService"),
+    ("rayClusterConfig", "rayClusterSpec", " in a RayJob"),
+];
+
 /// A wrong indent is the best guess if one would explain it, since the key is then spelt right.
 pub(super) fn hint(parent: &Slot<'_>, node: Node<'_>) -> String {
     let (root, key) = (parent.kind.schema(), node.key());
@@ -28,9 +36,12 @@ pub(super) fn hint(parent: &Slot<'_>, node: Node<'_>) -> String {
     };
     let mut ancestors = std::iter::successors(parent.node.parent(), |node| node.parent()).take(REACH);
     let misspelt = || closest(key, names()).or_else(|| names().find(|name| letters(name).eq(letters(key))));
+    let renamed = RENAMED.iter().find(|(old, new, _)| key == *old && parent.schema.property(new).is_some());
 
     if key.starts_with(|first: char| first.is_whitespace() && !first.is_ascii()) {
         "indent with plain spaces; these are no-break spaces, as text copied from a web page often has".to_owned()
+    } else if let Some((_, new, remark)) = renamed {
+        format!("this is called {new}{remark}")
     } else if let Some(home) = open_blocks_before(parent.node, node).find(has_room) {
         belongs_under(home, "indent it further")
     } else if let Some(name) = misspelt().filter(|name| !is_set(parent.node.child(name))) {
@@ -46,7 +57,9 @@ pub(super) fn hint(parent: &Slot<'_>, node: Node<'_>) -> String {
     } else if let Some(name) = misspelt() {
         did_you_mean(name)
     } else {
-        format!("remove it; the fields here are {}", all_of(names()))
+        // A long list is cut short, so those that start like the key go first.
+        let (alike, others): (Vec<_>, Vec<_>) = names().partition(|name| name.get(..3) == key.get(..3));
+        format!("remove it; the fields here are {}", all_of(alike.into_iter().chain(others)))
     }
 }
 
