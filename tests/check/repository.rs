@@ -90,6 +90,19 @@ fn what_is_no_finished_manifest_is_counted_in_one_line() {
 }
 
 #[test]
+fn the_templates_of_other_tools_are_passed_over() {
+    for (from, to) in [
+        ("name: train", "name: {{.Name}}"),
+        ("name: train", "name: train-{{ user }}"),
+        ("spec:", "%{ if paused }\nspec:"),
+        ("replicas: 2", "replicas: {{ nodes | default(2) }}"),
+    ] {
+        let run = Repository::empty().write("a.yaml", edited("raycluster", from, to)).check(&["-ojson"]);
+        assert_eq!((run.code, &run.json()["passedOver"]), (0, &json!({"otherTemplate": 1})), "{to}");
+    }
+}
+
+#[test]
 fn a_named_file_is_judged_unless_exclusion_is_forced() {
     let repository = Repository::healthy();
     repository.write("old/a/set.yaml", example("broken/jobset"));

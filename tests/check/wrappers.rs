@@ -3,7 +3,7 @@
 use anteroom::model::yaml::first_value;
 use serde_json::{Value, json};
 
-use crate::check::{check, edited, example, report, summary};
+use crate::check::{check, edited, example, file, report, summary};
 
 const RUNTIME: &str = "\
 apiVersion: trainer.kubeflow.org/v1alpha1
@@ -122,4 +122,17 @@ fn a_wrapper_of_other_kinds_is_skipped_and_none_is_printed_as_stored() {
     assert_eq!(report(&[], app_wrapper(&["{apiVersion: v1, kind: Pod}"]).to_string())["skipped"], 1);
     let run = check(&["--print-stored", "-"], app_wrapper(&[&example("good/jobset")]).to_string());
     assert_eq!((run.code, &*run.stdout), (0, ""));
+}
+
+#[test]
+fn what_is_embedded_gets_the_defaults_of_its_wrappers_namespace() {
+    let class = "object.spec.replicatedJobs[0].template.spec.template.spec.priorityClassName";
+    let policy = format!("policies: [{{id: site/class, require: 'has({class})', match: {{kinds: [JobSet]}}}}]");
+    let denials = |namespace: &str| {
+        let config = file(format!("defaults: [{{namespaces: [{namespace}], priorityClassName: batch}}]\n{policy}"));
+        let input = app_wrapper(&[&example("good/jobset")]).to_string();
+        summary(&report(&["--config", config.path().to_str().unwrap()], input), "deny")
+    };
+    assert_eq!(denials("ml"), [""; 0]);
+    assert!(denials("other")[0].starts_with("site/class spec.components[0].template"));
 }

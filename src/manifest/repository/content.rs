@@ -6,6 +6,9 @@ use crate::manifest::WrapperKind;
 use crate::model::Kind;
 use crate::model::yaml::{self, Cause};
 
+/// How Go, Jinja and Terraform start an expression or a statement.
+const BRACES: [&str; 3] = ["{{", "{%", "%{"];
+
 /// Good enough to search, even in an encoding that kubectl refuses.
 pub(super) fn roughly_decoded(bytes: &[u8]) -> Cow<'_, str> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
@@ -33,14 +36,14 @@ fn values_of<'t>(text: &'t str, key: &'static str) -> impl Iterator<Item = &'t s
     })
 }
 
-/// Whether Go's or Jinja's braces are what keeps the text from being a manifest. In a script they are harmless.
+/// Whether a template's braces are what keeps the text from being a manifest. In a script they are harmless.
 pub(super) fn is_template(text: &str) -> bool {
-    let has_braces = |text: &str| text.contains("{{") || text.contains("{%");
+    let has_braces = |text: &str| BRACES.iter().any(|braces| text.contains(braces));
     if !has_braces(text) {
         return false;
     }
     let lines: Vec<_> = text.lines().map(str::trim_start).collect();
-    let has_statement = lines.iter().any(|line| line.starts_with("{{") || line.starts_with("{%"));
+    let has_statement = lines.iter().any(|line| BRACES.iter().any(|braces| line.starts_with(braces)));
     let with_braces: Vec<bool> = lines.into_iter().map(has_braces).collect();
     yaml::documents(text).any(|document| match document {
         Ok(document) => {

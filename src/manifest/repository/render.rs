@@ -12,7 +12,8 @@ use crate::model::wording::one_line;
 
 /// Helm starts each document with the template that it came from.
 const HELM_HEADER: &str = "---\n# Source: ";
-const MAX_COMPLAINT: usize = 600;
+/// Kustomize names every folder on the way before it names the cause.
+const MAX_COMPLAINT: usize = 3_000;
 
 #[derive(Clone)]
 pub struct Renderer {
@@ -73,7 +74,8 @@ fn complaint(output: &Output) -> String {
     let text = String::from_utf8_lossy(&output.stderr);
     let is_error = |line: &str| line.starts_with("Error: ") || line.starts_with("error: ");
     let warnings = text.lines().position(is_error).unwrap_or(0);
-    let words: Vec<_> = text.lines().skip(warnings).flat_map(str::split_whitespace).collect();
+    let words = text.lines().skip(warnings).flat_map(str::split_whitespace);
+    let words: Vec<_> = words.skip_while(|word| word.eq_ignore_ascii_case("error:")).collect();
     if words.is_empty() { output.status.to_string() } else { words.join(" ") }
 }
 

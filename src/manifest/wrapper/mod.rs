@@ -83,6 +83,11 @@ impl Wrapper {
         if self.kind.is_runtime() {
             trainer::complete(embedded, &self.node);
         }
+        let namespace = self.node.get("metadata").and_then(|metadata| metadata.get("namespace")?.as_str());
+        if let Some((metadata, namespace)) = embedded.get_mut("metadata").and_then(Value::as_object_mut).zip(namespace)
+        {
+            metadata.entry("namespace").or_insert(namespace.into());
+        }
     }
 }
 
