@@ -120,6 +120,7 @@ fn serve_options_have_types_ranges_and_relations() {
     for (options, key) in [
         ("ray_actor_options: {memory: 2Gi}", "ray_actor_options.memory"),
         ("ray_actor_options: {resources: {GPU: 0}}", "ray_actor_options.resources.GPU"),
+        ("ray_actor_options: {resources: {memory: 1}}", "ray_actor_options.resources.memory"),
         ("max_queued_requests: '5'", "max_queued_requests"),
         ("autoscaling_config: {min_replicas: 2}", "autoscaling_config.min_replicas"),
         ("autoscaling_config: {initial_replicas: 0}", "autoscaling_config.initial_replicas"),

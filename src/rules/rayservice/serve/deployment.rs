@@ -177,6 +177,8 @@ fn custom_resource(reader: &mut Reader, value: Setting) {
     match value.key {
         "CPU" => reader.check(value, Shape::Refused("use num_cpus")),
         "GPU" => reader.check(value, Shape::Refused("use num_gpus")),
+        "memory" => reader.check(value, Shape::Refused("give it as memory, beside num_cpus")),
+        "object_store_memory" => reader.check(value, Shape::Refused("remove it")),
         _ => reader.typed(Typing::Python, |reader| amount(reader, value)),
     }
 }
