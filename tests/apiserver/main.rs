@@ -9,8 +9,11 @@ mod applied_twice;
 #[path = "../support/check.rs"]
 mod check;
 mod corrupt;
+mod policy;
 #[path = "../support/server.rs"]
 mod server;
+#[path = "../support/sized.rs"]
+mod sized;
 #[path = "../support/variants.rs"]
 mod variants;
 
