@@ -28,6 +28,8 @@ use crate::model::{Field, Kind, Node, Opaque, Target, Text};
 
 /// The API server keeps this much of a `generateName`, and adds five characters.
 const MAX_NAME_PREFIX: usize = 58;
+/// Far past any name that the API server accepts. Every group repeats the name, so its length must be bounded.
+const MAX_NAME: usize = 512;
 
 /// The object that a spec belongs to.
 #[derive(Clone, Copy)]
@@ -70,7 +72,7 @@ impl<'a> Workload<'a> {
         let (kind, metadata) = (origin.kind, AnyObject::view(origin.object).metadata());
         let name: Cow<'_, str> = match (metadata.name().non_empty(), metadata.generate_name().non_empty()) {
             (None, Some(prefix)) => format!("{}xxxxx", &prefix[..prefix.floor_char_boundary(MAX_NAME_PREFIX)]).into(),
-            (name, _) => name.unwrap_or_default().into(),
+            (name, _) => clipped(name.unwrap_or_default()).into(),
         };
         let ray_job = match kind {
             Kind::RayJob => Some(RayJobSpec::view(spec)),
@@ -88,7 +90,7 @@ impl<'a> Workload<'a> {
             Kind::JobSet => jobset::groups(JobSetSpec::view(spec)),
             _ => ray_groups::groups(ray_cluster.as_ref(), ray_job, target),
         };
-        let namespace = metadata.namespace().non_empty().or(origin.namespace);
+        let namespace = metadata.namespace().non_empty().or(origin.namespace).map(clipped);
         Self { kind, metadata, name, namespace, ray_job, ray_cluster, groups, shell: Shell::default(), spec, origin }
     }
 
@@ -128,4 +130,8 @@ impl<'a> Workload<'a> {
         let manager = Text::view(spec.child("managedBy"));
         !matches!(manager.as_str(), "" | "ray.io/kuberay-operator" | "jobset.sigs.k8s.io/jobset-controller")
     }
+}
+
+fn clipped(name: &str) -> &str {
+    &name[..name.floor_char_boundary(MAX_NAME)]
 }

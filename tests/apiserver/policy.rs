@@ -58,7 +58,9 @@ impl Site {
         cluster.apply(&operator("ml"));
         for kind in Kind::ALL {
             let old = with(named(labelled(kind, 9, 1), "old"), "metadata", "finalizers: [example.com/hold]");
-            cluster.apply(&old.to_string());
+            // KubeRay suspends no other RayJob.
+            let spec = if kind == Kind::RayJob { "shutdownAfterJobFinishes: true" } else { "{}" };
+            cluster.apply(&with(old, "spec", spec).to_string());
         }
         let (kubeconfig, file) = (cluster.kubeconfig(), config.path().to_str().unwrap());
         let flags =

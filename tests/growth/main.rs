@@ -12,6 +12,7 @@ use anteroom::model::{Document, Kind};
 use places::Shape;
 
 const SMALL: usize = 12 << 10;
+const MEDIUM: usize = 192 << 10;
 const LARGEST: usize = 3 << 20;
 /// For each byte of the object.
 const MAX_ALLOCATED: f64 = 400.0;
@@ -59,12 +60,20 @@ fn costs_in_proportion(kind: Kind) {
     let mut too_costly = Vec::new();
     for measure in measures {
         measured.sort_by(|one, other| measure(one.1, one.2).total_cmp(&measure(other.1, other.2)));
-        let (shape, _, small) = measured.pop().unwrap();
-        let large = at(shape, LARGEST);
-        let line = format!("{kind} {}: {small:.0?}, then {large:.0?}", shape.name);
-        println!("{line}");
-        if large.allocated > MAX_ALLOCATED || large.steps > MAX_STEPS || large.held > MAX_HELD {
-            too_costly.push(line);
+        while let Some((shape, _, small)) = measured.pop() {
+            // What is quadratic would take minutes at the largest size, so it is caught on the way there.
+            let medium = at(shape, MEDIUM);
+            let has_risen = |of: fn(Cost) -> f64, limit: f64| of(medium) > (4.0 * of(small)).max(limit / 8.0);
+            if has_risen(|cost| cost.allocated, MAX_ALLOCATED) || has_risen(|cost| cost.steps, MAX_STEPS) {
+                too_costly.push(format!("{}: {small:.0?}, then {medium:.0?}", shape.name));
+                continue;
+            }
+            let large = at(shape, LARGEST);
+            println!("{kind} {}: {large:.0?}", shape.name);
+            if large.allocated > MAX_ALLOCATED || large.steps > MAX_STEPS || large.held > MAX_HELD {
+                too_costly.push(format!("{}: {large:.0?}", shape.name));
+            }
+            break;
         }
     }
     assert!(too_costly.is_empty(), "{}", too_costly.join("\n"));
