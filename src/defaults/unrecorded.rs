@@ -15,22 +15,24 @@ use crate::model::{Document, Field, Flag, Kind, Node, Opaque, equality};
 use crate::workload::{PodGroup, Role, Workload};
 
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+const KUEUE: &str = "kueue.x-k8s.io/";
 
 pub(super) struct Unrecorded<'c, 'a> {
     kind: Kind,
     configured: &'c [&'a TemplateDefaults],
     /// What the manifest had when kubectl last applied it on the client side. That is the user's own.
     applied: Option<Record>,
-    /// Kueue takes its own selectors and tolerations back from a suspended object.
-    is_suspended: bool,
+    is_being_suspended: bool,
+    is_queued: bool,
 }
 
 impl<'c, 'a> Unrecorded<'c, 'a> {
     pub fn new(written: &Workload<'a>, stored: &Workload<'a>, configured: &'c [&'a TemplateDefaults]) -> Self {
         let is_suspended =
             |workload: &Workload<'_>| Flag::view(workload.spec::<Opaque>().node().child("suspend")).is_true();
-        let (applied, is_suspended) = (last_applied(stored), is_suspended(written) || is_suspended(stored));
-        Self { kind: written.kind, configured, applied, is_suspended }
+        let (applied, is_being_suspended) = (last_applied(stored), is_suspended(written) && !is_suspended(stored));
+        let is_queued = stored.metadata.labels().iter().any(|(key, _)| key.starts_with(KUEUE));
+        Self { kind: written.kind, configured, applied, is_being_suspended, is_queued }
     }
 
     /// The defaults in `stored`, in its order. `patch` is told of any that are only assumed to be.
@@ -44,12 +46,20 @@ impl<'c, 'a> Unrecorded<'c, 'a> {
         // With no manifest to go by, only a group that lacks one of today's defaults can have had others.
         let may_have_others = self.applied.is_some() || of_today.iter().any(|&addition| before.leaves_out(addition));
         let may_assume = may_have_others
-            && !self.is_suspended
             && Addition::all_in(written).all(|addition| before.has(addition))
             && differ_only_in_defaults(stored.template, written.template);
 
         let is_at_minimum = matches!(stored.role, Role::Worker(it) if it.replicas().or(0) == it.min_replicas().or(0));
-        let could_be_default = |addition: Addition<'a>| addition != Addition::Replicas || is_at_minimum;
+        // Kueue takes its own labels, selectors and tolerations back in the write that suspends an object.
+        let is_of_kueue =
+            |addition: Addition<'a>| matches!(addition, Addition::Entry(_, key, _) if key.starts_with(KUEUE));
+        let may_be_taken_back =
+            self.is_being_suspended && (self.is_queued || Addition::all_in(stored).any(is_of_kueue));
+        let could_be_default = |addition: Addition<'a>| match addition {
+            Addition::Entry(..) | Addition::Toleration(_) => !may_be_taken_back,
+            Addition::PullSecret(_) | Addition::PriorityClass(_) => true,
+            Addition::Replicas => is_at_minimum,
+        };
         let users = self.applied.as_ref().and_then(|applied| applied.of(stored));
         let additions: Vec<_> = Addition::all_in(stored)
             .filter(|addition| users.is_none_or(|ids| !ids.contains(&addition.id())))

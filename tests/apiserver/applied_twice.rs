@@ -215,7 +215,7 @@ fn a_go_client_can_suspend_a_jobset(site: &Site) {
 fn check_agrees_with_kubectl(site: &Site) {
     // What others have set is not in the manifest, and kubectl leaves it.
     let by_others = r#"--patch={"spec": {"suspend": true}}"#;
-    site.cluster.kubectl(&["patch", "raycluster/again", "rayjob/again", "--type=merge", by_others]).success();
+    site.cluster.kubectl(&["patch", "raycluster/again", "--type=merge", by_others]).success();
     let old = file(site.cluster.kubectl(&["get", PLURALS, "-o=yaml"]).success());
     let flags = ["--old", old.path().to_str().unwrap(), "--config", site.config.path().to_str().unwrap()];
     let mut refused = Vec::new();

@@ -182,9 +182,21 @@ fn without_a_record_earlier_defaults_are_kept_with_a_warning_unless_the_pods_cha
     let warnings =
         ["headGroupSpec", "workerGroupSpecs[0]"].map(|at| format!("warn anteroom/default-assumed spec.{at}.template"));
     assert_eq!(findings(&engine, &manifest, Some(&old)), warnings);
-    for (place, change) in [(WORKER_CONTAINER, "image: rayproject/ray:2.57.0"), (CLUSTER_SPEC, "suspend: true")] {
-        assert_eq!(worker_pod(&updated(&engine, &object(place, change), &old)).get("nodeSelector"), None, "{change}");
+    let upgraded = object(WORKER_CONTAINER, "image: rayproject/ray:2.57.0");
+    assert_eq!(worker_pod(&updated(&engine, &upgraded, &old)).get("nodeSelector"), None);
+}
+
+#[test]
+fn without_a_record_a_suspended_object_loses_only_what_kueue_may_be_taking_back() {
+    let (engine, running) = (configured(CHANGED), healthy(Kind::RayCluster));
+    let suspended = |object: &Value| edited(object, CLUSTER_SPEC, "suspend: true");
+    let queued = edited(&running, RAY_CLUSTER, "metadata: {labels: {kueue.x-k8s.io/queue-name: q}}");
+    for old in [running, suspended(&queued)] {
+        assert_eq!(updated(&engine, &suspended(&old), &unrecorded(&old)), unrecorded(&suspended(&old)));
     }
+    let new = updated(&engine, &suspended(&queued), &unrecorded(&queued));
+    assert_eq!(worker_pod(&new).get("nodeSelector"), None);
+    assert_eq!(worker_pod(&new)["imagePullSecrets"], json!([{"name": "regcred"}]));
 }
 
 #[test]
