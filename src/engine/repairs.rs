@@ -76,7 +76,10 @@ pub(super) fn describe(repair: &Repair<'_>, report: &mut Report<'_>) {
     let value = quoted(&repair.value);
     report.under(rule, |report| {
         let message = format_args!("{mistake}, so it was set to {value}");
-        let fix = (Safety::Safe, repair.value.as_str().into());
-        report.problem_fixed_by(fix, field, message, format_args!("write {value} in the manifest"));
+        report.problem(
+            field,
+            message,
+            format_args!("write {value} in the manifest").safe_fix(Edit::set(&*repair.value)),
+        );
     });
 }

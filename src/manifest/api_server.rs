@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::{Located, Manifest, apply};
+use super::{Located, Manifest, apply, fix};
 use crate::engine::{Engine, IGNORE_ANNOTATION, ignored_ids, with_request};
 use crate::model::kinds::FormerField;
 use crate::model::view::path::Step;
@@ -105,9 +105,12 @@ impl Judge<'_> {
 
         let mut findings: Vec<_> = findings.into_iter().map(|finding| manifest.locate(finding)).collect();
         findings.extend(self.duplicate_keys(manifest, &object, namespace));
-        findings.sort_by_key(|Located { finding, location }| {
+        findings.sort_by_key(|Located { finding, location, .. }| {
             (!finding.is_site_denial(), location.as_ref().map(|location| (location.line, location.column)))
         });
+        if manifest.source.rendered_from.is_none() {
+            fix::attach(manifest, &mut findings);
+        }
         Judged { findings, object, is_update: old.is_some() }
     }
 
@@ -135,7 +138,7 @@ impl Judge<'_> {
             finding.field.0.push(Step::Field(key.key.to_string()));
             finding.severity = self.engine.config.severity(rule, finding.severity, namespace)?;
             let is_shown = finding.severity == Severity::Deny || !is_ignored;
-            is_shown.then(|| Located { finding, location: Some(manifest.location(key.lost)) })
+            is_shown.then(|| Located { finding, location: Some(manifest.location(key.lost)), rewrite: None })
         });
         located.collect()
     }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::fix::Rewrite;
 use super::{Manifest, Source};
 use crate::model::FieldPath;
 use crate::model::view::path::Step;
@@ -17,6 +18,8 @@ pub struct Located {
     pub finding: Finding,
     /// Absent for an object that came from no file.
     pub location: Option<Location>,
+    /// Absent unless the finding has a fix that can be made in its file.
+    pub rewrite: Option<Rewrite>,
 }
 
 /// A place on one line. Lines and columns count from 1, and columns count characters.
@@ -129,7 +132,7 @@ impl Manifest<'_> {
         let mut location = embedded.unwrap_or_else(|| self.location(span));
         location.alias =
             alias.map(|alias| self.location(alias)).filter(|alias| alias.line != location.line).map(Box::new);
-        Located { finding, location: Some(location) }
+        Located { finding, location: Some(location), rewrite: None }
     }
 
     /// The place of a span of the YAML that the string `node` holds. Of its line only that span is shown, since such a
@@ -159,7 +162,7 @@ fn is_block_scalar(text: &str, value: Span, key: Option<Span>) -> bool {
 /// Where `span` of a string's `value` stands in the string as it is `written`, with indentation, quotes or escapes.
 ///
 /// The nth time that a word comes in the one is the nth time in the other, provided that both have it equally often.
-fn written_offset(value: &str, written: &str, span: Span) -> Option<usize> {
+pub(super) fn written_offset(value: &str, written: &str, span: Span) -> Option<usize> {
     // An empty span stands for the next character that is not blank, or else for the last.
     let is_visible = |(_, character): &(usize, char)| !character.is_whitespace();
     let next =

@@ -2,6 +2,7 @@
 
 mod api_server;
 mod apply;
+pub mod fix;
 mod location;
 mod objects;
 mod repository;
@@ -35,7 +36,7 @@ pub enum ProblemKind {
 }
 
 impl Problem {
-    fn new(kind: ProblemKind, file: &str, message: impl ToString) -> Self {
+    pub fn new(kind: ProblemKind, file: &str, message: impl ToString) -> Self {
         Self { file: file.to_owned(), kind, message: message.to_string(), hint: None, location: None }
     }
 }

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use super::fix::Uses;
 use super::{Location, Problem, ProblemKind, Source, Wrapper, WrapperKind, secrets};
 use crate::model::Kind;
 use crate::model::wording::closest;
@@ -31,6 +32,7 @@ pub struct Manifest<'s> {
 struct Shared {
     document: Document,
     secrets: OnceCell<Vec<Span>>,
+    uses: OnceCell<Uses>,
 }
 
 impl Manifest<'_> {
@@ -58,6 +60,10 @@ impl Manifest<'_> {
         self.document.secrets.get_or_init(|| secrets::in_document(&self.document.document))
     }
 
+    pub(super) fn uses(&self) -> &Uses {
+        self.document.uses.get_or_init(|| Uses::in_document(&self.document.document.root))
+    }
+
     /// The keys of this object that a later one replaced.
     pub(super) fn overridden(&self) -> &[Overridden] {
         let all = &self.document.document.overridden;
@@ -71,7 +77,7 @@ pub fn items(source: &Source) -> impl Iterator<Item = Item<'_>> {
     yaml::documents(&source.text).flat_map(move |document| match document {
         Ok(mut document) => {
             document.overridden.sort_by_key(|key| key.winner.start);
-            let shared = Rc::new(Shared { document, secrets: OnceCell::new() });
+            let shared = Rc::new(Shared { document, secrets: OnceCell::new(), uses: OnceCell::new() });
             let mut found = Vec::new();
             collect(source, &shared, &shared.document.root, None, &mut found);
             found

@@ -17,6 +17,8 @@ pub struct Source {
     pub path: Option<PathBuf>,
     /// The folder of the chart or kustomization that produced the text. `name` is then a file that had a part in it.
     pub rendered_from: Option<String>,
+    /// What was read, where decoding has changed it.
+    undecoded: Option<Vec<u8>>,
     checkpoints: OnceCell<Vec<Position>>,
 }
 
@@ -39,7 +41,23 @@ impl Position {
 
 impl Source {
     pub fn new(name: &str, text: String) -> Self {
-        Self { name: name.to_owned(), text, path: None, rendered_from: None, checkpoints: OnceCell::new() }
+        Self {
+            name: name.to_owned(),
+            text,
+            path: None,
+            rendered_from: None,
+            undecoded: None,
+            checkpoints: OnceCell::new(),
+        }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        self.undecoded.as_deref().unwrap_or(self.text.as_bytes())
+    }
+
+    /// The same file with other contents.
+    pub fn with_bytes(&self, bytes: &[u8]) -> Result<Self, Problem> {
+        Ok(Self { path: self.path.clone(), ..Self::decode(&self.name, bytes)? })
     }
 
     pub(super) fn held_in(self, file: &Path) -> Self {
@@ -69,7 +87,8 @@ impl Source {
             let problem = Problem::new(ProblemKind::Malformed, name, message.to_owned());
             return Err(Problem { hint: Some("save it as UTF-8"), ..problem });
         }
-        Ok(Self::new(name, without_lone_carriage_returns(&text)))
+        let text = without_lone_carriage_returns(&text);
+        Ok(Self { undecoded: (text.as_bytes() != bytes).then(|| bytes.to_vec()), ..Self::new(name, text) })
     }
 
     pub(super) fn position(&self, offset: usize) -> Position {

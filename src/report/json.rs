@@ -40,6 +40,8 @@ struct Finding<'a> {
     hint: &'a str,
     line: Option<usize>,
     column: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fix: Option<serde_json::Value>,
 }
 
 #[derive(Serialize)]
@@ -80,7 +82,8 @@ impl<'a> Document<'a> {
 }
 
 impl<'a> Finding<'a> {
-    fn of(Located { finding, .. }: &'a Located, location: Option<&Location>) -> Self {
+    fn of(found: &'a Located, location: Option<&Location>) -> Self {
+        let finding = &found.finding;
         Self {
             rule: finding.rule.id,
             severity: finding.severity,
@@ -89,6 +92,7 @@ impl<'a> Finding<'a> {
             hint: &finding.hint,
             line: location.map(|location| location.line),
             column: location.map(|location| location.column),
+            fix: super::fixes::json(found),
         }
     }
 }

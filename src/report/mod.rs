@@ -1,5 +1,6 @@
 //! Verdicts as text for people, and as JSON, SARIF or workflow commands for machines.
 
+mod fixes;
 pub mod footprint;
 mod github;
 mod inert;
@@ -12,6 +13,7 @@ mod yaml;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+pub use fixes::write_diff;
 pub use inert::inert;
 pub use yaml::write_yaml;
 
@@ -61,7 +63,8 @@ pub struct Object {
 impl Object {
     /// An object that came from no file.
     pub fn new(kind: Kind, namespace: Option<&str>, name: &str, verdict: Verdict) -> Self {
-        let findings = verdict.findings.into_iter().map(|finding| Located { finding, location: None }).collect();
+        let findings =
+            verdict.findings.into_iter().map(|finding| Located { finding, location: None, rewrite: None }).collect();
         let (namespace, name) = (namespace.map(str::to_owned), name.to_owned());
         Self { file: None, rendered_from: None, kind: kind.name(), namespace, name, findings }
     }
@@ -131,9 +134,10 @@ impl Results {
         }
     }
 
-    /// One line for people that counts objects and findings.
+    /// One line for people that counts objects and findings, and one for those that can be fixed.
     pub fn write_totals(&self, out: &mut dyn Write) -> io::Result<()> {
-        text::write_totals(self, out)
+        text::write_totals(self, out)?;
+        fixes::write_offer(self.findings().map(|(_, found)| found), out)
     }
 
     /// One line for people that counts the files that were not judged, if there are any.

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
-use super::{Results, level, problem_sentence, sentence};
+use super::{Results, fixes, level, problem_sentence, sentence};
 use crate::manifest::Location;
 use crate::rules::Rule;
 
@@ -29,7 +29,13 @@ pub(super) fn log(report: &Results) -> Value {
         if let Some(file) = &object.file {
             location["physicalLocation"] = physical(file, object.place(found));
         }
-        result(found.finding.rule.id, level(found.finding.severity), &sentence(object, found), location)
+        let mut result =
+            result(found.finding.rule.id, level(found.finding.severity), &sentence(object, found), location);
+        let fixes_in = |file| fixes::sarif(found, json!({"uri": uri(file)}), message(&found.finding.hint));
+        if let Some(fixes) = object.file.as_deref().and_then(fixes_in) {
+            result["fixes"] = fixes;
+        }
+        result
     });
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -54,8 +60,12 @@ fn descriptor(rule: &Rule) -> Value {
 }
 
 fn result(rule: &str, level: &str, text: &str, location: Value) -> Value {
-    // In a SARIF message `[text](target)` is a link, which a manifest must not be able to plant.
-    json!({"ruleId": rule, "level": level, "message": {"text": text.replace("](", "\\](")}, "locations": [location]})
+    json!({"ruleId": rule, "level": level, "message": message(text), "locations": [location]})
+}
+
+/// In a SARIF message `[text](target)` is a link, which a manifest must not be able to plant.
+fn message(text: &str) -> Value {
+    json!({"text": text.replace("](", "\\](")})
 }
 
 fn physical(file: &str, location: Option<&Location>) -> Value {

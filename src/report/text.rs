@@ -30,7 +30,7 @@ pub(super) fn write(report: &Results, out: &mut dyn Write) -> io::Result<()> {
     Ok(())
 }
 
-fn finding(object: &Object, Located { finding, location }: &Located) -> Group<'static> {
+fn finding(object: &Object, Located { finding, location, .. }: &Located) -> Group<'static> {
     let level = if finding.severity == Severity::Deny { Level::ERROR } else { Level::WARNING };
     let subject = inert(&format!("{}: {}", object.title(), finding.field));
     let mut group = Group::with_title(level.primary_title(inert(&finding.message)).id(finding.rule.id));

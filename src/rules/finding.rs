@@ -2,10 +2,7 @@
 
 use std::fmt;
 
-use json_patch::{AddOperation, PatchOperation, ReplaceOperation};
-use serde_json::Value;
-
-use super::{Rule, Severity};
+use super::{Fix, Rule, Severity};
 use crate::model::FieldPath;
 use crate::model::view::path::{Identity, Step};
 use crate::model::yaml::Span;
@@ -26,34 +23,6 @@ pub struct Finding {
     pub identity: Identity,
     /// Where the field stands in the document.
     pub(crate) order: u32,
-}
-
-/// The hint as edits that a program can apply.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Fix {
-    pub safety: Safety,
-    /// A JSON Patch of the object.
-    pub edits: Vec<PatchOperation>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Safety {
-    /// What the user meant is certain.
-    Safe,
-    /// It is a guess, such as a near miss.
-    Unsafe,
-}
-
-impl Fix {
-    /// Writes `value` at `field`, whose parent exists.
-    pub fn set(safety: Safety, field: &FieldPath, value: Value) -> Self {
-        let path = field.pointer();
-        let edit = match field.0.last() {
-            Some(Step::Index(_)) => PatchOperation::Replace(ReplaceOperation { path, value }),
-            _ => PatchOperation::Add(AddOperation { path, value }),
-        };
-        Self { safety, edits: vec![edit] }
-    }
 }
 
 impl Finding {

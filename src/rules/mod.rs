@@ -8,6 +8,7 @@ pub mod checks;
 pub mod cluster;
 pub mod example;
 mod finding;
+pub mod fix;
 pub mod job;
 pub mod jobset;
 pub mod kueue;
@@ -24,7 +25,8 @@ mod rule;
 pub mod schema;
 pub mod seen;
 
-pub use finding::{Finding, Fix, Safety};
+pub use finding::Finding;
+pub use fix::{Edit, Fix, Hint, Safety};
 pub use report::{AS_STORED, Exemptions, MAX_FINDINGS, Report};
 pub(crate) use rule::rule;
 pub use rule::{Rule, SITE_PREFIX, Severity, Since};
@@ -35,9 +37,10 @@ use crate::workload::Workload;
 /// What a file of rules needs.
 pub(crate) mod prelude {
     pub(crate) use super::example::{self, Example};
+    pub(crate) use super::fix::*;
     pub(crate) use super::registry::subject;
     pub(crate) use super::seen::Seen;
-    pub(crate) use super::{Report, Safety, rule};
+    pub(crate) use super::{Report, rule};
     pub(crate) use crate::model::wording::*;
     pub(crate) use crate::model::*;
     pub(crate) use crate::workload::{PodGroup, Workload};

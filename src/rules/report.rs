@@ -3,8 +3,10 @@
 use std::fmt::Display;
 use std::ops::{Range, RangeBounds};
 
+use super::fix::{Fixable, respell_value};
 use super::registry::Subject;
-use super::{Finding, Fix, Rule, Safety, Severity, placeholder};
+use super::{Edit, Finding, Fix, Hint, Rule, Severity, placeholder};
+use crate::model::document::Value;
 use crate::model::view::path::Identity;
 use crate::model::wording::{one_line, quoted};
 use crate::model::yaml::Span;
@@ -96,30 +98,24 @@ impl<'a> Report<'a> {
     }
 
     /// A finding at the rule's own severity.
-    pub fn problem<'d>(&mut self, field: impl Field<'d>, message: impl Display, hint: impl Display) {
-        self.add(Severity::Deny, field.node(), &message, &hint, None);
-    }
-
-    /// A [`problem`](Self::problem) that writing `value` in the field would mend.
-    pub fn problem_fixed_by<'d>(
-        &mut self,
-        (safety, value): (Safety, serde_json::Value),
-        field: impl Field<'d>,
-        message: impl Display,
-        hint: impl Display,
-    ) {
-        let fix = Fix::set(safety, &FieldPath::of(field.node(), self.kind.schema()), value);
-        self.add(Severity::Deny, field.node(), &message, &hint, Some(fix));
+    pub fn problem<'d>(&mut self, field: impl Field<'d>, message: impl Display, hint: impl Hint) {
+        self.add(Severity::Deny, field.node(), &message, hint.wording(), hint.attached_fix().cloned());
     }
 
     /// A finding that is likely but not certain, so a warning whatever the rule's severity.
-    pub fn warning<'d>(&mut self, field: impl Field<'d>, message: impl Display, hint: impl Display) {
-        self.add(Severity::Warn, field.node(), &message, &hint, None);
+    pub fn warning<'d>(&mut self, field: impl Field<'d>, message: impl Display, hint: impl Hint) {
+        self.add(Severity::Warn, field.node(), &message, hint.wording(), hint.attached_fix().cloned());
     }
 
     /// A [`problem`](Self::problem) if it is `certain`, or else a [`warning`](Self::warning).
-    pub fn problem_if<'d>(&mut self, certain: bool, field: impl Field<'d>, message: impl Display, hint: impl Display) {
-        self.add(if certain { Severity::Deny } else { Severity::Warn }, field.node(), &message, &hint, None);
+    pub fn problem_if<'d>(&mut self, certain: bool, field: impl Field<'d>, message: impl Display, hint: impl Hint) {
+        self.add(
+            if certain { Severity::Deny } else { Severity::Warn },
+            field.node(),
+            &message,
+            hint.wording(),
+            hint.attached_fix().cloned(),
+        );
     }
 
     /// What would be a problem if the stored object did not have it too. No configuration makes a denial of it.
@@ -131,14 +127,7 @@ impl<'a> Report<'a> {
     }
 
     /// A [`problem_if`](Self::problem_if) at a `span` of the YAML that `field` holds.
-    pub fn problem_within(
-        &mut self,
-        certain: bool,
-        field: Text,
-        span: Span,
-        message: impl Display,
-        hint: impl Display,
-    ) {
+    pub fn problem_within(&mut self, certain: bool, field: Text, span: Span, message: impl Display, hint: impl Hint) {
         let before = self.findings.len();
         self.problem_if(certain, field, message, hint);
         if let Some(finding) = self.findings.get_mut(before) {
@@ -152,7 +141,7 @@ impl<'a> Report<'a> {
         minors: impl RangeBounds<u16>,
         field: impl Field<'d>,
         message: impl Display,
-        hint: impl Display,
+        hint: impl Hint,
     ) {
         match self.target.kubernetes() {
             Some(Version { minor, .. }) if !minors.contains(&minor) => {}
@@ -171,7 +160,12 @@ impl<'a> Report<'a> {
         outcome: &str,
     ) -> bool {
         let Err(flaw) = format.check(name) else { return true };
-        self.problem(field, format_args!("{what} {} {flaw}, so {outcome}", quoted(name)), format.advice(name));
+        let hint = match field.node() {
+            node if node.key() == name => format.advice(name).unsafe_fix(format.respell(name).map(Edit::Rename)),
+            node if matches!(node.value(), Value::String(text) if text == name) => respell_value(format, name),
+            _ => format.advice(name).no_fix(),
+        };
+        self.problem(field, format_args!("{what} {} {flaw}, so {outcome}", quoted(name)), hint);
         false
     }
 

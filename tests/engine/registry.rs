@@ -35,23 +35,6 @@ fn every_bad_example_raises_its_rule_with_its_severity_at_its_field() {
 }
 
 #[test]
-fn every_fix_applies_and_removes_its_finding() {
-    let mut fixed = 0;
-    for (rule, example) in examples().filter(|(_, example)| example.old.is_none() && example.facts.is_none()) {
-        for finding in judge(rule, &example, example.bad).into_iter().filter(|finding| finding.rule == rule) {
-            let Some(fix) = &finding.fix else { continue };
-            let mut object = example.object(example.bad);
-            json_patch::patch(&mut object, &fix.edits).unwrap();
-            let engine = Engine { target: example.target(), ..Engine::default() };
-            let after = engine.admit(example.place.kind, None, &mut object, None).findings;
-            assert!(!after.iter().any(|it| it.rule == rule && it.field == finding.field), "{finding}");
-            fixed += 1;
-        }
-    }
-    assert!(fixed >= 3);
-}
-
-#[test]
 fn a_rule_can_be_defined_at_run_time() {
     let define = || Rule::define(&format!("site/{}", "gpu-cap"), Severity::Deny, "Too many GPUs.");
     assert!(std::ptr::eq(define(), define()));

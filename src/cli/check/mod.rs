@@ -1,6 +1,7 @@
 //! `anteroom check`.
 
 mod facts;
+mod fixing;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use anyhow::{Context, bail};
 use clap::ValueHint;
 
 use self::facts::fatal;
+use self::fixing::{FixArgs, Fixer};
 use super::connection::ConnectionArgs;
 use super::inputs::{self, InputArgs};
 use super::judging::JudgingArgs;
@@ -42,6 +44,9 @@ pub struct Args {
 
     #[command(flatten)]
     inputs: InputArgs,
+
+    #[command(flatten)]
+    fixes: FixArgs,
 
     #[command(flatten)]
     judging: JudgingArgs,
@@ -98,14 +103,19 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         store(path, &selection, &mut judge).context("--old")?;
     }
 
-    let (mut results, mut stored) = (Results::default(), Vec::new());
+    let (mut results, mut stored, mut fixer) = (Results::default(), Vec::new(), Fixer::new(&args.fixes));
     for input in read.into_iter().chain(unread) {
-        if let Some(source) = results.count_unless_manifests(input) {
+        if let Some(source) = results.count_unless_manifests(input)
+            && let Some(source) = fixer.mend(source, &judge, &mut results)?
+        {
             check(&source, &judge, &mut results, args.print_stored.then_some(&mut stored))?;
         }
     }
 
-    if args.print_stored {
+    if let Some(status) = fixer.conclude(&results)? {
+        return Ok(status);
+    }
+    if args.print_stored || fixer.output.is_some() {
         print(anstream::stdout(), |out| out.write_all(&stored))?;
         print(anstream::stderr(), |out| write(&results, args.output, out))?;
     } else {

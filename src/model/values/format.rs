@@ -90,7 +90,7 @@ impl Format {
         }
     }
 
-    fn respell(self, name: &str) -> Option<String> {
+    pub fn respell(self, name: &str) -> Option<String> {
         let respell_with = |keep: fn(char) -> bool, name: &str| {
             let words: Vec<_> = name.split(|character| !keep(character)).filter(|word| !word.is_empty()).collect();
             words.join("-").trim_matches(['-', '_', '.']).to_owned()

@@ -51,9 +51,11 @@ impl Cidr {
         if range.is_none() {
             let hint = match parse_ip(text) {
                 Some(address) => {
-                    format!("write \"{address}/{}\" for one address", if address.is_ipv4() { 32 } else { 128 })
+                    let range = format!("{address}/{}", if address.is_ipv4() { 32 } else { 128 });
+                    let edit = (field == text).then(|| Edit::set(&*range));
+                    format!("write \"{range}\" for one address").unsafe_fix(edit)
                 }
-                None => "write one such as 10.0.0.0/8".to_owned(),
+                None => "write one such as 10.0.0.0/8".no_fix(),
             };
             report.problem(field, format_args!("{field} is no address range in CIDR form, so {outcome}"), hint);
         }

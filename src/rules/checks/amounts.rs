@@ -16,11 +16,11 @@ pub fn written<'a>(field: Amount<'a>) -> &'a str {
 }
 
 /// The hint for a `text` that is no quantity.
-pub fn respelt(text: &str) -> String {
+pub fn respelt(text: &str) -> Advice {
     let unit = text.trim().trim_start_matches(|character: char| character.is_ascii_digit() || character == '.');
     let number = text.trim().strip_suffix(unit).unwrap_or_default();
     let prefix = unit.trim().to_ascii_uppercase();
     let guess = format!("{number}{}i", prefix.trim_end_matches('B').trim_end_matches('I'));
     let guess = Some(guess.as_str()).filter(|guess| guess.parse::<Quantity>().is_ok());
-    suggest(guess, "write a number with an optional suffix, such as 2, 500m or 8Gi")
+    suggest_value(guess, "write a number with an optional suffix, such as 2, 500m or 8Gi")
 }

@@ -14,7 +14,7 @@ pub fn port_reference(field: IntOrText, outcome: &str, report: &mut Report) -> b
     if let Ok(number) = name.parse::<u16>() {
         let message =
             format_args!("a port in quotes is a name, and no port can be named {}, so {outcome}", quoted(name));
-        report.problem(field, message, format_args!("write {number} without quotes"));
+        report.problem(field, message, format!("write {number} without quotes").safe_fix(Edit::set(number)));
         return false;
     }
     report.require_format(field, "the port name", name, Format::PortName, outcome)

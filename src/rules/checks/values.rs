@@ -84,10 +84,7 @@ pub fn required_one_of(field: Text, allowed: &[&str], outcome: &str, report: &mu
     let hint = fmt::from_fn(|formatter| pick_one(value, allowed.iter().copied()).fmt(formatter));
     if required(field, &hint, outcome, report) {
         let message = format_args!("{field} is not a valid {}, so {outcome}", key_of(field));
-        match closest(value, allowed.iter().copied()) {
-            Some(near) => report.problem_fixed_by((Safety::Unsafe, near.into()), field, message, hint),
-            None => report.problem(field, message, hint),
-        }
+        report.problem(field, message, pick_value(value, allowed.iter().copied()));
     }
     false
 }

@@ -33,7 +33,7 @@ impl Referent<'_> {
             |name: &str| !name.is_empty() && !objects.contains_key(name) && Format::Subdomain.accepts(name);
         for field in fields.into_iter().filter(|field| is_missing(field.as_str())) {
             let near = closest(field.as_str(), objects.keys().map(Box::as_ref));
-            let hint = suggest(near, "create it, or name one that exists");
+            let hint = suggest_value(near, "create it, or name one that exists");
             report.problem(field, format_args!("{place} has no {kind} {field}, so {outcome}"), hint);
         }
     }

@@ -110,7 +110,7 @@ fn exit_codes(job: &Job, report: &mut Report) {
             && !containers.clone().any(|container| name == container)
         {
             let message = format_args!("the Pod has no container {name}, so {NO_JOB}");
-            report.problem(name, message, pick_one(name.as_str(), containers.clone()));
+            report.problem(name, message, pick_value(name.as_str(), containers.clone()));
         }
     }
 }
@@ -127,7 +127,7 @@ fn code_values(codes: OnExitCodes, report: &mut Report) {
     if !numbers.clone().is_sorted_by(|one, next| one < next) {
         let sorted = Vec::from_iter(numbers.collect::<std::collections::BTreeSet<_>>());
         let message = format_args!("the exit codes are out of order or repeated, so {NO_JOB}");
-        report.problem(values, message, format_args!("write {sorted:?}"));
+        report.problem(values, message, format!("write {sorted:?}").safe_fix(Edit::set(sorted)));
     }
 }
 

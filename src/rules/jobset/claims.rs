@@ -203,7 +203,8 @@ fn volume_name(set: &JobSet, report: &mut Report) {
         let certain = in_jobs.get_or_insert_with(|| mounted(set, 1)).contains(&name.as_str());
         let message =
             format_args!("{name} has a dot, which a volume's name may not, so Jobs that mount it would be refused");
-        report.problem_if(certain, name, message, Format::Label.advice(name.as_str()));
+        let hint = format!("{}, here and in its mounts", Format::Label.advice(name.as_str()));
+        report.problem_if(certain, name, message, hint);
     }
 }
 

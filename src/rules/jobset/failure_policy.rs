@@ -40,8 +40,8 @@ fn name(set: &JobSet, report: &mut Report) {
     for field in rules(set).iter().map(FailureRule::name) {
         let Some(name) = field.non_empty().filter(|name| !is_valid(name)) else { continue };
         let hint = match name.replace(['-', ' ', '.'], "_") {
-            respelt if is_valid(&respelt) => format!("write {}", quoted(&respelt)),
-            _ => format!("use up to {MAX_RULE_NAME} letters, digits and \"_\", starting with a letter"),
+            respelt if is_valid(&respelt) => write_value(Safety::Unsafe, &respelt),
+            _ => format!("use up to {MAX_RULE_NAME} letters, digits and \"_\", starting with a letter").no_fix(),
         };
         report.problem(
             field,
@@ -104,7 +104,7 @@ fn reasons(set: &JobSet, report: &mut Report) {
     for reason in rules(set).iter().flat_map(FailureRule::on_job_failure_reasons) {
         if !REASONS.contains(&reason.as_str()) {
             let message = format_args!("no Job fails with the reason {reason}, so the rule could never match it");
-            report.problem(reason, message, pick_one(reason.as_str(), REASONS));
+            report.problem(reason, message, pick_value(reason.as_str(), REASONS));
         }
     }
 }

@@ -67,7 +67,11 @@ rule! {
 fn backoff_limit(entry: &JobEntry, report: &mut Report) {
     if is_in_use(entry, report) && entry.job.backoff_limit().get() != Some(i32::MAX.into()) {
         let message = "restarts in place count against the backoff limit, so the Job would fail instead of restarting";
-        report.problem(entry.job.backoff_limit(), message, format_args!("set backoffLimit to {}", i32::MAX));
+        report.problem(
+            entry.job.backoff_limit(),
+            message,
+            format!("set backoffLimit to {}", i32::MAX).unsafe_fix(Edit::set(i32::MAX)),
+        );
     }
 }
 
@@ -84,7 +88,11 @@ rule! {
 fn replacement_policy(entry: &JobEntry, report: &mut Report) {
     if is_in_use(entry, report) && entry.job.pod_replacement_policy() != "Failed" {
         let message = "a Pod and its replacement could run at once, which restarts in place cannot keep in step";
-        report.problem(entry.job.pod_replacement_policy(), message, "set podReplacementPolicy to Failed");
+        report.problem(
+            entry.job.pod_replacement_policy(),
+            message,
+            "set podReplacementPolicy to Failed".unsafe_fix(Edit::set("Failed")),
+        );
     }
 }
 

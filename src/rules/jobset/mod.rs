@@ -101,8 +101,8 @@ impl<'a> JobSet<'a> {
             return;
         }
         let hint = match self.entry_names.sample() {
-            [] => "add it to replicatedJobs".to_owned(),
-            names => pick_one(field.as_str(), names.iter().copied()),
+            [] => "add it to replicatedJobs".no_fix(),
+            names => pick_value(field.as_str(), names.iter().copied()),
         };
         report.problem(field, format_args!("no replicated job is named {field}, so {outcome}"), hint);
     }

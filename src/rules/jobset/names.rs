@@ -42,8 +42,16 @@ fn job_name_prefix(set: &JobSet, report: &mut Report) {
         _ => report.problem(
             field,
             format_args!("the name {name} {flaw}, and every Job's name starts with it, so no Job can be made"),
-            Format::LetterLabel.advice(set.name),
+            respell_name(set),
         ),
+    }
+}
+
+/// A name that is yet to be generated is not written anywhere.
+fn respell_name(set: &JobSet) -> Advice {
+    match set.metadata.name().non_empty() {
+        Some(name) => respell_value(Format::LetterLabel, name),
+        None => Format::LetterLabel.advice(set.name).no_fix(),
     }
 }
 
@@ -51,8 +59,8 @@ fn job_name(entry: &JobEntry, report: &mut Report) {
     let Err(flaw) = Format::LetterLabel.check(&entry.job_name) else { return };
     let hint = match flaw {
         _ if prefix_flaw(entry.set).is_some() && Format::Label.accepts(entry.name.as_str()) => return,
-        Flaw::TooLong { length, limit } => shorten_by(pod_name_excess(entry).unwrap_or(length - limit)),
-        _ => Format::Label.advice(entry.name.as_str()),
+        Flaw::TooLong { length, limit } => shorten_by(pod_name_excess(entry).unwrap_or(length - limit)).no_fix(),
+        _ => respell_value(Format::Label, entry.name.as_str()),
     };
     report.problem(
         entry.name,
@@ -111,7 +119,7 @@ fn replicated_job_name(entry: &JobEntry, report: &mut Report) {
         _ => return,
     };
     let message = format_args!("the name {} {flaw}, so {outcome}", entry.name);
-    report.problem_if(entry.makes_jobs(), entry.name, message, Format::Label.advice(entry.name.as_str()));
+    report.problem_if(entry.makes_jobs(), entry.name, message, respell_value(Format::Label, entry.name.as_str()));
 }
 
 rule! {
@@ -164,7 +172,7 @@ fn service_name(set: &JobSet, report: &mut Report) {
     }
     let Err(flaw) = Format::LetterLabel.check(set.name) else { return };
     let message = format_args!("the name {} {flaw}, so its Service would be refused", quoted(set.name));
-    let hint = Format::LetterLabel.advice(set.name);
+    let hint = respell_name(set);
     if Format::Label.accepts(set.name) {
         report.problem_on_kubernetes(..36, set.metadata.name(), message, hint);
     } else {

@@ -90,7 +90,8 @@ fn job_ttl(set: &JobSet, report: &mut Report) {
     for entry in entries.iter().filter(has_ttl).filter(|entry| !(one_is_enough && counts(entry.name().as_str()))) {
         let message = "a Job that finishes before the others is deleted after this time, and then run again";
         let ttl = entry.template().spec().ttl_seconds_after_finished();
-        report.problem(ttl, message, "move it to the JobSet's spec.ttlSecondsAfterFinished");
+        let to_jobset = Edit::Move { up: 4, down: Vec::new() };
+        report.problem(ttl, message, "move it to the JobSet's spec.ttlSecondsAfterFinished".unsafe_fix(to_jobset));
     }
 }
 

@@ -117,10 +117,11 @@ fn priority_class(queued: &Queued, report: &mut Report) {
         && !queued.is_admitted
     {
         let hint = match facts.priority_classes.get(CLUSTER_WIDE, field.as_str()) {
-            Some(_) => "that is a PriorityClass, which goes in a Pod's priorityClassName".to_owned(),
-            None => {
-                suggest(closest(field.as_str(), classes.keys().map(Box::as_ref)), "create it, or name one that exists")
-            }
+            Some(_) => "that is a PriorityClass, which goes in a Pod's priorityClassName".no_fix(),
+            None => suggest_value(
+                closest(field.as_str(), classes.keys().map(Box::as_ref)),
+                "create it, or name one that exists",
+            ),
         };
         report.problem(
             field,

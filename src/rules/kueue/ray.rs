@@ -144,6 +144,6 @@ fn start_params(AsWritten(queued): &AsWritten, report: &mut Report) {
     });
     for field in params.filter(|params| !params.is_set()) {
         let message = "Kueue's webhook turns missing rayStartParams into a null, which the API server refuses";
-        report.problem(field, message, "write rayStartParams: {}");
+        report.problem(field, message, "write rayStartParams: {}".safe_fix(Edit::Set(serde_json::json!({}))));
     }
 }

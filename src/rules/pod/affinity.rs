@@ -65,7 +65,7 @@ fn node_term(term: NodeSelectorTerm, is_required: bool, report: &mut Report) {
 fn node_label_value(value: Text, report: &mut Report) {
     if let Err(flaw) = Format::LabelValue.check(value.as_str()) {
         let message = format_args!("the label value {value} {flaw}, so from Kubernetes 1.33 on {NO_POD}");
-        report.problem_on_kubernetes(33.., value, message, Format::LabelValue.advice(value.as_str()));
+        report.problem_on_kubernetes(33.., value, message, respell_value(Format::LabelValue, value.as_str()));
     }
 }
 

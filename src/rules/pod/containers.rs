@@ -111,7 +111,7 @@ fn image_whitespace(scope: &ContainerScope, report: &mut Report) {
         let message = format_args!("the image {image} has white space around it, so {NO_POD}");
         match trimmed {
             "" => report.problem(image, message, "name an image"),
-            _ => report.problem(image, message, format_args!("write {}", quoted(trimmed))),
+            _ => report.problem(image, message, write_value(Safety::Safe, trimmed)),
         }
     }
 }

@@ -77,7 +77,7 @@ fn container_uses(pod: &PodGroup, claims: List<ResourceClaim>, declared: &Seen<&
                 "keep only one",
             );
         } else if !declared.contains(&name.as_str()) {
-            let hint = suggest(
+            let hint = suggest_value(
                 closest(name.as_str(), declared.sample().iter().copied()),
                 "declare it there, with a resourceClaimTemplateName",
             );

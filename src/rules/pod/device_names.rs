@@ -39,7 +39,7 @@ fn misspelt(pod: &PodGroup, report: &mut Report) {
             && !report.facts().nodes.iter().any(|shape| shape.allocatable.get(name).is_some())
         {
             let message = format_args!("no known device plugin offers {}, so the Pod would stay Pending", quoted(name));
-            report.problem(field, message, did_you_mean(meant));
+            report.problem(field, message, suggest_key(Some(meant), ""));
         }
     }
 }

@@ -79,7 +79,12 @@ fn address(field: Text, report: &mut Report) {
         },
     };
     let message = format_args!("{field} is an ambiguous way to write an address, so from Kubernetes 1.36 on {NO_POD}");
-    report.problem_on_kubernetes(36.., field, message, format_args!("write {meant}"));
+    report.problem_on_kubernetes(
+        36..,
+        field,
+        message,
+        format!("write {meant}").unsafe_fix(Edit::set(meant.to_string())),
+    );
 }
 
 fn without_leading_zeros(address: &str) -> String {

@@ -54,18 +54,20 @@ pub fn field_ref(selector: ObjectFieldSelector, place: Place, outcome: &str, rep
     }
 }
 
-fn field_advice(path: &str, known: &[&str]) -> String {
+fn field_advice(path: &str, known: &[&str]) -> Advice {
     for map in ["metadata.labels", "metadata.annotations"] {
         match path.strip_prefix(map).map(|rest| rest.trim_matches(['[', ']', '\'', '"', '.', ' '])) {
-            Some("") => return format!("pick one with {map}['key'], or use a downwardAPI volume for all"),
-            Some(key) => return format!("write {map}['{}']", escaped(key)),
+            Some("") => return format!("pick one with {map}['key'], or use a downwardAPI volume for all").no_fix(),
+            Some(key) => {
+                return format!("write {map}['{}']", escaped(key)).unsafe_fix(Edit::set(format!("{map}['{key}']")));
+            }
             None => {}
         }
     }
     if VARIABLE_FIELDS.contains(&path) {
-        return "read it through an environment variable instead".to_owned();
+        return "read it through an environment variable instead".no_fix();
     }
-    pick_one(path, known.iter().copied())
+    pick_value(path, known.iter().copied())
 }
 
 pub fn resource_ref(selector: ResourceFieldSelector, place: Place, outcome: &str, report: &mut Report) {
@@ -82,9 +84,9 @@ pub fn resource_ref(selector: ResourceFieldSelector, place: Place, outcome: &str
         _ if !required(field, "name a resource such as limits.cpu", outcome, report) => {}
         resource => {
             let hint = match resource {
-                Some(device) if device.contains('/') => "write the number of devices out as a plain value".to_owned(),
-                _ if matches!(name, "cpu" | "memory") => format!("write limits.{name} or requests.{name}"),
-                _ => pick_one(name, RESOURCES),
+                Some(device) if device.contains('/') => "write the number of devices out as a plain value".no_fix(),
+                _ if matches!(name, "cpu" | "memory") => format!("write limits.{name} or requests.{name}").no_fix(),
+                _ => pick_value(name, RESOURCES),
             };
             report.problem(field, format_args!("a container cannot read {field}, so {outcome}"), hint);
         }

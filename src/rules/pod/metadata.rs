@@ -101,7 +101,8 @@ fn app_armor(pod: &PodGroup, name: &str, container: Option<Container>, value: Te
     if container.is_none() && !pod.added_containers().any(|added| added.name == name) {
         let message = format_args!("this AppArmor profile is for {}, which is no container, so {NO_POD}", quoted(name));
         let names = pod.written_containers().take(32).map(|container| container.name().as_str());
-        return report.problem(value, message, pick_one(name, names));
+        let key = |near| format!("{}{near}", value.node().key().strip_suffix(name).unwrap_or_default());
+        return report.problem(value, message, pick_with(name, names, |near| Some(Edit::Rename(key(near)))));
     }
     if !value.is_empty() && profile_type(value.as_str()).is_none() {
         return unknown_profile(value, report);

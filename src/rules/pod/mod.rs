@@ -42,7 +42,7 @@ fn repairable<'d>(
     field: impl Field<'d>,
     problem: impl Display,
     repair: &str,
-    hint: impl Display,
+    hint: impl Hint,
     report: &mut Report<'_>,
 ) {
     if is_final {

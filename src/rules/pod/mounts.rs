@@ -1,7 +1,5 @@
 //! How containers use volumes: as mounts, or as block devices.
 
-use std::fmt::{self, Display};
-
 use super::subjects::{ContainerScope, Mount};
 use super::{NO_POD, repairable};
 use crate::model::kinds::VolumeMount;
@@ -55,21 +53,13 @@ fn unknown_volume(name: Text, pod: &PodGroup, report: &mut Report) {
     // A volume that the operator adds is offered only as a near miss.
     let written = pod.spec.volumes().iter().take(64).map(|volume| volume.name().as_str()).filter(|it| !it.is_empty());
     let is_related = |volume: &&str| volume.starts_with(name.as_str()) || name.as_str().starts_with(volume);
-    let hint = fmt::from_fn(|formatter| {
-        match closest(name.as_str(), volumes.clone()).or_else(|| volumes.clone().find(is_related)) {
-            Some(near) => did_you_mean(near).fmt(formatter),
-            None if written.clone().next().is_none() => "add it to the Pod's volumes".fmt(formatter),
-            None => write!(formatter, "add it to volumes, or use {}", alternatives(written.clone().map(quoted))),
-        }
-    });
-    repairable(
-        pod.is_made_by_job(),
-        name,
-        format_args!("the Pod has no volume {name}"),
-        "a webhook adds it",
-        hint,
-        report,
-    );
+    let hint = match closest(name.as_str(), volumes.clone()).or_else(|| volumes.clone().find(is_related)) {
+        Some(near) => suggest_value(Some(near), ""),
+        None if written.clone().next().is_none() => "add it to the Pod's volumes".no_fix(),
+        None => format!("add it to volumes, or use {}", alternatives(written.clone().map(quoted))).no_fix(),
+    };
+    let problem = format_args!("the Pod has no volume {name}");
+    repairable(pod.is_made_by_job(), name, problem, "a webhook adds it", hint, report);
 }
 
 rule! {

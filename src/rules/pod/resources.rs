@@ -221,7 +221,11 @@ fn is_tiny(bytes: Quantity) -> bool {
 fn millibytes(field: Amount, bytes: Quantity, outcome: &str, report: &mut Report) {
     if is_tiny(bytes) && written(field).ends_with('m') {
         let message = format_args!("{field} counts thousandths of a byte, not megabytes, so {outcome}");
-        report.problem(field, message, format_args!("write {}Mi", bytes.millis()));
+        report.problem(
+            field,
+            message,
+            format!("write {}Mi", bytes.millis()).unsafe_fix(Edit::set(format!("{}Mi", bytes.millis()))),
+        );
     }
 }
 
@@ -251,7 +255,7 @@ fn name(resource: &Resource, report: &mut Report) {
     }
 }
 
-fn name_advice(name: &str) -> String {
+fn name_advice(name: &str) -> Advice {
     let common = ["cpu", "memory", "ephemeral-storage", "nvidia.com/gpu", "amd.com/gpu", "google.com/tpu"];
     let near = match name.to_ascii_lowercase().as_str() {
         "gpu" | "gpus" => Some("nvidia.com/gpu"),
@@ -260,7 +264,7 @@ fn name_advice(name: &str) -> String {
         "storage" | "disk" => Some("ephemeral-storage"),
         _ => name.strip_prefix("requests.").or_else(|| closest(name, common)),
     };
-    suggest(near, "use cpu, memory, ephemeral-storage, hugepages-<size> or a name such as nvidia.com/gpu")
+    suggest_key(near, "use cpu, memory, ephemeral-storage, hugepages-<size> or a name such as nvidia.com/gpu")
 }
 
 rule! {

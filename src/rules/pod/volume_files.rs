@@ -38,8 +38,8 @@ fn keyed_file(item: KeyToPath, report: &mut Report) {
 fn mode(field: Int, report: &mut Report) {
     let Some(mode) = field.get().filter(|mode| !(0..=0o777).contains(mode)) else { return };
     let hint = match i64::from_str_radix(&mode.to_string(), 8) {
-        Ok(meant @ 0..=0o777) => format!("write 0{mode} in YAML, or {meant} in JSON"),
-        _ => "use 0 to 0777 in YAML, or 0 to 511 in JSON".to_owned(),
+        Ok(meant @ 0..=0o777) => format!("write 0{mode} in YAML, or {meant} in JSON").unsafe_fix(Edit::set(meant)),
+        _ => "use 0 to 0777 in YAML, or 0 to 511 in JSON".no_fix(),
     };
     report.problem(field, format_args!("the decimal number {mode} is no file mode, so {NO_POD}"), hint);
 }

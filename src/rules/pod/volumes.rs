@@ -111,7 +111,7 @@ fn values(&VolumeSource { volume, kind }: &VolumeSource, report: &mut Report) {
         "nfs" => {
             let path = volume.nfs().path();
             if let Some(relative) = path.non_empty().filter(|path| !path.starts_with('/')) {
-                let hint = format_args!("write \"/{}\"", escaped(relative));
+                let hint = write_value(Safety::Unsafe, &format!("/{relative}"));
                 report.problem(path, format_args!("the NFS path {path} is not absolute, so {NO_POD}"), hint);
             }
         }

@@ -183,7 +183,7 @@ fn v2_restart_policy(&AnyGroup { cluster, group }: &AnyGroup, report: &mut Repor
         && let Some(policy) = group.restarting_policy()
     {
         let problem = format_args!("autoscaler v2 does not allow the restartPolicy {policy}");
-        refuse(policy, problem, "write Never, or leave it out", report);
+        refuse(policy, problem, "write Never, or leave it out".unsafe_fix(Edit::set("Never")), report);
     }
 }
 
@@ -206,7 +206,7 @@ fn v1_restart_policy(&RayNode { cluster, group, .. }: &RayNode, report: &mut Rep
         && cluster.spec.autoscaler_options().version() == "v1"
     {
         let message = format_args!("with the restartPolicy {policy}, a worker that the autoscaler stops may come back");
-        report.problem(policy, message, "write Never");
+        report.problem(policy, message, "write Never".unsafe_fix(Edit::set("Never")));
     }
 }
 
@@ -257,7 +257,7 @@ fn mounts(node @ &RayNode { pod, .. }: &RayNode, report: &mut Report) {
     let volumes: Seen<&str> = pod.volume_names().collect();
     for name in mounts.iter().map(|mount| mount.name()) {
         if !volumes.contains(&name.as_str()) {
-            let hint = suggest(
+            let hint = suggest_value(
                 closest(name.as_str(), volumes.sample().iter().copied()),
                 "declare it in headGroupSpec.template.spec.volumes",
             );

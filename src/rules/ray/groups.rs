@@ -57,7 +57,7 @@ fn invalid_name(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
     let name = field.as_str();
     if let Err(flaw) = Format::LabelValue.check(name) {
         let message = format_args!("the group name {field} {flaw}, so {NO_POD}");
-        return report.problem(field, message, Format::Label.advice(name));
+        return report.problem(field, message, respell_value(Format::Label, name));
     }
     let in_pod_name = &name[..name.len().min(POD_NAME_PREFIX.saturating_sub(cluster.name_length + 1))];
     let is_misplaced = |pair: &[u8]| matches!(pair, [b'.', b'.' | b'-'] | [b'-', b'.']);
@@ -65,7 +65,7 @@ fn invalid_name(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
     if has_stray_dot || in_pod_name.bytes().any(|byte| byte == b'_') {
         let stray = if has_stray_dot { "a dot next to another dot or a hyphen" } else { "an underscore" };
         let message = format_args!("the group name {field} puts {stray} in the name of its Pods, so {NO_POD}");
-        return report.problem(field, message, Format::Label.advice(name));
+        return report.problem(field, message, respell_value(Format::Label, name));
     }
     let (target, gate) = (report.target(), Gate::RayMultiHostIndexing);
     if !(1..=57).contains(&name.len()) && spec.num_of_hosts().or(1) > 1 && target.is_on(gate) {

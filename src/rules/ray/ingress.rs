@@ -33,7 +33,7 @@ fn invalid(&Ingress { cluster, options }: &Ingress, report: &mut Report) {
         // On OpenShift KubeRay makes a Route instead, which has no class.
         if let Err(flaw) = Format::Subdomain.check(class.as_str()) {
             let message = format_args!("the IngressClass name {class} {flaw}, so {NO_INGRESS}");
-            report.warning(class, message, Format::Subdomain.advice(class.as_str()));
+            report.warning(class, message, respell_value(Format::Subdomain, class.as_str()));
         }
     }
     let name = options.host();
@@ -63,7 +63,7 @@ fn path(options: IngressOptions, report: &mut Report) {
     let Some(path) = field.non_empty() else { return };
     if !path.starts_with('/') {
         let message = format_args!("the path {field} does not start with a slash, so {NO_INGRESS}");
-        return report.problem(field, message, format_args!("write {}", quoted(&format!("/{path}"))));
+        return report.problem(field, message, write_value(Safety::Safe, &format!("/{path}")));
     }
     let inside = ["//", "/./", "/../", "%2f", "%2F"].into_iter().find(|sequence| path.contains(sequence));
     let stray = inside.or_else(|| ["/..", "/."].into_iter().find(|end| path.ends_with(end)));

@@ -51,7 +51,7 @@ pub(super) fn check_update(workload: &Workload<'_>, report: &mut Report<'_>) {
 }
 
 /// Reports something that KubeRay's own validation refuses.
-pub(super) fn refuse<'d>(field: impl Field<'d>, problem: impl Display, hint: impl Display, report: &mut Report<'_>) {
+pub(super) fn refuse<'d>(field: impl Field<'d>, problem: impl Display, hint: impl Hint, report: &mut Report<'_>) {
     report.problem(field, format_args!("{problem}, so {IGNORED}"), hint);
 }
 
@@ -60,7 +60,7 @@ pub(super) fn refuse_since<'d>(
     release: Release,
     field: impl Field<'d>,
     problem: impl Display,
-    hint: impl Display,
+    hint: impl Hint,
     report: &mut Report<'_>,
 ) {
     if report.target().has(release) {

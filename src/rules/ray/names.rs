@@ -53,5 +53,5 @@ pub fn format(kind: Kind, workload: &Workload, report: &mut Report) {
     };
     let field = source(workload);
     let message = format_args!("the name {field} {flaw}, so KubeRay cannot name Services after it and runs nothing");
-    report.problem(field, message, Format::LetterLabel.advice(field.as_str()));
+    report.problem(field, message, respell_value(Format::LetterLabel, field.as_str()));
 }

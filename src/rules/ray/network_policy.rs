@@ -107,8 +107,8 @@ fn unknown_group(policy: &NetworkPolicy, report: &mut Report) {
     for name in policy.options.worker_groups().iter().map(|group| group.group_name()) {
         if !groups.contains(&name.as_str()) {
             let hint = match groups.sample() {
-                [] => "remove this entry".to_owned(),
-                known => pick_one(name.as_str(), known.iter().copied()),
+                [] => "remove this entry".no_fix(),
+                known => pick_value(name.as_str(), known.iter().copied()),
             };
             refuse(name, format_args!("no worker group is named {name}"), hint, report);
         }

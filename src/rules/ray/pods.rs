@@ -11,7 +11,7 @@ use crate::workload::ray::{COLLECTOR, WAIT_FOR_GCS};
 rule! {
     /// A worker group inside a RayJob, RayCronJob or RayService has no image.
     ///
-    /// Anteroom gives it the head's when KubeRay creates the RayCluster. Without anteroom its Pods are refused.
+    /// Anteroom gives it the head's, at the latest when KubeRay creates the RayCluster. Without anteroom its Pods are refused.
     Warn "ray/worker-image-inherited",
     checks: [RayNode => inherited_image],
     example: Example::at(example::Place::new(Kind::RayJob, "spec.rayClusterSpec.workerGroupSpecs[0].template.spec"))

@@ -82,7 +82,8 @@ fn declared_mismatch(node: &RayNode, report: &mut Report) {
             return;
         }
         let message = format_args!("the {name} port is {number} but Ray listens on {actual}, so nothing answers there");
-        let hint = format_args!("write {actual}, or set {flag}: \"{number}\" in rayStartParams");
+        let hint =
+            format!("write {actual}, or set {flag}: \"{number}\" in rayStartParams").unsafe_fix(Edit::set(actual));
         report.problem(port.container_port(), message, hint);
     }
 }

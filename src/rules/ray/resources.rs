@@ -75,7 +75,7 @@ fn quantities(node: &RayNode, report: &mut Report) {
         && amount < (1 << 20).into()
     {
         let message = format_args!("{field} is in thousandths of a byte, so Ray takes the node to have no memory");
-        report.problem(field, message, format_args!("write {}", quoted(&format!("{number}Mi"))));
+        report.problem(field, message, write_value(Safety::Unsafe, &format!("{number}Mi")));
     }
     let also = if node.cluster.autoscaling { " and the autoscaler may exit" } else { "" };
     for (_, amount) in node.group.resources.iter() {

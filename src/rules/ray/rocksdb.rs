@@ -148,7 +148,7 @@ fn storage(&RocksDb { cluster, options }: &RocksDb, report: &mut Report) {
         // The API server takes any name in a Pod's volume.
         if let Err(flaw) = Format::Subdomain.check(name) {
             let message = format_args!("the claim name {} {flaw}, so the head waits for it forever", quoted(name));
-            report.warning(storage.claim_name(), message, Format::Subdomain.advice(name));
+            report.warning(storage.claim_name(), message, respell_value(Format::Subdomain, name));
         }
         return;
     }

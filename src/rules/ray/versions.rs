@@ -85,7 +85,11 @@ fn stated_version(cluster: &Cluster, report: &mut Report) {
         "chooses probes and allows features for the wrong release"
     };
     let message = format_args!("rayVersion is {stated} but the head's image has Ray {actual}, so KubeRay {outcome}");
-    report.problem(field, message, format_args!("write \"{actual}\", or change the images"));
+    report.problem(
+        field,
+        message,
+        format!("write \"{actual}\", or change the images").unsafe_fix(Edit::set(actual.to_string())),
+    );
 }
 
 rule! {

@@ -13,6 +13,7 @@ const MAX_FINDINGS: usize = 50;
 
 pub struct YamlText<'a> {
     pub field: Text<'a>,
+    pub may_have_aliases: bool,
     parsed: Result<yaml::Node, yaml::Error>,
     line_ends: OnceCell<Vec<usize>>,
     certain: Cell<usize>,
@@ -32,7 +33,15 @@ pub struct Setting<'t> {
 impl<'a> YamlText<'a> {
     pub fn parse(field: Text<'a>) -> Self {
         let parsed = yaml::embedded(field.as_str());
-        Self { field, parsed, line_ends: OnceCell::new(), certain: Cell::new(0), uncertain: Cell::new(0) }
+        let may_have_aliases = field.as_str().contains('&') && field.as_str().contains('*');
+        Self {
+            field,
+            may_have_aliases,
+            parsed,
+            line_ends: OnceCell::new(),
+            certain: Cell::new(0),
+            uncertain: Cell::new(0),
+        }
     }
 
     /// `None` unless the text is a mapping, or empty.
@@ -68,7 +77,7 @@ impl<'a> YamlText<'a> {
     }
 
     /// Reports "line 7: `path` `predicate`". Only what is `certain` can be a denial.
-    pub fn report(&self, certain: bool, at: Setting, predicate: impl Display, hint: impl Display, report: &mut Report) {
+    pub fn report(&self, certain: bool, at: Setting, predicate: impl Display, hint: impl Hint, report: &mut Report) {
         let count = if certain { &self.certain } else { &self.uncertain };
         if count.replace(count.get() + 1) >= MAX_FINDINGS {
             return;
@@ -165,6 +174,24 @@ impl<'t> Setting<'t> {
         }
     }
 
+    /// Puts quotes around a number or a boolean.
+    pub fn quote(self) -> Option<Edit> {
+        let is_bare = matches!(self.node.data, Data::Bool(_) | Data::Number(_)) && self.node.alias.is_none();
+        is_bare.then_some(Edit::QuotePart(self.node.span))
+    }
+
+    /// Writes `yaml` in the place of a string.
+    pub fn replace(self, yaml: &str) -> Option<Edit> {
+        let is_on_one_line = inside_quotes(self.node.span, self.as_str()?).is_some() && self.node.alias.is_none();
+        is_on_one_line.then(|| Edit::SetPart(self.node.span, yaml.to_owned()))
+    }
+
+    /// Gives this entry of `mapping` another key, unless that is taken.
+    pub fn rename(self, mapping: Self, key: &str) -> Option<Edit> {
+        let span = inside_quotes(self.at, self.key).filter(|_| mapping.get(key).is_none())?;
+        Some(Edit::SetPart(span, key.to_owned()))
+    }
+
     /// What the value is, for a message.
     pub fn kind(self) -> &'static str {
         match self.node.data {
@@ -175,5 +202,14 @@ impl<'t> Setting<'t> {
             Data::List(_) => "a list",
             Data::Map(_) => "a mapping",
         }
+    }
+}
+
+/// Where `text` is in the `span` of its scalar, unless that has escapes or line breaks.
+fn inside_quotes(span: Span, text: &str) -> Option<Span> {
+    match span.range().len().checked_sub(text.len())? {
+        0 if !text.contains('\n') => Some(span),
+        2 if !text.contains('\n') => Some(Span { start: span.start + 1, end: span.end - 1 }),
+        _ => None,
     }
 }

@@ -103,10 +103,10 @@ fn time_zone(workload: &Workload, report: &mut Report) {
 }
 
 fn unknown_zone(field: Text, zone: &str, report: &mut Report) {
-    let hint = suggest(
-        cron::nearest_time_zone(zone).as_deref(),
-        "use an IANA name such as \"America/Los_Angeles\", or \"UTC\"",
-    );
+    let near = cron::nearest_time_zone(zone);
+    let edit = near.as_ref().map(|near| Edit::set(field.as_str().replacen(zone, near, 1)));
+    let hint =
+        suggest(near.as_deref(), "use an IANA name such as \"America/Los_Angeles\", or \"UTC\"").unsafe_fix(edit);
     report.problem(field, format_args!("{} is no time zone, so no job ever runs", quoted(zone)), hint);
 }
 

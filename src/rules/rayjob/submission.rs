@@ -37,8 +37,8 @@ fn mode(job: &Job, report: &mut Report) {
     let known = &MODES[..if report.target().has(kuberay(1, 5)) { 4 } else { 3 }];
     let completed = known.iter().find(|mode| field.as_str().eq_ignore_ascii_case(mode.trim_end_matches("Mode")));
     let hint = match completed {
-        Some(mode) => did_you_mean(mode),
-        None => pick_one(field.as_str(), known.iter().copied()),
+        Some(mode) => suggest_value(Some(mode), ""),
+        None => pick_value(field.as_str(), known.iter().copied()),
     };
     report.problem(field, format_args!("this KubeRay has no mode {field}, so the job is never submitted"), hint);
 }

@@ -86,7 +86,7 @@ fn sidecar_restart_policy(job: &Job, report: &mut Report) {
     let policy = job.spec.ray_cluster_spec().head_group_spec().template().spec().restart_policy();
     if !matches!(policy.as_str(), "" | "Never") {
         let problem = format_args!("SidecarMode does not allow the restartPolicy {policy} on the head");
-        refuse(policy, problem, "write Never, or leave it out", report);
+        refuse(policy, problem, "write Never, or leave it out".unsafe_fix(Edit::set("Never")), report);
     }
 }
 

@@ -83,7 +83,7 @@ rule! {
 fn manager(write: &RayWrite<'_>, report: &mut Report<'_>) {
     for manager in write.new.managers().filter(|manager| manager.get().is_some_and(|name| !MANAGERS.contains(&name))) {
         let message = format_args!("the API server does not accept {manager} as managedBy");
-        report.problem(manager, message, pick_one(manager.as_str(), MANAGERS));
+        report.problem(manager, message, pick_value(manager.as_str(), MANAGERS));
     }
 }
 

@@ -13,7 +13,7 @@ rule! {
     /// A field that is newer than `--kuberay-version` or `--jobset-version` gets a warning only, because CRDs are
     /// upgraded apart from their operator.
     pub static UNKNOWN_FIELD = Deny "schema/unknown-field",
-    example: Example::at(example::WORKER).bad("maxReplica: 8").good("maxReplicas: 8").finds(".maxReplica"),
+    example: Example::at(example::WORKER).bad("numOfHost: 1").good("numOfHosts: 1").finds(".numOfHost"),
 }
 
 pub(super) fn unknown(parent: &Slot<'_>, node: Node<'_>, report: &mut Report<'_>) {

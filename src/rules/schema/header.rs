@@ -29,11 +29,11 @@ fn unknown_type(Header(workload): &Header<'_>, report: &mut Report<'_>) {
     let (version, expected) = (object.api_version(), kind.api_version());
     if version != &expected && !(has_v1alpha1(kind) && Served::of(version.as_str()) == Served::V1alpha1) {
         let message = format_args!("no cluster serves {kind} in apiVersion {version}");
-        report.problem(version, message, format_args!("write apiVersion: {expected}"));
+        report.problem(version, message, format!("write apiVersion: {expected}").unsafe_fix(Edit::set(&*expected)));
     }
     if object.kind() != kind.name() {
         let message = format_args!("{} has no kind {}", kind.group(), object.kind());
-        report.problem(object.kind(), message, did_you_mean(kind.name()));
+        report.problem(object.kind(), message, suggest_value(Some(kind.name()), ""));
     }
 }
 
@@ -49,7 +49,8 @@ fn deprecated_version(Header(workload): &Header<'_>, report: &mut Report<'_>) {
     let version = workload.object::<AnyObject<'_>>().api_version();
     if has_v1alpha1(workload.kind) && Served::of(version.as_str()) == Served::V1alpha1 {
         let message = "ray.io/v1alpha1 is deprecated, and KubeRay plans to stop serving it in 1.9";
-        report.problem(version, message, "write apiVersion: ray.io/v1; no other change is needed");
+        let hint = "write apiVersion: ray.io/v1; no other change is needed";
+        report.problem(version, message, hint.safe_fix(Edit::set("ray.io/v1")));
     }
 }
 

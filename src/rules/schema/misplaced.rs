@@ -22,12 +22,18 @@ const RENAMED: [(&str, &str, &str); 4] = [
 ];
 
 /// A wrong indent is the best guess if one would explain it, since the key is then spelt right.
-pub(super) fn hint(parent: &Slot<'_>, node: Node<'_>) -> String {
+pub(super) fn hint(parent: &Slot<'_>, node: Node<'_>) -> Advice {
     let (root, key) = (parent.kind.schema(), node.key());
     let names = || parent.schema.properties().iter().map(|property| property.key);
+    let here = FieldPath::of(parent.node, root);
+    let move_to = |home: Node<'_>| {
+        let home = FieldPath::of(home, root).0;
+        let shared = home.iter().zip(&here.0).take_while(|(to, from)| to == from).count();
+        Edit::Move { up: here.0.len() - shared, down: home[shared..].to_vec() }
+    };
     let belongs_under = |home: Node<'_>, advice| match FieldPath::of(home, root) {
-        path if path.0.is_empty() => "this belongs at the top level".to_owned(),
-        path => format!("this belongs under {path}; {advice}"),
+        path if path.0.is_empty() => "this belongs at the top level".unsafe_fix(move_to(home)),
+        path => format!("this belongs under {path}; {advice}").unsafe_fix(move_to(home)),
     };
     let has_room = |home: &Node<'_>| {
         schema_of(*home, root).property(key).is_some()
@@ -39,27 +45,26 @@ pub(super) fn hint(parent: &Slot<'_>, node: Node<'_>) -> String {
     let renamed = RENAMED.iter().find(|(old, new, _)| key == *old && parent.schema.property(new).is_some());
 
     if key.starts_with(|first: char| first.is_whitespace() && !first.is_ascii()) {
-        "indent with plain spaces; these are no-break spaces, as text copied from a web page often has".to_owned()
+        "indent with plain spaces; these are no-break spaces, as text copied from a web page often has".no_fix()
     } else if let Some((_, new, remark)) = renamed {
-        format!("this is called {new}{remark}")
+        let has_same_contents = !parent.schema.child(new).properties().is_empty();
+        format!("this is called {new}{remark}").unsafe_fix(has_same_contents.then(|| Edit::rename(*new)))
     } else if let Some(home) = open_blocks_before(parent.node, node).find(has_room) {
         belongs_under(home, "indent it further")
     } else if let Some(name) = misspelt().filter(|name| !is_set(parent.node.child(name))) {
-        did_you_mean(name)
+        did_you_mean(name).unsafe_fix(Edit::rename(name))
     } else if let Some(home) = ancestors.find(has_room) {
         belongs_under(home, "move it there")
     } else if let Some(below) = descendant_with(parent.schema, key) {
-        let here = FieldPath::of(parent.node, root);
-        format!(
-            "this belongs under {here}{}; move it there",
-            below.strip_prefix('.').filter(|_| here.0.is_empty()).unwrap_or(&below)
-        )
+        let shown = below.strip_prefix('.').filter(|_| here.0.is_empty()).unwrap_or(&below);
+        let home = only_place(parent.node, &below).filter(has_room);
+        format!("this belongs under {here}{shown}; move it there").unsafe_fix(home.map(move_to))
     } else if let Some(name) = misspelt() {
-        did_you_mean(name)
+        did_you_mean(name).no_fix()
     } else {
         // A long list is cut short, so those that start like the key go first.
         let (alike, others): (Vec<_>, Vec<_>) = names().partition(|name| name.get(..3) == key.get(..3));
-        format!("remove it; the fields here are {}", all_of(alike.into_iter().chain(others)))
+        format!("remove it; the fields here are {}", all_of(alike.into_iter().chain(others))).no_fix()
     }
 }
 
@@ -79,6 +84,14 @@ fn open_blocks_before<'a>(parent: Node<'a>, node: Node<'a>) -> impl Iterator<Ite
         .rev()
         .filter(|sibling| matches!(sibling.value(), Value::Null | Value::List { .. } | Value::Object { .. }));
     blocks.take(REACH).flat_map(move |block| std::iter::successors(Some(block), last).take(REACH))
+}
+
+/// Where a `way` such as `.containers[]` leads, if each list on it has just one item.
+fn only_place<'a>(from: Node<'a>, way: &str) -> Option<Node<'a>> {
+    way.split('.').skip(1).try_fold(from, |node, step| {
+        let child = node.children().take(MAX_SIBLINGS).find(|child| child.key() == step.trim_end_matches("[]"))?;
+        if step.ends_with("[]") { child.children().next().filter(|_| child.children().len() == 1) } else { Some(child) }
+    })
 }
 
 /// The shortest way down from `schema` to an object that has `key`, such as `.template.spec`.

@@ -23,10 +23,11 @@ pub(super) fn check(slot: &Slot<'_>, report: &mut Report<'_>) {
     }
     // The value itself is left out, as it may be a secret.
     let (found, wanted) = (describe_value(value), describe_type(slot.schema));
+    let (safety, edit) = edit(slot, value).map_or((Safety::Unsafe, None), |(safety, edit)| (safety, Some(edit)));
     report.problem(
         slot.field(),
         format_args!("this is {found}, and the API server takes only {wanted}"),
-        hint(slot, value),
+        hint(slot, value).fix_as(safety, edit),
     );
 }
 
@@ -71,6 +72,26 @@ fn hint(slot: &Slot<'_>, value: &Value<'_>) -> String {
         (Schema::Map(_), _) => "write \"key: value\" lines under it, with a space after each colon".into(),
         (schema, _) => format!("write {}", describe_type(schema)),
     }
+}
+
+fn edit(slot: &Slot<'_>, value: &Value<'_>) -> Option<(Safety, Edit)> {
+    let text = match (slot.schema, value) {
+        (Schema::Text, Value::Bool(_) | Value::Integer(_) | Value::Float(_)) => {
+            return Some((Safety::Safe, Edit::Quote));
+        }
+        (Schema::Text, Value::Object { .. }) if is_item(slot) => return Some((Safety::Unsafe, Edit::Quote)),
+        (_, Value::String(text)) => text,
+        _ => return None,
+    };
+    let meant: serde_json::Value = match slot.schema {
+        Schema::Flag => yaml::first_value(text).ok().filter(serde_json::Value::is_boolean)?,
+        Schema::Int | Schema::Long => text.parse::<i64>().ok()?.into(),
+        Schema::Decimal => yaml::first_value(text).ok().filter(serde_json::Value::is_number)?,
+        _ => return None,
+    };
+    // Without its quotes, "010" would be 8.
+    let is_certain = meant.is_boolean() || serde_json::from_str::<serde_json::Value>(text).is_ok();
+    Some((if is_certain { Safety::Safe } else { Safety::Unsafe }, Edit::Set(meant)))
 }
 
 fn is_item(slot: &Slot<'_>) -> bool {

@@ -23,7 +23,7 @@ fn unknown_value(slot: &Slot<'_>, report: &mut Report<'_>) {
         && !property.one_of.contains(&&**text)
     {
         let message = format_args!("the API server does not accept {} as {}", quoted(text), property.key);
-        report.problem(slot.field(), message, pick_one(text, property.one_of.iter().copied()));
+        report.problem(slot.field(), message, pick_value(text, property.one_of.iter().copied()));
     }
 }
 

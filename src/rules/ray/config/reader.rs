@@ -29,20 +29,20 @@ impl<'r, 'a> Reader<'r, 'a> {
     }
 
     /// Ray refuses `value`. One that looks like a template's variable only warns, since it may yet be filled in.
-    pub fn refuse(&mut self, value: Setting, predicate: impl Display, hint: impl Display) {
+    pub fn refuse(&mut self, value: Setting, predicate: impl Display, hint: impl Hint) {
         let is_variable = value.as_str().is_some_and(|text| text.contains(['$', '<']) || text.contains("{{"));
         self.refuse_if(!is_variable, value, predicate, hint);
     }
 
     /// Ray refuses `value`, or likely does if that is not `certain`.
-    pub fn refuse_if(&mut self, certain: bool, value: Setting, predicate: impl Display, hint: impl Display) {
+    pub fn refuse_if(&mut self, certain: bool, value: Setting, predicate: impl Display, hint: impl Hint) {
         let predicate = format_args!("{predicate}, so {}", self.outcome);
         let is_compared = self.ray.is_certain() && self.ray.version() >= Some(OLDEST_COMPARED);
         self.text.report(certain && is_compared, value, predicate, hint, self.report);
     }
 
     /// A warning whose `predicate` says itself what follows.
-    pub fn warn(&mut self, value: Setting, predicate: impl Display, hint: impl Display) {
+    pub fn warn(&mut self, value: Setting, predicate: impl Display, hint: impl Hint) {
         self.text.report(false, value, predicate, hint, self.report);
     }
 
@@ -66,16 +66,19 @@ impl<'r, 'a> Reader<'r, 'a> {
             Shape::Text if value.is_list() || value.is_mapping() => {
                 self.mistyped(value, "a string", "write one string")
             }
-            Shape::Text => self.mistyped(value, "a string", "put it in quotes"),
+            Shape::Text => self.mistyped(value, "a string", self.certain_fix("put it in quotes", value.quote())),
             Shape::Flag if self.typing.flag(value).is_some() => {}
-            Shape::Flag => self.mistyped(value, "a boolean", "write true or false, without quotes"),
+            Shape::Flag => {
+                let edit =
+                    value.as_str().filter(|text| matches!(*text, "true" | "false")).and_then(|it| value.replace(it));
+                self.mistyped(value, "a boolean", self.certain_fix("write true or false, without quotes", edit));
+            }
             Shape::Integer(bounds) => self.check_number(value, self.typing.integer(value), "an integer", bounds),
             Shape::Number(bounds) => self.check_number(value, self.typing.number(value), "a number", bounds),
             Shape::OneOf(words) if value.as_str().is_some_and(|word| words.contains(&word)) => {}
             Shape::OneOf(words) => {
-                let hint = std::fmt::from_fn(|formatter| {
-                    pick_one(value.as_str().unwrap_or_default(), words.iter().copied()).fmt(formatter)
-                });
+                let (word, words) = (value.as_str().unwrap_or_default(), words.iter().copied());
+                let hint = pick_with(word, words, |near| value.replace(near));
                 self.refuse(value, "is none of the values that Ray knows", hint);
             }
             Shape::List(item) if value.is_list() => value.items().for_each(|each| self.check(each, *item)),
@@ -94,12 +97,17 @@ impl<'r, 'a> Reader<'r, 'a> {
         }
     }
 
-    pub fn mistyped(&mut self, value: Setting, wanted: &str, hint: impl Display) {
+    pub fn mistyped(&mut self, value: Setting, wanted: &str, hint: impl Hint) {
         if value.is_null() {
             self.refuse(value, "is empty", format_args!("give it {wanted}, or remove it"));
         } else {
             self.refuse(value, format_args!("is {} and not {wanted}", value.kind()), hint);
         }
+    }
+
+    /// It is a guess after all if an alias may share the value with a setting of another type.
+    fn certain_fix(&self, hint: impl Display, edit: Option<Edit>) -> Advice {
+        hint.fix_as(if self.text.may_have_aliases { Safety::Unsafe } else { Safety::Safe }, edit)
     }
 
     fn check_number(&mut self, value: Setting, number: Option<f64>, wanted: &str, bounds: Bounds) {
@@ -115,7 +123,9 @@ impl<'r, 'a> Reader<'r, 'a> {
                     key if key.ends_with("_s") || key.ends_with("_seconds") => " of seconds",
                     _ => "",
                 };
-                self.mistyped(value, wanted, format_args!("write a plain number{unit}, with no unit or quotes"));
+                let edit = plain_number(value).and_then(|number| value.replace(&number));
+                let hint = self.certain_fix(format!("write a plain number{unit}, with no unit or quotes"), edit);
+                self.mistyped(value, wanted, hint);
             }
         }
     }
@@ -125,7 +135,9 @@ impl<'r, 'a> Reader<'r, 'a> {
             match model.key(entry.key).filter(|key| model.has(key.name, self.ray)) {
                 Some(key) if key.is_nullable && entry.is_null() => {}
                 Some(key) => self.check(entry, key.shape),
-                None if model.unknown == Unknown::Refused && self.takes_unknown_key() => self.unknown_key(entry, model),
+                None if model.unknown == Unknown::Refused && self.takes_unknown_key() => {
+                    self.unknown_key(mapping, entry, model)
+                }
                 None => {}
             }
         }
@@ -137,12 +149,26 @@ impl<'r, 'a> Reader<'r, 'a> {
         }
     }
 
-    fn unknown_key(&mut self, entry: Setting, model: &Model) {
+    fn unknown_key(&mut self, mapping: Setting, entry: Setting, model: &Model) {
         let ray = self.ray;
         let known = model.names().filter(move |name| model.has(name, ray));
         // The table may know of a key that the model does not, and nothing of a class that is newer than the release.
         if known.clone().next().is_some() && !model.has(entry.key, ray) {
-            self.refuse(entry, "is no option that this Ray knows", pick_one(entry.key, known));
+            self.refuse(
+                entry,
+                "is no option that this Ray knows",
+                pick_with(entry.key, known, |near| entry.rename(mapping, near)),
+            );
         }
     }
+}
+
+/// The number that a string stands for: one in quotes, or whole bytes with a unit.
+fn plain_number(value: Setting) -> Option<String> {
+    let text = value.as_str()?;
+    if text.parse::<serde_json::Number>().is_ok() {
+        return Some(text.to_owned());
+    }
+    let bytes = text.parse::<Quantity>().ok().filter(|_| value.key.ends_with("memory") && !text.ends_with('m'))?;
+    Some(bytes.units().to_string())
 }

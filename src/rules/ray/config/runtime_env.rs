@@ -3,7 +3,7 @@
 use super::Shape::{Custom, Flag, List, Map, Text};
 use super::uri::{self, Use};
 use super::{Model, Reader, Shape, Typing, Unknown, key};
-use crate::rules::prelude::{closest, did_you_mean};
+use crate::rules::prelude::{Fixable, closest, did_you_mean};
 use crate::rules::ray::yaml_text::Setting;
 
 /// How a runtime environment gets to Ray.
@@ -168,7 +168,11 @@ fn misspellings(reader: &mut Reader, environment: Setting) {
         if reader.takes_unknown_key()
             && let Some(near) = closest(entry.key, RUNTIME_ENV.names())
         {
-            reader.warn(entry, "is no key of a runtime environment, so Ray ignores it", did_you_mean(near));
+            reader.warn(
+                entry,
+                "is no key of a runtime environment, so Ray ignores it",
+                did_you_mean(near).unsafe_fix(entry.rename(environment, near)),
+            );
         }
     }
 }

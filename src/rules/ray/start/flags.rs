@@ -85,9 +85,9 @@ fn value(start: &Start, report: &mut Report) {
         let (wanted, hint) = match kind {
             "int" if python::int(text).is_none() => ("a whole number", number_hint(setting, true)),
             "float" if python::float(text).is_none() => ("a number", number_hint(setting, false)),
-            "bool" if !is_one_of(BOOLEANS) => ("a boolean", "write \"true\" or \"false\"".to_owned()),
+            "bool" if !is_one_of(BOOLEANS) => ("a boolean", "write \"true\" or \"false\"".no_fix()),
             _ if kind.contains('|') && !is_one_of(kind) => {
-                ("one of a few words", format!("use {}", alternatives(kind.split('|'))))
+                ("one of a few words", format!("use {}", alternatives(kind.split('|'))).no_fix())
             }
             _ => continue,
         };
@@ -101,13 +101,16 @@ fn value(start: &Start, report: &mut Report) {
     }
 }
 
-fn number_hint(setting: &Setting, is_whole: bool) -> String {
-    let is_written = shown(setting).to_string().starts_with('"');
-    match setting.text().filter(|_| is_written).and_then(|text| text.parse::<Quantity>().ok()) {
-        Some(amount) if amount.is_positive() && is_whole => format!("write \"{}\"", amount.units()),
-        Some(amount) if amount.is_positive() => format!("write \"{}\"", amount.millis() as f64 / 1000.0),
-        _ => "write a plain number, or remove the parameter".to_owned(),
-    }
+fn number_hint(setting: &Setting, is_whole: bool) -> Advice {
+    let text = setting.text().filter(|_| shown(setting).to_string().starts_with('"')).unwrap_or_default();
+    let Some(amount) = text.parse::<Quantity>().ok().filter(|amount| amount.is_positive()) else {
+        return "write a plain number, or remove the parameter".no_fix();
+    };
+    let number = if is_whole { amount.units().to_string() } else { (amount.millis() as f64 / 1000.0).to_string() };
+    // A fraction is rounded, and 512m of memory was hardly meant as thousandths.
+    let is_exact = !is_whole || (amount.millis() % 1000 == 0 && !text.ends_with('m'));
+    let edit = Edit::substitute(setting.source.field, text, &number);
+    format!("write \"{number}\"").fix_as(if is_exact { Safety::Safe } else { Safety::Unsafe }, edit)
 }
 
 /// An official image sets no variable that would serve as a number here, so one that the container lacks is empty.
@@ -159,7 +162,13 @@ fn unknown(start: &Start, report: &mut Report) {
             start.exits(true, *source, "--help only prints a text", "remove it", report);
         } else if !flag.starts_with('-') {
             let flags = Feature::under("start --").map(|(name, _)| name).filter(|name| kind(name, release).is_some());
-            let hint = suggest(closest(flag, flags), "see ray start --help");
+            let near = closest(flag, flags);
+            let edit = match near {
+                Some(near) if source.field.node().key() == flag => Some(Edit::rename(near)),
+                Some(near) => Edit::substitute(source.field, &format!("--{flag}"), &format!("--{near}")),
+                None => None,
+            };
+            let hint = suggest(near, "see ray start --help").unsafe_fix(edit);
             start.exits(release.is_certain(), *source, format_args!("{name} is unknown to {release}"), hint, report);
         }
     }

@@ -62,14 +62,7 @@ impl<'a> Start<'a> {
     }
 
     /// Reports what makes `ray start` exit. It `is_certain` unless it depends on something unknown.
-    pub fn exits(
-        &self,
-        is_certain: bool,
-        source: Source,
-        problem: impl Display,
-        hint: impl Display,
-        report: &mut Report,
-    ) {
+    pub fn exits(&self, is_certain: bool, source: Source, problem: impl Display, hint: impl Hint, report: &mut Report) {
         let message = format_args!("{problem}, so ray start exits");
         report.problem_if(is_certain && self.is_decisive, source.field, message, hint);
     }

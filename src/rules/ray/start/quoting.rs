@@ -45,7 +45,11 @@ fn syntax(start: &Start, report: &mut Report) {
     }
     for setting in start.line.settings.iter().filter(|setting| setting.flag.starts_with('-')) {
         let key = setting.source.field.node().key().trim_start_matches('-');
-        let hint = if setting.flag.ends_with(key) { format!("write {}", quoted(key)) } else { "write two".to_owned() };
+        let hint = if setting.flag.ends_with(key) {
+            format!("write {}", quoted(key)).safe_fix(Edit::rename(key))
+        } else {
+            "write two".no_fix()
+        };
         start.exits(true, setting.source, "KubeRay adds the hyphens itself and this flag gets too many", hint, report);
     }
     if start.line.strays.is_empty() {

@@ -151,7 +151,9 @@ fn settings(start: &Start, config: &Map<String, Value>, source: Source, report: 
         let name = quoted(key);
         if !release.has(&format!("setting {key}")) {
             let known = Feature::under("setting ").filter(|(_, feature)| feature.kind_in(release).is_some());
-            let hint = suggest(closest(key, known.map(|(name, _)| name)), "remove it");
+            let near = closest(key, known.map(|(name, _)| name));
+            let hint =
+                suggest(near, "remove it").unsafe_fix(near.and_then(|near| Edit::substitute(source.field, key, near)));
             start.exits(false, source, format_args!("{release} has no setting {name}"), hint, report);
         } else if key == "object_spilling_config" {
             let inner = value.as_str().map(python::json);

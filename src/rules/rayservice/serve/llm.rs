@@ -6,7 +6,7 @@ use super::deployment::STRATEGIES;
 use super::replicas::{self, AUTOSCALING};
 use super::{SPEC, ServeConfig};
 use crate::model::values::ray_release::Feature;
-use crate::rules::prelude::{Report, did_you_mean, rule};
+use crate::rules::prelude::{Fixable, Report, did_you_mean, rule};
 use crate::rules::ray::config::Shape::{Any, Custom, Flag, Integer, List, Map, Number, OneOf, Refused, Text};
 use crate::rules::ray::config::runtime_env::{self, Route};
 use crate::rules::ray::config::{ANY_NUMBER, Model, NOT_NEGATIVE, POSITIVE, Reader, Shape, Typing, Unknown, key};
@@ -165,7 +165,9 @@ fn accelerator_type(reader: &mut Reader, value: Setting) {
     let words = || name.split(['-', '_', ' ']).chain([name]).take(8);
     let mut known = Feature::under("accelerator ").filter(|(_, feature)| feature.kind_in(ray).is_some());
     let near = known.find(|(known, _)| words().any(|word| word.eq_ignore_ascii_case(known)));
-    let hint = near.map_or("use Ray's name for it, such as L4 or H100".to_owned(), |(near, _)| did_you_mean(near));
+    let hint = near.map_or("use Ray's name for it, such as L4 or H100".no_fix(), |(near, _)| {
+        did_you_mean(near).unsafe_fix(value.replace(near))
+    });
     reader.refuse(value, "is no accelerator that this Ray knows", hint);
 }
 

@@ -82,11 +82,16 @@ fn proxy_location(config: &ServeConfig, report: &mut Report) {
         Some("HeadOnly") if !default_probe.is_empty() => {
             let groups = all_of(default_probe.iter().map(|group| quoted(group.name)));
             let predicate = format_args!("starts no proxy on workers, so KubeRay's probe keeps {groups} unready");
-            reader.warn(location, predicate, "write EveryNode, or give the workers a readinessProbe of their own");
+            reader.warn(
+                location,
+                predicate,
+                "write EveryNode, or give the workers a readinessProbe of their own"
+                    .unsafe_fix(location.replace("EveryNode")),
+            );
         }
         Some("Disabled") if own_probe.is_empty() => {
             let predicate = format_args!("starts no proxy, and KubeRay waits for one, so {NEVER_READY}");
-            reader.warn(location, predicate, "write EveryNode");
+            reader.warn(location, predicate, "write EveryNode".unsafe_fix(location.replace("EveryNode")));
         }
         _ => {}
     }

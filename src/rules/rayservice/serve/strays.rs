@@ -45,9 +45,10 @@ fn options(config: &ServeConfig, report: &mut Report) {
     let Some(root) = config.text.root().filter(|_| config.applications().next().is_some()) else { return };
     let mut reader = config.reader(report);
     let mut check = |mapping: Option<Setting>, model: &Model| {
-        for entry in mapping.into_iter().flat_map(Setting::entries) {
+        let Some(mapping) = mapping else { return };
+        for entry in mapping.entries() {
             if model.key(entry.key).is_none() && reader.takes_unknown_key() && !model.has(entry.key, config.ray) {
-                stray(&mut reader, entry, model);
+                stray(&mut reader, mapping, entry, model);
             }
         }
     };
@@ -64,13 +65,17 @@ fn options(config: &ServeConfig, report: &mut Report) {
     }
 }
 
-fn stray(reader: &mut Reader, entry: Setting, model: &Model) {
+fn stray(reader: &mut Reader, mapping: Setting, entry: Setting, model: &Model) {
     let homes = LEVELS.iter().filter(|(home, _)| home.names().any(|name| name == entry.key));
     let mut places = homes.map(|(_, place)| place).peekable();
     if places.peek().is_some() {
         let hint = format_args!("it belongs {}", alternatives(places));
         reader.warn(entry, "is no option at this level, so Ray Serve does not apply it", hint);
     } else if let Some(near) = closest(entry.key, model.names()) {
-        reader.warn(entry, "is no option, so Ray Serve does not apply it", did_you_mean(near));
+        reader.warn(
+            entry,
+            "is no option, so Ray Serve does not apply it",
+            did_you_mean(near).unsafe_fix(entry.rename(mapping, near)),
+        );
     }
 }

@@ -1,0 +1,96 @@
+//! `--fix` and `--diff`.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use crate::cli::inputs::exit_code;
+use crate::cli::print;
+use crate::manifest::fix::{self, Fixed};
+use crate::manifest::{Item, Judge, Problem, ProblemKind, Source, items};
+use crate::model::wording::counted;
+use crate::report::{self, Format, Results};
+use crate::rules::Safety;
+
+// These read no variables: only the command line may make a check write.
+#[derive(clap::Args)]
+pub struct FixArgs {
+    /// Mend in place the findings whose fix is certain; standard input is mended onto standard output
+    #[arg(long, conflicts_with = "print_stored", help_heading = "Fixes")]
+    fix: bool,
+
+    /// Print what --fix would change, and nothing else; exit with 1 if there is anything
+    #[arg(long, conflicts_with = "print_stored", help_heading = "Fixes")]
+    diff: bool,
+
+    /// With --fix or --diff, also follow guesses, such as "did you mean"
+    #[arg(long, help_heading = "Fixes")]
+    unsafe_fixes: bool,
+}
+
+pub struct Fixer<'a> {
+    args: &'a FixArgs,
+    findings: usize,
+    files: usize,
+    /// The diff, or the mended standard input. Where there is one, it is all that goes to standard output.
+    pub output: Option<Vec<u8>>,
+}
+
+impl<'a> Fixer<'a> {
+    pub fn new(args: &'a FixArgs) -> Self {
+        Self { args, findings: 0, files: 0, output: args.diff.then(Vec::new) }
+    }
+
+    /// Returns the text that is left to be checked, which for a diff is none.
+    pub fn mend(&mut self, source: Source, judge: &Judge<'_>, results: &mut Results) -> io::Result<Option<Source>> {
+        let FixArgs { fix, diff, unsafe_fixes } = *self.args;
+        if !fix && !diff {
+            return Ok(Some(source));
+        }
+        let mut fixed = fix::fix(&source, judge, if unsafe_fixes { Safety::Unsafe } else { Safety::Safe });
+        match (&source.path, &fixed) {
+            _ if diff => {
+                results.problems.extend(items(&source).filter_map(problem));
+                if let Some(fixed) = &fixed {
+                    report::write_diff(&source, &fixed.source, self.output.get_or_insert_default())?;
+                }
+            }
+            (Some(path), Some(new)) => {
+                if let Err(error) = fix::replace(path, source.bytes(), new.source.bytes()) {
+                    let message = format!("cannot write the fixes: {error}");
+                    results.problems.push(Problem::new(ProblemKind::Unreadable, &source.name, message));
+                    fixed = None;
+                }
+            }
+            (None, _) if source.rendered_from.is_none() => {
+                self.output = Some(fixed.as_ref().map_or(&source, |fixed| &fixed.source).bytes().to_vec());
+            }
+            _ => {}
+        }
+        let Some(Fixed { source: mended, findings }) = fixed else { return Ok((!diff).then_some(source)) };
+        (self.findings, self.files) = (self.findings + findings, self.files + 1);
+        Ok((!diff).then_some(mended))
+    }
+
+    /// Says what was done. For a diff that is the end, and the status is returned.
+    pub fn conclude(&self, results: &Results) -> anyhow::Result<Option<ExitCode>> {
+        // The bytes are the user's own, and a stream that strips colours would change them.
+        print(io::stdout(), |out| out.write_all(self.output.as_deref().unwrap_or_default()))?;
+        if self.files > 0 {
+            let verb = if self.args.diff { "Would fix" } else { "Fixed" };
+            anstream::eprintln!("{verb} {} in {}.", counted(self.findings, "finding"), counted(self.files, "file"));
+        }
+        if !self.args.diff {
+            return Ok(None);
+        }
+        print(anstream::stderr(), |out: &mut dyn Write| results.write(Format::Text, out))?;
+        Ok(Some(if results.problems.is_empty() && self.files > 0 {
+            ExitCode::FAILURE
+        } else {
+            exit_code(results, false)
+        }))
+    }
+}
+
+fn problem(item: Item<'_>) -> Option<Problem> {
+    if let Item::Problem(problem) = item { Some(problem) } else { None }
+}

@@ -1,0 +1,85 @@
+//! What a rewrite is meant to do to the values, so that the new text can be held against it before it is kept.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use crate::model::yaml::{self, Data, Entry, Node, Span};
+
+#[derive(Clone, Debug)]
+pub(super) struct Effect {
+    pub at: Site,
+    pub change: Change,
+}
+
+/// Where a key or a value is written. A list that is not indented has the span of its only item.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Site {
+    pub start: usize,
+    end: usize,
+    is_list: bool,
+}
+
+impl Site {
+    pub fn value(node: &Node) -> Self {
+        Self { start: node.span.start, end: node.span.end, is_list: matches!(node.data, Data::List(_)) }
+    }
+
+    pub fn key(entry: &Entry) -> Self {
+        Self { start: entry.key_span.start, end: entry.key_span.end, is_list: false }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Change {
+    Value(Value),
+    Part(Span, String),
+    AddEntry(String, Value),
+    /// `None` removes the entry.
+    Key(Option<String>),
+}
+
+/// Whether `after` reads as `before` with `effects`. A document that did not parse must fail in the same way.
+pub(super) fn is_all_that_changed<'e>(effects: impl Iterator<Item = &'e Effect>, before: &str, after: &str) -> bool {
+    let mut changes = Changes::default();
+    effects.for_each(|effect| changes.0.entry(effect.at).or_default().push(&effect.change));
+    let expected = yaml::documents(before).map(|read| read.map(|document| changes.apply(&document.root)));
+    let found = yaml::documents(after).map(|read| read.map(|document| document.root.to_value()));
+    let comparable = |read: Result<Value, yaml::Error>| read.map_err(|error| error.cause.to_string());
+    expected.map(comparable).eq(found.map(comparable))
+}
+
+/// In the order of the text.
+#[derive(Default)]
+struct Changes<'e>(HashMap<Site, Vec<&'e Change>>);
+
+impl Changes<'_> {
+    fn at(&self, site: Site) -> &[&Change] {
+        self.0.get(&site).map_or(&[], Vec::as_slice)
+    }
+
+    fn apply(&self, node: &Node) -> Value {
+        let mut value = match &node.data {
+            Data::List(items) => items.iter().map(|item| self.apply(item)).collect(),
+            Data::Map(entries) => {
+                let kept = entries.iter().filter_map(|entry| match self.at(Site::key(entry)) {
+                    [Change::Key(key)] => Some((key.clone()?, self.apply(&entry.value))),
+                    _ => Some((entry.key.to_string(), self.apply(&entry.value))),
+                });
+                kept.collect()
+            }
+            _ => node.to_value(),
+        };
+        for change in self.at(Site::value(node)).iter().rev() {
+            match (change, &mut value) {
+                (Change::Value(new), value) => *value = new.clone(),
+                (Change::Part(part, new), Value::String(text)) if text.get(part.range()).is_some() => {
+                    text.replace_range(part.range(), new);
+                }
+                (Change::AddEntry(key, new), object @ (Value::Null | Value::Object(_))) => object[key] = new.clone(),
+                _ => {}
+            }
+        }
+        value
+    }
+}

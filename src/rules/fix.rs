@@ -1,0 +1,156 @@
+//! Hints that a program can follow.
+
+use std::fmt::Display;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::model::view::path::Step;
+use crate::model::wording::{closest, did_you_mean, pick_one, quoted, suggest};
+use crate::model::yaml::Span;
+use crate::model::{Field, Format, document};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fix {
+    pub safety: Safety,
+    pub edit: Edit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Safety {
+    /// What the user meant is certain.
+    Safe,
+    /// It is a guess, such as a near miss.
+    Unsafe,
+}
+
+/// What to do to the field of a finding.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Edit {
+    /// The field may be missing, and so may the objects on the way to it.
+    Set(Value),
+    /// Makes a string of the value as it is written, so that `1.10` does not become `"1.1"`.
+    Quote,
+    /// Gives the field another key.
+    Rename(String),
+    Remove,
+    /// To the object that is `up` levels above the field's own, and then `down`.
+    Move {
+        up: usize,
+        down: Vec<Step>,
+    },
+    /// Replaces a part of a string.
+    SetPart(Span, String),
+    /// Puts quotes around a part of a string.
+    QuotePart(Span),
+}
+
+impl Edit {
+    pub fn set(value: impl Into<Value>) -> Self {
+        Self::Set(value.into())
+    }
+
+    pub fn rename(key: impl Into<String>) -> Self {
+        Self::Rename(key.into())
+    }
+
+    /// Replaces `old` in the string `field`, if it is there just once.
+    pub fn substitute<'a>(field: impl Field<'a>, old: &str, new: &str) -> Option<Self> {
+        let document::Value::String(text) = field.node().value() else { return None };
+        let start = text.find(old).filter(|start| !old.is_empty() && text.rfind(old) == Some(*start))?;
+        Some(Self::SetPart(Span { start, end: start + old.len() }, new.to_owned()))
+    }
+}
+
+/// What a finding advises: any text, or a text [with its fix](Fixable).
+pub trait Hint {
+    fn wording(&self) -> &dyn Display;
+
+    fn attached_fix(&self) -> Option<&Fix> {
+        None
+    }
+}
+
+impl<T: Display> Hint for T {
+    fn wording(&self) -> &dyn Display {
+        self
+    }
+}
+
+#[derive(Clone)]
+pub struct Advice {
+    text: String,
+    fix: Option<Fix>,
+}
+
+impl Hint for Advice {
+    fn wording(&self) -> &dyn Display {
+        &self.text
+    }
+
+    fn attached_fix(&self) -> Option<&Fix> {
+        self.fix.as_ref()
+    }
+}
+
+/// Gives a hint the edit that does what it says, if there is one.
+pub trait Fixable: Display + Sized {
+    fn fix_as(self, safety: Safety, edit: impl Into<Option<Edit>>) -> Advice {
+        Advice { text: self.to_string(), fix: edit.into().map(|edit| Fix { safety, edit }) }
+    }
+
+    fn safe_fix(self, edit: impl Into<Option<Edit>>) -> Advice {
+        self.fix_as(Safety::Safe, edit)
+    }
+
+    fn unsafe_fix(self, edit: impl Into<Option<Edit>>) -> Advice {
+        self.fix_as(Safety::Unsafe, edit)
+    }
+
+    /// For a branch beside others that have a fix.
+    fn no_fix(self) -> Advice {
+        self.unsafe_fix(None)
+    }
+}
+
+impl<T: Display> Fixable for T {}
+
+/// `write "value"`, for the whole field.
+pub fn write_value(safety: Safety, value: &str) -> Advice {
+    format!("write {}", quoted(value)).fix_as(safety, Edit::set(value))
+}
+
+/// [`suggest`], where the near miss is a value for the whole field.
+pub fn suggest_value(near: Option<&str>, advice: impl Display) -> Advice {
+    suggest(near, advice).unsafe_fix(near.map(Edit::set))
+}
+
+/// [`suggest`], where the near miss is a key for the field.
+pub fn suggest_key(near: Option<&str>, advice: impl Display) -> Advice {
+    suggest(near, advice).unsafe_fix(near.map(Edit::rename))
+}
+
+/// [`pick_one`], with the `edit` that would write the near miss.
+pub fn pick_with<'c>(
+    word: &str,
+    candidates: impl IntoIterator<Item = &'c str, IntoIter: Clone>,
+    edit: impl FnOnce(&'c str) -> Option<Edit>,
+) -> Advice {
+    let candidates = candidates.into_iter();
+    match closest(word, candidates.clone()) {
+        Some(near) => did_you_mean(near).unsafe_fix(edit(near)),
+        // Without a word, the search is not made again.
+        None => pick_one("", candidates).no_fix(),
+    }
+}
+
+/// [`pick_one`], where `word` is the field's whole value.
+pub fn pick_value<'c>(word: &str, candidates: impl IntoIterator<Item = &'c str, IntoIter: Clone>) -> Advice {
+    pick_with(word, candidates, |near| Some(Edit::set(near)))
+}
+
+/// [`Format::advice`], where `name` is the field's whole value. Whatever refers to the name keeps the old one.
+pub fn respell_value(format: Format, name: &str) -> Advice {
+    format.advice(name).unsafe_fix(format.respell(name).map(Edit::set))
+}
