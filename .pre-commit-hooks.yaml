@@ -1,9 +1,16 @@
-- id: anteroom
+# Builds the command from this repository.
+- &check
+  id: anteroom
   name: anteroom check
   description: Finds Ray and JobSet manifests that would never start.
-  entry: anteroom check --allow-empty
+  entry: anteroom check --allow-empty --force-exclude
   language: rust
   files: \.(ya?ml|json)$
   # A chart's templates are no YAML until Helm has rendered them.
   exclude: (^|/)templates/
   require_serial: true
+
+# Runs the command on PATH, as the wheel installs it, and so needs no Rust.
+- <<: *check
+  id: anteroom-installed
+  language: system
