@@ -32,9 +32,9 @@ fn cpu(&RayNode { cluster, group, ray, .. }: &RayNode, report: &mut Report) {
         return;
     }
     let release = cluster.autoscaler_release();
-    if !(resources.requests().get("cpu").is_some() && release.has(READS_REQUESTS))
-        && !(group.resources.get("CPU").is_some() && release.has(READS_GROUP_RESOURCES))
-    {
+    let is_requested = resources.requests().get("cpu").is_some() && release.has(READS_REQUESTS);
+    let is_stated = group.resources.get("CPU").is_some() && release.has(READS_GROUP_RESOURCES);
+    if !is_requested && !is_stated {
         let message = format_args!("the autoscaler cannot tell how many CPUs this group has, {EXITS}");
         report.problem(resources, message, "add a cpu limit, or num-cpus in rayStartParams");
     }

@@ -57,7 +57,7 @@ fn name_clash(&RayNode { pod, .. }: &RayNode, report: &mut Report) {
 rule! {
     /// The head's template has a `metadata.name` that no Pod can have.
     ///
-    /// KubeRay keeps that name for the head Pod. It discards the one in a worker's template.
+    /// KubeRay keeps that name for the head Pod.
     Deny "ray/head-pod-name",
     checks: [RayNode => head_name],
     example: Example::at(example::HEAD)
@@ -69,5 +69,25 @@ rule! {
 fn head_name(&RayNode { group, .. }: &RayNode, report: &mut Report) {
     if group.is_head {
         checks::named_if_given(group.template.metadata().name(), "the Pod name", Format::Subdomain, NO_POD, report);
+    }
+}
+
+rule! {
+    /// A worker group's template has a `metadata.name`.
+    ///
+    /// KubeRay discards it, and names each Pod after the cluster and the group.
+    Warn "ray/worker-pod-name",
+    checks: [RayNode => worker_name],
+    example: Example::at(example::WORKER)
+        .bad("template: {metadata: {name: worker}}")
+        .good("template: {metadata: {labels: {role: worker}}}")
+        .finds(".template.metadata.name"),
+}
+
+fn worker_name(&RayNode { group, .. }: &RayNode, report: &mut Report) {
+    let name = group.template.metadata().name();
+    if !group.is_head && !name.is_empty() {
+        let hint = "remove it, and find the Pods by the label ray.io/group";
+        report.problem(name, "KubeRay discards this name, so no Pod has it", hint);
     }
 }
