@@ -33,7 +33,12 @@ fn unknown_ids(workload: &Workload, report: &mut Report) {
     for unknown in built_in.filter_map(|id| registry::find(id).err()).take(MAX_UNKNOWN) {
         let id = &unknown.pattern;
         let is_one_id = !id.contains(['*', ' ', ';', '\n']);
-        let hint = if is_one_id { unknown.hint.as_str() } else { "write whole ids, with commas between them" };
+        let near = unknown.near.as_deref().filter(|near| !near.ends_with('*'));
+        let hint = if is_one_id {
+            unknown.hint.as_str().unsafe_fix(near.and_then(|near| Edit::substitute(field, id, near)))
+        } else {
+            "write whole ids, with commas between them".no_fix()
+        };
         report.problem(field, format_args!("there is no rule {}, so this silences nothing", quoted(id)), hint);
     }
 }

@@ -1,6 +1,7 @@
 //! Fixes in each format, and as a unified diff.
 
 use std::io::{self, Write};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use similar::{ChangeTag, TextDiff};
@@ -10,6 +11,9 @@ use crate::manifest::Source;
 use crate::manifest::fix::{Rewrite, Splice};
 use crate::model::wording::counted;
 use crate::rules::Safety;
+
+/// The search for the shortest diff is quadratic. Past this, the diff is longer and as right.
+const SEARCH_TIME: Duration = Duration::from_secs(1);
 
 fn shown(found: &Located) -> Option<&Rewrite> {
     found.rewrite.as_ref().filter(|rewrite| !rewrite.holds_secret)
@@ -51,10 +55,10 @@ pub(super) fn write_offer<'a>(findings: impl Iterator<Item = &'a Located>, out: 
     }
 }
 
-/// For `patch -p0`.
+/// For `git apply -p0`.
 pub fn write_diff(old: &Source, new: &Source, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "--- {name}\n+++ {name}", name = inert(&old.name))?;
-    let diff = TextDiff::from_lines(&old.text, &new.text);
+    let diff = TextDiff::configure().timeout(SEARCH_TIME).diff_lines(&old.text, &new.text);
     for hunk in diff.unified_diff().iter_hunks() {
         writeln!(out, "{}", hunk.header())?;
         for change in hunk.iter_changes() {

@@ -33,6 +33,8 @@ pub fn find_among(rules: &[&'static Rule], id: &str) -> Result<&'static Rule, Un
 pub struct UnknownRule {
     pub pattern: String,
     pub hint: String,
+    /// The id or the pattern that the hint names.
+    pub near: Option<String>,
 }
 
 impl UnknownRule {
@@ -49,7 +51,7 @@ impl UnknownRule {
         } else {
             "`anteroom rules` lists them"
         };
-        Self { pattern: pattern.to_owned(), hint: suggest(near, advice) }
+        Self { pattern: pattern.to_owned(), hint: suggest(near, advice), near: near.map(str::to_owned) }
     }
 }
 

@@ -117,6 +117,8 @@ fn a_fix_reaches_into_embedded_yaml_however_that_is_written() {
             "|\n    env_vars:\n      A1: \"1\" # 1\n      B: \"1.10\"",
         ),
         (r#""env_vars:\n  A: 1""#, r#""env_vars:\n  A: \"1\"""#),
+        ("'config: {eager_install: ''false''}'", "'config: {eager_install: false}'"),
+        (r#""config: {eager_install: \"false\"}""#, r#""config: {eager_install: false}""#),
         ("'env_vars: {A: true}'", r#"'env_vars: {A: "true"}'"#),
     ] {
         assert_becomes(Safe, &job(before), &job(after));

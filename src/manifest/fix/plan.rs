@@ -1,6 +1,7 @@
 //! From the edit that a finding asks for to replacements in the text.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Range;
 
 use serde_json::{Value, json};
 
@@ -191,13 +192,17 @@ impl<'m> Planner<'m> {
     /// `parts` are in order, and lie in `word`.
     fn set_parts(&self, node: &Node, word: Span, parts: &[(Span, &str)]) -> Option<Plan> {
         let (value, written) = (node.as_str()?, &self.text[node.span.range()]);
-        let start = node.span.start + written_offset(value, written, word)?;
         let quotes = if self.layout.is_block_string(node) { Quotes::IfNeeded } else { Quotes::of(written) };
-        let in_file = |offset: usize| start + offset - word.start;
-        self.text.get(start..in_file(word.end)).filter(|found| Some(*found) == value.get(word.range()))?;
+        let escaped_length = |range: Range<usize>| value.get(range).map(|part| quotes.escape(part).len());
+        let (escaped, before) = (quotes.escape(value), escaped_length(0..word.start)?);
+        let escaped_word = Span { start: before, end: before + escaped_length(word.range())? };
+        let start = node.span.start + written_offset(&escaped, written, escaped_word)?;
+        let in_file = |offset: usize| escaped_length(word.start..offset).map(|length| start + length);
+        self.text.get(start..in_file(word.end)?).filter(|found| Some(*found) == escaped.get(escaped_word.range()))?;
         let mut plan = Plan::default();
         for &(part, text) in parts {
-            plan.replacements.push((Span { start: in_file(part.start), end: in_file(part.end) }, quotes.escape(text)));
+            plan.replacements
+                .push((Span { start: in_file(part.start)?, end: in_file(part.end)? }, quotes.escape(text)));
             plan.effects.push(Effect { at: Site::value(node), change: Change::Part(part, text.to_owned()) });
         }
         Some(plan)
