@@ -175,8 +175,9 @@ fn controllers_and_check_see_the_same_object() {
     site.apply(Tool::Kubectl { server_side: false }, "default", WORKLOADS);
     site.configure(CHANGED);
     a_rewritten_cluster_keeps_its_defaults(&site);
-    a_go_client_can_suspend_a_jobset(&site);
     check_agrees_with_kubectl(&site);
+    // Last, since `kubectl replace` rewrites the last applied manifest.
+    a_go_client_can_resume_a_jobset(&site);
 }
 
 fn write(site: &Site, verb: &str, object: &Value) -> Value {
@@ -196,9 +197,9 @@ fn a_rewritten_cluster_keeps_its_defaults(site: &Site) {
     assert_eq!((&rewritten["spec"], &rewritten["metadata"]["generation"]), (&created["spec"], &json!(1)));
 }
 
-fn a_go_client_can_suspend_a_jobset(site: &Site) {
+fn a_go_client_can_resume_a_jobset(site: &Site) {
     let mut expected = site.get("default", "jobsets").remove(0);
-    expected["spec"]["suspend"] = true.into();
+    expected["spec"]["suspend"] = false.into();
     let mut sent = expected.clone();
     sent["spec"]["failurePolicy"].as_object_mut().unwrap().shift_remove("maxRestarts");
     let claim = "/spec/volumeClaimPolicies/0/templates/0";
@@ -215,7 +216,7 @@ fn a_go_client_can_suspend_a_jobset(site: &Site) {
 fn check_agrees_with_kubectl(site: &Site) {
     // What others have set is not in the manifest, and kubectl leaves it.
     let by_others = r#"--patch={"spec": {"suspend": true}}"#;
-    site.cluster.kubectl(&["patch", "raycluster/again", "--type=merge", by_others]).success();
+    site.cluster.kubectl(&["patch", "raycluster/again", "jobset/again", "--type=merge", by_others]).success();
     let old = file(site.cluster.kubectl(&["get", PLURALS, "-o=yaml"]).success());
     let flags = ["--old", old.path().to_str().unwrap(), "--config", site.config.path().to_str().unwrap()];
     let mut refused = Vec::new();

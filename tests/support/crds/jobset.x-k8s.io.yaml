@@ -1,4 +1,4 @@
-# A stand-in for tests: it accepts any field, and sets only the main defaults of the real CRD.
+# A stand-in for tests: it accepts any field, and sets only the main defaults of the real CRD and one of its rules.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -21,6 +21,11 @@ spec:
               type: object
               x-kubernetes-preserve-unknown-fields: true
               properties:
+                volumeClaimPolicies:
+                  type: array
+                  maxItems: 50
+                  items: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                  x-kubernetes-validations: [{rule: self == oldSelf, message: is immutable}]
                 replicatedJobs:
                   type: array
                   items:
