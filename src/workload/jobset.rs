@@ -4,6 +4,43 @@ use std::collections::BTreeSet;
 
 use super::group::{Dependency, Hostnames, PodCount, PodGroup, Role};
 use crate::model::kinds::{JobSetSpec, JobSpec, ReplicatedJob};
+use crate::model::{Map, Text};
+
+const EXCLUSIVE_TOPOLOGY: &str = "alpha.jobset.sigs.k8s.io/exclusive-topology";
+/// Places Jobs by a node label that an administrator has set, instead of through JobSet's Pod webhook.
+const NODE_SELECTOR: &str = "alpha.jobset.sigs.k8s.io/node-selector";
+
+/// The exclusive placement that the annotations of a JobSet, or of one of its templates, ask for.
+#[derive(Clone, Copy)]
+pub struct Placement<'a> {
+    topology: Option<Text<'a>>,
+    by_selector: bool,
+}
+
+impl<'a> Placement<'a> {
+    pub fn of(annotations: Map<'a, Text<'a>>) -> Self {
+        Self { topology: annotations.get(EXCLUSIVE_TOPOLOGY), by_selector: annotations.get(NODE_SELECTOR).is_some() }
+    }
+
+    /// The topology key, if JobSet's Pod webhook will place the Pods of `entry` in a JobSet that asks for this.
+    pub fn webhook_topology(self, entry: ReplicatedJob<'a>) -> Option<Text<'a>> {
+        let own = Self::of(entry.template().metadata().annotations());
+        let key = own.topology.or(self.topology)?;
+        let on_pod = Self::of(entry.template().spec().template().metadata().annotations());
+        (!own.passes_on_selector() && !self.passes_on_selector() && !on_pod.by_selector).then_some(key)
+    }
+
+    /// Whether the Jobs of `entry` are given a node selector instead.
+    pub fn adds_node_selector(self, entry: ReplicatedJob<'a>) -> bool {
+        let own = Self::of(entry.template().metadata().annotations());
+        self.passes_on_selector() || (own.by_selector && own.topology.or(self.topology).is_some())
+    }
+
+    /// The controller copies `node-selector` only from where it finds the topology too.
+    fn passes_on_selector(self) -> bool {
+        self.topology.is_some() && self.by_selector
+    }
+}
 
 /// With JobSet's default applied.
 pub fn is_indexed(job: JobSpec<'_>) -> bool {

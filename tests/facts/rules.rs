@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 
 use crate::fixtures::*;
 
+const EXCLUSIVE: &str = "alpha.jobset.sigs.k8s.io/exclusive-topology";
+
 struct Case {
     rule: &'static str,
     field: String,
@@ -109,6 +111,10 @@ fn policies() -> Vec<Case> {
         &parse("{replicas: 3, minReplicas: 2, numOfHosts: 4}"),
     );
     let resources = format!("{POD}.containers[0].resources");
+    let mounting = "
+        spec:
+          volumes: [{name: data, persistentVolumeClaim: {claimName: disk}}]
+          containers: [{name: main, image: 'train:1', resources: {requests: {cpu: 40}}}]";
     vec![
         Case {
             rule: "cluster/quota-exceeded",
@@ -157,6 +163,22 @@ fn policies() -> Vec<Case> {
             workload: jobset("refs", "nodeSelector: {pool: batch2}", "{}"),
             before: vec![],
             cure: node("batch-3", "batch2", 1),
+        },
+        Case {
+            rule: "cluster/exclusive-topology-missing",
+            field: format!("metadata.annotations[{EXCLUSIVE}]"),
+            says: "no node has the label \"rack\"",
+            workload: merged(jobset("refs", "{}", "{}"), &json!({"metadata": {"annotations": {EXCLUSIVE: "rack"}}})),
+            before: vec![],
+            cure: merged(node("racked-1", "web", 1), &parse("metadata: {labels: {rack: r1}}")),
+        },
+        Case {
+            rule: "cluster/claim-access-mode",
+            field: format!("{POD}.volumes[0].persistentVolumeClaim.claimName"),
+            says: "no node could hold them all",
+            workload: jobset_of("refs", 2, &parse(mounting)),
+            before: vec![merged(claim("refs/disk"), &parse("spec: {accessModes: [ReadWriteOnce]}"))],
+            cure: node("web-2", "web", 80),
         },
     ]
 }

@@ -7,7 +7,7 @@ mod quota_tree;
 mod resources;
 mod table;
 
-pub use nodes::{Labels, Machine, Shape, Shapes};
+pub use nodes::{Labels, Machine, NodeId, Nodes};
 pub use objects::*;
 pub use quota_tree::{NoSupply, QuotaTree, Supply};
 pub use resources::Resources;
@@ -30,7 +30,7 @@ pub struct Facts {
     pub quotas: Table<Quota>,
     pub limit_ranges: Table<LimitRange>,
     pub namespaces: Table<Namespace>,
-    pub nodes: Shapes,
+    pub nodes: Nodes,
 }
 
 impl Facts {

@@ -1,12 +1,12 @@
-//! Nodes, folded into shapes so that a review never walks them one by one.
+//! Nodes, indexed by label and by what they offer, so that a review reads no node's labels.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::ops::Deref;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::Deserialize;
 
 use super::{CLUSTER_WIDE, Resources, Table};
+use crate::model::Quantity;
 
 /// A Node.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -27,90 +27,69 @@ impl From<BTreeMap<String, String>> for Labels {
     }
 }
 
-/// All the nodes that offer the same resources.
-///
-/// Their labels are pooled, so a selector may seem to match a shape though no one node has all that it asks for. That
-/// can only hide a finding, never make one.
-#[derive(Debug)]
-pub struct Shape {
-    pub allocatable: Resources,
-    /// Each `key=value` that some node has, sorted, and whether all have it.
-    labels: Box<[(Arc<str>, bool)]>,
-}
+/// A node's place among the [`Nodes`].
+pub type NodeId = u32;
 
-impl Shape {
-    /// Stands for a node's name among its labels. No real label can have this key.
-    pub const NAME: &str = "<name>";
-
-    /// The values that `key` has on any of the nodes.
-    pub fn values<'s>(&'s self, key: &str) -> impl Iterator<Item = &'s str> {
-        let values = self.labels[self.start_of(key, "")..].iter();
-        values.map_while(move |(label, _)| label.strip_prefix(key)?.strip_prefix('='))
-    }
-
-    pub fn some_have(&self, key: &str, value: &str) -> bool {
-        self.find(key, value).is_some()
-    }
-
-    pub fn all_have(&self, key: &str, value: &str) -> bool {
-        self.find(key, value) == Some(true)
-    }
-
-    pub fn keys(&self) -> impl Iterator<Item = &str> {
-        let key_at = |index: usize| Some(self.labels.get(index)?.0.split_once('=')?.0);
-        // Leaps over a key's values, of which there may be one a node.
-        std::iter::successors(key_at(0), move |key| key_at(self.start_of(key, "\u{10ffff}")))
-    }
-
-    fn find(&self, key: &str, value: &str) -> Option<bool> {
-        let (label, on_all) = self.labels.get(self.start_of(key, value))?;
-        (label.split_once('=') == Some((key, value))).then_some(*on_all)
-    }
-
-    fn start_of(&self, key: &str, value: &str) -> usize {
-        self.labels.partition_point(|(label, _)| label.bytes().lt(key.bytes().chain(*b"=").chain(value.bytes())))
-    }
-}
+type Index<T> = BTreeMap<Box<str>, T>;
 
 /// Empty while the nodes are unknown.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(from = "Table<Machine>")]
-pub struct Shapes(Arc<[Shape]>);
+pub struct Nodes {
+    count: usize,
+    /// By key, then by value.
+    labels: Arc<Index<Index<Vec<NodeId>>>>,
+    /// By resource, the smallest offer first.
+    offers: Arc<Index<Vec<(Quantity, NodeId)>>>,
+}
 
-impl Deref for Shapes {
-    type Target = [Shape];
+impl Nodes {
+    /// Stands for a node's name among its labels. No real label can have this key.
+    pub const NAME: &str = "<name>";
 
-    fn deref(&self) -> &[Shape] {
-        &self.0
+    pub fn len(&self) -> usize {
+        self.count
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    /// The label keys that any node has.
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.labels.keys().map(Box::as_ref).filter(|key| *key != Self::NAME)
+    }
+
+    /// Each value of the label `key`, with the nodes that have it.
+    pub fn values<'n>(&'n self, key: &str) -> impl Iterator<Item = (&'n str, &'n [NodeId])> + use<'n> {
+        self.labels.get(key).into_iter().flatten().map(|(value, nodes)| (&**value, &**nodes))
+    }
+
+    pub fn labelled(&self, key: &str, value: &str) -> &[NodeId] {
+        self.labels.get(key).and_then(|values| values.get(value)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The offers of at least `amount` of `resource`, the smallest first.
+    pub fn offering(&self, resource: &str, amount: Quantity) -> &[(Quantity, NodeId)] {
+        let offers = self.offers.get(resource).map_or(&[][..], Vec::as_slice);
+        &offers[offers.partition_point(|(offer, _)| *offer < amount)..]
     }
 }
 
-impl From<Table<Machine>> for Shapes {
+impl From<Table<Machine>> for Nodes {
     fn from(nodes: Table<Machine>) -> Self {
-        let mut alike: BTreeMap<&Resources, BTreeMap<&str, &Labels>> = BTreeMap::new();
-        for (name, node) in nodes.each(CLUSTER_WIDE) {
-            alike.entry(&node.allocatable).or_default().insert(name, &node.labels);
-        }
-        let mut interned: HashSet<Arc<str>> = HashSet::new();
-        let mut intern = |label: &str| {
-            interned.get(label).cloned().unwrap_or_else(|| {
-                let label = Arc::from(label);
-                interned.insert(Arc::clone(&label));
-                label
-            })
-        };
-        let shapes = alike.into_iter().map(|(allocatable, nodes)| {
-            let names: Vec<_> = nodes.keys().map(|name| format!("{}={name}", Shape::NAME)).collect();
-            let labels = nodes.values().flat_map(|labels| labels.0.split_terminator(','));
-            let mut holders: HashMap<&str, usize> = HashMap::new();
-            for label in labels.chain(names.iter().map(String::as_str)) {
-                *holders.entry(label).or_default() += 1;
+        let (mut labels, mut offers) = (Index::<Index<Vec<_>>>::new(), Index::<Vec<_>>::new());
+        for (id, (name, node)) in (0..).zip(nodes.each(CLUSTER_WIDE)) {
+            let own = node.labels.0.split(',').filter_map(|label| label.split_once('='));
+            for (key, value) in own.chain([(Self::NAME, name)]) {
+                labels.entry(key.into()).or_default().entry(value.into()).or_default().push(id);
             }
-            let labels: BTreeSet<_> =
-                holders.iter().map(|(label, count)| (intern(label), *count == nodes.len())).collect();
-            Shape { allocatable: allocatable.clone(), labels: labels.into_iter().collect() }
-        });
-        Self(shapes.collect())
+            for (resource, amount) in node.allocatable.iter().filter(|(_, amount)| amount.is_positive()) {
+                offers.entry(resource.into()).or_default().push((amount, id));
+            }
+        }
+        offers.values_mut().for_each(|offers| offers.sort_unstable());
+        Self { count: nodes.each(CLUSTER_WIDE).count(), labels: labels.into(), offers: offers.into() }
     }
 }
 
@@ -121,16 +100,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn nodes_of_one_size_are_one_shape_with_pooled_labels() {
-        let node =
-            |zone, cpu| json!({"labels": {"zone": zone, "zone-id": "1", "os": "linux"}, "allocatable": {"cpu": cpu}});
-        let nodes = json!({"a": node("east", "4"), "b": node("west", "4000m"), "c": node("east", "8")});
-        let shapes: Shapes = serde_json::from_value(nodes).unwrap();
-        assert_eq!(shapes.len(), 2);
-        assert_eq!(shapes[0].values("zone").collect::<Vec<_>>(), ["east", "west"]);
-        assert!(shapes[0].some_have("zone", "west") && !shapes[0].all_have("zone", "west"));
-        assert!(shapes[0].all_have("os", "linux") && !shapes[0].some_have("os", "lin"));
-        assert_eq!(shapes[0].keys().collect::<Vec<_>>(), [Shape::NAME, "os", "zone-id", "zone"]);
-        assert!(shapes[1].all_have(Shape::NAME, "c"));
+    fn nodes_are_found_by_label_by_name_and_by_size() {
+        let node = |zone, cpu| json!({"labels": {"zone": zone, "spot": ""}, "allocatable": {"cpu": cpu}});
+        let nodes = json!({"a": node("east", "8"), "b": node("west", "4000m"), "c": node("east", "2")});
+        let nodes: Nodes = serde_json::from_value(nodes).unwrap();
+        assert_eq!(nodes.keys().collect::<Vec<_>>(), ["spot", "zone"]);
+        assert_eq!(nodes.values("zone").collect::<Vec<_>>(), [("east", &[0, 2][..]), ("west", &[1])]);
+        assert_eq!(nodes.labelled("spot", ""), [0, 1, 2]);
+        assert_eq!(nodes.labelled(Nodes::NAME, "c"), [2]);
+        assert_eq!(nodes.offering("cpu", 4.into()), [(Quantity::from(4), 1), (Quantity::from(8), 0)]);
+        assert!(nodes.labelled("zone", "eas").is_empty() && nodes.offering("memory", 1.into()).is_empty());
     }
 }

@@ -4,10 +4,13 @@
 
 mod existing_claims;
 mod limit_range;
+mod node_search;
+mod node_set;
 mod nodes;
 mod pod_security;
 mod quota;
 mod references;
+mod shared_claims;
 
 use crate::rules::prelude::*;
 use crate::workload::SizedPod;
@@ -32,5 +35,7 @@ pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
     let runs_here = !workload.is_managed_elsewhere();
     let pods = if runs_here { SizedPod::all(workload, report.facts(), report.target()) } else { Vec::new() };
     pods.iter().for_each(|pod| report.examine(pod));
-    report.examine(&InCluster { workload, namespace: workload.namespace, runs_here, pods: &pods });
+    let in_cluster = InCluster { workload, namespace: workload.namespace, runs_here, pods: &pods };
+    nodes::check(&in_cluster, report);
+    report.examine(&in_cluster);
 }

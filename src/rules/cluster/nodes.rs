@@ -1,66 +1,38 @@
 //! Pods that no node of today can take. Taints and what nodes have free are left out, which can only hide a finding.
 
-use std::collections::BTreeSet;
-use std::fmt::{self, Display};
-
+use super::node_search::{NodeSearch, required_affinity};
+use super::node_set::NodeSet;
 use super::{InCluster, SizedPod};
-use crate::model::facts::Shape;
-use crate::model::kinds::{NodeSelector, NodeSelectorRequirement, NodeSelectorTerm};
 use crate::rules::prelude::*;
+use crate::workload::Role;
+use crate::workload::jobset::Placement;
 use crate::workload::size::shown;
 
-/// How many comparisons with shapes one rule may make in one review. Only an absurd object uses them up.
-const MAX_COMPARISONS: usize = 1_000_000;
-const MAX_PODS: usize = 200;
-/// A label with more values than this in one shape, such as the host name, is not searched.
-const MAX_VALUES: usize = 64;
 const UNLESS: &str = "so it would stay Pending unless an autoscaler adds one";
+const COMPARE: &str = "compare with `kubectl get nodes --show-labels`";
 
-/// The Pods, for as long as comparing them with every shape stays within bounds.
-fn affordable<'a>(in_cluster: &InCluster<'a>, shapes: &[Shape]) -> impl Iterator<Item = &'a SizedPod<'a>> {
-    let mut spent = 0_usize;
-    in_cluster.pods.iter().take(MAX_PODS).take_while(move |pod| {
-        let conditions = required(pod).node().extent().len() + pod.spec.node_selector().len() + pod.size.requests.len();
-        spent = spent.saturating_add(shapes.len().saturating_mul(1 + conditions));
-        !shapes.is_empty() && spent <= MAX_COMPARISONS
-    })
+/// A Pod, and the nodes that it selects.
+struct Selection<'a> {
+    pod: &'a SizedPod<'a>,
+    selected: NodeSet,
+    search: &'a NodeSearch<'a>,
+    /// The node label by which JobSet gives the Pod's Job a domain to itself.
+    exclusive_by: Option<Text<'a>>,
 }
 
-fn required<'a>(pod: &SizedPod<'a>) -> NodeSelector<'a> {
-    pod.spec.affinity().node_affinity().required_during_scheduling_ignored_during_execution()
-}
+subject!(Selection);
 
-/// Whether the Pod may select some node of this shape.
-fn selects(pod: &SizedPod, shape: &Shape) -> bool {
-    let mut of_runtime = pod.runtime_class.into_iter().flat_map(|class| &class.scheduling.node_selector);
-    let terms = required(pod).node_selector_terms();
-    pod.spec.node_selector().iter().all(|(key, value)| shape.some_have(key, value.as_str()))
-        && of_runtime.all(|(key, value)| shape.some_have(key, value))
-        && pod.spec.node_name().non_empty().is_none_or(|name| shape.some_have(Shape::NAME, name))
-        && (terms.is_empty() || terms.iter().any(|term| meets_term(shape, term)))
-}
-
-fn meets_term(shape: &Shape, term: NodeSelectorTerm) -> bool {
-    let (labels, fields) = (term.match_expressions(), term.match_fields());
-    !(labels.is_empty() && fields.is_empty())
-        && labels.iter().all(|wanted| meets(shape, wanted.key().as_str(), wanted))
-        && fields.iter().all(|wanted| meets(shape, Shape::NAME, wanted))
-}
-
-fn meets(shape: &Shape, key: &str, wanted: NodeSelectorRequirement) -> bool {
-    let mut values = wanted.values().iter().map(Text::as_str);
-    let mut numbers = shape.values(key).filter_map(|value| value.parse::<i64>().ok());
-    let bound = || wanted.values().first()?.as_str().parse::<i64>().ok();
-    match wanted.operator().as_str() {
-        "In" => values.any(|value| shape.some_have(key, value)),
-        "NotIn" => !values.any(|value| shape.all_have(key, value)),
-        "Exists" => shape.values(key).next().is_some(),
-        "DoesNotExist" => shape.values(key).next().is_none_or(|value| !shape.all_have(key, value)),
-        "Gt" | "Lt" if shape.values(key).nth(MAX_VALUES).is_some() => true,
-        "Gt" => bound().is_none_or(|bound| numbers.any(|number| number > bound)),
-        "Lt" => bound().is_none_or(|bound| numbers.any(|number| number < bound)),
-        // Another rule's finding.
-        _ => true,
+pub(super) fn check(in_cluster: &InCluster, report: &mut Report) {
+    let search = &NodeSearch::new(&report.facts().nodes);
+    let placement = Placement::of(in_cluster.workload.metadata.annotations());
+    // All are searched first, so that hints cannot use up the budget for findings.
+    let selections: Vec<_> = in_cluster.pods.iter().map_while(|pod| search.selected_by(pod)).collect();
+    for (pod, selected) in in_cluster.pods.iter().zip(selections) {
+        let exclusive_by = match pod.group.role {
+            Role::Job(entry) => placement.webhook_topology(entry),
+            _ => None,
+        };
+        report.examine(&Selection { pod, selected, search, exclusive_by });
     }
 }
 
@@ -75,54 +47,44 @@ rule! {
     /// It is compared with what nodes offer when empty. A cluster autoscaler may add a larger node; where pools scale
     /// from zero, turn this rule off.
     Warn "cluster/pod-too-large",
-    checks: [InCluster => too_large],
+    checks: [Selection => too_large],
     example: Example::at(example::CONTAINER)
         .facts(TWO_POOLS)
-        .bad("resources: {limits: {nvidia.com/gpu: 8}}")
-        .good("resources: {limits: {nvidia.com/gpu: 4}}").finds(".resources"),
+        .bad("resources: {limits: {cpu: 32}}")
+        .good("resources: {limits: {cpu: 30}}").finds(".resources"),
 }
 
-fn too_large(in_cluster: &InCluster, report: &mut Report) {
-    let shapes = &report.facts().nodes;
-    for pod in affordable(in_cluster, shapes) {
-        let needs: Vec<_> = pod.size.requests.keys().map(|resource| (*resource, pod.request(resource))).collect();
-        let offer = |shape: &Shape, resource| shape.allocatable.get(resource).unwrap_or_default();
-        let holds = |shape| needs.iter().all(|(resource, need)| *need <= offer(shape, resource));
-        if shapes.iter().any(|shape| holds(shape) && selects(pod, shape)) {
-            continue;
+fn too_large(Selection { pod, selected, search, .. }: &Selection, report: &mut Report) {
+    if selected.is_empty() {
+        return;
+    }
+    // The requests that some of the selected nodes cannot meet, and those that none can.
+    let (mut scarce, mut beyond, mut holding) = (Vec::new(), Vec::new(), selected.clone());
+    for need in pod.size.requests.keys().map(|resource| (*resource, pod.request(resource))) {
+        let Some(offering) = search.offering(need.0, need.1) else { return };
+        let offering = offering.and(selected);
+        if offering != *selected {
+            scarce.push(need);
+            beyond.extend(offering.is_empty().then_some(need));
+            holding = holding.and(&offering);
         }
-        let selected: Vec<_> = shapes.iter().filter(|shape| selects(pod, shape)).collect();
-        let node = if selected.len() == shapes.len() { "node" } else { "node that it selects" };
-        let range = |resource| {
-            let offers = selected.iter().map(|shape| offer(shape, resource));
-            (offers.clone().min().unwrap_or_default(), offers.max().unwrap_or_default())
-        };
-        let scarce: Vec<_> = needs.iter().filter(|(resource, need)| *need > range(resource).0).collect();
-        let Some((first, _)) = scarce.first().filter(|_| !selected.is_empty()) else { continue };
-        let listed =
-            |(resource, amount): (&str, Quantity)| format!("{} {}", escaped(resource), shown(resource, amount));
-        let beyond: Vec<_> = scarce.iter().filter(|(resource, need)| *need > range(resource).1).collect();
-        match beyond.first() {
-            Some((first, _)) => report.problem(
-                pod.main_user_of(first),
-                format_args!(
-                    "the Pod requests {}, more than any {node} has, {UNLESS}",
-                    all_of(beyond.iter().map(|need| listed(***need))),
-                ),
-                format_args!(
-                    "the most on offer is {}",
-                    all_of(beyond.iter().map(|(resource, _)| listed((resource, range(resource).1)))),
-                ),
-            ),
-            None => report.problem(
-                pod.main_user_of(first),
-                format_args!(
-                    "the Pod requests {}, and no {node} has all of that, {UNLESS}",
-                    all_of(scarce.iter().map(|need| listed(**need))),
-                ),
-                "request less of one of them",
-            ),
-        }
+    }
+    let Some((first, _)) = beyond.first().or(scarce.first()).filter(|_| holding.is_empty()) else { return };
+    let node = if selected.is_all() { "node" } else { "node that it selects" };
+    let listed = |&(resource, amount): &(&str, Quantity)| format!("{} {}", escaped(resource), shown(resource, amount));
+    if beyond.is_empty() {
+        let requests = all_of(scarce.iter().map(listed));
+        let message = format_args!("the Pod requests {requests}, and no {node} has all of that, {UNLESS}");
+        report.problem(pod.main_user_of(first), message, "request less of one of them");
+    } else {
+        let most =
+            beyond.iter().map(|&(resource, _)| Some(listed(&(resource, search.largest_offer(resource, selected)?))));
+        let most = most.collect::<Option<Vec<_>>>();
+        report.problem(
+            pod.main_user_of(first),
+            format_args!("the Pod requests {}, more than any {node} has, {UNLESS}", all_of(beyond.iter().map(listed))),
+            most.map_or("request less".to_owned(), |most| format!("the most on offer is {}", all_of(most))),
+        );
     }
 }
 
@@ -132,46 +94,58 @@ rule! {
     /// A cluster autoscaler may add one; where pools scale from zero, turn this rule off. Groups that may stay empty
     /// are passed over.
     Warn "cluster/no-matching-node",
-    checks: [InCluster => unmatched],
+    checks: [Selection => unmatched],
     example: Example::at(example::POD)
         .facts(TWO_POOLS)
         .bad("nodeSelector: {pool: trainig}")
         .good("nodeSelector: {pool: training}").finds(".nodeSelector[pool]"),
 }
 
-fn unmatched(in_cluster: &InCluster, report: &mut Report) {
-    let shapes = &report.facts().nodes;
-    for pod in affordable(in_cluster, shapes).filter(|pod| pod.group.count.fewest > 0) {
-        if shapes.iter().any(|shape| selects(pod, shape)) {
-            continue;
-        }
-        let spec = pod.spec;
-        let is_unheard_of =
-            |(key, value): &(&str, Text)| !shapes.iter().any(|shape| shape.some_have(key, value.as_str()));
-        if let Some((key, value)) = spec.node_selector().iter().find(is_unheard_of) {
-            let message = format_args!(
-                "the Pod needs a node whose label {} is {value}, and there is none, {UNLESS}",
-                quoted(key)
-            );
-            report.problem(value, message, label_hint(shapes, key, value.as_str()));
-        } else {
-            let conditions = [spec.node_name().node(), required(pod).node(), spec.node_selector().node()];
-            let field = conditions.into_iter().map(Opaque::view).find(|field| field.is_set());
-            report.problem(
-                field.unwrap_or(Opaque::view(spec.runtime_class_name().node())),
-                format_args!("no node meets all that the Pod selects by, {UNLESS}"),
-                "compare with `kubectl get nodes --show-labels`",
-            );
-        }
+fn unmatched(Selection { pod, selected, search, .. }: &Selection, report: &mut Report) {
+    if pod.group.count.fewest == 0 || !selected.is_empty() {
+        return;
+    }
+    let (spec, nodes) = (pod.spec, &report.facts().nodes);
+    let is_unheard_of = |(key, value): &(&str, Text)| nodes.labelled(key, value.as_str()).is_empty();
+    if let Some((key, value)) = spec.node_selector().iter().find(is_unheard_of) {
+        let message =
+            format_args!("the Pod needs a node whose label {} is {value}, and there is none, {UNLESS}", quoted(key));
+        report.problem(value, message, suggest(search.near_miss(key, value.as_str()).as_deref(), COMPARE));
+    } else {
+        let conditions = [spec.node_name().node(), required_affinity(spec).node(), spec.node_selector().node()];
+        let field = conditions.into_iter().map(Opaque::view).find(|field| field.is_set());
+        let message = format_args!("no node meets all that the Pod selects by, {UNLESS}");
+        report.problem(field.unwrap_or(Opaque::view(spec.runtime_class_name().node())), message, COMPARE);
     }
 }
 
-/// Offers only near misses, since whoever applies a workload may have no right to list nodes.
-fn label_hint(shapes: &[Shape], key: &str, value: &str) -> impl Display {
-    fmt::from_fn(move |formatter| {
-        let values: BTreeSet<_> = shapes.iter().flat_map(|shape| shape.values(key).take(MAX_VALUES)).collect();
-        let keys = || shapes.iter().flat_map(Shape::keys).collect::<BTreeSet<_>>();
-        let near = if values.is_empty() { closest(key, keys()) } else { closest(value, values) };
-        formatter.write_str(&suggest(near, "compare with `kubectl get nodes --show-labels`"))
-    })
+rule! {
+    /// No node has the label that a JobSet's exclusive placement groups nodes by.
+    ///
+    /// The first Pod of each Job can only go to a node with that label, and the others wait for it. A cluster
+    /// autoscaler may add such a node; where pools scale from zero, turn this rule off.
+    Warn "cluster/exclusive-topology-missing",
+    checks: [Selection => exclusive_topology],
+    example: Example::at(example::JOBSET)
+        .facts(TWO_POOLS)
+        .bad("metadata: {annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: rack}}")
+        .good("metadata: {annotations: {alpha.jobset.sigs.k8s.io/exclusive-topology: pool}}")
+        .finds("metadata.annotations[alpha.jobset.sigs.k8s.io/exclusive-topology]"),
+}
+
+fn exclusive_topology(Selection { pod, selected, search, exclusive_by }: &Selection, report: &mut Report) {
+    // A malformed key, and a Pod that selects no node, are other rules' findings.
+    let Some(key) = exclusive_by.filter(|key| Format::QualifiedName.accepts(key.as_str())) else { return };
+    if pod.group.count.fewest == 0 || selected.is_empty() {
+        return;
+    }
+    let Some(labelled) = search.with_label(key.as_str(), |_| true) else { return };
+    let outcome = "so exclusive placement would leave the Pods Pending unless an autoscaler adds one";
+    if labelled.is_empty() {
+        let hint = suggest(search.near_miss(key.as_str(), "").as_deref(), COMPARE);
+        report.problem(key, format_args!("no node has the label {key}, {outcome}"), hint);
+    } else if labelled.and(selected).is_empty() {
+        let message = format_args!("no node that {} selects has the label {key}, {outcome}", quoted(pod.group.name));
+        report.problem(key, message, COMPARE);
+    }
 }

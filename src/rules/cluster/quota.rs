@@ -144,7 +144,7 @@ fn exceeded(in_cluster: &InCluster, report: &mut Report) {
 }
 
 /// The Pods that run together. A replicated job that waits for another to complete is in a later stage.
-fn stages<'p, 'a>(pods: &'p [SizedPod<'a>]) -> BTreeMap<usize, Vec<&'p SizedPod<'a>>> {
+pub(super) fn stages<'p, 'a>(pods: &'p [SizedPod<'a>]) -> BTreeMap<usize, Vec<&'p SizedPod<'a>>> {
     let mut stage_of: HashMap<&str, usize> = HashMap::new();
     let mut stages: BTreeMap<usize, Vec<_>> = BTreeMap::new();
     for pod in pods {

@@ -3,46 +3,6 @@
 use super::JobEntry;
 use crate::rules::prelude::*;
 
-const TOPOLOGY: &str = "alpha.jobset.sigs.k8s.io/exclusive-topology";
-/// Places Jobs by a node label that an administrator has set, instead of through JobSet's Pod webhook.
-const NODE_SELECTOR: &str = "alpha.jobset.sigs.k8s.io/node-selector";
-
-/// What the annotations of a JobSet, or of one of its Job templates, ask for.
-#[derive(Clone, Copy)]
-pub(super) struct Placement<'a> {
-    topology: Option<Text<'a>>,
-    by_selector: bool,
-}
-
-impl<'a> Placement<'a> {
-    pub fn of(annotations: Map<'a, Text<'a>>) -> Self {
-        Self { topology: annotations.get(TOPOLOGY), by_selector: annotations.get(NODE_SELECTOR).is_some() }
-    }
-
-    /// The controller copies `node-selector` only from where it finds the topology too.
-    fn passes_on_selector(self) -> bool {
-        self.topology.is_some() && self.by_selector
-    }
-}
-
-/// The entry's own placement, and the JobSet's.
-fn placements<'a>(entry: &JobEntry<'a>) -> (Placement<'a>, Placement<'a>) {
-    (Placement::of(entry.written.template().metadata().annotations()), entry.set.placement)
-}
-
-/// The topology key, if JobSet's Pod webhook will place this entry's Pods.
-fn placed_by_webhook<'a>(entry: &JobEntry<'a>) -> Option<Text<'a>> {
-    let (own, inherited) = placements(entry);
-    let key = own.topology.or(inherited.topology)?;
-    let on_pod = Placement::of(entry.job.template().metadata().annotations());
-    (!own.passes_on_selector() && !inherited.passes_on_selector() && !on_pod.by_selector).then_some(key)
-}
-
-fn has_node_selector(entry: &JobEntry) -> bool {
-    let (own, inherited) = placements(entry);
-    inherited.passes_on_selector() || (own.by_selector && own.topology.or(inherited.topology).is_some())
-}
-
 rule! {
     /// The `exclusive-topology` annotation is not the key of a node label.
     ///
@@ -56,7 +16,7 @@ rule! {
 }
 
 fn topology_key(entry: &JobEntry, report: &mut Report) {
-    if let Some(key) = placed_by_webhook(entry).filter(|_| entry.makes_jobs())
+    if let Some(key) = entry.set.placement.webhook_topology(entry.written).filter(|_| entry.makes_jobs())
         && let Err(flaw) = Format::QualifiedName.check(key.as_str())
     {
         let message = format_args!("the topology key {key} {flaw}, so every leader Pod would be refused");
@@ -78,7 +38,7 @@ rule! {
 }
 
 fn indexed(entry: &JobEntry, report: &mut Report) {
-    if entry.job.completion_mode() == "NonIndexed" && placed_by_webhook(entry).is_some() {
+    if entry.job.completion_mode() == "NonIndexed" && entry.set.placement.webhook_topology(entry.written).is_some() {
         let message = "exclusive placement holds back all Pods until the one with index 0 is placed, and there is none";
         report.problem_if(entry.makes_jobs(), entry.job.completion_mode(), message, "use Indexed");
     }
@@ -104,7 +64,8 @@ rule! {
 }
 
 fn selector_length(entry: &JobEntry, report: &mut Report) {
-    let Some(namespace) = entry.set.namespace.filter(|_| has_node_selector(entry) && entry.has_valid_names()) else {
+    let has_selector = entry.set.placement.adds_node_selector(entry.written);
+    let Some(namespace) = entry.set.namespace.filter(|_| has_selector && entry.has_valid_names()) else {
         return;
     };
     let value = format!("{namespace}_{}", entry.job_name);

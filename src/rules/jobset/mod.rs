@@ -14,8 +14,7 @@ use super::{Exemptions, pod};
 use crate::model::kinds::{self, JobSetSpec, JobSpec, ObjectMeta, PodTemplateSpec, ReplicatedJob};
 use crate::rules::prelude::*;
 use crate::workload::Role;
-use crate::workload::jobset::{has_hostnames, is_indexed};
-use exclusive::Placement;
+use crate::workload::jobset::{Placement, has_hostnames, is_indexed};
 use update::Update;
 
 /// A JobSet. The defaults of the CRD and of the mutating webhook count as applied.

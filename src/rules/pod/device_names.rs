@@ -35,9 +35,7 @@ fn misspelt(pod: &PodGroup, report: &mut Report) {
             continue;
         };
         // So is a malformed name.
-        if Format::QualifiedName.accepts(name)
-            && !report.facts().nodes.iter().any(|shape| shape.allocatable.get(name).is_some())
-        {
+        if Format::QualifiedName.accepts(name) && report.facts().nodes.offering(name, 1.into()).is_empty() {
             let message = format_args!("no known device plugin offers {}, so the Pod would stay Pending", quoted(name));
             report.problem(field, message, suggest_key(Some(meant), ""));
         }
