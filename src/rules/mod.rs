@@ -24,6 +24,7 @@ mod report;
 mod rule;
 pub mod schema;
 pub mod seen;
+pub mod train;
 
 pub use finding::Finding;
 pub use fix::{Edit, Fix, Hint, Safety};
@@ -59,6 +60,7 @@ pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
         Kind::JobSet => jobset::check(workload, report),
     }
     ray::check_cluster(workload, report);
+    train::check(workload, report);
     cluster::check(workload, report);
     kueue::check(workload, report);
 }

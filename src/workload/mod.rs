@@ -16,6 +16,7 @@ pub mod size;
 mod sized_pod;
 #[cfg(test)]
 mod tests;
+pub mod torchrun;
 
 use std::borrow::Cow;
 

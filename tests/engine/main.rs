@@ -12,6 +12,7 @@ mod properties;
 mod registry;
 #[path = "../support/sized.rs"]
 mod sized;
+mod train;
 mod updates;
 mod wire;
 

@@ -3,6 +3,7 @@
 pub mod cron;
 pub mod duration;
 pub mod format;
+pub mod image_reference;
 pub mod pattern;
 pub mod python;
 pub mod quantity;

@@ -1,4 +1,4 @@
-//! What the API server demands of a Pod. These rules serve every kind.
+//! What the API server and the kubelet demand of a Pod. These rules serve every kind.
 
 mod affinity;
 mod containers;
@@ -7,6 +7,7 @@ mod device_names;
 mod dns;
 mod downward;
 mod env;
+mod kubelet;
 mod metadata;
 mod mounts;
 mod pod_resources;

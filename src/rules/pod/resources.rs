@@ -175,7 +175,7 @@ pub(super) fn quantity(field: Amount, parsed: Result<Quantity, InvalidQuantity>,
 }
 
 rule! {
-    /// An amount of memory or storage ends in `m`, which means thousandths of a byte, or a memory limit has no unit.
+    /// An amount of memory or storage ends in `m`, which means thousandths of a byte, or a memory limit is below 1Mi.
     ///
     /// Kubernetes accepts `512m`, and takes it for half a byte. With that as its limit a container cannot start, and
     /// with that as its request it is scheduled as if it needed nothing.
@@ -200,6 +200,8 @@ fn tiny_resource(resource: &Resource, report: &mut Report) {
         if is_memory && is_tiny(bytes) && !written(field).ends_with(char::is_alphabetic) {
             let hint = format_args!("add a unit, as in {field}Mi or {field}Gi");
             report.problem(field, format_args!("{field} without a unit is a number of bytes, so {outcome}"), hint);
+        } else if is_memory && is_tiny(bytes) && !written(field).ends_with('m') {
+            report.problem(field, format_args!("{field} is less than 1Mi, so {outcome}"), "use the unit Mi or Gi");
         }
     }
 }

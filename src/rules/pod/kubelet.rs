@@ -1,0 +1,66 @@
+//! Mistakes that the API server accepts, and that only the kubelet notices.
+
+use super::subjects::ContainerScope;
+use crate::model::values::image_reference;
+use crate::rules::prelude::*;
+use crate::workload::Role;
+
+rule! {
+    /// An image is not of the form `registry/repository:tag@digest`.
+    ///
+    /// The Pod is scheduled, and stays in InvalidImageName unless a Pod webhook rewrites the image. A placeholder such
+    /// as `${IMAGE}`, `<image>` or `PROJECT_ID` is passed over.
+    Warn "pod/image-reference",
+    checks: [ContainerScope => image],
+    example: Example::at(example::CONTAINER).bad("image: example.com/Team/train:1").good("image: example.com/team/train:1")
+        .finds(".image"),
+}
+
+fn image(scope: &ContainerScope, report: &mut Report) {
+    let image = scope.container.image();
+    // White space around it is another rule's finding.
+    let reference = image.as_str().trim();
+    if let Err(flaw) = image_reference::check(reference)
+        && !reference.is_empty()
+        && !has_placeholder(reference)
+    {
+        // The image is not shown, since one with a password in it is malformed too.
+        report.problem(image, format_args!("the image {flaw}, so the kubelet cannot pull it"), flaw.advice());
+    }
+}
+
+fn has_placeholder(image: &str) -> bool {
+    let is_in_capitals = |part: &str| {
+        part.contains(|it: char| it.is_ascii_uppercase()) && !part.contains(|it: char| it.is_ascii_lowercase())
+    };
+    let repository = image.rsplit_once(':').map_or(image, |(repository, _)| repository);
+    image.contains(['$', '{', '<', '%']) || repository.split(['/', '.']).any(is_in_capitals)
+}
+
+rule! {
+    /// The first item of `command` is a whole command line.
+    ///
+    /// No shell reads it, so all of it is taken for a program's name, and the container fails to start. KubeRay gives
+    /// the command of Ray's own container to a shell, unless it has `ray start` in it.
+    Warn "pod/command-line",
+    checks: [ContainerScope => command_line],
+    example: Example::at(example::CONTAINER).bad("command: [python train.py]").good("command: [python, train.py]")
+        .finds(".command[0]"),
+}
+
+fn command_line(scope: &ContainerScope, report: &mut Report) {
+    let Some(program) = scope.container.command().first() else { return };
+    let text = program.as_str();
+    let Some((first, rest)) = text.split_once(char::is_whitespace) else { return };
+    let is_path_with_spaces = first.starts_with('/')
+        && rest.split(' ').all(|part| part.starts_with(char::is_alphanumeric))
+        && rest.rsplit(' ').next().is_some_and(|last| last.contains('/'));
+    let is_ray = matches!(scope.pod.role, Role::Head(_) | Role::Worker(_))
+        && !scope.is_init()
+        && !scope.is_added
+        && scope.container.node().position() == 0;
+    if !is_path_with_spaces && (!is_ray || text.contains("ray start")) {
+        let message = "all of this is taken for the name of a program, so the container cannot start";
+        report.problem(program, message, "make each word an item of its own, or put sh and -c before it");
+    }
+}

@@ -1,0 +1,171 @@
+//! The nodes and ranks that training waits for, against the Pods that run at once.
+
+use super::Trainer;
+use super::address::Usage;
+use super::devices::{gpus, may_have_other_devices};
+use super::rendezvous::is_local;
+use crate::rules::prelude::*;
+use crate::workload::torchrun::{BACKEND, NNODES, NODE_RANK, NPROC, NodeRange, Parameter, RUN_ID, Torchrun};
+
+impl<'a> Trainer<'a> {
+    /// torchrun and its nodes, unless they meet where Pods from outside this JobSet may join.
+    fn closed_run(&self) -> Option<(&'a Torchrun<'a>, NodeRange)> {
+        let run = self.torchrun?;
+        let mut others = self.addresses.iter().filter(|it| it.indexed().is_some() && self.target_of(it).is_none());
+        let is_open = run.get(BACKEND).value.is_some_and(|backend| backend.starts_with("etcd"))
+            || others.any(|address| address.usage == Usage::Rendezvous);
+        run.nodes().filter(|_| !is_open).map(|nodes| (run, nodes))
+    }
+
+    /// Whether its ranks meet at a Pod of a group that is `wanted`.
+    fn meets_in(&self, wanted: impl Fn(&PodGroup) -> bool) -> bool {
+        let meetings = self.addresses.iter().filter(|address| address.usage == Usage::Rendezvous);
+        meetings.filter_map(|address| self.target_of(address)).any(|(group, ..)| wanted(group))
+    }
+
+    /// Whether some Pods of a Job start only when others have ended.
+    fn runs_in_turns(&self) -> bool {
+        self.job.completions().or(0) > self.job.parallelism().or(1)
+    }
+
+    fn pods_at_once(&self) -> String {
+        format!("the {} that can run at once", counted(self.peers.pods as usize, "Pod"))
+    }
+}
+
+rule! {
+    /// torchrun's `--nnodes` does not match the number of Pods.
+    ///
+    /// With too few Pods it waits until its timeout, and holds their GPUs meanwhile. With too many, those left over
+    /// fail, and without the flag it takes one node. A range such as `2:8` needs only its lower end. Every
+    /// replicated job that may run at the same time counts as one that could join.
+    Warn "train/node-count",
+    checks: [Trainer => node_count],
+    example: Example::at(example::CONTAINER)
+        .bad("env: [{name: PET_NNODES, value: '8'}]")
+        .good("env: [{name: PET_NNODES, value: '2'}]").finds(".env[0].value"),
+}
+
+fn node_count(trainer: &Trainer, report: &mut Report) {
+    let Some((run, nodes)) = trainer.closed_run() else { return };
+    let (field, own) = (run.get(NNODES).field, trainer.group.count.asked);
+    // With an address or an id of their own, Jobs are separate runs.
+    let is_one_run = run.host().value.is_some_and(|host| !is_local(host)) && run.get(RUN_ID).value.is_some();
+    if nodes.fewest > trainer.set.pods_in_all {
+        let pods = trainer.pods_at_once();
+        let message = format_args!("torchrun would wait for more nodes than {pods}, so training would never start");
+        report.problem(
+            field,
+            message,
+            format_args!("run more Pods, or set --nnodes to the {own} of this replicated job"),
+        );
+    } else if own > nodes.most && is_one_run {
+        let message =
+            format_args!("torchrun takes fewer nodes than these {own} Pods, so they would not all train together");
+        report.problem(field, message, format_args!("set --nnodes to {own}, or run fewer Pods"));
+    }
+}
+
+rule! {
+    /// The ranks of one training run never all run at the same time.
+    ///
+    /// A Job with a `parallelism` below its `completions` starts its later Pods only when earlier ones have ended, and
+    /// those wait for them. So does a replicated job that depends on another being `Complete`.
+    Warn "train/ranks-apart",
+    checks: [Trainer => ranks_apart],
+    example: Example::at(example::JOB)
+        .bad("
+            parallelism: 2
+            completions: 4
+            template: {spec: {containers: [{name: main, image: 'train:1', env: [{name: PET_NNODES, value: '4'}]}]}}")
+        .good("
+            parallelism: 4
+            completions: 4
+            template: {spec: {containers: [{name: main, image: 'train:1', env: [{name: PET_NNODES, value: '4'}]}]}}")
+        .finds(".parallelism"),
+}
+
+fn ranks_apart(trainer: &Trainer, report: &mut Report) {
+    let run = trainer.closed_run();
+    let is_short =
+        run.is_some_and(|(_, nodes)| (trainer.peers.pods..trainer.set.pods_in_all).contains(&(nodes.fewest - 1)));
+    let meets_its_own = trainer.torchrun.is_none() && trainer.meets_in(|group| group.name == trainer.group.name);
+    if trainer.runs_in_turns() && (is_short || meets_its_own) {
+        let (at_once, all) = (trainer.job.parallelism().or(1), trainer.job.completions().or(0));
+        let message =
+            format_args!("only {at_once} of a Job's {all} Pods run at once, so its ranks would never all meet");
+        report.problem(trainer.job.parallelism(), message, format_args!("set parallelism to {all}"));
+    } else if let Some((run, _)) = run.filter(|_| is_short) {
+        let pods = trainer.pods_at_once();
+        let message =
+            format_args!("torchrun would wait for more nodes than {pods}, as others run before or after them");
+        report.problem(run.get(NNODES).field, message, "let all start together: see dependsOn and parallelism");
+    }
+}
+
+rule! {
+    /// `WORLD_SIZE` is more than the JobSet has ranks.
+    ///
+    /// It may count Pods or GPUs. torchrun sets the variable itself, so a container that runs torchrun is passed over.
+    Warn "train/world-size",
+    checks: [Trainer => world_size],
+    example: Example::at(example::CONTAINER)
+        .bad("
+            env:
+              - {name: WORLD_SIZE, value: '8'}
+              - {name: MASTER_ADDR, value: train-workers-0-0.train}
+              - {name: RANK, valueFrom: {fieldRef: {fieldPath: \"metadata.annotations['batch.kubernetes.io/job-completion-index']\"}}}")
+        .good("
+            env:
+              - {name: WORLD_SIZE, value: '2'}
+              - {name: MASTER_ADDR, value: train-workers-0-0.train}
+              - {name: RANK, valueFrom: {fieldRef: {fieldPath: \"metadata.annotations['batch.kubernetes.io/job-completion-index']\"}}}")
+        .finds(".env[0].value"),
+}
+
+fn world_size(trainer: &Trainer, report: &mut Report) {
+    let Some((size, field)) = trainer.number("WORLD_SIZE").filter(|_| trainer.torchrun.is_none()) else { return };
+    // Without GPUs, only a rank for the whole container shows that it runs one process.
+    let has_known_ranks = gpus(trainer.container) > 0
+        || (trainer.environment.get("RANK").is_some() && !may_have_other_devices(trainer.group, trainer.container));
+    if size > trainer.peers.ranks && has_known_ranks && !trainer.runs_in_turns() && trainer.meets_in(|_| true) {
+        let (pods, own) = (trainer.pods_at_once(), trainer.group.count.asked);
+        let message = format_args!("the ranks would wait for more of their kind than {pods} can hold");
+        let ranks = own.saturating_mul(gpus(trainer.container).max(1));
+        report.problem(field, message, format_args!("run more Pods, or count the {ranks} of this replicated job"));
+    }
+}
+
+rule! {
+    /// torchrun cannot read the value of `--nnodes`, `--nproc-per-node` or `--node-rank`.
+    ///
+    /// A frequent cause is `$NAME` in a command that no shell reads. Kubernetes itself replaces only `$(NAME)`.
+    Warn "train/torchrun-value",
+    checks: [Trainer => values],
+    example: Example::at(example::CONTAINER)
+        .bad("{command: [torchrun, --nproc-per-node=$RANKS, train.py], env: [{name: RANKS, value: '2'}]}")
+        .good("{command: [torchrun, --nproc-per-node=$(RANKS), train.py], env: [{name: RANKS, value: '2'}]}")
+        .finds(".command[1]"),
+}
+
+fn values(trainer: &Trainer, report: &mut Report) {
+    // An image's entrypoint may hand its arguments to a shell.
+    let Some(run) = trainer.torchrun.filter(|_| !trainer.container.command().is_empty()) else { return };
+    let mut require = |parameter: Parameter, form: &str, is_valid: &dyn Fn(&str) -> bool| {
+        let setting = run.get(parameter);
+        if let Some(value) = setting.value.filter(|value| !is_valid(value)) {
+            let hint =
+                if value.contains('$') { "write a variable as $(NAME), since no shell reads this" } else { form };
+            report.problem(
+                setting.field,
+                format_args!("torchrun cannot read this --{}, and exits", parameter.flag),
+                hint,
+            );
+        }
+    };
+    let is_number = |value: &str| value.trim().parse::<i64>().is_ok();
+    let is_device = |value: &str| !value.is_empty() && value.bytes().all(|byte| byte.is_ascii_lowercase());
+    require(NNODES, "use a count from 1, or a range such as 2:8", &|_| run.nodes().is_some());
+    require(NPROC, "use a whole number, gpu or auto", &|value| is_number(value) || is_device(value));
+    require(NODE_RANK, "use a whole number", &is_number);
+}
