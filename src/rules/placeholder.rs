@@ -11,22 +11,27 @@ const FOR_A_SHELL: [&str; 5] = ["command", "args", "entrypoint", "rayStartParams
 
 /// The hint for a finding at `node`, if it stems from a placeholder. It repeats none of the text, which may be a secret.
 pub(super) fn hint(node: Node<'_>, message: &str) -> Option<&'static str> {
-    let is_for_shell = is_for_shell(node);
     let value = match node.value() {
         Value::String(text) => text,
         _ => "",
     };
-    [node.key(), value].into_iter().filter(|text| text.len() <= MAX_TEXT).find_map(|text| {
-        // In a longer text, something else is at fault unless the message quotes the placeholder.
-        let is_one_word = !text.contains(char::is_whitespace);
-        placeholders(text)
-            .filter(|found| !(is_for_shell && found.starts_with('$')))
-            .find(|found| is_one_word || *found == text || message.contains(found))
-            .map(|found| match found.as_bytes() {
-                [b'$', ..] => "a variable was not substituted: render the file first, as with envsubst",
-                [b'{', ..] => "a template expression was not substituted: render the file first",
-                _ => "a placeholder was not substituted: write the real value in its place",
-            })
+    [node.key(), value].into_iter().find_map(|text| hint_within(node, text, message))
+}
+
+/// The same for a finding about `text`, which is all or part of what stands at `node`.
+pub(super) fn hint_within(node: Node<'_>, text: &str, message: &str) -> Option<&'static str> {
+    if text.len() > MAX_TEXT {
+        return None;
+    }
+    // Among several words, something else is at fault unless the message quotes the placeholder.
+    let (is_one_word, is_for_shell) = (!text.contains(char::is_whitespace), is_for_shell(node));
+    let blamed = placeholders(text)
+        .filter(|found| !(is_for_shell && found.starts_with('$')))
+        .find(|found| is_one_word || *found == text || message.contains(found))?;
+    Some(match blamed.as_bytes() {
+        [b'$', ..] => "a variable was not substituted: render the file first, as with envsubst",
+        [b'{', ..] => "a template expression was not substituted: render the file first",
+        _ => "a placeholder was not substituted: write the real value in its place",
     })
 }
 

@@ -73,8 +73,22 @@ pub fn is_gpu(resource: &str) -> bool {
 
 /// An amount in the unit that suits its resource.
 pub fn shown(resource: &str, amount: Quantity) -> impl Display + use<> {
-    let is_bytes = ["memory", "storage", "hugepages-"].iter().any(|word| resource.contains(word));
+    let is_bytes = is_bytes(resource);
     fmt::from_fn(move |formatter| if is_bytes { amount.in_bytes().fmt(formatter) } else { amount.fmt(formatter) })
+}
+
+/// Like [`shown`], for what a node offers. The kubelet counts in `Ki`, so this rounds down to a tenth of a `Gi`.
+pub fn shown_rounded_down(resource: &str, amount: Quantity) -> String {
+    let (exact, tenths) = (shown(resource, amount).to_string(), amount.units().saturating_mul(10) >> 30);
+    match (tenths / 10, tenths % 10) {
+        _ if !is_bytes(resource) || tenths < 10 || exact.len() <= "1024Gi".len() => exact,
+        (whole, 0) => format!("{whole}Gi"),
+        (whole, tenth) => format!("{whole}.{tenth}Gi"),
+    }
+}
+
+fn is_bytes(resource: &str) -> bool {
+    ["memory", "storage", "hugepages-"].iter().any(|word| resource.contains(word))
 }
 
 /// Each name, amount and field, without the amounts that are malformed or negative.

@@ -50,6 +50,12 @@ fn every_rule_says_that_a_placeholder_was_not_substituted() {
 }
 
 #[test]
+fn a_placeholder_in_a_serve_config_is_named_too() {
+    let text = edited("rayservice", "model:app", "${IMPORT_PATH}");
+    assert!(hint(&text, "rayservice/serve-application", "serveConfigV2").contains("was not substituted"));
+}
+
+#[test]
 fn a_variable_that_a_shell_expands_is_no_placeholder() {
     let text = edited("rayjob", "\nspec:\n", "\nspec:\n  metadata: {owner: $TEAM}\n");
     let report = report(&[], text);
@@ -127,6 +133,18 @@ fn a_device_is_misspelt_unless_a_node_has_it() {
     let node = node("amd.com/gpus: 1");
     let report = report(&["--cluster-from", node.path().to_str().unwrap()], text);
     assert!(!findings(&report).any(|finding| finding["rule"] == "pod/resource-misspelt"), "{report}");
+}
+
+#[test]
+fn a_nodes_memory_is_given_in_a_unit_that_people_write() {
+    for (allocatable, expected) in
+        [("24578784Ki", "23.4Gi"), ("16777300Ki", "16Gi"), ("9500Mi", "9500Mi"), ("20G", "20G")]
+    {
+        let node = node(&format!("cpu: 64, memory: {allocatable}"));
+        let flags = ["--cluster-from", node.path().to_str().unwrap()];
+        let finding = finding(&flags, &cluster("16Gi", "32Gi"), "cluster/pod-too-large", ".resources");
+        assert_eq!(finding["hint"], format!("the most on offer is memory {expected}"));
+    }
 }
 
 #[test]

@@ -11,8 +11,11 @@ const LABEL: &str = "metadata.labels[kueue.x-k8s.io/queue-name]";
 const STORED: &str = "metadata: {resourceVersion: '7'}";
 const WORKER_POD: &str = "spec.workerGroupSpecs[0].template.spec";
 
-/// A healthy object in the queue `q`, with each fragment merged in at its path. Each Pod has 2 CPUs and 8Gi.
-fn queued(kind: Kind, edits: &[(&str, &str)]) -> Value {
+/// A path, and the fragment to merge in there.
+type Edit<'a> = (&'a str, &'a str);
+
+/// A healthy object in the queue `q`, with `edits`. Each Pod has 2 CPUs and 8Gi.
+fn queued(kind: Kind, edits: &[Edit]) -> Value {
     let mut object = healthy(kind);
     merge_at(&mut object, "metadata.labels", "kueue.x-k8s.io/queue-name: q");
     if kind == Kind::RayJob {
@@ -46,7 +49,7 @@ fn with(mut value: Value, path: &str, fragment: &str) -> Value {
 
 /// The whole line of each finding of the family.
 fn lines(facts: &Value, object: &Value, old: Option<&Value>) -> Vec<String> {
-    let facts: anteroom::model::Facts = serde_json::from_value(facts.clone()).unwrap();
+    let facts: anteroom::model::Facts = serde_json::from_value(facts.clone()).expect("valid facts");
     let verdict = admit(&Engine { facts: facts.into(), ..Engine::default() }, object, old);
     assert!(!verdict.faulted, "{verdict:?}");
     verdict.findings.iter().filter(|finding| finding.rule.family() == "kueue").map(ToString::to_string).collect()
@@ -55,7 +58,7 @@ fn lines(facts: &Value, object: &Value, old: Option<&Value>) -> Vec<String> {
 /// Each finding of the family as `rule field`.
 fn found(facts: &Value, object: &Value) -> Vec<String> {
     let brief = |line: &String| {
-        let (field, rule) = (line.split_once(": ").unwrap().0, line.rsplit_once("[kueue/").unwrap().1);
+        let (field, rule) = (line.split_once(": ").expect("a field").0, line.rsplit_once("[kueue/").expect("a rule").1);
         format!("{} {field}", rule.trim_end_matches(']'))
     };
     lines(facts, object, None).iter().map(brief).collect()
@@ -66,7 +69,7 @@ fn a_workload_fits_exactly_the_quota_that_kueue_counts_for_it() {
     let (worker, head) = ("spec.workerGroupSpecs[0]", example::HEAD_CONTAINER.path);
     let elastic = ("metadata.annotations", "kueue.x-k8s.io/elastic-job: 'true'");
     let sidecar = "initContainers: [{name: a, restartPolicy: Always, resources: {limits: {cpu: 1}}}, {name: b, resources: {limits: {cpu: 4}}}]";
-    let cases: [(Kind, &[(&str, &str)], i64); 17] = [
+    let cases: [(Kind, &[Edit], i64); 17] = [
         (Kind::JobSet, &[], 6000),
         (Kind::JobSet, &[(example::JOB.path, "{parallelism: 9, completions: 3}")], 8000),
         (Kind::JobSet, &[(example::REPLICATED_JOB.path, "dependsOn: [{name: driver, status: Complete}]")], 6000),

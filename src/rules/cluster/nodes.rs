@@ -6,7 +6,7 @@ use super::{InCluster, SizedPod};
 use crate::rules::prelude::*;
 use crate::workload::Role;
 use crate::workload::jobset::Placement;
-use crate::workload::size::shown;
+use crate::workload::size::{shown, shown_rounded_down};
 
 const UNLESS: &str = "so it would stay Pending unless an autoscaler adds one";
 const COMPARE: &str = "compare with `kubectl get nodes --show-labels`";
@@ -77,8 +77,8 @@ fn too_large(Selection { pod, selected, search, .. }: &Selection, report: &mut R
         let message = format_args!("the Pod requests {requests}, and no {node} has all of that, {UNLESS}");
         report.problem(pod.main_user_of(first), message, "request less of one of them");
     } else {
-        let most =
-            beyond.iter().map(|&(resource, _)| Some(listed(&(resource, search.largest_offer(resource, selected)?))));
+        let offer = |resource| Some(shown_rounded_down(resource, search.largest_offer(resource, selected)?));
+        let most = beyond.iter().map(|&(resource, _)| Some(format!("{} {}", escaped(resource), offer(resource)?)));
         let most = most.collect::<Option<Vec<_>>>();
         report.problem(
             pod.main_user_of(first),

@@ -5,12 +5,11 @@ use std::fmt;
 use super::{InCluster, SizedPod};
 use crate::model::facts::{CLUSTER_WIDE, Table};
 use crate::model::kinds::{JobSetSpec, RayClusterSpec};
+use crate::rules::kueue::QUEUE_LABEL;
 use crate::rules::pod::NO_POD;
 use crate::rules::prelude::*;
 use crate::workload::Role;
 use crate::workload::ray::CLUSTER_KEY;
-
-const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
 
 /// What some fields refer to.
 struct Referent<'a> {

@@ -6,6 +6,7 @@ use std::cell::{Cell, OnceCell};
 use std::fmt::{Display, Write};
 
 use crate::model::yaml::{self, Data, Span};
+use crate::rules::placeholder;
 use crate::rules::prelude::*;
 
 /// In one text, of those that are certain and of those that are not. Naming a key costs a search of the text.
@@ -84,6 +85,8 @@ impl<'a> YamlText<'a> {
         }
         let end = if self.is_safe_to_show(at.key, at.at) { at.at.end } else { at.at.start };
         let message = format_args!("line {}: {} {predicate}", self.line(at), self.path(at.at));
+        let not_substituted = at.node.as_str().and_then(|value| placeholder::hint_within(self.field.node(), value, ""));
+        let hint = not_substituted.map_or_else(|| hint.to_string(), str::to_owned);
         report.problem_within(certain, self.field, Span { end, ..at.at }, message, hint);
     }
 
