@@ -52,10 +52,8 @@ impl Site {
             cluster.kubectl(&["create", "namespace", namespace]).success();
         }
         cluster.kubectl(&["label", "namespace", "ml", "tier=research"]).success();
-        cluster.apply(&operator("ray-system"));
-        // Creation times count in seconds.
-        std::thread::sleep(std::time::Duration::from_millis(1100));
         cluster.apply(&operator("ml"));
+        cluster.apply(&operator("ray-system"));
         for kind in Kind::ALL {
             let old = with(named(labelled(kind, 9, 1), "old"), "metadata", "finalizers: [example.com/hold]");
             // KubeRay suspends no other RayJob.

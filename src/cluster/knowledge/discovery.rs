@@ -19,6 +19,7 @@ pub(super) const DEPLOYMENTS: Resource = Resource::new("apps", "v1", "deployment
 const CONFIG_MAPS: Resource = Resource::new("", "v1", "configmaps");
 /// What JobSet's manifests and its chart call its configuration. Another name is tried too, but needs its own grant.
 const USUAL_CONFIG_MAPS: [&str; 2] = ["jobset-manager-config", "jobset-controller-config"];
+const USUAL_NAMESPACES: [&str; 5] = ["ray-system", "kuberay-system", "kuberay-operator", "kuberay", "jobset-system"];
 /// Anybody may create Deployments that look like an operator, and each may cost a request.
 const MAX_CONFIGURATIONS: usize = 8;
 
@@ -72,7 +73,7 @@ impl Discovery {
     /// Of several deployments, only what all agree on is believed, since any of them may be the one in charge.
     fn add(&mut self, operator: Operator, deployments: &[OperatorDeployment]) {
         let mut found: Vec<_> = deployments.iter().filter(|found| found.operator == operator).collect();
-        self.discovered.accounts.extend(user_of_the_oldest(&found).map(|user| (operator, user)));
+        self.discovered.accounts.extend(likeliest_user(&found).map(|user| (operator, user)));
         if found.iter().any(|found| !found.is_stopped) {
             found.retain(|found| !found.is_stopped);
         }
@@ -110,10 +111,12 @@ impl Discovery {
     }
 }
 
-/// Anybody can add a Deployment that looks like the operator, but only a later one. `None` if age does not decide.
-fn user_of_the_oldest(found: &[&OperatorDeployment]) -> Option<String> {
-    let earliest = found.iter().map(|found| found.created).min()?;
-    let mut users = found.iter().filter(|found| found.created == earliest).map(|found| found.user());
+/// Anybody can make a Deployment look like the operator, but hardly where it is usually installed, or earlier than it.
+/// `None` if neither decides.
+fn likeliest_user(found: &[&OperatorDeployment]) -> Option<String> {
+    let rank = |found: &OperatorDeployment| (!USUAL_NAMESPACES.contains(&found.namespace.as_str()), found.created);
+    let best = found.iter().map(|found| rank(found)).min()?;
+    let mut users = found.iter().filter(|found| rank(found) == best).map(|found| found.user());
     users.next().filter(|first| users.all(|other| other == *first))
 }
 
@@ -182,7 +185,7 @@ mod tests {
     }
 
     #[test]
-    fn only_the_oldest_deployment_gives_the_operators_account() {
+    fn one_deployment_gives_the_operators_account_by_its_namespace_and_age() {
         let account = |deployments: &[(&str, u8)]| {
             let deployments = deployments.iter().filter_map(|(namespace, day)| {
                 let metadata =
@@ -196,6 +199,7 @@ mod tests {
             learned.discovered.accounts.pop().map(|(_, user)| user)
         };
         assert_eq!(account(&[("a", 2), ("b", 1), ("c", 3)]).as_deref(), Some("system:serviceaccount:b:ray"));
+        assert_eq!(account(&[("a", 1), ("kuberay", 2)]).as_deref(), Some("system:serviceaccount:kuberay:ray"));
         assert_eq!(account(&[("a", 1), ("b", 1)]), None);
     }
 

@@ -31,9 +31,9 @@ impl Config {
             let is_known = rules.iter().any(|rule| pattern.matches(rule.id));
             (!is_known).then(|| (line, UnknownRule::among(&rules, &pattern.to_string()).to_string()))
         });
-        let repeated = outline.lines_of_policies().zip(&self.policies).filter_map(move |(line, policy)| {
-            (!ids.insert(policy.id.as_str())).then(|| (line, format!("{} is defined twice", policy.id)))
-        });
+        let policies = outline.lines_of_policies().zip(&self.policies);
+        let repeated = policies.filter(move |(_, policy)| !ids.insert(policy.id.as_str()));
+        let repeated = repeated.map(|(line, policy)| (line, format!("{} is defined twice", policy.id)));
         let defaults = outline.lines_of_defaults().zip(&self.defaults);
         unknown.chain(repeated).chain(defaults.filter_map(|(line, entry)| Some((line, refusal(entry)?))))
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::model::Quantity;
+use crate::model::values::selector::Selector;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -29,7 +30,7 @@ pub struct ClusterQueue {
     #[serde(alias = "cohort")]
     pub cohort_name: Box<str>,
     /// Absent, it selects no namespace.
-    pub namespace_selector: Option<LabelSelector>,
+    pub namespace_selector: Option<Selector>,
     pub resource_groups: Box<[ResourceGroup]>,
     pub stop_policy: StopPolicy,
     /// Only in v1beta1.
@@ -122,19 +123,4 @@ pub struct Toleration {
     pub operator: Box<str>,
     pub value: Box<str>,
     pub effect: Box<str>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct LabelSelector {
-    pub match_labels: BTreeMap<Box<str>, Box<str>>,
-    pub match_expressions: Box<[LabelRequirement]>,
-}
-
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-pub struct LabelRequirement {
-    pub key: Box<str>,
-    pub operator: Box<str>,
-    #[serde(default)]
-    pub values: Box<[Box<str>]>,
 }

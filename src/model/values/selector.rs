@@ -31,16 +31,24 @@ enum Operator {
 
 impl Selector {
     pub fn matches<'l>(&self, label: impl Fn(&str) -> Option<&'l str>) -> bool {
-        self.match_labels.iter().all(|(key, value)| label(key) == Some(value))
-            && self.match_expressions.iter().all(|Requirement { key, operator, values }| {
-                let is_listed = label(key).is_some_and(|label| values.iter().any(|value| value == label));
-                match operator {
-                    Operator::In => is_listed,
-                    Operator::NotIn => !is_listed,
-                    Operator::Exists => label(key).is_some(),
-                    Operator::DoesNotExist => label(key).is_none(),
-                }
-            })
+        self.unmet_keys(label).next().is_none()
+    }
+
+    /// The keys whose `label` keeps this from matching.
+    pub fn unmet_keys<'l>(&self, label: impl Fn(&str) -> Option<&'l str>) -> impl Iterator<Item = &str> {
+        let equalities = self.match_labels.iter().map(|(key, value)| (key, Operator::In, std::slice::from_ref(value)));
+        let expressions = self.match_expressions.iter().map(|it| (&it.key, it.operator, it.values.as_slice()));
+        let unmet = equalities.chain(expressions).filter(move |(key, operator, values)| {
+            let label = label(key);
+            let is_listed = label.is_some_and(|label| values.iter().any(|value| value == label));
+            match operator {
+                Operator::In => !is_listed,
+                Operator::NotIn => is_listed,
+                Operator::Exists => label.is_none(),
+                Operator::DoesNotExist => label.is_some(),
+            }
+        });
+        unmet.map(|(key, ..)| key.as_str())
     }
 }
 

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use granit_parser::{Event, Parser, ScalarStyle, ScanError, StructureStyle};
 
-use super::error::Fault;
+use super::error::ErrorAt;
 use super::mapping::Mapping;
 use super::{
     BYTES_PER_EMBEDDED_VALUE, Cause, Data, Document, EMBEDDED_VALUES, Entry, MAX_ALIAS_FACTOR, MAX_ALIASED_BYTES,
@@ -29,7 +29,7 @@ pub(super) enum Syntax {
 }
 
 /// Loads the first document of `text`. Spans count from `base`.
-pub(super) fn load(text: &str, base: usize, syntax: Syntax) -> Result<Document, Fault> {
+pub(super) fn load(text: &str, base: usize, syntax: Syntax) -> Result<Document, ErrorAt> {
     let original = text;
     let mut text = match syntax {
         Syntax::Json => dialect::blank_unprintable(text).map_or(Cow::Borrowed(text), Cow::Owned),
@@ -42,7 +42,7 @@ pub(super) fn load(text: &str, base: usize, syntax: Syntax) -> Result<Document, 
         values_read += builder.written + builder.aliased.values;
         match built {
             Ok(root) => return Ok(Document { root, overridden: builder.overridden }),
-            Err(Stop::Fault(fault)) => return Err(fault),
+            Err(Stop::Error(error)) => return Err(error),
             Err(Stop::Syntax(error)) => match dialect::repair(&text, &error).filter(|_| repairs < MAX_REPAIRS) {
                 Some(repaired) => text = Cow::Owned(repaired),
                 None => return Err(dialect::explain(&text, builder.parsed, &error)),
@@ -54,12 +54,12 @@ pub(super) fn load(text: &str, base: usize, syntax: Syntax) -> Result<Document, 
 
 enum Stop {
     Syntax(ScanError),
-    Fault(Fault),
+    Error(ErrorAt),
 }
 
-impl From<Fault> for Stop {
-    fn from(fault: Fault) -> Self {
-        Self::Fault(fault)
+impl From<ErrorAt> for Stop {
+    fn from(error: ErrorAt) -> Self {
+        Self::Error(error)
     }
 }
 
@@ -207,7 +207,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Moves past the token at `start..end`, checking the space before it.
-    fn pass(&mut self, start: usize, end: usize, unquoted: bool) -> Result<(), Fault> {
+    fn pass(&mut self, start: usize, end: usize, unquoted: bool) -> Result<(), ErrorAt> {
         let parent = self.open.last();
         if self.has_tabs && !parent.is_some_and(|open| open.bracketed) {
             let gap = self.text.get(self.parsed..start).unwrap_or_default();
@@ -220,7 +220,7 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    fn unescape<'t>(&self, text: Cow<'t, str>, style: ScalarStyle, at: Range<usize>) -> Result<Cow<'t, str>, Fault> {
+    fn unescape<'t>(&self, text: Cow<'t, str>, style: ScalarStyle, at: Range<usize>) -> Result<Cow<'t, str>, ErrorAt> {
         let start = at.start;
         if style == ScalarStyle::Plain && self.open.last().is_some_and(|open| open.bracketed) {
             if text.contains('?') || text.starts_with(':') {
@@ -256,7 +256,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn begin(&mut self, open: Open) -> Result<(), Fault> {
+    fn begin(&mut self, open: Open) -> Result<(), ErrorAt> {
         let start = open.span.start - self.base;
         if self.open.len() == MAX_DEPTH {
             return Err(Cause::TooDeep.at(start));
@@ -283,7 +283,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Puts a finished value into the collection around it. The root has none and is given back.
-    fn attach(&mut self, node: Node, size: Size) -> Result<Option<Node>, Fault> {
+    fn attach(&mut self, node: Node, size: Size) -> Result<Option<Node>, ErrorAt> {
         let Some(parent) = self.open.last_mut() else { return Ok(Some(node)) };
         parent.size.hold(size);
         let place = node.place();

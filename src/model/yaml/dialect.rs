@@ -2,7 +2,7 @@
 
 use granit_parser::{ErrorKind, Options, ScanError};
 
-use super::error::Fault;
+use super::error::ErrorAt;
 use super::{Cause, MAX_DEPTH};
 
 /// Stands in for the two bytes of `\'`. Unicode assigns no character to it.
@@ -29,7 +29,7 @@ fn is_unprintable(character: char) -> bool {
     }
 }
 
-pub(super) fn refuse_control_characters(text: &str) -> Result<(), Fault> {
+pub(super) fn refuse_control_characters(text: &str) -> Result<(), ErrorAt> {
     match text.char_indices().find(|&(_, character)| is_unprintable(character)) {
         Some((offset, character)) => Err(Cause::ControlCharacter(character).at(offset)),
         None => Ok(()),
@@ -105,7 +105,7 @@ pub(super) fn repair(text: &str, error: &ScanError) -> Option<String> {
 }
 
 /// Names the likely cause of a syntax error. `parsed` is where the last good value ended.
-pub(super) fn explain(text: &str, parsed: usize, error: &ScanError) -> Fault {
+pub(super) fn explain(text: &str, parsed: usize, error: &ScanError) -> ErrorAt {
     let offset = text.floor_char_boundary(error.marker().byte_offset().unwrap_or(parsed));
     let line_start = |at: usize| text[..at].rfind('\n').map_or(0, |newline| newline + 1);
     let line_end = text[offset..].find('\n').map_or(text.len(), |newline| offset + newline);

@@ -86,18 +86,18 @@ impl Cause {
 
 /// An error whose line is not yet worked out. Its offset counts from the start of one document.
 #[derive(Debug)]
-pub(super) struct Fault {
+pub(super) struct ErrorAt {
     pub offset: usize,
     pub cause: Cause,
 }
 
 impl Cause {
-    pub(super) fn at(self, offset: usize) -> Fault {
-        Fault { offset, cause: self }
+    pub(super) fn at(self, offset: usize) -> ErrorAt {
+        ErrorAt { offset, cause: self }
     }
 }
 
-impl Fault {
+impl ErrorAt {
     /// `document` starts at byte `base` and on line `first_line` of the whole text.
     pub fn locate(self, document: &str, base: usize, first_line: usize) -> Error {
         let before = &document[..document.floor_char_boundary(self.offset)];

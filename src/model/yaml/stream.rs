@@ -3,7 +3,7 @@
 use serde::de::IgnoredAny;
 
 use super::builder::{self, Syntax};
-use super::error::Fault;
+use super::error::ErrorAt;
 use super::{Cause, Data, Document, Error, dialect};
 
 /// The documents of a YAML stream, or the objects of a JSON stream. Empty documents are left out.
@@ -41,7 +41,7 @@ impl Iterator for Documents<'_> {
             match loaded {
                 Ok(Some(document)) if !matches!(document.root.data, Data::Null) => return Some(Ok(document)),
                 Ok(_) => {}
-                Err(fault) => return Some(Err(fault.locate(&rest[..length], base, line))),
+                Err(error) => return Some(Err(error.locate(&rest[..length], base, line))),
             }
         }
         None
@@ -57,7 +57,7 @@ impl Documents<'_> {
 }
 
 /// YAML takes a comment in JSON for text, and stumbles some lines later or makes it part of a key.
-fn load_yaml(text: &str, base: usize) -> Result<Document, Fault> {
+fn load_yaml(text: &str, base: usize) -> Result<Document, ErrorAt> {
     let loaded = builder::load(text, base, Syntax::YamlFile);
     match dialect::json_comment(text) {
         Some(offset) if loaded.is_err() || text.trim_start().starts_with('{') => Err(Cause::JsonComment.at(offset)),

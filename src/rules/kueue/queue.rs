@@ -2,10 +2,10 @@
 
 use std::fmt::Display;
 
-use super::matching::meets;
 use super::{IN_QUEUE, NEVER_ADMITTED, Pending, Queued};
-use crate::model::facts::kueue::{ClusterQueue, LabelSelector, StopPolicy};
+use crate::model::facts::kueue::{ClusterQueue, StopPolicy};
 use crate::model::facts::{CLUSTER_WIDE, NoSupply, Table};
+use crate::model::values::selector::Selector;
 use crate::rules::prelude::*;
 
 /// The one label that every namespace is known to have.
@@ -105,17 +105,8 @@ fn namespace(&Pending { queued, name, queue, .. }: &Pending, report: &mut Report
 }
 
 /// A label by which `selector` is known to leave `namespace` out.
-fn unmet_key<'s>(selector: &'s LabelSelector, namespace: &str, facts: &Facts) -> Option<&'s str> {
+fn unmet_key<'s>(selector: &'s Selector, namespace: &str, facts: &Facts) -> Option<&'s str> {
     let labels = facts.namespaces.get(CLUSTER_WIDE, namespace).map(|namespace| &namespace.labels);
-    let fails = |key: &str, operator: &str, values: &[Box<str>]| {
-        let value = if key == NAME_LABEL {
-            Some(Some(namespace))
-        } else {
-            labels.map(|labels| labels.get(key).map(Box::as_ref))
-        };
-        value.is_some_and(|value| !meets(value, operator, values.iter().map(Box::as_ref)))
-    };
-    let equalities = selector.match_labels.iter().map(|(key, value)| (&**key, "In", std::slice::from_ref(value)));
-    let expressions = selector.match_expressions.iter().map(|it| (&*it.key, &*it.operator, &*it.values));
-    equalities.chain(expressions).find(|(key, operator, values)| fails(key, operator, values)).map(|(key, ..)| key)
+    let label = |key: &str| if key == NAME_LABEL { Some(namespace) } else { labels?.get(key).map(Box::as_ref) };
+    selector.unmet_keys(label).find(|key| labels.is_some() || *key == NAME_LABEL)
 }

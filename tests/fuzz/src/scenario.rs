@@ -4,9 +4,9 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::Value;
 
-use crate::engine::Engine;
-use crate::model::Kind;
-use crate::rules::registry;
+use anteroom::engine::Engine;
+use anteroom::model::Kind;
+use anteroom::rules::registry;
 
 pub struct Scenario {
     pub kind: Kind,

@@ -1,10 +1,10 @@
 //! Any text as a manifest, through all of `anteroom check`: no format lets a control character or a command through.
 #![no_main]
 
-use anteroom_fuzz::engine::Engine;
-use anteroom_fuzz::manifest::{self, Item, Judge, Source, StoredObjects};
-use anteroom_fuzz::model::wording::is_unsafe;
-use anteroom_fuzz::report::{Format, Object, Results, write_yaml};
+use anteroom::engine::Engine;
+use anteroom::manifest::{self, Item, Judge, Source, StoredObjects};
+use anteroom::model::wording::is_unsafe;
+use anteroom::report::{Format, Object, Results, write_yaml};
 use anteroom_fuzz::scenario::{Scenario, sow};
 
 fn seed(_: usize, scenario: &Scenario) -> Vec<u8> {

@@ -1,7 +1,7 @@
 //! Any text as a schedule or a time zone: a refusal has a message and advice, and a suggested zone exists.
 #![no_main]
 
-use anteroom_fuzz::model::values::cron;
+use anteroom::model::values::cron;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (zone, schedule) = cron::split_zone(text).unwrap_or(("UTC", text));

@@ -1,7 +1,7 @@
 //! Any text as a Go duration: its length reads back the same when written in nanoseconds, and a minus negates it.
 #![no_main]
 
-use anteroom_fuzz::model::values::duration::nanoseconds;
+use anteroom::model::values::duration::nanoseconds;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let Ok(length) = nanoseconds(text) else { return };

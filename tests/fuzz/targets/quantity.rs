@@ -1,7 +1,7 @@
 //! Two quantities and a count: each prints as text that parses to itself, and arithmetic keeps their order.
 #![no_main]
 
-use anteroom_fuzz::model::Quantity;
+use anteroom::model::Quantity;
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     let mut words = input.split(' ');

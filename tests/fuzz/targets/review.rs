@@ -1,8 +1,8 @@
 //! Any bytes as a review: the answer is a refusal, or a reply in JSON.
 #![no_main]
 
-use anteroom_fuzz::admission::{self, Route, probe};
-use anteroom_fuzz::engine::Engine;
+use anteroom::admission::{self, Route, probe};
+use anteroom::engine::Engine;
 use anteroom_fuzz::scenario::sow;
 
 libfuzzer_sys::fuzz_target!(

@@ -3,9 +3,9 @@
 //! A patch must apply, a second patch must be empty, no review may fault, and an update that changes nothing passes.
 #![no_main]
 
-use anteroom_fuzz::admission::{self, Phase, Route, probe};
-use anteroom_fuzz::engine::with_request;
-use anteroom_fuzz::model::view::schema::Schema;
+use anteroom::admission::{self, Phase, Route, probe};
+use anteroom::engine::with_request;
+use anteroom::model::view::schema::Schema;
 use anteroom_fuzz::scenario::{SCENARIOS, Scenario, sow};
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
 use serde_json::{Value, json};
@@ -43,7 +43,7 @@ fn run(input: &mut Unstructured<'_>) -> Result<()> {
     let summary = validate(old);
     assert!(!summary.faulted, "{summary:?} for {object}");
     let unchanged = validate(Some(&object));
-    assert!(unchanged.allowed, "{unchanged:?} for {object}");
+    assert!(unchanged.outcome != admission::Outcome::Denied, "{unchanged:?} for {object}");
     Ok(())
 }
 

@@ -1,9 +1,9 @@
 //! Any text as a version, an image or a list of gates: a version prints as text that parses to the same release.
 #![no_main]
 
-use anteroom_fuzz::model::Version;
-use anteroom_fuzz::model::values::ray_version::{RayImage, RayVersion};
-use anteroom_fuzz::model::target::Gates;
+use anteroom::model::Version;
+use anteroom::model::target::Gates;
+use anteroom::model::values::ray_version::{RayImage, RayVersion};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let of_image = RayImage::parse(text).map(|image| image.ray);

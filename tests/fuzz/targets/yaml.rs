@@ -1,8 +1,8 @@
 //! Any text as YAML: every span lies in the text, and what loads also survives being printed and loaded again.
 #![no_main]
 
-use anteroom_fuzz::model::yaml::{self, Node};
-use anteroom_fuzz::report::write_yaml;
+use anteroom::model::yaml::{self, Node};
+use anteroom::report::write_yaml;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let text = String::from_utf8_lossy(input);
