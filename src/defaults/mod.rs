@@ -18,7 +18,6 @@ mod unrecorded;
 pub use configured::TemplateDefaults;
 pub use patch::{MAX_PATCH_BYTES, Patch, Repair, RepairKind};
 pub use record::{OPT_OUT, RECORD_ANNOTATION};
-pub use unrecorded::LAST_APPLIED;
 
 use crate::model::document::Value;
 use crate::model::kinds::AnyObject;

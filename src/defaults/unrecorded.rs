@@ -12,9 +12,8 @@ use super::record::Record;
 use super::{Patch, RepairKind, TemplateDefaults, configured, groups};
 use crate::model::kinds::{PodTemplateSpec, RayClusterSpec};
 use crate::model::{Document, Field, Flag, Kind, Node, Opaque, equality};
-use crate::workload::{PodGroup, Role, Workload};
+use crate::workload::{LAST_APPLIED, PodGroup, Role, Workload};
 
-pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 const KUEUE: &str = "kueue.x-k8s.io/";
 
 pub(super) struct Unrecorded<'c, 'a> {

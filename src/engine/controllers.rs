@@ -11,10 +11,11 @@ const KUEUE: &str = "system:serviceaccount:kueue-system:kueue-controller-manager
 /// Whether the writer is one whom no policy holds. Nothing that the object says of itself counts here.
 pub(super) fn is_by_controller(engine: &Engine, request: &Request<'_>) -> bool {
     let Some(user) = request.user else { return false };
-    match engine.config.controllers() {
+    let is_listed = match engine.config.controllers() {
         Some(configured) => configured.iter().any(|pattern| pattern.matches(user)),
-        None => user == KUEUE || engine.target.account(request.kind.operator()) == Some(user),
-    }
+        None => engine.target.account(request.kind.operator()) == Some(user),
+    };
+    is_listed || user == KUEUE
 }
 
 /// Whether this looks like such a write, and so must pass the built-in rules however they are configured.

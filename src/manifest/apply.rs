@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use crate::defaults::{LAST_APPLIED, RECORD_ANNOTATION};
+use crate::defaults::RECORD_ANNOTATION;
+use crate::workload::LAST_APPLIED;
 
 /// Whether `object` has been through an API server or through anteroom, and so has all the defaults that it will get.
 pub(super) fn is_stored_form(object: &Value) -> bool {

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use crate::model::values::pattern::{Pattern, any_matches};
 use crate::model::wording::{escaped, quoted};
@@ -13,7 +13,8 @@ use crate::rules::{Finding, Severity};
 #[serde(deny_unknown_fields)]
 pub struct Exception {
     pub rules: Vec<Pattern>,
-    /// Absent for every namespace.
+    /// Absent for every namespace. A key whose entries are all commented out is for none.
+    #[serde(default, deserialize_with = "listed")]
     pub namespaces: Option<Vec<Pattern>>,
     until: LastDay,
     pub reason: Option<String>,
@@ -45,6 +46,10 @@ impl Exception {
     }
 }
 
+fn listed<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<Pattern>>, D::Error> {
+    Option::deserialize(deserializer).map(|patterns| Some(patterns.unwrap_or_default()))
+}
+
 impl TryFrom<String> for LastDay {
     type Error = String;
 
@@ -53,6 +58,9 @@ impl TryFrom<String> for LastDay {
             let date = Date::strptime("%Y-%m-%d", &text)?;
             Ok(Self { date, end: date.tomorrow()?.to_zoned(TimeZone::UTC)?.timestamp() })
         };
-        read().map_err(|_| format!("{} is no date; write the last day, such as 2027-01-31", quoted(&text)))
+        read()
+            .ok()
+            .filter(|day| day.date.year() >= 2000)
+            .ok_or_else(|| format!("{} is no date; write the last day, such as 2027-01-31", quoted(&text)))
     }
 }

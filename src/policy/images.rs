@@ -8,7 +8,7 @@ use super::update::{Violation, Violations};
 use crate::model::values::pattern::Pattern;
 use crate::model::wording::{alternatives, escaped, quoted};
 use crate::model::{Field, Opaque, Text};
-use crate::workload::{PodGroup, Workload};
+use crate::workload::{PodGroup, Role, Workload};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -23,8 +23,24 @@ impl Images {
         self.allow.is_none() && self.deny_tags.is_empty()
     }
 
+    /// A pattern that could never match.
+    pub fn mistake(&self) -> Option<String> {
+        let has =
+            |patterns: &[Pattern], part: &str| patterns.iter().map(Pattern::to_string).find(|it| it.contains(part));
+        let url = has(self.allow.as_deref().unwrap_or_default(), "://");
+        let url = url.map(|it| format!("{} is a URL; write it as an image is written", quoted(&it)));
+        url.or(
+            has(&self.deny_tags, ":").map(|it| format!("{} is no tag; write only what follows the colon", quoted(&it)))
+        )
+    }
+
     pub fn violations<'a>(&self, workload: &Workload<'a>) -> Violations<'a> {
+        let cluster = workload.ray_cluster.as_ref().filter(|cluster| cluster.is_created);
+        let of_head = cluster.and_then(|cluster| cluster.head.ray?.image().get());
         let written = workload.groups.iter().flat_map(|group| images(group).map(move |image| (group, image)));
+        // The mutating webhook may have copied the head's image there, and the head answers for it.
+        let written =
+            written.filter(|(group, (_, image))| !matches!(group.role, Role::Submitter) || image.get() != of_head);
         let violations = written.filter_map(|(group, (user, image))| {
             let (message, hint) = self.objection(image.non_empty()?)?;
             let key = format_args!("{} {} {}", quoted(group.name), quoted(user), image.as_str());
@@ -41,8 +57,12 @@ impl Images {
             (None, None) => None,
             (None, Some(tag)) => {
                 let message = format!("the image \"{shown}\" has the tag {}, which this site forbids", quoted(tag));
-                Some((message, "name a fixed version, or a digest".to_owned()))
+                Some((message, "name a fixed version, or only a digest".to_owned()))
             }
+            (Some(allowed), _) if allowed.is_empty() => Some((
+                format!("this site allows no image here, and so not \"{shown}\""),
+                "ask an administrator".to_owned(),
+            )),
             (Some(allowed), tag) => {
                 let also = tag.map(|tag| format!(", with another tag than {}", quoted(tag))).unwrap_or_default();
                 let hint = format!("use one that matches {}{also}", alternatives(allowed));

@@ -20,7 +20,7 @@ use self::scope::Scope;
 pub use self::scope::{Applies, Candidate};
 pub use self::subject::Subject;
 use self::totals::MaxTotal;
-use self::update::{Violation, Violations};
+use self::update::{Change, Violation, Violations};
 use crate::model::wording::{all_of, escaped, quoted};
 use crate::model::{Field, Format, Opaque};
 use crate::rules::{Report, Rule, SITE_PREFIX, Severity};
@@ -92,7 +92,7 @@ impl Policy {
         };
         let stored = old.and_then(|old| self.violations(old).ok()).unwrap_or_default();
         report.under(self.rule(), |report| {
-            for (violation, is_inherited) in violations.compared_with(&stored) {
+            for (violation, change) in violations.compared_with(&stored) {
                 let message = match &self.message {
                     Some(message) if matches!(self.form, Form::Require(..)) => format!("{message}{}", violation.shown),
                     Some(message) => format!("{message}: {}", violation.message),
@@ -100,7 +100,15 @@ impl Policy {
                 };
                 let hint = self.hint.as_ref().unwrap_or(&violation.hint);
                 match applies {
-                    _ if is_inherited => report.inherited(violation.field, message, hint),
+                    _ if change == Change::Kept => report.inherited(violation.field, message, hint),
+                    Applies::Yes if change == Change::Grown => {
+                        let grown = "the stored object may stay as it is, but this update adds to the violation";
+                        report.problem(violation.field, format_args!("{message} ({grown})"), hint);
+                    }
+                    Applies::InSomeNamespaces => {
+                        let unknown = "if the policy selects its namespace, which --namespace would tell";
+                        report.warning(violation.field, format_args!("{message} ({unknown})"), hint);
+                    }
                     Applies::Yes => report.problem(violation.field, message, hint),
                     Applies::Perhaps => {
                         let unknown = "the namespace's labels are not known, so this policy is taken to apply";
@@ -147,6 +155,12 @@ impl TryFrom<Written> for Policy {
         let Written { id, scope, severity, require_labels, images, max_total, require, each, message, hint } = written;
         if each.is_some() && require.is_none() {
             return Err(format!("{id} has each, which goes only with require"));
+        }
+        if scope.kinds().next().is_none() {
+            return Err(format!("{id} matches no kind; name some, or leave kinds out for all"));
+        }
+        if let Some(mistake) = images.as_ref().and_then(Images::mistake) {
+            return Err(format!("{id}: {mistake}"));
         }
         let each = each.unwrap_or_default();
         if let Some(expression) = &require {

@@ -38,6 +38,8 @@ pub enum Applies {
     Yes,
     /// It depends on the labels of a namespace that is not among the facts.
     Perhaps,
+    /// It depends on the labels of a namespace that the manifest does not name.
+    InSomeNamespaces,
 }
 
 impl Scope {
@@ -56,7 +58,8 @@ impl Scope {
         let Some(selector) = self.namespace_selector.as_ref().filter(|_| matches) else {
             return matches.then_some(Applies::Yes);
         };
-        match facts.namespaces.get(CLUSTER_WIDE, namespace?) {
+        let Some(namespace) = namespace else { return Some(Applies::InSomeNamespaces) };
+        match facts.namespaces.get(CLUSTER_WIDE, namespace) {
             Some(known) => selector.matches(|key| known.labels.get(key).map(Box::as_ref)).then_some(Applies::Yes),
             None => Some(Applies::Perhaps),
         }

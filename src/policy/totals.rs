@@ -9,8 +9,8 @@ use super::subject::{Measured, Subject};
 use super::update::{Violation, Violations};
 use crate::model::wording::{all_of, closest, did_you_mean, one_line, quoted};
 use crate::model::{Field, Format, Opaque, Quantity};
-use crate::workload::Role;
 use crate::workload::size::shown;
+use crate::workload::{PodCount, Role};
 
 /// Counts Pods, as in a ResourceQuota.
 const PODS: &str = "pods";
@@ -80,7 +80,12 @@ fn violation<'a>(resource: &str, cap: Quantity, subject: &Subject<'a>) -> Option
     };
     let violation =
         Violation::new(resource, Opaque::view(field), format!("{message}, and this site allows {limit}"), hint);
-    Some(violation.with_extent(total.millis() as f64))
+    // Under a maximum that is already past the cap, what the workload holds must not be raised past it either.
+    let held = |pods: fn(&PodCount) -> i64| -> Quantity {
+        terms.iter().map(|term| term.each * pods(&term.measured.group().count)).sum()
+    };
+    let extent = [total, held(|count| count.asked), held(|count| count.fewest)];
+    Some(violation.with_extent(extent.map(|amount| amount.max(cap).millis() as f64).to_vec()))
 }
 
 impl Term<'_, '_> {
@@ -123,7 +128,7 @@ impl TryFrom<String> for ResourceName {
         Err(format!(
             "{} is no resource; {}",
             quoted(&name),
-            closest(&name, PLAIN_RESOURCES).map_or_else(advice, did_you_mean)
+            closest(&name, PLAIN_RESOURCES).filter(|_| !name.contains("gpu")).map_or_else(advice, did_you_mean)
         ))
     }
 }

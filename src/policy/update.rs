@@ -1,16 +1,15 @@
 //! What an update may do: keep an old violation, but not add to it or enlarge it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
 
 use cel::Value;
 use cel::objects::Key;
 
 use crate::model::kinds::ObjectMeta;
-use crate::model::{Field, Flag, Node, Opaque, Quantity, equality};
-use crate::workload::{PodGroup, Workload};
+use crate::model::{Field, Flag, Int, Node, Opaque, Quantity, equality};
+use crate::workload::{LAST_APPLIED, PodGroup, Role, Workload};
 
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 /// The keys by which the items of two lists are paired.
 pub const ITEM_NAMES: [&str; 2] = ["name", "groupName"];
 
@@ -24,6 +23,13 @@ pub struct Violation<'a> {
     /// The values behind it, to follow the message.
     pub shown: String,
     pub hint: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Change {
+    New,
+    Grown,
+    Kept,
 }
 
 #[derive(Default)]
@@ -56,16 +62,21 @@ impl<'a> Violations<'a> {
         self.all.is_empty()
     }
 
-    /// Each with whether `stored` has it, no smaller. One stored violation covers one new one.
-    pub fn compared_with(&self, stored: &Violations<'_>) -> impl Iterator<Item = (&Violation<'a>, bool)> {
+    /// Each beside what `stored` had of it. One stored violation covers one new one.
+    pub fn compared_with(&self, stored: &Violations<'_>) -> impl Iterator<Item = (&Violation<'a>, Change)> {
         let has_grown = self.shared_extent.iter().zip(&stored.shared_extent).any(|(new, old)| !is_within(new, old));
         let mut unused: HashMap<&str, Vec<&Value>> = HashMap::new();
-        for violation in stored.all.iter().rev().filter(|_| !has_grown) {
+        for violation in stored.all.iter().rev() {
             unused.entry(&violation.key).or_default().push(&violation.extent);
         }
         self.all.iter().map(move |violation| {
             let old = unused.get_mut(violation.key.as_str()).and_then(Vec::pop);
-            (violation, old.is_some_and(|old| is_within(&violation.extent, old)))
+            let change = match old {
+                None => Change::New,
+                Some(old) if has_grown || !is_within(&violation.extent, old) => Change::Grown,
+                Some(_) => Change::Kept,
+            };
+            (violation, change)
         })
     }
 }
@@ -76,11 +87,12 @@ impl<'a> FromIterator<Violation<'a>> for Violations<'a> {
     }
 }
 
-/// Whether no number in `new` is greater than in `old`, and nothing else in it is new or different.
+/// Whether no number in `new` is greater than in `old`, and nothing else differs but for items that a list has lost.
 fn is_within(new: &Value, old: &Value) -> bool {
     match (new, old) {
         (Value::Map(new), Value::Map(old)) => {
-            new.map.iter().all(|(key, new)| old.map.get(key).is_some_and(|old| is_within(new, old)))
+            new.map.len() == old.map.len()
+                && new.map.iter().all(|(key, new)| old.map.get(key).is_some_and(|old| is_within(new, old)))
         }
         (Value::List(new), Value::List(old)) => {
             let named: HashMap<_, _> = old.iter().filter_map(|item| Some((name_of(item)?, item))).collect();
@@ -120,7 +132,16 @@ pub fn only_shrinks(new: &Workload<'_>, old: &Workload<'_>) -> bool {
         SIZES.contains(&field.key()) || matches!(field.key(), "suspend" | "scaleStrategy")
     };
     let is_no_larger = |(new, old): (&PodGroup<'_>, &PodGroup<'_>)| {
-        new.count.fewest <= old.count.fewest && new.count.asked <= old.count.asked && new.count.most <= old.count.most
+        let has_not_grown = |(new, old): (Int<'_>, Int<'_>)| match (new.get(), old.get()) {
+            (Some(new), Some(old)) => new <= old,
+            // Go clients leave a zero out.
+            (None, Some(old)) => old == 0,
+            (_, None) => true,
+        };
+        new.count.fewest <= old.count.fewest
+            && new.count.asked <= old.count.asked
+            && new.count.most <= old.count.most
+            && sizes(new.role).into_iter().zip(sizes(old.role)).all(has_not_grown)
     };
     let (schema, old_spec, new_spec) = (new.kind.schema().child("spec"), old.spec::<Opaque>(), new.spec::<Opaque>());
     (is_suspended(new) || !is_suspended(old))
@@ -128,6 +149,15 @@ pub fn only_shrinks(new: &Workload<'_>, old: &Workload<'_>) -> bool {
         && equality::same(old.metadata.labels(), new.metadata.labels())
         && annotations(old.metadata).eq(annotations(new.metadata))
         && equality::differences_as(schema, old_spec.node(), new_spec.node(), is_size).is_empty()
+}
+
+/// An expression may read any of these, even one that does not change the number of Pods today.
+fn sizes(role: Role<'_>) -> Vec<Int<'_>> {
+    match role {
+        Role::Worker(it) => vec![it.replicas(), it.min_replicas(), it.max_replicas(), it.num_of_hosts()],
+        Role::Job(it) => vec![it.replicas(), it.template().spec().parallelism(), it.template().spec().completions()],
+        Role::Head(_) | Role::Submitter => Vec::new(),
+    }
 }
 
 fn is_suspended(workload: &Workload<'_>) -> bool {
@@ -138,5 +168,5 @@ fn is_suspended(workload: &Workload<'_>) -> bool {
 /// In order, less the one in which kubectl repeats the spec.
 fn annotations(metadata: ObjectMeta<'_>) -> impl Iterator<Item = (&str, &str)> {
     let all = metadata.annotations().iter().map(|(key, value)| (key, value.as_str()));
-    all.filter(|(key, _)| *key != LAST_APPLIED).collect::<std::collections::BTreeMap<_, _>>().into_iter()
+    all.filter(|(key, _)| *key != LAST_APPLIED).collect::<BTreeMap<_, _>>().into_iter()
 }

@@ -27,6 +27,8 @@ use crate::model::kinds::{AnyObject, JobSetSpec, ObjectMeta, RayCronJobSpec, Ray
 use crate::model::values::shell::Shell;
 use crate::model::{Field, Kind, Node, Opaque, Target, Text};
 
+/// The annotation in which `kubectl apply` repeats the manifest.
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 /// The API server keeps this much of a `generateName`, and adds five characters.
 const MAX_NAME_PREFIX: usize = 58;
 /// Far past any name that the API server accepts. Every group repeats the name, so its length must be bounded.

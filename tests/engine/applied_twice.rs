@@ -1,9 +1,10 @@
 //! What an update gets back of the defaults, and what stays the user's to change.
 
-use anteroom::defaults::{LAST_APPLIED, OPT_OUT, RECORD_ANNOTATION};
+use anteroom::defaults::{OPT_OUT, RECORD_ANNOTATION};
 use anteroom::engine::Engine;
 use anteroom::model::Kind;
 use anteroom::rules::example::*;
+use anteroom::workload::LAST_APPLIED;
 use serde_json::{Value, json};
 
 use crate::defaults::{SITE, patch};

@@ -40,4 +40,3 @@ exceptions:
 controllers:
   - system:serviceaccount:ray-system:kuberay-operator
   - system:serviceaccount:jobset-system:jobset-controller-manager
-  - system:serviceaccount:kueue-system:kueue-controller-manager

@@ -3,7 +3,9 @@
 use cel::IdedExpr;
 use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, LiteralValue, operators};
 
+use super::fields::ROLES;
 use super::reads::Reads;
+use crate::model::Kind;
 use crate::model::wording::{pick_one, quoted};
 
 /// Takes a loop's range, charges for it, and gives it back. No expression can spell this name.
@@ -25,9 +27,15 @@ pub struct Analysis {
     /// The variables of the enclosing loops, each with the items that it stands for if those are known.
     locals: Vec<(String, Option<Path>)>,
     depth: u16,
+    removes_short_circuits: bool,
 }
 
 impl Analysis {
+    /// One that also turns each `&&` and `||` into `==`, which takes the same operands and evaluates both.
+    pub fn without_short_circuits() -> Self {
+        Self { removes_short_circuits: true, ..Self::default() }
+    }
+
     /// Notes that the value of `expression` is used as it is.
     pub fn consume(&mut self, expression: &mut IdedExpr) -> Result<(), String> {
         if let Some(path) = self.follow(expression)? {
@@ -96,6 +104,14 @@ impl Analysis {
         if call.func_name.starts_with(char::is_alphabetic) {
             self.calls.push((call.func_name.clone(), call.target.is_some(), call.args.len()));
         }
+        if self.removes_short_circuits
+            && [operators::LOGICAL_AND, operators::LOGICAL_OR].contains(&call.func_name.as_str())
+        {
+            call.func_name = operators::EQUALS.to_owned();
+        }
+        if let Some(pattern) = call.args.last().and_then(text).filter(|_| call.func_name == "matches") {
+            regex_syntax::parse(&pattern).map_err(|_| format!("{} is no regular expression", quoted(&pattern)))?;
+        }
         let mut operands: Vec<_> = call.target.as_deref_mut().into_iter().chain(&mut call.args).collect();
         match (call.func_name.as_str(), operands.as_mut_slice()) {
             (operators::INDEX | operators::OPT_INDEX | operators::OPT_SELECT, [container, key]) => {
@@ -108,6 +124,13 @@ impl Analysis {
                     self.touch(&path).probed.extend(text(key));
                 }
             }
+            (operators::EQUALS | operators::NOT_EQUALS, [field, literal]) if text(literal).is_some() => {
+                if let Some(path) = self.follow(field)? {
+                    self.touch(&path).whole = true;
+                    can_be(&path, &text(literal).unwrap_or_default())?;
+                }
+            }
+            ("orValue", [optional, fallback]) if is_empty_list(fallback) => return self.follow(optional),
             ("size", [container]) => _ = self.step(container, None)?,
             (_, operands) => operands.iter_mut().try_for_each(|operand| self.consume(operand))?,
         }
@@ -130,6 +153,24 @@ impl Analysis {
         self.locals.truncate(self.locals.len() - 2);
         Ok(filtered.map(|item| item[..item.len() - 1].to_vec()))
     }
+}
+
+/// An error if the field at `path` has only a few values, and `literal` is none of them.
+fn can_be(path: &Path, literal: &str) -> Result<(), String> {
+    let values = match path.iter().flatten().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["group", "role"] | ["workload", "groups", "role"] => ROLES.to_vec(),
+        ["workload", "kind"] => Kind::ALL.map(Kind::name).to_vec(),
+        _ => return Ok(()),
+    };
+    if values.contains(&literal) {
+        Ok(())
+    } else {
+        Err(format!("it is never {}; {}", quoted(literal), pick_one(literal, values)))
+    }
+}
+
+fn is_empty_list(expression: &IdedExpr) -> bool {
+    matches!(&expression.expr, Expr::List(list) if list.elements.is_empty())
 }
 
 fn text(expression: &IdedExpr) -> Option<String> {

@@ -28,11 +28,13 @@ const SHOWN: [&str; 7] = ["image", "minPods", "pods", "maxPods", "cpus", "memory
 pub enum Unjudged {
     #[error("the workload is too large for it")]
     TooCostly,
-    #[error("its expression reads {}, which is not there", quoted(.0))]
+    #[error("its expression reads {0}, which is not there")]
     Missing(String),
     #[error("its expression gives neither true nor false")]
     NoBoolean,
-    #[error("its expression combines values of types that do not go together")]
+    #[error(
+        "its expression combines values of types that do not go together; cpus is a double, and memory and gpus are integers"
+    )]
     Types,
     #[error("its expression fails on this workload")]
     Failed,
@@ -70,13 +72,14 @@ struct Case<'s, 'a> {
     container: Value,
 }
 
-pub fn violations<'a>(
+/// The violations, and why those of them that have no answer have none.
+pub fn evaluate<'a>(
     source: &str,
     parsed: &IdedExpr,
     reads: &Reads,
     each: Each,
     subject: &Subject<'a>,
-) -> Result<Violations<'a>, Unjudged> {
+) -> Result<(Violations<'a>, Vec<Unjudged>), Unjudged> {
     let read = |each: Each, fields: &[Field], place: Place<'_, '_>| {
         reads.fields.get(each.variable()).map_or(Value::Null, |reads| reads.of_record(fields, place))
     };
@@ -105,15 +108,29 @@ pub fn violations<'a>(
     let mut context = Context::with_env(Arc::clone(library()));
     context.add_variable_from_value("workload", workload.clone());
     context.add_variable_from_value("object", object.clone());
-    let failing = budget::within(MAX_STEPS.min(MAX_WORK / size), || {
-        let outcomes = cases.iter().map(|case| Ok((!holds(parsed, &context, case)?).then_some(case)));
-        outcomes.filter_map(Result::transpose).collect::<Result<Vec<_>, Unjudged>>()
+    let (mut violations, mut causes) = (Vec::new(), Vec::new());
+    budget::within(MAX_STEPS.min(MAX_WORK / size), || {
+        cases.iter().try_for_each(|case| {
+            match holds(source, parsed, &context, case) {
+                Ok(true) => {}
+                Ok(false) => violations.push(violation(source, case, &workload)),
+                Err(Unjudged::TooCostly) => return Err(Unjudged::TooCostly),
+                Err(cause) => {
+                    let shown = format!(" (it cannot be checked, since {cause})");
+                    violations.push(violation(source, case, &workload).showing(shown));
+                    causes.push(cause);
+                }
+            }
+            Ok(())
+        })
     })?;
-    let violations: Violations<'a> = failing.into_iter().map(|case| violation(source, case, &workload)).collect();
-    Ok(violations.sharing(vec![workload, object]))
+    // More Pods of a group enlarge whatever is wrong with it.
+    let reads_groups = reads.fields.get("workload").is_some_and(|workload| workload.fields.contains_key("groups"));
+    let pods = if reads_groups { top.pods(|group| group.count.most) } else { Value::Null };
+    Ok((Violations::from_iter(violations).sharing(vec![workload, object, pods]), causes))
 }
 
-fn holds(parsed: &IdedExpr, outer: &Context<'_, '_>, case: &Case<'_, '_>) -> Result<bool, Unjudged> {
+fn holds(source: &str, parsed: &IdedExpr, outer: &Context<'_, '_>, case: &Case<'_, '_>) -> Result<bool, Unjudged> {
     // A group is copied for each of its containers.
     if !budget::spend(1 + size_of(&case.group) / 16) {
         return Err(Unjudged::TooCostly);
@@ -125,7 +142,9 @@ fn holds(parsed: &IdedExpr, outer: &Context<'_, '_>, case: &Case<'_, '_>) -> Res
         Ok(Value::Bool(holds)) => Ok(holds),
         Ok(_) => Err(Unjudged::NoBoolean),
         Err(ExecutionError::FunctionError { function, .. }) if function == CHARGE => Err(Unjudged::TooCostly),
-        Err(ExecutionError::NoSuchKey(key)) => Err(Unjudged::Missing(key.to_string())),
+        // A key that the expression does not spell comes from the object, and may be a secret.
+        Err(ExecutionError::NoSuchKey(key)) if !source.contains(key.as_str()) => Err(Unjudged::Missing("a key".into())),
+        Err(ExecutionError::NoSuchKey(key)) => Err(Unjudged::Missing(quoted(&key).to_string())),
         Err(
             ExecutionError::NoSuchOverload(_)
             | ExecutionError::ValuesNotComparable(..)

@@ -12,6 +12,7 @@ use crate::workload::environment::Environment;
 use crate::workload::size::{Amounts, Phase, is_gpu};
 use crate::workload::{PodContainer, PodGroup, Role};
 
+pub const ROLES: [&str; 4] = ["head", "worker", "submitter", "job"];
 /// No registry takes a longer reference, and one that is inherited would be copied for every group.
 const MAX_IMAGE: usize = 1024;
 
@@ -147,7 +148,7 @@ impl<'s, 'a> Place<'s, 'a> {
         containers.map(move |container| Self { container: Some(container), ..self })
     }
 
-    fn pods(self, count: fn(&PodGroup<'_>) -> i64) -> Value {
+    pub fn pods(self, count: fn(&PodGroup<'_>) -> i64) -> Value {
         self.subject.groups.iter().map(|measured| count(measured.group())).fold(0, i64::saturating_add).into()
     }
 

@@ -11,6 +11,7 @@ use std::thread;
 use cel::IdedExpr;
 pub use evaluation::Unjudged;
 use serde::Deserialize;
+use serde_json::{Value, json};
 
 use self::analysis::{Analysis, MAX_DEPTH};
 pub use self::fields::Each;
@@ -31,6 +32,8 @@ const PARSER_STACK: usize = 64 << 20;
 pub struct Expression {
     source: String,
     parsed: IdedExpr,
+    /// The same without short circuits, in which a trial reaches every operand.
+    for_trial: IdedExpr,
     reads: Reads,
 }
 
@@ -41,8 +44,12 @@ impl Expression {
             Some(error) => format!("this is no CEL, at character {}: {}", error.pos.1, one_line(&error.msg, 120)),
             None => "this is no CEL".to_owned(),
         })?;
-        let mut analysis = Analysis::default();
+        let (mut analysis, mut for_trial) = (Analysis::default(), parsed.clone());
         analysis.consume(&mut parsed)?;
+        // An expression that asks for a type may rely on the answer.
+        if !analysis.calls.iter().any(|(name, ..)| name == "type") {
+            Analysis::without_short_circuits().consume(&mut for_trial)?;
+        }
         if let Some((name, ..)) = analysis.calls.iter().find(|call| !evaluation::is_declared(call)) {
             return Err(format!("{} is no function here", quoted(name)));
         }
@@ -54,15 +61,15 @@ impl Expression {
                 _ => reads.check_object(Kind::ALL.into_iter()),
             }?;
         }
-        Ok(Self { source, parsed, reads: analysis.reads })
+        Ok(Self { source, parsed, for_trial, reads: analysis.reads })
     }
 
     pub fn violations<'a>(&self, each: Each, subject: &Subject<'a>) -> Result<Violations<'a>, Unjudged> {
-        evaluation::violations(&self.source, &self.parsed, &self.reads, each, subject)
+        evaluation::evaluate(&self.source, &self.parsed, &self.reads, each, subject).map(|(violations, _)| violations)
     }
 
     /// An error if it could never be evaluated for `each` of these `kinds`.
-    pub fn suits(&self, each: Each, kinds: impl Iterator<Item = Kind> + Clone) -> Result<(), String> {
+    pub fn suits(&self, each: Each, mut kinds: impl Iterator<Item = Kind> + Clone) -> Result<(), String> {
         for needed in [Each::Container, Each::Group] {
             if each < needed && self.reads.fields.contains_key(needed.variable()) {
                 return Err(format!("require uses {needed}, which needs \"each: {needed}\""));
@@ -70,14 +77,31 @@ impl Expression {
         }
         self.reads.fields.get("object").map_or(Ok(()), |object| object.check_object(kinds.clone()))?;
         // The library checks types only as it evaluates, so it is given a workload of each kind.
-        kinds.map(|kind| (kind, healthy(kind))).try_for_each(|(kind, object)| {
+        kinds.try_for_each(|kind| {
+            let mut object = healthy(kind);
+            add_gpus_and_variables(&mut object);
             let (document, target) = (Document::from_value(&object), Target::default());
             let workload = Workload::of(Origin { kind, namespace: None, object: document.root(), old: None }, &target);
-            match self.violations(each, &Subject::new(&workload, &target)) {
-                Err(cause @ (Unjudged::NoBoolean | Unjudged::Types)) => Err(cause.to_string()),
-                _ => Ok(()),
-            }
+            let subject = Subject::new(&workload, &target);
+            let trial = |parsed| evaluation::evaluate(&self.source, parsed, &self.reads, each, &subject);
+            let mut causes = [&self.parsed, &self.for_trial].into_iter().flat_map(trial).flat_map(|(_, causes)| causes);
+            causes
+                .find(|cause| matches!(cause, Unjudged::NoBoolean | Unjudged::Types))
+                .map_or(Ok(()), |cause| Err(cause.to_string()))
         })
+    }
+}
+
+/// So that a trial enters the loops and branches that are about them.
+fn add_gpus_and_variables(value: &mut Value) {
+    if value.get("image").is_some() {
+        let added = json!({"env": [{"name": "A", "value": "1"}], "resources": {"limits": {"nvidia.com/gpu": 1}}});
+        return json_patch::merge(value, &added);
+    }
+    match value {
+        Value::Object(fields) => fields.values_mut().for_each(add_gpus_and_variables),
+        Value::Array(items) => items.iter_mut().for_each(add_gpus_and_variables),
+        _ => {}
     }
 }
 

@@ -135,7 +135,11 @@ fn an_expression_sees_the_description_and_the_raw_object() {
 #[test]
 fn no_message_shows_the_value_of_a_variable() {
     let set = with(healthy(Kind::JobSet), &container(Kind::JobSet), "env: [{name: TOKEN, value: hunter2}]");
-    for require in ["container.env.size() == 0", "container.env.all(name, int(container.env[name]) > 0)"] {
+    for require in [
+        "container.env.size() == 0",
+        "container.env.all(name, {'a': true}[container.env[name]])",
+        "container.env.all(name, int(container.env[name]) > 0)",
+    ] {
         let said = message(&with_policy(&format!("each: container, require: \"{require}\"")), &set);
         assert!(said.contains("this site's") && !said.contains("hunter2"), "{said}");
     }
@@ -183,6 +187,8 @@ fn every_part_of_match_must_hold() {
     let blind = with_policy(&format!("{CAP}, match: {{namespaceSelector: {{matchLabels: {{tier: research}}}}}}"));
     assert!(is_denied(&blind, &cluster) && message(&blind, &cluster).contains("labels are not known"));
     assert_eq!(judged(&blind, &healthy(Kind::RayCluster), None), NOTHING);
+    let nowhere = with(cluster, "metadata", "namespace: null");
+    assert_eq!(judged(&blind, &nowhere, None), ["warn spec.workerGroupSpecs[0].replicas"]);
 }
 
 #[test]
@@ -197,7 +203,9 @@ fn only_the_writers_name_makes_a_controller() {
     ] {
         let cluster = with(too_large(), "", disguise);
         assert_eq!(outline(&verdict_for(&engine, Some("alice"), &cluster, None)), denial);
-        assert_eq!(outline(&verdict_for(&engine, Some(kuberay), &cluster, None)), NOTHING);
+        for controller in [kuberay, "system:serviceaccount:kueue-system:kueue-controller-manager"] {
+            assert_eq!(outline(&verdict_for(&engine, Some(controller), &cluster, None)), NOTHING);
+        }
     }
 }
 

@@ -52,6 +52,40 @@ fn one_violation_is_no_licence_for_another() {
 }
 
 #[test]
+fn no_update_passes_for_a_smaller_one_while_it_grows() {
+    let (kind, group) = (Kind::RayCluster, workers(Kind::RayCluster));
+    let all = |condition| {
+        format!("match: {{kinds: [RayCluster]}}, require: 'object.spec.workerGroupSpecs.all(w, {condition})'")
+    };
+    let images = "require: \"workload.groups.all(g, g.containers.all(c, c.image.startsWith('a')))\"";
+    for (policy, before, after) in [
+        (all("w.maxReplicas <= 10"), "maxReplicas: 8", "maxReplicas: 1000"),
+        (all("has(w.maxReplicas)"), "maxReplicas: 8", "maxReplicas: null"),
+        (all("w.numOfHosts <= 2"), "{replicas: 8, numOfHosts: 1}", "{replicas: 1, numOfHosts: 8}"),
+        (all("w.?idleTimeoutSeconds.orValue(9999) <= 60"), "idleTimeoutSeconds: 90", "idleTimeoutSeconds: null"),
+        (images.to_owned(), "replicas: 9", "replicas: 900"),
+    ] {
+        let old = with(sized(kind, 1, 1), group, before);
+        assert_eq!(
+            judged(&with_policy(&policy), &with(old.clone(), group, after), Some(&old)),
+            ["deny spec"],
+            "{policy}"
+        );
+    }
+    let unbounded = with(with(sized(kind, 1, 1), "spec", "enableInTreeAutoscaling: true"), group, "maxReplicas: null");
+    let edited = |fragment| with(unbounded.clone(), group, fragment);
+    assert!(is_denied(&with_policy(CAPS[0]), &edited("{replicas: 900, minReplicas: 900}"), &unbounded));
+    assert!(!is_denied(&with_policy(CAPS[0]), &edited("{replicas: 8, minReplicas: 8}"), &unbounded));
+}
+
+#[test]
+fn a_stored_object_that_an_expression_fails_on_can_still_be_changed() {
+    let (engine, old) = (with_policy("require: object.spec.activeDeadlineSeconds <= 60"), healthy(Kind::RayJob));
+    assert_eq!(judged(&engine, &old, None), ["deny spec"]);
+    assert_eq!(judged(&engine, &relabelled(&old), Some(&old)), ["warn spec"]);
+}
+
+#[test]
 fn a_violation_outside_the_scope_is_new_inside_it() {
     let engine = with_policy("maxTotal: {nvidia.com/gpu: 8}, match: {selector: {matchLabels: {touched: again}}}");
     let old = sized(Kind::JobSet, 9, 1);
