@@ -86,8 +86,11 @@ impl<'a> YamlText<'a> {
         let end = if self.is_safe_to_show(at.key, at.at) { at.at.end } else { at.at.start };
         let message = format_args!("line {}: {} {predicate}", self.line(at), self.path(at.at));
         let not_substituted = at.node.as_str().and_then(|value| placeholder::hint_within(self.field.node(), value, ""));
-        let hint = not_substituted.map_or_else(|| hint.to_string(), str::to_owned);
-        report.problem_within(certain, self.field, Span { end, ..at.at }, message, hint);
+        let span = Span { end, ..at.at };
+        match not_substituted {
+            Some(hint) => report.problem_within(certain, self.field, span, message, hint),
+            None => report.problem_within(certain, self.field, span, message, hint),
+        }
     }
 
     /// A key with no colon after it, as in `{TOKEN=abc}`, may be a value that was mistyped.
