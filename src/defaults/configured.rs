@@ -1,6 +1,6 @@
 //! An administrator's additions to Pod templates.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::Deserialize;
 
@@ -47,6 +47,17 @@ pub struct SecretName {
 /// What the entries that select `group` would add to it, if it had nothing of its own.
 pub(super) fn additions<'a>(configured: &[&'a TemplateDefaults], group: &PodGroup<'_>) -> Vec<Addition<'a>> {
     configured.iter().filter(|entry| entry.selects(group)).flat_map(|entry| entry.additions()).collect()
+}
+
+/// The same without what an earlier entry has set. One entry may tolerate several values of a taint.
+pub(super) fn winning<'a>(configured: &[&'a TemplateDefaults], group: &PodGroup<'_>) -> Vec<Addition<'a>> {
+    let (mut winning, mut taken) = (Vec::new(), HashSet::new());
+    for &entry in configured.iter().filter(|entry| entry.selects(group)) {
+        let before = winning.len();
+        winning.extend(entry.additions().filter(|addition| !taken.contains(&addition.id())));
+        taken.extend(winning[before..].iter().map(|addition: &Addition<'a>| addition.id()));
+    }
+    winning
 }
 
 impl TemplateDefaults {

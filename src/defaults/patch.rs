@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use json_patch::jsonptr::PointerBuf;
-use json_patch::{AddOperation, PatchOperation, ReplaceOperation};
+use json_patch::{AddOperation, PatchOperation, RemoveOperation, ReplaceOperation};
 use serde_json::json;
 
 use crate::model::document::Value;
@@ -94,6 +94,10 @@ impl<'a> Patch<'a> {
         if self.has_room(&path, &value) {
             self.operations.push(PatchOperation::Replace(ReplaceOperation { path, value }));
         }
+    }
+
+    pub(super) fn remove(&mut self, node: Node<'a>) {
+        self.operations.push(PatchOperation::Remove(RemoveOperation { path: self.pointer(node, &[]) }));
     }
 
     pub(super) fn repaired(&mut self, kind: RepairKind, field: Node<'a>, value: impl Into<String>) {

@@ -35,6 +35,10 @@ pub(super) fn defaults<'a>(
     let (sent, kept) = (sent.map(Record::parse), kept.map(Record::parse));
     let unrecorded = stored.filter(|_| kept.is_none()).map(|stored| Unrecorded::new(workload, stored, configured));
 
+    if let Some((stored, record)) = stored.zip(kept.as_ref()) {
+        submitter::withdraw(workload, stored, record, patch);
+    }
+
     let mut on_record = Vec::new();
     for &Pair { written, stored: stored_group } in pairs {
         if patch.is_too_large() {
@@ -44,7 +48,7 @@ pub(super) fn defaults<'a>(
             // A new group may have been given defaults already: by an earlier call, in its parent, or in a backup.
             (None, _) => Due {
                 given: sent.iter().flat_map(|record| record.additions(written)).collect(),
-                offered: configured::additions(configured, written),
+                offered: configured::winning(configured, written),
             },
             (Some(group), None) => {
                 Due { given: kept.iter().flat_map(|record| record.additions(group)).collect(), offered: Vec::new() }
@@ -70,8 +74,10 @@ pub(super) fn defaults<'a>(
 fn settle<'a>(workload: &Workload<'a>, group: &PodGroup<'a>, due: Due<'a>, patch: &mut Patch<'a>) -> HashSet<String> {
     let (contents, mut ids, mut missing) = (Contents::of(group), HashSet::new(), Vec::new());
     ids.extend(due.given.iter().filter(|&&addition| contents.has(addition)).map(|addition| addition.id()));
+    let mut seen = HashSet::new();
     for addition in due.given.into_iter().chain(due.offered) {
-        if contents.leaves_out(addition) && ids.insert(addition.id()) {
+        if contents.leaves_out(addition) && seen.insert(addition) {
+            ids.insert(addition.id());
             missing.push(addition);
         }
     }

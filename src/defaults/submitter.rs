@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::Patch;
 use super::ray::head_image;
+use super::record::Record;
 use crate::model::kinds::{Container, RayJobSpec};
 use crate::model::{Document, Field, Kind, equality};
 use crate::workload::ray::SUBMITTER;
@@ -38,10 +39,31 @@ pub(super) fn follow_head<'a>(
     if let (Kind::RayJob, Some(written)) = (workload.kind, group.spec.containers().first())
         && let Some((before, after)) = head_image(stored).zip(head_image(workload))
         && before != after
-        && equality::same(Container::view(Document::from_value(&container(before)).root()), written)
+        && is_unedited(written, before)
     {
         patch.replace(written.image().node(), after.into());
     }
+}
+
+/// Removes a submitter that was spelt out once the job has no use for one. kubectl keeps it, since it was never in the
+/// manifest, and KubeRay refuses it in `SidecarMode`.
+pub(super) fn withdraw<'a>(workload: &Workload<'a>, stored: &Workload<'a>, record: &Record, patch: &mut Patch<'a>) {
+    let is_submitter = |group: &&PodGroup<'a>| matches!(group.role, Role::Submitter);
+    if workload.kind != Kind::RayJob || workload.groups.iter().any(|group| is_submitter(&group)) {
+        return;
+    }
+    let template = workload.spec::<RayJobSpec>().submitter_pod_template();
+    if let Some(old) = stored.groups.iter().find(is_submitter).filter(|old| record.of(old).is_some())
+        && let Some((image, written)) = head_image(stored).zip(old.spec.containers().first())
+        && is_unedited(written, image)
+        && equality::same(old.template, template)
+    {
+        patch.remove(template.node());
+    }
+}
+
+fn is_unedited(written: Container<'_>, image: &str) -> bool {
+    equality::same(Container::view(Document::from_value(&container(image)).root()), written)
 }
 
 /// The same in KubeRay 1.2 to 1.7, and in Kueue's copy.

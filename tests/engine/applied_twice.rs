@@ -251,3 +251,30 @@ fn an_equal_immutable_block_gets_its_stored_spelling_and_a_changed_one_does_not(
         assert_eq!(updated(&engine, &changed, &stored(&engine, &by_hand)), stored(&engine, &changed));
     }
 }
+
+#[test]
+fn a_submitter_that_anteroom_wrote_goes_when_the_mode_changes_and_the_users_own_stays() {
+    let (engine, job) = (configured(SITE), object(RAY_JOB_SPEC, "{suspend: true, shutdownAfterJobFinishes: true}"));
+    let in_mode = |job: &Value, mode| edited(job, RAY_JOB_SPEC, &format!("submissionMode: {mode}"));
+    let old = stored(&engine, &job);
+    for mode in ["SidecarMode", "HTTPMode"] {
+        assert_eq!(updated(&engine, &in_mode(&old, mode), &old), stored(&engine, &in_mode(&job, mode)));
+    }
+    let own = stored(
+        &engine,
+        &edited(&job, RAY_JOB_SPEC, "submitterPodTemplate: {spec: {containers: [{name: a, image: b}]}}"),
+    );
+    let found = findings(&engine, &in_mode(&own, "SidecarMode"), Some(&own));
+    assert!(found.contains(&"deny rayjob/sidecar-submitter spec.submitterPodTemplate".to_owned()), "{found:?}");
+}
+
+#[test]
+fn one_entry_can_tolerate_several_values_of_a_taint() {
+    let both = "[{key: g, value: a, effect: NoSchedule}, {key: g, value: b, effect: NoSchedule}]";
+    let later = "[{key: g, value: c, effect: NoSchedule}]";
+    let engine = configured(&format!("defaults: [{{tolerations: {both}}}, {{tolerations: {later}}}]"));
+    let manifest = healthy(Kind::RayCluster);
+    let old = stored(&engine, &manifest);
+    assert_eq!(worker_pod(&old)["tolerations"], parse(both));
+    assert_eq!(updated(&Engine::default(), &manifest, &old), old);
+}
