@@ -129,8 +129,7 @@ fn a_hint_that_spells_out_the_answer_has_a_fix() {
         is_value
             || ["did you mean", "put it in quotes", "remove the quotes"].iter().any(|start| hint.starts_with(start))
     };
-    let is_pending = |case: &Case| ["cluster/no-matching-node"].contains(&case.rule.id);
-    let found = cases().filter(|case| !is_pending(case)).flat_map(|case| case.found).map(|found| found.finding);
+    let found = cases().flat_map(|case| case.found).map(|found| found.finding);
     let without: Vec<_> =
         found.filter(|it| spells_out(&it.hint) && it.fix.is_none()).map(|it| it.to_string()).collect();
     assert_eq!(without, [""; 0]);

@@ -110,7 +110,10 @@ fn unmatched(Selection { pod, selected, search, .. }: &Selection, report: &mut R
     if let Some((key, value)) = spec.node_selector().iter().find(is_unheard_of) {
         let message =
             format_args!("the Pod needs a node whose label {} is {value}, and there is none, {UNLESS}", quoted(key));
-        report.problem(value, message, suggest(search.near_miss(key, value.as_str()).as_deref(), COMPARE));
+        let (near, is_known_key) = (search.near_miss(key, value.as_str()), nodes.values(key).next().is_some());
+        let hint =
+            if is_known_key { suggest_value(near.as_deref(), COMPARE) } else { suggest_key(near.as_deref(), COMPARE) };
+        report.problem(value, message, hint);
     } else {
         let conditions = [spec.node_name().node(), required_affinity(spec).node(), spec.node_selector().node()];
         let field = conditions.into_iter().map(Opaque::view).find(|field| field.is_set());
@@ -142,7 +145,7 @@ fn exclusive_topology(Selection { pod, selected, search, exclusive_by }: &Select
     let Some(labelled) = search.with_label(key.as_str(), |_| true) else { return };
     let outcome = "so exclusive placement would leave the Pods Pending unless an autoscaler adds one";
     if labelled.is_empty() {
-        let hint = suggest(search.near_miss(key.as_str(), "").as_deref(), COMPARE);
+        let hint = suggest_value(search.near_miss(key.as_str(), "").as_deref(), COMPARE);
         report.problem(key, format_args!("no node has the label {key}, {outcome}"), hint);
     } else if labelled.and(selected).is_empty() {
         let message = format_args!("no node that {} selects has the label {key}, {outcome}", quoted(pod.group.name));

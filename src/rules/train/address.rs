@@ -37,6 +37,11 @@ pub enum Usage {
 }
 
 impl Address<'_> {
+    /// Writes `other` in its place, and leaves a port as it is.
+    pub fn replace(&self, other: &str) -> Option<Edit> {
+        Edit::substitute(self.field, &self.name, other)
+    }
+
     pub fn host(&self) -> &str {
         self.name.split('.').next().unwrap_or_default()
     }

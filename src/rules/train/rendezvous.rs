@@ -25,7 +25,7 @@ rule! {
 }
 
 /// Why an address does not resolve, and the hint.
-type Flaw = (String, String);
+type Flaw = (String, Advice);
 
 fn addresses(trainer: &Trainer, report: &mut Report) {
     if !trainer.group.spec.host_aliases().is_empty() {
@@ -53,19 +53,19 @@ impl<'a> Trainer<'a> {
     }
 
     /// The hint that gives the address of the Pod with these indexes or, if there is none, of the first.
-    fn write_address(&self, target: &PodGroup, (job, pod): (i64, i64)) -> String {
+    fn write_address(&self, target: &PodGroup, (job, pod): (i64, i64), wrong: Option<&Address>) -> Advice {
         let workload = self.set.workload;
         match target.hostnames {
-            None if !has_hostnames(self.set.spec) => "set network.enableDNSHostnames to true".to_owned(),
-            None => format!("give {} completionMode Indexed", quoted(target.name)),
+            None if !has_hostnames(self.set.spec) => "set network.enableDNSHostnames to true".no_fix(),
+            None => format!("give {} completionMode Indexed", quoted(target.name)).no_fix(),
             Some(_) if workload.metadata.generate_name().is_set() => {
-                "set spec.coordinator, and read the Pod's label jobset.sigs.k8s.io/coordinator".to_owned()
+                "set spec.coordinator, and read the Pod's label jobset.sigs.k8s.io/coordinator".no_fix()
             }
             Some(names) => {
                 let or_first = |index, count| if index < count { index } else { 0 };
                 let address =
                     names.address(&workload.name, or_first(job, names.jobs), or_first(pod, names.pods_per_job));
-                format!("write \"{}\"", escaped(&address))
+                format!("write \"{}\"", escaped(&address)).unsafe_fix(wrong.and_then(|wrong| wrong.replace(&address)))
             }
         }
     }
@@ -100,7 +100,7 @@ fn within_group(trainer: &Trainer, address: &Address, target: &PodGroup, (job, p
         }
         Some(_) => wrong_domain(trainer, &domain)?,
     };
-    Some((reason, trainer.write_address(target, (job, pod))))
+    Some((reason, trainer.write_address(target, (job, pod), Some(address))))
 }
 
 fn wrong_domain(trainer: &Trainer, domain: &[&str]) -> Option<String> {
@@ -146,7 +146,7 @@ fn in_no_group(trainer: &Trainer, address: &Address) -> Option<Flaw> {
         }
         _ => return None,
     };
-    Some((reason, trainer.write_address(target.unwrap_or(trainer.group), (job, pod))))
+    Some((reason, trainer.write_address(target.unwrap_or(trainer.group), (job, pod), Some(address))))
 }
 
 rule! {
@@ -181,7 +181,7 @@ fn cluster_dns(trainer: &Trainer, report: &mut Report) {
     {
         let message =
             "the Pod would ask its node's resolver for the JobSet's Pods, whose names are in the cluster's DNS";
-        report.problem(pod.dns_policy(), message, format_args!("set dnsPolicy to {right}"));
+        report.problem(pod.dns_policy(), message, format!("set dnsPolicy to {right}").unsafe_fix(Edit::set(right)));
     }
 }
 
@@ -209,9 +209,13 @@ fn local_rendezvous(trainer: &Trainer, report: &mut Report) {
     if trainer.group.count.asked > 1 && host.value.is_some_and(is_local) {
         let flag = if run.get(BACKEND).value == Some("static") { "--master-addr" } else { "--rdzv-endpoint" };
         let instead = if run.is_standalone() { "remove --standalone, and " } else { "" };
-        let address = trainer.write_address(trainer.group, (0, 0));
+        let address = trainer.write_address(trainer.group, (0, 0), None);
         let message = format_args!("torchrun in each Pod would wait for the others on its own loopback, {HANGS}");
-        report.problem(host.field, message, format_args!("{instead}give {flag} one Pod's address: {address}"));
+        report.problem(
+            host.field,
+            message,
+            format_args!("{instead}give {flag} one Pod's address: {}", address.wording()),
+        );
     }
 }
 

@@ -94,7 +94,11 @@ fn ranks_apart(trainer: &Trainer, report: &mut Report) {
         let (at_once, all) = (trainer.job.parallelism().or(1), trainer.job.completions().or(0));
         let message =
             format_args!("only {at_once} of a Job's {all} Pods run at once, so its ranks would never all meet");
-        report.problem(trainer.job.parallelism(), message, format_args!("set parallelism to {all}"));
+        report.problem(
+            trainer.job.parallelism(),
+            message,
+            format!("set parallelism to {all}").unsafe_fix(Edit::set(all)),
+        );
     } else if let Some((run, _)) = run.filter(|_| is_short) {
         let pods = trainer.pods_at_once();
         let message =
