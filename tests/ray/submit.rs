@@ -31,7 +31,15 @@ fn the_hint_is_the_quoting_that_works_unless_that_would_show_a_credential() {
     assert_eq!(hint("cd app && python a.py"), "write bash -c 'cd app && python a.py'");
     assert_eq!(hint("python a.py # why"), "write bash -c 'python a.py # why'");
     assert_eq!(hint("python -c print(1)"), "remove it, or put quotes around the argument that has it");
-    assert!(!hint("cd app && HF=hunter2 python a.py").contains("hunter2"));
+    for entrypoint in [
+        "cd app && HF=hunter2 python a.py",
+        "wandb login hunter2 && python a.py",
+        "cd app && python a.py -k hunter2",
+        "cd app && python a.py hf_hunter2abcdefghijk",
+    ] {
+        assert_eq!(hint(entrypoint), "write it as bash -c '...', with all of it inside the quotes");
+    }
+    assert!(hint("cd app && python -c 'import a'").ends_with(r"each ' in it as '\''"));
 }
 
 #[test]

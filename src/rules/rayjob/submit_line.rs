@@ -201,17 +201,23 @@ fn is_lacked(submitter: &Submitter, name: &str) -> bool {
 
 /// The hint that makes one word of `entrypoint`. It shows no text that may hold a credential.
 fn wrapped(entrypoint: &str) -> String {
-    let lower = entrypoint.to_lowercase();
-    let may_be_secret =
-        ["=", "@", "://", "token", "pass", "secret", "key", "auth"].iter().any(|sign| lower.contains(sign));
     let script = without_last_operator(entrypoint);
     if script.split(' ').all(shell::is_literal) {
         "remove the ; or & at its end".to_owned()
-    } else if may_be_secret || entrypoint.len() > 120 || entrypoint.contains('\n') {
-        "write it as bash -c '...', with all of it inside the quotes".to_owned()
+    } else if entrypoint.len() > 120 || entrypoint.contains('\n') || may_hold_credential(entrypoint) {
+        let escape = if entrypoint.contains('\'') { r", and each ' in it as '\''" } else { "" };
+        format!("write it as bash -c '...', with all of it inside the quotes{escape}")
     } else {
         format!("write bash -c {}", shell::quote(script))
     }
+}
+
+/// The value of any option may be one, whatever its name, and so may a long word.
+fn may_hold_credential(entrypoint: &str) -> bool {
+    const SIGNS: [&str; 10] = [" -", "=", "@", "://", "auth", "key", "login", "pass", "secret", "token"];
+    let lower = entrypoint.to_lowercase();
+    SIGNS.iter().any(|sign| lower.contains(sign))
+        || lower.split(|letter: char| !letter.is_ascii_alphanumeric()).any(|word| word.len() >= 16)
 }
 
 /// What goes wrong when the head's shell reads the line that `ray job submit` makes of the words.
