@@ -11,6 +11,7 @@ use crate::model::{Field, List, Text};
 const ROOM_PER_VALUE: usize = 256;
 /// Labels and annotations are searched one by one, so among more than this they are unknown.
 const MAX_SEARCHED: usize = 256;
+const KUBERAY_PREFIXES: [&str; 4] = ["RAY_", "KUBERAY_", "FQ_RAY_", "REDIS_"];
 
 pub struct Environment<'a> {
     /// The user's, in the order in which they are written.
@@ -67,7 +68,8 @@ impl<'a> Environment<'a> {
 
     /// Whether `envFrom` or a Service may define `name` ahead of the user's variables.
     pub fn may_precede(&self, name: &str) -> bool {
-        self.has_env_from || name.contains("_SERVICE_") || (name.contains("_PORT") && name != "MASTER_PORT")
+        let is_of_service = name.contains("_SERVICE_") || (name.contains("_PORT") && name != "MASTER_PORT");
+        (self.has_env_from || is_of_service) && is_plain_name(name)
     }
 
     /// Whether the container may get `name` though the user did not write it. Operators put their variables last.
@@ -75,7 +77,7 @@ impl<'a> Environment<'a> {
         self.may_precede(name)
             || match self.role {
                 Role::Job(_) => name == "JOB_COMPLETION_INDEX",
-                _ => ["RAY_", "KUBERAY_", "FQ_RAY_", "REDIS_"].iter().any(|prefix| name.starts_with(prefix)),
+                _ => KUBERAY_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) && is_plain_name(name),
             }
     }
 
@@ -86,6 +88,11 @@ impl<'a> Environment<'a> {
             value.or(may_exist(self, name).then_some(&unknown)).map(Expanded::with_gaps)
         })
     }
+}
+
+/// Whether a ConfigMap or a Secret can have this key. Any other `$(...)`, such as `$((N * 2))`, is left for the shell.
+fn is_plain_name(name: &str) -> bool {
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
 }
 
 /// The variables of `env` that have one of `names`, as they are written.

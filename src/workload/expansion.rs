@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-/// Stands in an [`Expanded`] text for a part that cannot be worked out.
-pub const UNKNOWN: char = '\u{fffc}';
+pub use crate::model::values::shell::UNKNOWN;
+
 const UNKNOWN_TEXT: &str = "\u{fffc}";
 
 /// A text with its references replaced.

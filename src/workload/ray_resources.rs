@@ -38,6 +38,7 @@ impl NodeResources {
         };
         // Untold, Ray counts what it sees.
         let may_see_gpus = ray.security_context().privileged().is_true()
+            || pod.spec.runtime_class_name().as_str().contains("nvidia")
             || !ray.resources().claims().is_empty()
             || ray.resources().limits().iter().any(|(name, _)| name.contains("gpu") || name.starts_with("nvidia.com/"))
             || ray.env().iter().any(|variable| variable.name().as_str().ends_with("_VISIBLE_DEVICES"));

@@ -32,6 +32,13 @@ fn lacks(case: Case, sums: &str) {
 }
 
 #[test]
+fn nvidias_runtime_may_show_gpus_that_no_limit_names() {
+    let unlimited = || deploying("ray_actor_options: {num_gpus: 1}", 1, "cpu: 2");
+    lacks(unlimited(), "0 GPU");
+    unlimited().with(WORKERS, "template: {spec: {runtimeClassName: nvidia}}").passes();
+}
+
+#[test]
 fn a_replica_must_fit_one_pod_that_can_exist() {
     let gpus = |count| format!("ray_actor_options: {{num_gpus: {count}}}");
     lacks(deploying(&gpus(2), 4, GPU), "needs 1 CPU and 2 GPU in one Pod, and the most that one Pod has is 1 GPU");

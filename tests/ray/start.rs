@@ -81,6 +81,93 @@ fn a_command_before_ray_must_return_and_join_the_line() {
 }
 
 #[test]
+fn a_server_is_in_the_way_only_while_bash_waits_for_it() {
+    let before_ray = |script| head_script(&format!("{script}\n$KUBERAY_GEN_RAY_START_CMD"));
+    for script in [
+        "jupyter lab 2>&1 | tee log &",
+        "uvicorn a:b || echo failed &",
+        "jupyter lab build",
+        "jupyter notebook --generate-config",
+        "code-server --install-extension a.b",
+        "python -m pip install uvicorn",
+    ] {
+        before_ray(script).passes();
+    }
+    for script in ["jupyter lab | tee log", "true & jupyter lab --port 1", "python3.11 -u -m http.server"] {
+        before_ray(script).gets("warn ray/start-command", "args[0]");
+    }
+}
+
+#[test]
+fn only_a_name_can_refer_to_a_variable_that_is_not_written() {
+    let env_from = "envFrom: [{configMapRef: {name: sizes}}]";
+    for cpus in ["$(CPUS)", "$((CPUS * 2))", "$(( $(nproc) - 1 ))"] {
+        worker(json!({"num-cpus": cpus})).with(WORKER_RAY, env_from).passes();
+    }
+    worker(json!({"node-manager-port": "$((BASE_PORT + 1))"})).passes();
+    a(Kind::RayCluster).with(WORKER_RAY, "args: ['export N=$(( $(nproc) / 2 ))']").with(WORKER_RAY, env_from).passes();
+}
+
+#[test]
+fn settings_only_warn_if_the_head_may_install_another_ray() {
+    let environment = "{working_dir: 's3://code/app.tar.zst'}";
+    let config = format!("applications: [{{import_path: a.b, runtime_env: {environment}}}]");
+    for (kind, cluster, field, text, rule) in [
+        (Kind::RayJob, "spec.rayClusterSpec", "runtimeEnvYAML", environment, "rayjob/runtime-env"),
+        (Kind::RayService, "spec.rayClusterConfig", "serveConfigV2", config.as_str(), "rayservice/runtime-env"),
+    ] {
+        let case = a(kind).with("spec", &json!({field: text}).to_string());
+        let after = |args| case.clone().with(&HEAD_RAY.replacen("spec", cluster, 1), args);
+        after("args: [mkdir /data]").gets(&format!("deny {rule}"), field);
+        after("args: [pip install -U ray]").gets(&format!("warn {rule}"), field);
+    }
+}
+
+#[test]
+fn a_workers_address_is_a_host_and_a_port() {
+    worker(json!({"address": "head:6379"})).passes();
+    worker(json!({"address": "head"})).gets("deny ray/start-param-value", "[address]");
+    worker(json!({"address": "ray://head:10001"})).gets("warn ray/start-param-value", "[address]");
+}
+
+#[test]
+fn of_two_start_lines_neither_is_judged() {
+    head_script("if [ $ROLE = worker ]; then ray start --block; else ray start --head --block; fi").passes();
+}
+
+#[test]
+fn rays_container_is_known_by_its_name_or_by_the_heads_image() {
+    let with_containers = |first: &str, second: &str| {
+        let mut case = a(Kind::RayCluster).with(HEAD_RAY, "image: example.com/app:1");
+        let containers = &mut case.object["spec"]["workerGroupSpecs"][0]["template"]["spec"]["containers"];
+        let mut ray = containers[0].clone();
+        (ray["name"], ray["image"]) = (json!(second), json!("example.com/app:1"));
+        containers[0]["name"] = json!(first);
+        containers[0]["image"] = json!("example.com/other:1");
+        containers.as_array_mut().expect("containers").push(ray);
+        case
+    };
+    with_containers("logs", "main").gets("warn ray/container-order", "containers[0]");
+    with_containers("ray-logs", "ray-worker").gets("warn ray/container-order", "containers[0]");
+    with_containers("ray-gpu", "helper").passes();
+}
+
+#[test]
+fn a_release_past_the_table_is_not_called_by_anothers_name() {
+    let findings = worker(json!({"shiny": "1"})).with(WORKER_RAY, "image: rayproject/ray:nightly");
+    let findings = findings.with("spec", "rayVersion: null").findings();
+    assert!(findings[0].message.contains("(the newest that anteroom knows)"), "{}", findings[0]);
+}
+
+#[test]
+fn a_stored_fault_is_no_newer_once_its_group_has_pods() {
+    let idle = || worker(json!({"num-cpus": "500m"})).with(WORKER, "replicas: 0").stored();
+    idle().with(WORKER, "replicas: 1").gets("warn ray/start-param-value", "[num-cpus]");
+    let changed = idle().with(WORKER, "replicas: 1\nrayStartParams: {num-cpus: 250m}").findings();
+    assert!(changed.iter().any(|finding| finding.severity.to_string() == "deny"));
+}
+
+#[test]
 fn quotes_in_kuberays_variable_need_eval() {
     let quoted = |script| head_script(script).with(HEAD, r#"rayStartParams: {resources: '"{\"a\": 1}"'}"#);
     for script in
@@ -156,6 +243,9 @@ fn a_plain_tag_has_its_releases_python() {
     with_workers("ray:2.41.0-py39").passes();
     with_workers("ray-ml:2.41.0.021baf").passes();
     with_workers("ray:2.41.0-py311").gets("warn ray/worker-version", "image");
+    let newer = |image| a(Kind::RayCluster).on_ray("2.52.0").with(WORKER_RAY, image);
+    newer("image: rayproject/ray:2.52.0-py310").passes();
+    newer("image: rayproject/ray-llm:2.52.0-py311-cu128").gets("warn ray/worker-version", "image");
 }
 
 #[test]

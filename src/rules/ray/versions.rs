@@ -26,7 +26,7 @@ fn python<'a>(image: RayImage<'a>, name: &str) -> Option<&'a str> {
         }
         7..=9 => Some("8"),
         10..=51 => Some("9"),
-        53..=61 => Some("10"),
+        52..=61 => Some("10"),
         _ => None,
     };
     image.python.or(default)

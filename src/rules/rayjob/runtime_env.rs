@@ -7,6 +7,7 @@ use crate::rules::ray::IGNORED;
 use crate::rules::ray::config::Reader;
 use crate::rules::ray::config::runtime_env::{self, Route};
 use crate::rules::ray::yaml_text::YamlText;
+use crate::workload::ray_start::head_release;
 
 pub struct RuntimeEnv<'a> {
     job: &'a Job<'a>,
@@ -24,10 +25,10 @@ impl<'a> RuntimeEnv<'a> {
     /// The Ray that reads it. That is in doubt if the user submits, or if the submitter's Ray may be another.
     fn release(&self) -> RayRelease {
         let Job { workload, spec, mode, .. } = self.job;
-        let Some(cluster) = workload.ray_cluster.as_ref().filter(|cluster| cluster.is_created) else {
+        if !workload.ray_cluster.as_ref().is_some_and(|cluster| cluster.is_created) {
             return RayRelease::Unknown;
-        };
-        let release = cluster.release(&cluster.head);
+        }
+        let release = head_release(workload);
         let submitter = spec.submitter_pod_template().spec().containers().first();
         let differs = *mode == Some(Mode::K8sJob)
             && submitter.is_some_and(|submitter| RayRelease::of(submitter.image().as_str(), "") != release);

@@ -75,7 +75,7 @@ pub enum Line {
 }
 
 impl<'a> Launch<'a> {
-    /// `None` if no `ray start` can be found, or the command is too long.
+    /// `None` if no single `ray start` can be found, or the command is too long.
     pub(super) fn of(reader: &Reader<'a, '_>) -> Option<Self> {
         let written: Vec<Text> = reader.ray.command().iter().chain(reader.ray.args()).take(MAX_WORDS).collect();
         if written.len() == MAX_WORDS {
@@ -147,8 +147,9 @@ impl<'a> Launch<'a> {
                 vec![Command { words: words.collect(), ..Command::default() }]
             }
         };
-        let (index, (line, skipped)) =
-            commands.iter().enumerate().find_map(|(index, command)| Some((index, line_of(command)?)))?;
+        let mut starts = commands.iter().enumerate().filter_map(|(index, command)| Some((index, line_of(command)?)));
+        // Of several, as in a script for both the head and the workers, it cannot be told which runs.
+        let (Some((index, (line, skipped))), None) = (starts.next(), starts.next()) else { return None };
         self.after = commands.split_off(index + 1);
         self.own = commands.pop()?;
         self.own.words.drain(..skipped);

@@ -15,7 +15,7 @@ pub use words::Damage;
 use super::environment::Environment;
 use super::expansion::{UNKNOWN, expand};
 use super::ray::{Group, StartCommand};
-use super::{PodGroup, Workload};
+use super::{PodGroup, Role, Workload};
 use crate::model::kinds::Container;
 use crate::model::values::python;
 use crate::model::values::ray_release::{Feature, RayRelease};
@@ -83,15 +83,12 @@ impl<'a> RayStart<'a> {
     /// `None` unless `pod` is the head or a worker group, and runs a `ray start` that can be seen.
     pub fn of(workload: &Workload<'a>, pod: &PodGroup<'a>, target: &Target) -> Option<Self> {
         let (cluster, group) = (workload.ray_cluster.as_ref()?, Group::of(pod.role)?);
-        let (ray, kind) = (group.ray?, cluster.start_command(&group));
-        let reader = Reader { workload, pod, ray, kind, shell: &workload.shell, environment: OnceCell::new() };
+        let reader = Reader::of(workload, pod)?;
         let launch = Launch::of(&reader)?;
         let release = cluster.release(&group);
-        // Without a command, the image's entrypoint is given the user's words, and may do anything first.
-        let is_wrapped = kind != StartCommand::Generated && ray.command().is_empty();
-        let release = if launch.may_replace_ray() || is_wrapped { release.doubted() } else { release };
+        let release = if reader.runs_ray_of_image(&launch) { release } else { release.doubted() };
         let is_own = launch.line == Line::Own;
-        let is_complete = is_own || kind != StartCommand::Custom;
+        let is_complete = is_own || reader.kind != StartCommand::Custom;
         let mut start = Self { release, launch, settings: Vec::new(), strays: Vec::new(), damage: None, is_complete };
 
         let pieces = if is_own || !is_complete { Vec::new() } else { params::pieces(cluster, &group, target) };
@@ -144,6 +141,17 @@ impl<'a> RayStart<'a> {
     }
 }
 
+/// The Ray that the head runs. It is in doubt if the head's own command may install another.
+pub fn head_release(workload: &Workload<'_>) -> RayRelease {
+    let Some(cluster) = &workload.ray_cluster else { return RayRelease::Unknown };
+    let head = workload.groups.iter().find(|pod| matches!(pod.role, Role::Head(_)));
+    let reader = head.and_then(|head| Reader::of(workload, head));
+    let is_of_image =
+        reader.is_some_and(|reader| Launch::of(&reader).is_some_and(|launch| reader.runs_ray_of_image(&launch)));
+    let release = cluster.release(&cluster.head);
+    if is_of_image { release } else { release.doubted() }
+}
+
 /// What the kubelet and bash know while they expand a container's command.
 struct Reader<'a, 'w> {
     workload: &'w Workload<'a>,
@@ -154,7 +162,19 @@ struct Reader<'a, 'w> {
     environment: OnceCell<Environment<'a>>,
 }
 
-impl<'a> Reader<'a, '_> {
+impl<'a, 'w> Reader<'a, 'w> {
+    fn of(workload: &'w Workload<'a>, pod: &'w PodGroup<'a>) -> Option<Self> {
+        let group = Group::of(pod.role)?;
+        let (ray, kind) = (group.ray?, workload.ray_cluster.as_ref()?.start_command(&group));
+        Some(Self { workload, pod, ray, kind, shell: &workload.shell, environment: OnceCell::new() })
+    }
+
+    fn runs_ray_of_image(&self, launch: &Launch<'_>) -> bool {
+        // Without a command, the image's entrypoint is given the user's words, and may do anything first.
+        let is_wrapped = self.kind != StartCommand::Generated && self.ray.command().is_empty();
+        !is_wrapped && !launch.may_replace_ray()
+    }
+
     fn environment(&self) -> &Environment<'a> {
         self.environment.get_or_init(|| Environment::of(self.workload, self.pod, self.ray))
     }

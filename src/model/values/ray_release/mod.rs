@@ -138,7 +138,10 @@ impl RayRelease {
 
 impl fmt::Display for RayRelease {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "Ray {}", self.version().unwrap_or(*NEWEST).min(*NEWEST))
+        match self.version().filter(|version| *version <= *NEWEST) {
+            Some(version) => write!(formatter, "Ray {version}"),
+            None => write!(formatter, "Ray {} (the newest that anteroom knows)", *NEWEST),
+        }
     }
 }
 

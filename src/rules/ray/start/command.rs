@@ -11,6 +11,8 @@ use crate::workload::ray::StartCommand;
 use crate::workload::ray_start::{Line, is_brief};
 
 const CONTAINER: Example = Example::at(example::HEAD_CONTAINER);
+const SERVER_MODULES: [&str; 4] =
+    ["http.server", "sglang.launch_server", "uvicorn", "vllm.entrypoints.openai.api_server"];
 
 rule! {
     /// A Ray container's own command keeps `ray start` from running as meant.
@@ -57,7 +59,10 @@ fn before_ray(start: &Start, report: &mut Report) {
         }
         _ => {}
     }
-    for command in launch.before.iter().filter(|command| !command.is_nested && command.end != End::Background) {
+    // An `&` sends a whole pipeline or list to the background.
+    let lists = launch.before.split_inclusive(|command| matches!(command.end, End::Sequence | End::Background));
+    let awaited = lists.filter(|list| list.last().is_some_and(|last| last.end != End::Background));
+    for command in awaited.flatten().filter(|command| !command.is_nested) {
         let words: Vec<_> = command.words.iter().map(|word| &*word.text).collect();
         let script = shell::script_index(words.iter().copied());
         let is_bare_shell = shell::is_shell(command.program()) && words[1..].iter().all(|word| word.starts_with('-'));
@@ -82,16 +87,21 @@ fn before_ray(start: &Start, report: &mut Report) {
 
 fn keeps_running(command: &Command, words: &[&str]) -> bool {
     let has = |options: &[&str]| words.iter().any(|word| options.contains(word));
+    let has_no_subcommand_at = |index: usize| words.get(index).is_none_or(|word| word.starts_with(['-', '/', '.']));
     match (command.program(), words.get(1).copied().unwrap_or_default()) {
+        _ if has(&["--help", "--version", "--generate-config", "--install-extension"]) => false,
         ("serve", "run") => !has(&["--non-blocking"]),
         ("sleep", time) => time.ends_with(['h', 'd']) || time.parse().is_ok_and(|seconds: f64| seconds >= 3600.0),
         ("vllm", "serve") | ("streamlit" | "flask" | "fastapi", "run") => true,
-        ("jupyter", "lab" | "notebook" | "server") | ("jupyter-lab" | "jupyter-notebook", _) => true,
+        ("jupyter", "lab" | "notebook" | "server") => has_no_subcommand_at(2),
+        ("jupyter-lab" | "jupyter-notebook", _) => has_no_subcommand_at(1),
         ("uvicorn" | "tensorboard" | "code-server", _) => true,
         ("gunicorn", _) => !has(&["-D", "--daemon"]),
         ("sshd", _) => has(&["-D"]),
         ("tail", _) => has(&["-f", "-F"]),
-        ("python" | "python3", "-m") => has(&["http.server", "uvicorn", "vllm.entrypoints.openai.api_server"]),
+        (program, _) if program.starts_with("python") => {
+            words.windows(2).any(|pair| pair[0] == "-m" && SERVER_MODULES.contains(&pair[1]))
+        }
         _ => false,
     }
 }
@@ -173,17 +183,18 @@ fn order(node: &RayNode, report: &mut Report) {
     let is_named_for_ray =
         |container: Container| matches!(container.name().as_str(), "ray" | "ray-head" | "ray-worker");
     let mut others = node.group.pod.containers().iter().skip(1);
-    // An official image with a command of its own may be a helper beside a custom image of Ray.
+    let heads_image = node.cluster.head.ray.and_then(|head| head.image().non_empty());
+    // With a command of its own, an image of Ray may be a helper beside another one.
     let is_ray = |other: &Container| {
-        is_named_for_ray(*other)
-            || (other.image().as_str().contains("rayproject/ray")
-                && other.command().is_empty()
-                && other.args().is_empty())
+        let image = other.image().as_str();
+        let has_ray = image.contains("rayproject/ray") || heads_image == Some(image);
+        is_named_for_ray(*other) || (has_ray && other.command().is_empty() && other.args().is_empty())
     };
     if let Some(other) = others.find(is_ray)
         && !node.ray.image().is_empty()
         && !mentions_ray(node.ray.image())
-        && !mentions_ray(node.ray.name())
+        && !is_named_for_ray(node.ray)
+        && (is_named_for_ray(other) || !mentions_ray(node.ray.name()))
         && node.ray.image().as_str() != other.image().as_str()
         && node.start_command() == StartCommand::Generated
     {

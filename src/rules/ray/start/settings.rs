@@ -46,8 +46,13 @@ fn address(start: &Start, report: &mut Report) {
         return;
     };
     let has_port = |address: &str| address.rsplit_once(':').is_some_and(|(_, port)| python::int(port).is_some());
-    if setting.text().is_some_and(|address| address != "auto" && !has_port(address)) {
-        let hint = "write host:port, or remove the parameter to have KubeRay write the head's";
+    let hint = match start.line.launch.line {
+        Line::Own => "write --address=$RAY_ADDRESS",
+        _ => "write host:port, or remove the parameter to have KubeRay write the head's",
+    };
+    if setting.text().is_some_and(|address| address.contains("://")) {
+        start.exits(false, setting.source, "--address is a URL and not the GCS's host and port", hint, report);
+    } else if setting.text().is_some_and(|address| address != "auto" && !has_port(address)) {
         start.exits(start.line.release.is_certain(), setting.source, "--address has no port", hint, report);
     }
 }

@@ -15,6 +15,7 @@ use crate::rules::prelude::*;
 use crate::rules::ray::config::Reader;
 use crate::rules::ray::yaml_text::{Setting, YamlText};
 use crate::workload::ray::Cluster;
+use crate::workload::ray_start::head_release;
 
 pub struct ServeConfig<'a> {
     workload: &'a Workload<'a>,
@@ -30,7 +31,7 @@ const NEVER_READY: &str = "the RayService never becomes ready";
 
 impl<'a> ServeConfig<'a> {
     pub fn new(workload: &'a Workload<'a>, cluster: &'a Cluster<'a>, field: Text<'a>) -> Self {
-        Self { workload, cluster, ray: cluster.release(&cluster.head), text: YamlText::parse(field) }
+        Self { workload, cluster, ray: head_release(workload), text: YamlText::parse(field) }
     }
 
     fn setting(&self, key: &str) -> Option<Setting<'_>> {
