@@ -88,3 +88,30 @@ fn a_subchart_is_rendered_once_with_its_parents_values() {
     assert_eq!(column(&report["objects"], "file"), ["charts/ray/templates/cluster.yaml"]);
     assert_eq!(summary(&report, "deny"), [TOO_MANY]);
 }
+
+#[test]
+#[ignore = "needs helm, kustomize and kubectl"]
+fn naming_the_file_of_a_chart_or_kustomization_renders_it() {
+    let files = ["-ojson", "chart/Chart.yaml", "overlays/prod/Kustomization"];
+    let run = render(&Repository::healthy(), "kustomize", &files);
+    assert_eq!(column(&run.json()["objects"], "renderedFrom"), ["chart", "overlays/prod"]);
+}
+
+#[test]
+#[ignore = "needs helm, kustomize and kubectl"]
+fn what_an_excluded_template_produces_is_not_judged() {
+    let repository = Repository::healthy();
+    repository.write("chart/values.yaml", "fewest: 9");
+    for (pattern, code) in [("chart/templates/cluster.yaml", 0), ("templates/", 0), ("chart", 1)] {
+        assert_eq!(render(&repository, "kustomize", &["chart", "--exclude", pattern]).code, code, "{pattern}");
+    }
+}
+
+#[test]
+#[ignore = "needs helm, kustomize and kubectl"]
+fn a_library_chart_does_not_call_for_the_flag_that_was_given() {
+    let repository = Repository::healthy();
+    repository.write("shared/Chart.yaml", "apiVersion: v2\nname: shared\nversion: 1.0.0\ntype: library");
+    let run = render(repository.write("shared/templates/_set.yaml", "kind: JobSet"), "kustomize", &[]);
+    assert!(run.code == 0 && !run.stdout.contains("--render"), "{run:?}");
+}

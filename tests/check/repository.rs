@@ -216,3 +216,51 @@ fn a_missing_renderer_is_named() {
         messages[0].starts_with("cannot start kustomize or kubectl") && messages[1].starts_with("cannot start helm")
     );
 }
+
+#[test]
+fn a_link_to_a_folder_above_does_not_widen_the_walk() {
+    let repository = Repository::empty();
+    repository.write("mine/a.yaml", example("good/jobset")).write("other/b.yaml", example("broken/jobset"));
+    symlink("..", repository.path("mine/up")).unwrap();
+    assert_eq!(repository.files(&["mine"]), ["mine/a.yaml"]);
+}
+
+#[test]
+fn a_path_outside_the_working_folder_can_be_excluded() {
+    let repository = Repository::empty();
+    repository.write("here/notes.txt", "").write("there/a.yaml", example("good/jobset"));
+    repository.write("there/old/b.yaml", example("broken/jobset"));
+    let absolute = repository.path("there/old");
+    for path in ["../there/old", "../there/old/", "../there/old/b.yaml", absolute.to_str().unwrap()] {
+        let run = repository.run_in("here", &["check", "-ojson", "../there", "--exclude", path]);
+        assert_eq!(column(&run.json()["objects"], "file"), ["../there/a.yaml"], "{path}");
+    }
+}
+
+#[test]
+fn a_patch_is_passed_over_though_its_kustomization_is_excluded() {
+    let run = Repository::healthy().check(&["-ojson", "--exclude=overlays/dev/kustomization.yaml"]);
+    assert_eq!((run.code, &run.json()["passedOver"]["kustomizePatch"]), (0, &json!(3)));
+}
+
+#[test]
+fn a_patch_that_a_transformer_applies_is_passed_over() {
+    let one = "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: a}, path: patches/pause.yaml}";
+    let several = "---\n---\nkind: PatchStrategicMergeTransformer\npaths: [patches/pause.yaml]";
+    for (entry, file) in [("steps/pause.yaml", one), ("steps/pause.yaml", several), (one, "")] {
+        let repository = Repository::healthy();
+        repository.write("overlays/dev/kustomization.yaml", format!("transformers: ['{entry}']"));
+        let run = repository.write("overlays/dev/steps/pause.yaml", file).check(&["-ojson"]);
+        assert_eq!((run.code, &run.json()["passedOver"]["kustomizePatch"]), (0, &json!(3)), "{entry}");
+    }
+}
+
+#[test]
+fn the_values_of_a_chart_are_no_manifest() {
+    let (repository, values) = (Repository::healthy(), "kind: RayCluster\nfewest: 1");
+    assert_eq!(
+        repository.write("chart/values.yaml", values).write("chart/values-prod.yaml", values).check(&[]).code,
+        0
+    );
+    assert_eq!(repository.write("jobs/values.yaml", values).check(&[]).code, 1);
+}

@@ -26,6 +26,11 @@ pub(super) fn names_our_kind(text: &str) -> bool {
     values_of(text, "kind").any(is_our_kind) || values_of(text, "apiVersion").any(is_our_version)
 }
 
+/// Whether the text may hold an object, and does more than mention these keys, as a schema does.
+pub(super) fn names_some_kind(text: &str) -> bool {
+    ["apiVersion", "kind"].into_iter().all(|key| values_of(text, key).any(|value| !value.is_empty()))
+}
+
 /// The first word after each `key:`, in YAML or JSON.
 fn values_of<'t>(text: &'t str, key: &'static str) -> impl Iterator<Item = &'t str> {
     let is_padding = |character: char| character.is_whitespace() || matches!(character, '"' | '\'');
@@ -52,4 +57,16 @@ pub(super) fn is_template(text: &str) -> bool {
         }
         Err(error) => has_statement || error.cause == Cause::Template || with_braces.get(error.line - 1) == Some(&true),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_schema_of_objects_is_no_object() {
+        assert!(names_some_kind("apiVersion: v1\nkind: ServiceAccount"));
+        assert!(names_some_kind(r#"{"apiVersion":"v1","kind":"List"}"#));
+        assert!(!names_some_kind(r#"{"apiVersion": {"type": "string"}, "x-type": {"kind": "Pod"}}"#));
+    }
 }

@@ -11,11 +11,13 @@ use super::real;
 pub struct Exclusions {
     folder: PathBuf,
     patterns: Gitignore,
+    /// The real paths that are named in full or by way of `..`, which no line of a `.gitignore` can reach.
+    paths: Vec<PathBuf>,
 }
 
 impl Default for Exclusions {
     fn default() -> Self {
-        Self { folder: PathBuf::new(), patterns: Gitignore::empty() }
+        Self { folder: PathBuf::new(), patterns: Gitignore::empty(), paths: Vec::new() }
     }
 }
 
@@ -29,17 +31,25 @@ impl Exclusions {
             builder
                 .add_line(None, &anchored.map_or_else(|_| pattern.clone(), |rest| format!("/{}", rest.display())))?;
         }
-        Ok(Self { folder, patterns: builder.build()? })
+        let paths = patterns.iter().map(Path::new).filter(|path| path.is_absolute() || path.starts_with(".."));
+        let paths = paths.filter_map(|path| folder.join(path).canonicalize().ok()).collect();
+        Ok(Self { folder, patterns: builder.build()?, paths })
     }
 
-    /// `path` is absolute. Outside the folder, only a pattern for a name at any depth matches.
+    /// `path` is absolute. Outside the folder, only its own path or a pattern for a name at any depth matches.
     pub(super) fn matches(&self, path: &Path, is_folder: bool) -> bool {
-        self.patterns.matched(path.strip_prefix(&self.folder).unwrap_or(path), is_folder).is_ignore()
+        self.paths.iter().any(|excluded| excluded == path)
+            || self.patterns.matched(path.strip_prefix(&self.folder).unwrap_or(path), is_folder).is_ignore()
     }
 
     /// The same for a file that was not reached through its folders.
     pub(super) fn matches_with_folders(&self, file: &Path) -> bool {
-        let mut folders = file.ancestors().skip(1).take_while(|folder| !self.folder.starts_with(folder));
+        self.matches_below(&self.folder, file)
+    }
+
+    /// Whether `file` is excluded, or a folder on the way to it from `top`.
+    pub(super) fn matches_below(&self, top: &Path, file: &Path) -> bool {
+        let mut folders = file.ancestors().skip(1).take_while(|folder| !top.starts_with(folder));
         self.matches(file, false) || folders.any(|folder| self.matches(folder, true))
     }
 }

@@ -60,14 +60,20 @@ impl Selection {
             walk::folder(path, &self.exclusions, self.honours_gitignore)
         } else if self.filters_named_files && path.is_file() {
             walk::file(path, &self.exclusions)
+        } else if self.renderer.is_some() && layout::defines_package(path) && path.is_file() {
+            walk::file(path, &Exclusions::default())
         } else {
             return Box::new(std::iter::once(Input::from(read_named(path))));
         };
         let Walked { files, problems, excluded } = walked;
-        let layout = Layout::of(path, &files);
+        let layout = Layout::of(&files);
         let packages = layout.packages.clone();
         let rendered = self.renderer.iter().flat_map(move |renderer| {
-            packages.clone().into_iter().flat_map(move |package| renderer.render(&package)).map(Input::from)
+            packages
+                .clone()
+                .into_iter()
+                .flat_map(move |package| renderer.render(&package, &self.exclusions))
+                .map(Input::from)
         });
         let read = files.into_iter().filter(|file| walk::has_manifest_extension(file)).filter_map(move |file| {
             match (layout.part(&file), self.renderer.is_some()) {
@@ -92,7 +98,7 @@ impl Selection {
                 Ok(source) if content::is_template(&source.text) => Input::PassedOver(Reason::OtherTemplate),
                 other => other.map(|source| source.held_in(path)).into(),
             }
-        } else if self.keeps_other_kinds && text.contains("apiVersion") {
+        } else if self.keeps_other_kinds && content::names_some_kind(&text) {
             Source::decode(&name, &bytes).map_or(Input::PassedOver(Reason::Unrelated), Input::OtherKinds)
         } else {
             Input::PassedOver(Reason::Unrelated)

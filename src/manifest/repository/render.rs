@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Command, Output};
 
 use super::layout::Package;
-use super::{name, real};
+use super::{Exclusions, name, real};
 use crate::manifest::{Problem, ProblemKind, Source};
 use crate::model::Version;
 use crate::model::wording::one_line;
@@ -22,13 +22,13 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    pub(super) fn render(&self, package: &Package) -> Vec<Result<Source, Problem>> {
+    pub(super) fn render(&self, package: &Package, exclusions: &Exclusions) -> Vec<Result<Source, Problem>> {
         let (Package::Chart(file) | Package::Kustomization(file)) = package;
         let folder = file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
         // A path that is not absolute could be taken for a flag or for the address of a repository.
         let sources = match package {
             Package::Chart(_) => {
-                output(file, "helm", self.helm(&real(folder))).map(|whole| by_template(&whole, folder))
+                output(file, "helm", self.helm(&real(folder))).map(|whole| by_template(&whole, folder, exclusions))
             }
             Package::Kustomization(_) => {
                 output(file, "kustomize or kubectl", kustomize(&real(folder))).map(|it| vec![it])
@@ -80,13 +80,16 @@ fn complaint(output: &Output) -> String {
 }
 
 /// One source for each document, named after its template. That of a packed subchart has no file to go by.
-fn by_template(whole: &Source, chart: &Path) -> Vec<Source> {
+fn by_template(whole: &Source, chart: &Path, exclusions: &Exclusions) -> Vec<Source> {
     let text = format!("\n{}", whole.text);
     let header = format!("\n{HELM_HEADER}");
     let source = |piece: &str| {
         let (template, document) = piece.split_once('\n').unwrap_or((piece, ""));
         let file = template.split_once('/').map(|(_, path)| chart.join(path)).filter(|file| file.is_file());
-        Source::new(&file.map_or_else(|| whole.name.clone(), |file| name(&file)), format!("{document}\n"))
+        if file.as_ref().is_some_and(|file| exclusions.matches_below(&real(chart), &real(file))) {
+            return None;
+        }
+        Some(Source::new(&file.map_or_else(|| whole.name.clone(), |file| name(&file)), format!("{document}\n")))
     };
-    text.split(&header).map(source).collect()
+    text.split(&header).filter_map(source).collect()
 }

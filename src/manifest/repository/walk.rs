@@ -35,9 +35,8 @@ pub(super) fn folder(root: &Path, exclusions: &Exclusions, honours_gitignore: bo
     let is_in_git = real(root).ancestors().any(|folder| folder.join(".git").exists());
     let (mut walked, mut next) = (Walked::default(), Some(root.to_owned()));
     while let Some(start) = next {
-        if !lock(&progress).visited.insert(real(&start)) {
-            // It has been reached by another way.
-        } else if start.is_dir() {
+        let is_new = lock(&progress).visited.insert(real(&start));
+        if is_new && start.is_dir() {
             let mut builder = WalkBuilder::new(&start);
             builder.standard_filters(false).hidden(true).sort_by_file_name(Ord::cmp);
             // In a git repository, a `.gitignore` above it does not count. In an unpacked archive, every one does.
@@ -49,7 +48,7 @@ pub(super) fn folder(root: &Path, exclusions: &Exclusions, honours_gitignore: bo
                     Err(error) => walked.problems.extend(unreadable(&start, &error)),
                 }
             }
-        } else {
+        } else if is_new {
             walked.files.push(start);
         }
         next = lock(&progress).links.pop_front();
@@ -82,7 +81,10 @@ fn filter(root: &Path, exclusions: Exclusions, progress: Arc<Mutex<Progress>>) -
             progress.excluded += 1;
             false
         } else if entry.path_is_symlink() {
-            progress.links.push_back(path.to_owned());
+            // One to a folder above is a loop, and would take in all that lies beside the root.
+            if !real_root.starts_with(real(path)) {
+                progress.links.push_back(path.to_owned());
+            }
             false
         } else {
             progress.visited.insert(real(path))
