@@ -176,3 +176,26 @@ fn a_workload_inside_a_list_or_a_wrapper_is_fixed_where_it_stands() {
         assert_eq!(check(&["--fix", "--unsafe-fixes", "-"], inside(&broken)).stdout, inside(&whole));
     }
 }
+
+#[test]
+fn a_report_never_takes_the_place_of_standard_input() {
+    let run = check(&["--fix", "-"], "k\0i\0n\0d\0");
+    assert!(run.code == 1 && run.stdout.is_empty() && run.stderr.contains("UTF-16"), "{run:?}");
+}
+
+#[test]
+fn an_empty_input_is_no_clean_diff() {
+    let run = check(&["--diff", "-"], "");
+    assert!(run.code == 2 && run.stderr.contains("the input is empty"), "{run:?}");
+    assert_eq!(check(&["--diff", "--allow-empty", "-"], "").code, 0);
+    assert_eq!(check(&["--diff", "-"], "kind: Service").code, 0);
+}
+
+#[test]
+fn no_fix_is_offered_that_a_tag_would_undo() {
+    for (from, to) in [("replicas: 2", "replicas: !!str &n 2"), ("num-cpus: \"0\"", "num-cpus: !!int 0")] {
+        let report = report(&[], edited("raycluster", from, to));
+        let found: Vec<_> = findings(&report).map(|finding| [&finding["rule"], &finding["fix"]]).collect();
+        assert_eq!(found, [[&json!("schema/wrong-type"), &json!(null)]], "{to}");
+    }
+}

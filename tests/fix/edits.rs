@@ -130,4 +130,5 @@ fn a_fix_reaches_into_embedded_yaml_however_that_is_written() {
 fn a_quantity_becomes_bytes_and_stays_a_string() {
     let cluster = |size| crate::check::edited("raycluster", "num-cpus: \"0\"", &format!("object-store-memory: {size}"));
     assert_becomes(Safe, &cluster("2Gi"), &cluster("\"2147483648\""));
+    assert_becomes(Unsafe, &cluster("512m"), &cluster("\"536870912\""));
 }

@@ -1,9 +1,10 @@
 //! `--fix` and `--diff`.
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
-use crate::cli::inputs::exit_code;
+use crate::cli::inputs::{InputArgs, exit_code};
 use crate::cli::print;
 use crate::manifest::fix::{self, Fixed};
 use crate::manifest::{Item, Judge, Problem, ProblemKind, Source, items};
@@ -31,13 +32,17 @@ pub struct Fixer<'a> {
     args: &'a FixArgs,
     findings: usize,
     files: usize,
+    /// Whether a diff has had an object of any kind to look at.
+    has_seen_object: bool,
     /// The diff, or the mended standard input. Where there is one, it is all that goes to standard output.
     pub output: Option<Vec<u8>>,
 }
 
 impl<'a> Fixer<'a> {
-    pub fn new(args: &'a FixArgs) -> Self {
-        Self { args, findings: 0, files: 0, output: args.diff.then(Vec::new) }
+    pub fn new(args: &'a FixArgs, inputs: &InputArgs) -> Self {
+        // Even if standard input cannot be read, a report must not take its place.
+        let is_filter = args.fix && inputs.paths.iter().any(|path| path == Path::new("-"));
+        Self { args, findings: 0, files: 0, has_seen_object: false, output: (args.diff || is_filter).then(Vec::new) }
     }
 
     /// Returns the text that is left to be checked, which for a diff is none.
@@ -49,7 +54,12 @@ impl<'a> Fixer<'a> {
         let mut fixed = fix::fix(&source, judge, if unsafe_fixes { Safety::Unsafe } else { Safety::Safe });
         match (&source.path, &fixed) {
             _ if diff => {
-                results.problems.extend(items(&source).filter_map(problem));
+                for item in items(&source) {
+                    match item {
+                        Item::Problem(problem) => results.problems.push(problem),
+                        Item::Workload(_) | Item::Other(_) => self.has_seen_object = true,
+                    }
+                }
                 if let Some(fixed) = &fixed {
                     report::write_diff(&source, &fixed.source, self.output.get_or_insert_default())?;
                 }
@@ -72,7 +82,7 @@ impl<'a> Fixer<'a> {
     }
 
     /// Says what was done. For a diff that is the end, and the status is returned.
-    pub fn conclude(&self, results: &Results) -> anyhow::Result<Option<ExitCode>> {
+    pub fn conclude(&self, results: &Results, inputs: &InputArgs) -> anyhow::Result<Option<ExitCode>> {
         // The bytes are the user's own, and a stream that strips colours would change them.
         print(io::stdout(), |out| out.write_all(self.output.as_deref().unwrap_or_default()))?;
         if self.files > 0 {
@@ -83,14 +93,13 @@ impl<'a> Fixer<'a> {
             return Ok(None);
         }
         print(anstream::stderr(), |out: &mut dyn Write| results.write(Format::Text, out))?;
+        if !self.has_seen_object {
+            inputs.explain_absence(results)?;
+        }
         Ok(Some(if results.problems.is_empty() && self.files > 0 {
             ExitCode::FAILURE
         } else {
             exit_code(results, false)
         }))
     }
-}
-
-fn problem(item: Item<'_>) -> Option<Problem> {
-    if let Item::Problem(problem) = item { Some(problem) } else { None }
 }

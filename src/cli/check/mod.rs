@@ -103,7 +103,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         store(path, &selection, &mut judge).context("--old")?;
     }
 
-    let (mut results, mut stored, mut fixer) = (Results::default(), Vec::new(), Fixer::new(&args.fixes));
+    let (mut results, mut stored) = (Results::default(), Vec::new());
+    let mut fixer = Fixer::new(&args.fixes, &args.inputs);
     for input in read.into_iter().chain(unread) {
         if let Some(source) = results.count_unless_manifests(input)
             && let Some(source) = fixer.mend(source, &judge, &mut results)?
@@ -112,7 +113,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
     }
 
-    if let Some(status) = fixer.conclude(&results)? {
+    if let Some(status) = fixer.conclude(&results, &args.inputs)? {
         return Ok(status);
     }
     if args.print_stored || fixer.output.is_some() {

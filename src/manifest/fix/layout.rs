@@ -72,6 +72,16 @@ impl Layout<'_> {
             || (self.starts_line(start) && header[self.line_start(header.len())..].split(' ').any(is_indicator))
     }
 
+    /// Whether a tag such as `!!int` decides the type of `node`, however it is quoted.
+    pub fn is_tagged(self, node: &Node) -> bool {
+        let before = self.0[..node.span.start].rsplit([' ', '\t', '\r', '\n', '[', '{', ',']);
+        // An anchor may stand between the two.
+        before
+            .filter(|word| !word.is_empty())
+            .find(|word| !word.starts_with('&'))
+            .is_some_and(|word| word.starts_with("!!"))
+    }
+
     /// The offset after the colon at or after `at`, if only spaces come first.
     pub fn past_colon(self, at: usize) -> Option<usize> {
         self.0[at..].trim_start_matches(' ').strip_prefix(':').map(|rest| self.0.len() - rest.len())

@@ -130,6 +130,7 @@ impl<'m> Planner<'m> {
         }
         let parent = above.last().filter(|_| self.missing.is_empty())?.node;
         match edit {
+            Edit::Quote | Edit::Set(Value::Bool(_) | Value::Number(_)) if self.layout.is_tagged(place.node) => None,
             Edit::Set(value) => self.set(place, value),
             Edit::Quote => self.quote(place.node),
             Edit::Rename(key) => self.rename(parent, place.entry?, key),

@@ -103,11 +103,15 @@ fn value(start: &Start, report: &mut Report) {
 
 fn number_hint(setting: &Setting, is_whole: bool) -> Advice {
     let text = setting.text().filter(|_| shown(setting).to_string().starts_with('"')).unwrap_or_default();
-    let Some(amount) = text.parse::<Quantity>().ok().filter(|amount| amount.is_positive()) else {
+    // 512m of memory was hardly meant as thousandths of a byte.
+    let mebibytes =
+        text.strip_suffix('m').filter(|_| setting.flag.ends_with("memory")).map(|count| format!("{count}Mi"));
+    let Some(amount) = mebibytes.as_deref().unwrap_or(text).parse::<Quantity>().ok().filter(|it| it.is_positive())
+    else {
         return "write a plain number, or remove the parameter".no_fix();
     };
     let number = if is_whole { amount.units().to_string() } else { (amount.millis() as f64 / 1000.0).to_string() };
-    // A fraction is rounded, and 512m of memory was hardly meant as thousandths.
+    // A fraction is rounded, and what an `m` stands for is a guess.
     let is_exact = !is_whole || (amount.millis() % 1000 == 0 && !text.ends_with('m'));
     let edit = Edit::substitute(setting.source.field, text, &number);
     format!("write \"{number}\"").fix_as(if is_exact { Safety::Safe } else { Safety::Unsafe }, edit)
