@@ -65,7 +65,7 @@ fn a_variable_that_a_shell_expands_is_no_placeholder() {
 
 #[test]
 fn a_variable_that_breaks_the_yaml_is_named_too() {
-    for text in [cluster("16Gi", "${MEMORY}"), workers_with("${EXTRA_FIELDS}", "")] {
+    for text in [cluster("16Gi", "${MEMORY}"), workers_with("${EXTRA_FIELDS}", ""), workers_with("$EXTRA", "")] {
         let run = check(&["-"], text);
         assert!((run.stdout + &run.stderr).contains("a variable that was not substituted"));
     }

@@ -73,6 +73,11 @@ fn a_mistake_is_reported_with_the_file_and_line() {
         ("mode: warn\nkuberayVersion: newest", "line 2: \"newest\" is not a version"),
         ("featureGates:\n  RayCronjob: true", "did you mean \"RayCronJob\"?"),
         ("excludes: [a]", "did you mean \"exclude\"?"),
+        ("exclude: tests/", "line 1: this must be a list"),
+        ("exclude: [*.tmpl.yaml]", "a text that starts with `*` needs quotes"),
+        ("featureGates: RayCronJob=true", "line 1: this must be a mapping"),
+        ("featureGates: {RayCronJob: enabled}", "line 1: this must be true or false"),
+        ("namespace: [a, b]", "line 1: this must be a single value"),
         ("render: true", "\"render\" is no key here"),
         ("cluster: true", "\"cluster\" is no key here"),
     ] {

@@ -79,6 +79,14 @@ fn describe(error: &Error) -> String {
             let documented = expected.iter().copied().filter(|value| *value != "false");
             format!("{} is not allowed here; {}", quoted(variant), pick_one(variant, documented))
         }
+        Error::Unexpected { expected: "sequence start", .. } => {
+            "this must be a list; start each item with \"- \", or put the items in [brackets]".to_owned()
+        }
+        Error::Unexpected { expected: "mapping start", .. } => {
+            "this must be a mapping; write each entry as `key: value`".to_owned()
+        }
+        Error::Unexpected { expected: "string scalar", .. } => "this must be a single value".to_owned(),
+        Error::InvalidScalar { ty: "boolean", .. } => "this must be true or false".to_owned(),
         other => {
             let text = other.render_with_formatter(&serde_saphyr::UserMessageFormatter);
             escaped(text.rsplit_once(" at line ").map_or(&text, |(reason, _)| reason)).to_string()

@@ -138,7 +138,10 @@ pub(super) fn explain(text: &str, parsed: usize, error: &ScanError) -> ErrorAt {
         | ErrorKind::TabInIndentation
         | ErrorKind::TabInPlainScalar => Cause::Tab.at(offset),
         ErrorKind::UnknownQuotedScalarEscape => Cause::Escape.at(offset),
-        ErrorKind::UnknownAnchor => syntax("this alias names no anchor before it in the document"),
+        ErrorKind::UnknownAnchor => {
+            syntax("this alias names no anchor before it in the document; a text that starts with `*` needs quotes")
+        }
+        ErrorKind::SimpleKeyExpected if line.trim_start().starts_with('$') => Cause::Variable.at(offset),
         ErrorKind::SimpleKeyExpected => syntax("a key lacks the `:` and space after it"),
         ErrorKind::MappingValueNotAllowed => {
             syntax("a `:` stands inside a value; the line is indented too far, or the value needs quotes")

@@ -27,7 +27,7 @@ pub enum Cause {
     Tab,
     #[error("`{{{{` starts a template expression that has not been rendered")]
     Template,
-    #[error("`${{` starts a variable that was not substituted")]
+    #[error("`$` starts a variable that was not substituted")]
     Variable,
     #[error("JSON has no comments, and YAML's start with `#`")]
     JsonComment,
