@@ -60,6 +60,7 @@ pub fn ids() -> impl Iterator<Item = &'static str> + Clone {
 }
 
 /// A rule's check of one type of subject.
+#[derive(Clone, Copy)]
 pub(crate) struct Check<Run> {
     pub rule: &'static Rule,
     pub run: Run,
@@ -80,7 +81,10 @@ macro_rules! subject {
 
             impl $crate::rules::registry::Subject for $subject<'_> {
                 fn run_checks(&self, report: &mut $crate::rules::Report<'_>) {
-                    for check in inventory::iter::<Check> {
+                    // Side by side they are read much faster than where the linker has strewn them.
+                    static CHECKS: std::sync::LazyLock<Vec<Check>> =
+                        std::sync::LazyLock::new(|| inventory::iter::<Check>().copied().collect());
+                    for check in CHECKS.iter() {
                         report.under(check.rule, |report| (check.run)(self, report));
                     }
                 }
