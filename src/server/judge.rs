@@ -1,14 +1,10 @@
 //! The thread on which a review is judged, so that a slow one holds up neither other connections nor the self-probe.
-//!
-//! A change of threads costs a small review about as much as judging it, so those stay on the thread that read them
-//! for as long as they are quick.
 
 use std::io;
 use std::num::NonZeroU8;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
-use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use tokio::sync::oneshot;
@@ -17,18 +13,12 @@ use super::limits::BodySize;
 use super::refusal::Refusal;
 use crate::admission::BadReview;
 
-/// About a hundred times what a small review takes.
-const SLOW: Duration = Duration::from_millis(10);
-/// After a slow one, small reviews are queued too, for this many times as long as it took.
-const BACK_OFF_FACTOR: u32 = 100;
-
 type Job = Box<dyn FnOnce() + Send>;
 
 /// The default one has no threads, and judges everything where it is called.
 #[derive(Default)]
 pub struct Judge {
     queues: Vec<(BodySize, mpsc::Sender<Job>)>,
-    queue_all_until: Mutex<Option<Instant>>,
 }
 
 impl Judge {
@@ -37,7 +27,7 @@ impl Judge {
     pub fn start(threads: NonZeroU8) -> io::Result<Self> {
         let sizes = [(BodySize::Small, threads), (BodySize::Medium, threads), (BodySize::Large, NonZeroU8::MIN)];
         let queues = sizes.into_iter().map(|(size, threads)| Ok((size, start_queue(threads)?)));
-        Ok(Self { queues: queues.collect::<io::Result<_>>()?, ..Self::default() })
+        Ok(Self { queues: queues.collect::<io::Result<_>>()? })
     }
 
     pub async fn run<T: Send + 'static>(
@@ -45,15 +35,9 @@ impl Judge {
         body: Bytes,
         answer: impl FnOnce(&[u8]) -> Result<T, BadReview> + Send + 'static,
     ) -> Result<T, Refusal> {
-        let started = Instant::now();
-        let Some(queue) = self.queue_for(BodySize::of(body.len()), started) else {
-            let outcome = answer(&body);
-            let took = started.elapsed();
-            if took >= SLOW {
-                *self.queue_all_until.lock().unwrap_or_else(PoisonError::into_inner) =
-                    Some(started + took * BACK_OFF_FACTOR);
-            }
-            return Ok(outcome?);
+        let size = BodySize::of(body.len());
+        let Some((_, queue)) = self.queues.iter().find(|(served, _)| *served == size) else {
+            return Ok(answer(&body)?);
         };
         let (reply, outcome) = oneshot::channel();
         let job = move || {
@@ -64,12 +48,6 @@ impl Judge {
         };
         queue.send(Box::new(job)).map_err(|_| Refusal::Internal)?;
         Ok(outcome.await.map_err(|_| Refusal::Internal)??)
-    }
-
-    fn queue_for(&self, size: BodySize, now: Instant) -> Option<&mpsc::Sender<Job>> {
-        let queue_all = Some(now) < *self.queue_all_until.lock().unwrap_or_else(PoisonError::into_inner);
-        let (_, queue) = self.queues.iter().find(|(served, _)| *served == size)?;
-        (queue_all || size != BodySize::Small).then_some(queue)
     }
 }
 
@@ -92,6 +70,8 @@ fn start_queue(threads: NonZeroU8) -> io::Result<mpsc::Sender<Job>> {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use futures::FutureExt as _;
 
     use super::*;
@@ -117,17 +97,9 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn after_a_slow_small_review_the_next_ones_leave_the_serving_thread_for_a_while() {
-        let (judge, serving) = (Judge::start(NonZeroU8::MIN).unwrap(), thread::current().id());
-        let judged_on = |takes| {
-            judge.run(body(1), move |_| {
-                thread::sleep(takes);
-                Ok(thread::current().id())
-            })
-        };
-        assert_eq!(judged_on(SLOW * 10).await.unwrap(), serving);
-        assert_ne!(judged_on(Duration::ZERO).await.unwrap(), serving);
-        assert!(judge.queue_for(BodySize::Small, Instant::now() + Duration::from_hours(24)).is_none());
+    async fn even_a_small_review_leaves_the_serving_thread() {
+        let judge = Judge::start(NonZeroU8::MIN).unwrap();
+        assert_ne!(judge.run(body(1), |_| Ok(thread::current().id())).await.unwrap(), thread::current().id());
     }
 
     #[tokio::test]

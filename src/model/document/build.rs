@@ -31,6 +31,7 @@ impl<'a> Document<'a> {
     }
 
     /// No rule reads `metadata.managedFields`, which is half of a typical object.
+    #[inline]
     fn keeps(&mut self, key: &str, parent: u32) -> bool {
         self.is_truncated |= self.entries.len() >= MAX_VALUES;
         let is_own_metadata = |entry: &Entry<'_>| entry.parent == 0 && entry.key == "metadata";
@@ -67,6 +68,7 @@ struct Open<'d, 'a> {
 }
 
 impl<'d, 'a> Slot<'d, 'a> {
+    #[inline]
     fn fill(self, value: Value<'a>) -> &'d mut Document<'a> {
         let Self { document, key, parent, position, .. } = self;
         let end = document.entries.len() as u32 + 1;
@@ -74,11 +76,13 @@ impl<'d, 'a> Slot<'d, 'a> {
         document
     }
 
+    #[inline]
     fn scalar<E>(self, value: Value<'a>) -> Result<(), E> {
         self.fill(value);
         Ok(())
     }
 
+    #[inline]
     fn open<E: Error>(self) -> Result<Open<'d, 'a>, E> {
         let too_deep = || E::custom(format_args!("it is nested more than {MAX_DEPTH} levels deep"));
         let levels_left = self.levels_left.checked_sub(1).ok_or_else(too_deep)?;
@@ -88,10 +92,12 @@ impl<'d, 'a> Slot<'d, 'a> {
 }
 
 impl<'a> Open<'_, 'a> {
+    #[inline]
     fn next(&mut self, key: Cow<'a, str>) -> Slot<'_, 'a> {
         Slot { document: self.document, key, parent: self.index, position: self.len, levels_left: self.levels_left }
     }
 
+    #[inline]
     fn close(self, value: Value<'a>) {
         let end = self.document.entries.len() as u32;
         let entry = &mut self.document.entries[self.index as usize];
@@ -141,6 +147,7 @@ impl<'a> Visitor<'a> for Slot<'_, 'a> {
         self.scalar(if is_integer { Value::Integer(number as i64) } else { Value::Float(number) })
     }
 
+    #[inline]
     fn visit_borrowed_str<E: Error>(self, text: &'a str) -> Result<(), E> {
         self.scalar(Value::String(text.into()))
     }
