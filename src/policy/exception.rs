@@ -60,6 +60,7 @@ impl TryFrom<String> for LastDay {
         };
         read()
             .ok()
+            // `27-01-31` would be a day in the year 27.
             .filter(|day| day.date.year() >= 2000)
             .ok_or_else(|| format!("{} is no date; write the last day, such as 2027-01-31", quoted(&text)))
     }

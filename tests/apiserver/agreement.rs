@@ -1,7 +1,6 @@
 //! `anteroom check` against `kubectl create --dry-run=server`, with the real CRDs and anteroom registered.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 use std::{env, fs};
 
 use anteroom::model::yaml;
@@ -64,7 +63,10 @@ fn compare(cluster: &ApiServer, title: &str, cases: &Cases) -> Vec<String> {
     let mut folder = tempfile::tempdir().unwrap();
     cases.iter().for_each(|(name, bytes)| fs::write(folder.path().join(name), bytes).unwrap());
     let path = folder.path().to_str().unwrap().to_owned();
-    let offline = check(&["--output=json", "--print-stored", &path], "");
+    // Each by its name, since the templates in a folder are passed over.
+    let files: Vec<_> = cases.keys().map(|name| format!("{path}/{name}")).collect();
+    let arguments = ["--output=json", "--print-stored"].into_iter().chain(files.iter().map(String::as_str));
+    let offline = check(&arguments.collect::<Vec<_>>(), "");
     let report: Value = serde_json::from_str(&offline.stderr).unwrap();
     let [objects, errors] = ["objects", "errors"].map(|key| report[key].as_array().unwrap());
     let namespaces: BTreeSet<_> = objects.iter().filter_map(|object| object["namespace"].as_str()).collect();
@@ -78,8 +80,7 @@ fn compare(cluster: &ApiServer, title: &str, cases: &Cases) -> Vec<String> {
     let mut stored_online = serde_json::Deserializer::from_str(&online.stdout).into_iter::<Value>().map(Result::unwrap);
     let mut stored_offline = yaml::documents(&offline.stdout).map(|document| document.unwrap().root.to_value());
     let (mut disagreements, mut refused, mut by_webhook) = (Vec::new(), 0, 0);
-    for name in cases.keys() {
-        let file = Path::new(&path).join(name).to_str().unwrap().to_owned();
+    for file in files {
         let refusal = online.stderr.lines().find(|line| line.contains(&file));
         let object = objects.iter().find(|object| object["file"] == file);
         let error = errors.iter().find(|error| error["file"] == file);
