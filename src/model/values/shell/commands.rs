@@ -25,7 +25,7 @@ pub(super) fn plain(script: &str) -> Option<Command<'_>> {
     Some(Command { words, ..Command::default() })
 }
 
-fn is_reserved(word: &str) -> bool {
+pub(super) fn is_reserved(word: &str) -> bool {
     closer_of(word).is_some()
         || matches!(word, "then" | "elif" | "else" | "fi" | "do" | "done" | "esac" | "}" | "!" | "time" | "function")
 }

@@ -103,7 +103,7 @@ impl Shell {
         spend(&self.tokens, tokens.len(), MAX_TOKENS)?;
         let commands = commands::of(&tokens, variables);
         let steps = grammar_steps(&tokens).saturating_add(self.grammar_steps.get());
-        if steps > MAX_GRAMMAR_STEPS || tokens.iter().any(is_beyond_the_grammar) {
+        if steps > MAX_GRAMMAR_STEPS || tokens.iter().any(is_beyond_the_grammar) || has_misread_form(&tokens) {
             return Ok(commands);
         }
         self.grammar_steps.set(steps);
@@ -145,6 +145,19 @@ fn is_beyond_the_grammar(token: &Token) -> bool {
     let index = rest.strip_prefix('[').filter(|_| !name.is_empty());
     matches!(text, "select" | "shopt" | "alias" | "case" | "coproc" | "[[" | "<<" | "<<-")
         || index.is_some_and(|index| index.contains(['[', '(', '$', '`']))
+}
+
+/// Forms of several tokens that bash takes, and that brush-parser refuses or panics on.
+fn has_misread_form(tokens: &[Token]) -> bool {
+    let has = |text| tokens.iter().any(|token| token.to_str() == text);
+    let is_misread = |[first, second]: &[Token; 2]| match (first.to_str(), second.to_str()) {
+        ("<" | ">", "(") => true,
+        (number, next) if next.starts_with(['<', '>']) => {
+            number.bytes().all(|byte| byte.is_ascii_digit()) && number.parse::<i32>().is_err()
+        }
+        (assignment, next) => assignment.contains('=') && commands::is_reserved(next),
+    };
+    (has("for") && (has("{") || has(";;"))) || tokens.array_windows().any(is_misread)
 }
 
 fn unclosed(error: TokenizerError) -> Unreadable {

@@ -59,6 +59,14 @@ fn what_bash_refuses_is_unreadable() {
 }
 
 #[test]
+fn what_bash_takes_is_not_refused_for_a_gap_in_the_parser() {
+    let loops = ["for i in a; { b; }", "for ((i=0;i<2;i++)); { b; }", "for ((;;)); do b; done"];
+    for script in loops.into_iter().chain(["b <()", "a=<(b)", "a=1 time b", "a=1 if", "b 99999999999>f"]) {
+        assert_eq!(Shell::default().read(script, &variables).err(), None, "{script}");
+    }
+}
+
+#[test]
 fn what_is_long_or_deep_is_left_unread() {
     for (piece, count) in [("$(", 300), ("a;", 3000), ("a", 70_000)] {
         assert_eq!(Shell::default().read(&piece.repeat(count), &variables), Err(Unreadable::TooComplex), "{piece}");
