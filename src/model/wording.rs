@@ -1,6 +1,6 @@
 //! Putting a user's text into a message.
 
-use std::fmt::{self, Display, Write};
+use std::fmt::{self, Display};
 
 use super::budget;
 
@@ -23,15 +23,12 @@ pub fn escaped(text: &str) -> impl Display {
 /// Like [`escaped`], cut after `limit` characters.
 pub fn one_line(text: &str, limit: usize) -> impl Display {
     fmt::from_fn(move |formatter| {
-        let mut characters = text.chars();
-        for character in characters.by_ref().take(limit) {
-            if is_unsafe(character) {
-                character.escape_default().fmt(formatter)?;
-            } else {
-                formatter.write_char(character)?;
-            }
+        let (shown, cut) = text.split_at(text.char_indices().nth(limit).map_or(text.len(), |(end, _)| end));
+        for piece in shown.split_inclusive(is_unsafe) {
+            let safe = piece.trim_end_matches(is_unsafe);
+            write!(formatter, "{safe}{}", piece[safe.len()..].escape_default())?;
         }
-        if characters.next().is_some() { formatter.write_str("...") } else { Ok(()) }
+        if cut.is_empty() { Ok(()) } else { formatter.write_str("...") }
     })
 }
 
