@@ -155,7 +155,8 @@ fn has_misread_form(tokens: &[Token]) -> bool {
         (number, next) if next.starts_with(['<', '>']) => {
             number.bytes().all(|byte| byte.is_ascii_digit()) && number.parse::<i32>().is_err()
         }
-        (assignment, next) => assignment.contains('=') && commands::is_reserved(next),
+        (_, "(") => false,
+        (word, next) => word[word::name_length(word)..].starts_with(['=', '+', '[']) && commands::is_reserved(next),
     };
     (has("for") && (has("{") || has(";;"))) || tokens.array_windows().any(is_misread)
 }
