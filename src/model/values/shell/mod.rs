@@ -141,8 +141,7 @@ fn grammar_steps(tokens: &[Token]) -> usize {
 /// `[[`, `coproc`, and the brackets inside an index.
 fn is_beyond_the_grammar(token: &Token) -> bool {
     let text = token.to_str();
-    let (name, rest) = text.split_at(word::name_length(text));
-    let index = rest.strip_prefix('[').filter(|_| !name.is_empty());
+    let index = after_name(text).and_then(|rest| rest.strip_prefix('['));
     matches!(text, "select" | "shopt" | "alias" | "case" | "coproc" | "[[" | "<<" | "<<-")
         || index.is_some_and(|index| index.contains(['[', '(', '$', '`']))
 }
@@ -155,10 +154,19 @@ fn has_misread_form(tokens: &[Token]) -> bool {
         (number, next) if next.starts_with(['<', '>']) => {
             number.bytes().all(|byte| byte.is_ascii_digit()) && number.parse::<i32>().is_err()
         }
+        // The parser reads an array's bracket as bash does.
         (_, "(") => false,
-        (word, next) => word[word::name_length(word)..].starts_with(['=', '+', '[']) && commands::is_reserved(next),
+        (word, next) => {
+            after_name(word).is_some_and(|rest| rest.starts_with(['=', '+', '['])) && commands::is_reserved(next)
+        }
     };
     (has("for") && (has("{") || has(";;"))) || tokens.array_windows().any(is_misread)
+}
+
+/// What follows the name that `text` starts with, if it starts with one.
+fn after_name(text: &str) -> Option<&str> {
+    let (name, rest) = text.split_at(word::name_length(text));
+    (!name.is_empty()).then_some(rest)
 }
 
 fn unclosed(error: TokenizerError) -> Unreadable {

@@ -56,7 +56,7 @@ fn what_bash_refuses_is_unreadable() {
     for script in ["a; ;", "a & ;", "a print(1)", "if a; then b # ; fi", "a >", "a && "] {
         assert!(matches!(error(script), Unreadable::Misplaced { .. }), "{script}");
     }
-    for script in ["a --b=c(d)", "a b=c(d)", "a --b=(1,2)", "a --b=c if ("] {
+    for script in ["a --b=c(d)", "a b=c(d)", "a --b=(1,2)", "a --b=c if (", "[ ! -f a ] && b c(d)"] {
         assert!(matches!(error(script), Unreadable::Misplaced { .. }), "{script}");
     }
 }
@@ -65,8 +65,9 @@ fn what_bash_refuses_is_unreadable() {
 fn what_bash_takes_is_not_refused_for_a_gap_in_the_parser() {
     let loops = ["for i in a; { b; }", "for ((i=0;i<2;i++)); { b; }", "for ((;;)); do b; done"];
     let arrays = ["a=(1 2)", "a=()", "a+=(1)", "a=([0]=1)", "a=(\n1\n)", "declare -a a=(1 2)", "a=(1) b=(2) c"];
-    for script in loops.into_iter().chain(arrays).chain(["b <()", "a=<(b)", "a=1 time b", "a=1 if", "b 99999999999>f"])
-    {
+    let others = ["b <()", "a=<(b)", "a=1 time b", "a=1 if", "a+=1 if", "a[0]=1 if", "b 99999999999>f"];
+    let no_assignments = ["[ ! -f a ]", "[ a = done ]", "b + if", "b =c then", "= if", "[0]=1 if"];
+    for script in loops.into_iter().chain(arrays).chain(others).chain(no_assignments) {
         assert_eq!(Shell::default().read(script, &variables).err(), None, "{script}");
     }
 }
