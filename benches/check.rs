@@ -8,7 +8,7 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use anteroom::model::yaml;
+use anteroom::yaml;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 

@@ -4,7 +4,8 @@ use std::hint::black_box;
 use std::time::Duration;
 
 use anteroom::engine::{Engine, Request};
-use anteroom::model::{Document, Facts, Kind};
+use anteroom::facts::Facts;
+use anteroom::model::{Document, Kind};
 use anteroom::rules::example::healthy;
 use criterion::{Criterion, criterion_group, criterion_main};
 use serde_json::{Map, Value, json};

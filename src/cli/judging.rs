@@ -7,8 +7,8 @@ use anyhow::Context;
 
 use super::project::{self, Project};
 use crate::engine::{Config, Engine};
-use crate::model::target::{Gates, Profile};
-use crate::model::{Target, Version};
+use crate::facts::{Gates, Profile, Target};
+use crate::model::Version;
 use crate::rules::Rule;
 
 #[derive(Clone, Debug, clap::Args)]

@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use crate::model::{Kind, Node, Target};
+use crate::facts::Target;
+use crate::model::{Kind, Node};
 use crate::workload::{Origin, PodGroup, Role, Workload};
 
 pub(super) struct Pair<'w, 'a> {

@@ -22,9 +22,9 @@ use json_patch::PatchOperation;
 use serde_json::Value;
 
 use crate::defaults;
+use crate::facts::{Facts, Profile, Target};
 use crate::model::kinds::{AnyObject, ObjectMeta};
-use crate::model::target::Profile;
-use crate::model::{Document, Facts, Field, Kind, Target, budget};
+use crate::model::{Document, Field, Kind, budget};
 use crate::rules::{self, Finding, Report, Rule, Severity};
 use crate::workload::{Origin, Workload};
 

@@ -10,9 +10,9 @@ use crate::model::kinds::FormerField;
 use crate::model::view::path::Step;
 use crate::model::view::schema::{Schema, Served};
 use crate::model::wording::quoted;
-use crate::model::yaml::{Node, Span};
 use crate::model::{FieldPath, Kind};
 use crate::rules::{Finding, Severity, schema};
+use crate::yaml::{Node, Span};
 
 /// The objects that the input is an update of.
 #[derive(Default)]

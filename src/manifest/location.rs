@@ -6,8 +6,8 @@ use super::fix::Rewrite;
 use super::{Manifest, Source};
 use crate::model::FieldPath;
 use crate::model::view::path::Step;
-use crate::model::yaml::{Data, Node, Span};
 use crate::rules::{Finding, schema};
+use crate::yaml::{Data, Node, Span};
 
 /// Of a longer line, only this many bytes on each side of a finding are shown.
 const CONTEXT_BYTES: usize = 120;

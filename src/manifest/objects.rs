@@ -7,7 +7,7 @@ use super::fix::Uses;
 use super::{Location, Problem, ProblemKind, Source, Wrapper, WrapperKind, secrets};
 use crate::model::Kind;
 use crate::model::wording::closest;
-use crate::model::yaml::{self, Data, Document, Node, Overridden, Span};
+use crate::yaml::{self, Data, Document, Node, Overridden, Span};
 
 pub enum Item<'s> {
     Workload(Manifest<'s>),

@@ -1,7 +1,7 @@
 //! Which parts of a manifest must not be copied into a terminal or a CI log.
 
 use super::location::line_around;
-use crate::model::yaml::{Data, Document, Node, Span};
+use crate::yaml::{Data, Document, Node, Span};
 
 const SECRET_WORDS: [&str; 5] = ["pass", "token", "secret", "key", "credential"];
 /// Counts and ports are no longer than this, and credentials are.

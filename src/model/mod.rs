@@ -2,18 +2,15 @@
 
 pub mod budget;
 pub mod document;
-pub mod facts;
 pub mod kinds;
-pub mod target;
+pub mod release;
 pub mod values;
 pub mod view;
 pub mod wording;
-pub mod yaml;
 
 pub use document::{Document, Node};
-pub use facts::Facts;
 pub use kinds::Kind;
-pub use target::{Gate, Operator, Target, Version};
+pub use release::{Operator, Version};
 pub use values::format::Format;
 pub use values::quantity::Quantity;
 pub use view::equality;

@@ -4,11 +4,11 @@ use std::fmt::{self, Display};
 
 use serde::Deserialize;
 
-use crate::model::facts::CLUSTER_WIDE;
+use crate::facts::{CLUSTER_WIDE, Facts};
 use crate::model::values::pattern::{Pattern, any_matches};
 use crate::model::values::selector::Selector;
 use crate::model::wording::{alternatives, pick_one, quoted};
-use crate::model::{Facts, Kind, Map, Text};
+use crate::model::{Kind, Map, Text};
 
 /// Each part that is given must match.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]

@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use crate::model::{Facts, Field, Opaque, Quantity, Target};
+use crate::facts::{Facts, Target};
+use crate::model::{Field, Opaque, Quantity};
 use crate::workload::ray::COLLECTOR;
 use crate::workload::size::{Amounts, peak};
 use crate::workload::{PodGroup, Role, SizedPod, Workload};

@@ -46,7 +46,7 @@ pub fn explanation(rule: &Rule) -> String {
 /// The files of `docs/rules/`, by name: an index, and a page for each family.
 pub fn pages() -> BTreeMap<String, String> {
     const GENERATED: &str =
-        "<!-- Generated from the rule registry by `ANTEROOM_BLESS=1 cargo test --test reference`. -->";
+        "<!-- Generated from the rule registry by `ANTEROOM_BLESS=1 cargo test --test cli reference`. -->";
     let mut index = format!(
         "{GENERATED}\n\n# Rules\n\nThere are {} rules. A rule that denies only warns where it cannot be certain, and the \
          [configuration](../configuration.md) can change any severity. `anteroom explain RULE` prints a rule's entry.\n\n\

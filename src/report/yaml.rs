@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde_json::Value;
 
 use super::inert::{inert, inert_json};
-use crate::model::yaml;
+use crate::yaml;
 
 pub fn write_yaml(object: &Value, out: &mut dyn Write) -> io::Result<()> {
     write!(out, "---")?;

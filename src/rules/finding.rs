@@ -5,7 +5,7 @@ use std::fmt;
 use super::{Fix, Rule, Severity};
 use crate::model::FieldPath;
 use crate::model::view::path::{Identity, Step};
-use crate::model::yaml::Span;
+use crate::yaml::Span;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {

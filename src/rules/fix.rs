@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use crate::model::view::path::Step;
 use crate::model::wording::{closest, did_you_mean, pick_one, quoted, suggest};
-use crate::model::yaml::Span;
 use crate::model::{Field, Format, document};
+use crate::yaml::Span;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fix {

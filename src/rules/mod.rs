@@ -42,6 +42,7 @@ pub(crate) mod prelude {
     pub(crate) use super::registry::subject;
     pub(crate) use super::seen::Seen;
     pub(crate) use super::{Report, rule};
+    pub(crate) use crate::facts::{Facts, Gate, Target};
     pub(crate) use crate::model::wording::*;
     pub(crate) use crate::model::*;
     pub(crate) use crate::workload::{PodGroup, Workload};

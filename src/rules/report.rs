@@ -6,11 +6,12 @@ use std::ops::{Range, RangeBounds};
 use super::fix::{Fixable, respell_value};
 use super::registry::Subject;
 use super::{Edit, Finding, Fix, Hint, Rule, Severity, placeholder};
+use crate::facts::{Facts, Target};
 use crate::model::document::Value;
 use crate::model::view::path::Identity;
 use crate::model::wording::{one_line, quoted};
-use crate::model::yaml::Span;
-use crate::model::{Facts, Field, FieldPath, Format, Kind, Node, Target, Text, Version};
+use crate::model::{Field, FieldPath, Format, Kind, Node, Text, Version};
+use crate::yaml::Span;
 
 /// Of each severity, so that warnings never crowd out a denial. It bounds the memory that one review can take.
 pub const MAX_FINDINGS: usize = 5_000;

@@ -5,8 +5,8 @@ use std::fmt;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use super::example::Example;
-use crate::model::Gate;
-use crate::model::target::Release;
+use crate::facts::Gate;
+use crate::model::release::Release;
 
 /// What the id of every policy starts with.
 pub const SITE_PREFIX: &str = "site/";

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-pub use crate::model::values::shell::UNKNOWN;
+pub use crate::shell::UNKNOWN;
 
 const UNKNOWN_TEXT: &str = "\u{fffc}";
 

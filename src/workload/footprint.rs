@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{Role, SizedPod, Workload};
-use crate::model::{Facts, Quantity, Target};
+use crate::facts::{Facts, Target};
+use crate::model::Quantity;
 
 pub struct Footprint {
     pub groups: Vec<GroupFootprint>,

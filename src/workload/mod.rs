@@ -10,6 +10,7 @@ mod group;
 pub mod jobset;
 pub mod ray;
 mod ray_groups;
+pub mod ray_release;
 pub mod ray_resources;
 pub mod ray_start;
 pub mod size;
@@ -23,9 +24,10 @@ use std::borrow::Cow;
 pub use group::{Dependency, Hostnames, PodContainer, PodCount, PodGroup, Role};
 pub use sized_pod::{SizedContainer, SizedPod};
 
+use crate::facts::Target;
 use crate::model::kinds::{AnyObject, JobSetSpec, ObjectMeta, RayCronJobSpec, RayJobSpec, RayServiceSpec};
-use crate::model::values::shell::Shell;
-use crate::model::{Field, Kind, Node, Opaque, Target, Text};
+use crate::model::{Field, Kind, Node, Opaque, Text};
+use crate::shell::Shell;
 
 /// The annotation in which `kubectl apply` repeats the manifest.
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";

@@ -2,14 +2,15 @@
 
 use super::environment::variables_named;
 use super::group::{PodCount, Role};
+use crate::facts::Target;
 use crate::model::kinds::{
     Container, EnvVar, HeadGroupSpec, ObjectMeta, PodSpec, PodTemplateSpec, RayClusterSpec, RayJobSpec, VolumeMount,
     WorkerGroupSpec,
 };
-use crate::model::target::kuberay;
-use crate::model::values::ray_release::RayRelease;
+use crate::model::release::kuberay;
 use crate::model::values::ray_version::RayImage;
-use crate::model::{Field, Kind, List, Map, Target, Text};
+use crate::model::{Field, Kind, List, Map, Text};
+use crate::workload::ray_release::RayRelease;
 
 pub const AUTOSCALER: &str = "autoscaler";
 pub const SUBMITTER: &str = "ray-job-submitter";

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use super::group::{Dependency, PodContainer, PodCount, PodGroup, Role};
 use super::ray::{AUTOSCALER, CLUSTER_KEY, COLLECTOR, Cluster, Group, Job, Mode, SUBMITTER, WAIT_FOR_GCS, mount_at};
 use super::size::{Phase, Size, cpu_and_memory};
-use crate::model::target::kuberay;
-use crate::model::{Field, Target};
+use crate::facts::Target;
+use crate::model::Field;
+use crate::model::release::kuberay;
 
 const HEAD: &str = "head";
 const WAIT_FOR_TLS: &str = "wait-for-tls-ip-san";

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use super::ray::Group;
 use super::ray_start::{RayStart, approximate};
 use super::{PodGroup, Workload};
+use crate::facts::Target;
 use crate::model::values::python::{self, Json};
-use crate::model::values::ray_release::RayRelease;
-use crate::model::{Map, Quantity, Target, Text};
+use crate::model::{Map, Quantity, Text};
+use crate::workload::ray_release::RayRelease;
 
 /// Ray's names for what has a flag of its own.
 pub const FLAGGED: [(&str, &str); 3] = [("CPU", "num-cpus"), ("GPU", "num-gpus"), ("memory", "memory")];

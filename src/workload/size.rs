@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
-use crate::model::facts::Bounds;
+use crate::facts::Bounds;
 use crate::model::kinds::{Container, PodSpec, ResourceRequirements};
 use crate::model::values::quantity::MEBIBYTE;
 use crate::model::{Amount, Map, Quantity};

@@ -4,10 +4,10 @@ use std::fmt::{self, Display};
 
 use super::size::{POD_LEVEL, Size, fill, peak};
 use super::{PodContainer, PodGroup, Workload};
-use crate::model::facts::{Bounded, CLUSTER_WIDE, RuntimeClass};
+use crate::facts::{Bounded, CLUSTER_WIDE, Facts, RuntimeClass, Target};
 use crate::model::kinds::{Container, PodSpec};
 use crate::model::wording::quoted;
-use crate::model::{Facts, Field, Opaque, Quantity, Target};
+use crate::model::{Field, Opaque, Quantity};
 
 pub struct SizedPod<'a> {
     pub workload: &'a Workload<'a>,

@@ -5,7 +5,7 @@ use super::environment::{Environment, Word};
 use super::expansion::UNKNOWN;
 use crate::model::Text;
 use crate::model::kinds::Container;
-use crate::model::values::shell;
+use crate::shell;
 
 const MODULES: [&str; 2] = ["torch.distributed.run", "torch.distributed.launch"];
 /// Programs that run the rest of their command line once, in this container.

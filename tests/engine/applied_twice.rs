@@ -7,8 +7,8 @@ use anteroom::rules::example::*;
 use anteroom::workload::LAST_APPLIED;
 use serde_json::{Value, json};
 
-use crate::defaults::{SITE, patch};
-use crate::{NOTHING, configured, edited, findings, kind_of, object, stored};
+use crate::engine::defaults::{SITE, patch};
+use crate::support::objects::{NOTHING, configured, edited, findings, kind_of, object, stored};
 
 const CHANGED: &str = "defaults: [{labels: {site: b}, nodeSelector: {zone: z}, imagePullSecrets: [{name: new}]}]";
 const RAY_POD: Place = Place::new(Kind::RayCluster, "spec.workerGroupSpecs[0].template.spec");

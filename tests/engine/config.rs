@@ -4,7 +4,7 @@ use anteroom::engine::{Config, Engine};
 use anteroom::rules::example::{JOB, JOBSET, REPLICATED_JOB};
 use serde_json::Value;
 
-use crate::{NOTHING, configured, edited, findings, object};
+use crate::support::objects::{NOTHING, configured, edited, findings, object};
 
 const GROUP: &str = "jobset/group-name spec.replicatedJobs[1].groupName";
 const TTL: &str = "jobset/job-ttl spec.replicatedJobs[1].template.spec.ttlSecondsAfterFinished";

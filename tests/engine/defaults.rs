@@ -6,7 +6,7 @@ use anteroom::model::Kind;
 use anteroom::rules::example::*;
 use serde_json::{Value, json};
 
-use crate::{NOTHING, configured, edited, findings, kind_of, object, stored};
+use crate::support::objects::{NOTHING, configured, edited, findings, kind_of, object, stored};
 
 pub const SITE: &str = "
 defaults:

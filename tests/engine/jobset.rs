@@ -1,12 +1,12 @@
 //! What JobSet's examples do not show: boundaries, versions and updates.
 
 use anteroom::engine::Engine;
+use anteroom::facts::{Discovered, Profile, Target};
 use anteroom::model::Kind;
-use anteroom::model::target::{Discovered, Profile, Target};
 use anteroom::rules::example::*;
 use serde_json::Value;
 
-use crate::{NOTHING, edited, findings, object, stored};
+use crate::support::objects::{NOTHING, edited, findings, object, stored};
 
 const WORKERS: &str = "spec.replicatedJobs[1]";
 

@@ -5,7 +5,7 @@ use anteroom::model::Kind;
 use anteroom::rules::example::{self, healthy, merge_at, parse};
 use serde_json::{Value, json};
 
-use crate::{NOTHING, admit};
+use crate::support::objects::{NOTHING, admit};
 
 const LABEL: &str = "metadata.labels[kueue.x-k8s.io/queue-name]";
 const STORED: &str = "metadata: {resourceVersion: '7'}";
@@ -49,7 +49,7 @@ fn with(mut value: Value, path: &str, fragment: &str) -> Value {
 
 /// The whole line of each finding of the family.
 fn lines(facts: &Value, object: &Value, old: Option<&Value>) -> Vec<String> {
-    let facts: anteroom::model::Facts = serde_json::from_value(facts.clone()).expect("valid facts");
+    let facts: anteroom::facts::Facts = serde_json::from_value(facts.clone()).expect("valid facts");
     let verdict = admit(&Engine { facts: facts.into(), ..Engine::default() }, object, old);
     assert!(!verdict.faulted, "{verdict:?}");
     verdict.findings.iter().filter(|finding| finding.rule.family() == "kueue").map(ToString::to_string).collect()

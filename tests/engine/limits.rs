@@ -6,7 +6,7 @@ use anteroom::rules::MAX_FINDINGS;
 use anteroom::rules::example::*;
 use serde_json::{Value, json};
 
-use crate::{NOTHING, configured, edited, findings, object};
+use crate::support::objects::{NOTHING, configured, edited, findings, object};
 
 fn denials(engine: &Engine, new: &Value, old: Option<&Value>) -> Vec<String> {
     findings(engine, new, old).into_iter().filter(|line| line.starts_with("deny")).collect()

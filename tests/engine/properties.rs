@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 
 use anteroom::engine::{Engine, with_request};
+use anteroom::facts::{Gate, Gates};
 use anteroom::model::Kind;
-use anteroom::model::target::{Gate, Gates};
 use anteroom::rules::example::healthy;
 use anteroom::rules::{Severity, registry};
 use json_patch::PatchOperation;
@@ -13,8 +13,8 @@ use proptest::sample::{Index, select, subsequence};
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use crate::applied_twice::updated;
-use crate::{admit, configured, kind_of, stored};
+use crate::engine::applied_twice::updated;
+use crate::support::objects::{admit, configured, kind_of, stored};
 
 const JOB_PODS: &str = "/spec/replicatedJobs/1/template/spec/template";
 const RAY_PODS: [&str; 2] = ["/spec/headGroupSpec/template", "/spec/workerGroupSpecs/0/template"];
@@ -154,7 +154,7 @@ proptest! {
         for engine in [&first, &later] {
             prop_assert_eq!(&updated(engine, &manifest, &old), &old);
             prop_assert_eq!(&updated(engine, &old, &old), &old);
-            prop_assert_eq!(denials(engine, &manifest, Some(&old)), crate::NOTHING);
+            prop_assert_eq!(denials(engine, &manifest, Some(&old)), crate::support::objects::NOTHING);
         }
     }
 
@@ -184,8 +184,8 @@ proptest! {
         let old = if was_defaulted { stored(&engine, &old) } else { old };
         let mut new = old.clone();
         new["metadata"]["finalizers"] = json!(["example.com/hold"]);
-        prop_assert_eq!(denials(&engine, &new, Some(&old)), crate::NOTHING);
-        prop_assert_eq!(denials(&engine, &old, Some(&new)), crate::NOTHING);
+        prop_assert_eq!(denials(&engine, &new, Some(&old)), crate::support::objects::NOTHING);
+        prop_assert_eq!(denials(&engine, &old, Some(&new)), crate::support::objects::NOTHING);
     }
 
     #[test]
@@ -197,8 +197,8 @@ proptest! {
         let old = if was_defaulted { stored(&engine, &old) } else { old };
         let mut new = old.clone();
         new["spec"]["suspend"] = true.into();
-        prop_assert_eq!(denials(&engine, &new, Some(&old)), crate::NOTHING);
-        prop_assert_eq!(denials(&engine, &old, Some(&new)), crate::NOTHING);
+        prop_assert_eq!(denials(&engine, &new, Some(&old)), crate::support::objects::NOTHING);
+        prop_assert_eq!(denials(&engine, &old, Some(&new)), crate::support::objects::NOTHING);
     }
 
     #[test]
@@ -216,7 +216,7 @@ proptest! {
                     group["numOfHosts"] = 1.into();
                 }
             }
-            prop_assert_eq!(denials(&engine, &child, None), crate::NOTHING, "{}", parent);
+            prop_assert_eq!(denials(&engine, &child, None), crate::support::objects::NOTHING, "{}", parent);
         }
     }
 }

@@ -4,7 +4,7 @@ use anteroom::engine::Engine;
 use anteroom::rules::example::*;
 use serde_json::{Value, json};
 
-use crate::{NOTHING, admit, edited, object};
+use crate::support::objects::{NOTHING, admit, edited, object};
 
 /// Each finding as "rule field", with the field from the nearest of the places that these tests edit.
 fn judged_by(engine: &Engine, object: &Value) -> Vec<String> {

@@ -4,7 +4,7 @@ use anteroom::engine::Engine;
 use anteroom::rules::example::*;
 use serde_json::{Value, json};
 
-use crate::{edited, findings, object};
+use crate::support::objects::{edited, findings, object};
 
 fn denials(new: &Value, old: &Value) -> Vec<String> {
     findings(&Engine::default(), new, Some(old)).into_iter().filter(|line| line.starts_with("deny")).collect()
@@ -31,7 +31,7 @@ fn items_without_names_are_matched_by_count_and_wording() {
     let pod = Place::new(WORKER.kind, "spec.workerGroupSpecs[0].template.spec");
     let old = object(pod, "tolerations: [{key: a, operator: Exist}]");
     let shifted = edited(&old, pod, "tolerations: [{key: kueue, operator: Exists}, {key: a, operator: Exist}]");
-    assert_eq!(denials(&shifted, &old), crate::NOTHING);
+    assert_eq!(denials(&shifted, &old), crate::support::objects::NOTHING);
     let added = edited(&old, pod, "tolerations: [{key: b, operator: Equals}, {key: a, operator: Exist}]");
     assert_eq!(denials(&added, &old), [format!("deny pod/toleration {}.tolerations[0].operator", pod.path)]);
 }
@@ -49,8 +49,8 @@ fn an_object_with_more_faults_than_are_kept_can_still_be_finalized() {
     let env: Value = (0..6_000).map(|index| json!({"name": format!("A={index}")})).collect();
     groups(&mut old)[0]["template"]["spec"]["containers"][0]["env"] = env;
     let new = edited(&old, RAY_CLUSTER, "metadata: {finalizers: [example.com/a]}");
-    assert!(!crate::admit(&Engine::default(), &old, None).allowed());
-    assert_eq!(denials(&new, &old), crate::NOTHING);
+    assert!(!crate::support::objects::admit(&Engine::default(), &old, None).allowed());
+    assert_eq!(denials(&new, &old), crate::support::objects::NOTHING);
 }
 
 #[test]
@@ -62,7 +62,7 @@ fn an_old_warning_is_no_excuse_for_a_new_denial() {
 
 #[test]
 fn the_autoscaler_gets_through_whatever_is_configured() {
-    let engine = crate::configured("rules: {ray/replicas-out-of-range: deny}");
+    let engine = crate::support::objects::configured("rules: {ray/replicas-out-of-range: deny}");
     let finding = "ray/replicas-out-of-range spec.workerGroupSpecs[0].replicas";
     for (autoscaling, severity) in [(true, "warn"), (false, "deny")] {
         let old = object(CLUSTER_SPEC, &format!("enableInTreeAutoscaling: {autoscaling}"));

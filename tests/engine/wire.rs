@@ -7,7 +7,7 @@ use anteroom::model::document::MAX_VALUES;
 use anteroom::rules::example::*;
 use serde_json::{Value, json};
 
-use crate::{configured, kind_of, object};
+use crate::support::objects::{configured, kind_of, object};
 
 const VALIDATE: Route = Route { phase: Phase::Validate, kind: Kind::JobSet };
 
@@ -62,8 +62,8 @@ fn causes_end_with_a_count_of_those_left_out() {
 
 #[test]
 fn warnings_fit_the_api_servers_limit_with_every_rule_heard_first() {
-    let set = crate::edited(&with_bad_env(200), JOB, "ttlSecondsAfterFinished: 60");
-    let set = crate::edited(&set, JOBSET_SPEC, "network: {subdomain: A}");
+    let set = crate::support::objects::edited(&with_bad_env(200), JOB, "ttlSecondsAfterFinished: 60");
+    let set = crate::support::objects::edited(&set, JOBSET_SPEC, "network: {subdomain: A}");
     let response = validate(&configured("mode: warn"), &set);
     let warnings: Vec<_> = response["warnings"].as_array().unwrap().iter().map(|line| line.as_str().unwrap()).collect();
     assert!(warnings.iter().map(|line| line.chars().count()).sum::<usize>() <= 3_200);

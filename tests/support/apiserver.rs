@@ -1,10 +1,6 @@
 //! A real kube-apiserver and etcd on loopback, with RBAC, and real kubectl to talk to them.
 //!
 //! There are no controllers and no nodes: nothing is garbage-collected, and no Pod runs.
-#![allow(dead_code, clippy::unwrap_used)]
-
-#[path = "tools.rs"]
-pub mod tools;
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -19,7 +15,7 @@ use kube::config::{KubeConfigOptions, Kubeconfig};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use self::tools::tools;
+use super::tools::tools;
 
 /// The name that the webhook's certificate needs for [`Reach::Service`].
 pub const SERVICE_HOST: &str = "anteroom.default.svc";

@@ -1,5 +1,4 @@
 //! Runs `anteroom check` from the repository's root.
-#![allow(dead_code, clippy::unwrap_used)]
 
 use std::io::Write;
 use std::process::Command;

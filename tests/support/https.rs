@@ -1,7 +1,5 @@
 //! A blocking HTTP/1.1 client that hides nothing: one connection, no retries, and raw bytes if a test wants them.
 
-#![allow(dead_code, clippy::unwrap_used)]
-
 use std::io::{self, BufRead as _, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpStream};
 use std::sync::Arc;

@@ -1,10 +1,5 @@
 //! The `anteroom serve` binary as a child process, on free loopback ports and with a certificate of its own.
 
-#![allow(dead_code, clippy::unwrap_used)]
-
-#[path = "https.rs"]
-pub mod https;
-
 use std::fs::{self, File};
 use std::io::{self, BufRead as _, BufReader, Write as _};
 use std::net::SocketAddr;
@@ -14,10 +9,10 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::https::{self, Connection, PATIENCE, Response};
 use anteroom::admission::Phase;
 use anteroom::tls::issue::Authority;
 use anteroom::tls::{Material, Validity};
-use https::{Connection, PATIENCE, Response};
 use rustix::process::{Pid, Signal, kill_process};
 use rustls::ClientConfig;
 use serde_json::Value;

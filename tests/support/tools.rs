@@ -1,5 +1,4 @@
 //! Finds etcd, kube-apiserver and kubectl, or installs them into the user's cache.
-#![allow(dead_code, clippy::unwrap_used)]
 
 use std::env::{self, consts};
 use std::fs::{self, File};

@@ -1,7 +1,6 @@
 //! One manifest, as different editors and tools would save it.
-#![allow(dead_code, clippy::unwrap_used)]
 
-use anteroom::model::yaml;
+use anteroom::yaml;
 use serde_json::Value;
 
 pub struct Variant {

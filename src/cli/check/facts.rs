@@ -10,8 +10,8 @@ use crate::cli::connection::ConnectionArgs;
 use crate::cluster::client::describe;
 use crate::cluster::knowledge::{self, Scope, Snapshot};
 use crate::engine::Engine;
+use crate::facts::Facts;
 use crate::manifest::{self, Input, Item, Problem};
-use crate::model::Facts;
 use crate::report::inert;
 
 /// Teaches `engine` about the cluster in the namespaces of `inputs`, and returns the default namespace.

@@ -2,8 +2,7 @@
 
 use super::resource::Raw;
 use super::trim::Trim;
-use crate::model::Facts;
-use crate::model::facts::Table;
+use crate::facts::{Facts, Table};
 
 /// What a watch or a list fills.
 pub(super) trait Store: Send + Sync {

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::core::v1::{Container, PodSpec};
 
-use crate::model::target::Gates;
-use crate::model::{Gate, Operator, Version};
+use crate::facts::{Gate, Gates};
+use crate::model::{Operator, Version};
 use crate::workload::expansion::{UNKNOWN, expand};
 
 const GATES_FLAG: &str = "feature-gates";

@@ -11,9 +11,10 @@ pub use super::deployment::OperatorDeployment;
 use super::resource::Resource;
 use crate::cluster::client::{bounded, describe};
 use crate::cluster::rbac::{Permission, Verb};
-use crate::model::target::Discovered;
+use crate::facts::Discovered;
+use crate::model::Operator;
 use crate::model::wording::all_of;
-use crate::model::{Operator, yaml};
+use crate::yaml;
 
 pub(super) const DEPLOYMENTS: Resource = Resource::new("apps", "v1", "deployments").with_large_objects();
 const CONFIG_MAPS: Resource = Resource::new("", "v1", "configmaps");
@@ -160,7 +161,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::model::{Gate, Target};
+    use crate::facts::{Gate, Target};
 
     fn target(deployments: &[(&str, &str, i32)]) -> Target {
         let deployments = deployments.iter().filter_map(|(tag, gates, replicas)| {

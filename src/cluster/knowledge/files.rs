@@ -7,8 +7,7 @@ use serde_json::{Value, json};
 use super::cache::Store;
 use super::resource::Raw;
 use super::{Source, trim};
-use crate::model::Facts;
-use crate::model::facts::{CLUSTER_WIDE, QuotaTree, Table};
+use crate::facts::{CLUSTER_WIDE, Facts, QuotaTree, Table};
 
 /// Every cluster has these, and no repository does.
 const SYSTEM_PRIORITY_CLASSES: [(&str, i32); 2] =

@@ -14,8 +14,7 @@ use super::resource::Raw;
 use super::watch::{Mirror, sync};
 use super::{Source, SourceMetrics};
 use crate::engine::{Engine, SharedEngine};
-use crate::model::target::Discovered;
-use crate::model::{Facts, Target};
+use crate::facts::{Discovered, Facts, Target};
 
 /// How often the two things that are not watched are read: the API server's version and JobSet's ConfigMap.
 const POLL_INTERVAL: Duration = Duration::from_secs(30);

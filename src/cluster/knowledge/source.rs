@@ -9,8 +9,8 @@ use super::cache::{Cache, Store};
 use super::resource::Resource;
 use super::trim::{claim, exists, namespace, node, some_spec, spec, whole};
 use crate::cluster::rbac::Permission;
+use crate::facts::QuotaTree;
 use crate::model::Kind;
-use crate::model::facts::QuotaTree;
 
 const KUEUE: &str = "kueue.x-k8s.io";
 

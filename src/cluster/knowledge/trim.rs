@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
+use crate::facts::{Claim, Labels, Machine, Namespace, Resources};
 use crate::model::Kind;
-use crate::model::facts::{Claim, Labels, Machine, Namespace, Resources};
 
 pub type Trim<T> = fn(&str) -> serde_json::Result<T>;
 

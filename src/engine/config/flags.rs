@@ -8,8 +8,8 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
 use super::Config;
+use crate::facts::{Gates, Profile};
 use crate::model::Format;
-use crate::model::target::{Gates, Profile};
 use crate::model::wording::quoted;
 
 /// A value that is written as its flag takes it.

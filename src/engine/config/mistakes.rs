@@ -3,7 +3,7 @@
 use serde_saphyr::Error;
 
 use crate::model::wording::{escaped, pick_one, quoted};
-use crate::model::yaml::{self, Cause, Data, Node};
+use crate::yaml::{self, Cause, Data, Node};
 
 #[derive(Debug, thiserror::Error)]
 #[error("line {line}: {reason}")]

@@ -14,8 +14,9 @@ pub use status::{ConfigStatus, Fingerprint, RefusedConfig};
 
 use self::flags::{Namespace, Parsed, Paths};
 use crate::defaults::TemplateDefaults;
+use crate::facts::Gate;
+use crate::model::Version;
 use crate::model::values::pattern::{Pattern, any_matches};
-use crate::model::{Gate, Version};
 use crate::policy::{Exception, Policy};
 use crate::rules::{Rule, Severity, registry};
 

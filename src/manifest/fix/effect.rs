@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use crate::model::yaml::{self, Data, Entry, Node, Span};
+use crate::yaml::{self, Data, Entry, Node, Span};
 
 #[derive(Clone, Debug)]
 pub(super) struct Effect {

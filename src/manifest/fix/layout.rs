@@ -1,6 +1,6 @@
 //! Adding, removing and shifting the entries of a mapping, in blocks and in brackets.
 
-use crate::model::yaml::{Data, Entry, Node, Span};
+use crate::yaml::{Data, Entry, Node, Span};
 
 const INDENT: usize = 2;
 

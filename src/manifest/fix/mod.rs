@@ -14,8 +14,8 @@ pub use file::replace;
 pub(super) use plan::{Uses, attach};
 
 use super::{Item, Judge, Source, items};
-use crate::model::yaml::Span;
 use crate::rules::Safety;
+use crate::yaml::Span;
 use effect::Effect;
 
 /// One fix can bring out another, and two at one place take a round each.

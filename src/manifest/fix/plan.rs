@@ -12,8 +12,8 @@ use super::{Position, Rewrite, Splice};
 use crate::manifest::location::written_offset;
 use crate::manifest::{Located, Manifest};
 use crate::model::view::path::Step;
-use crate::model::yaml::{Data, Entry, Node, Span};
 use crate::rules::{Edit, Safety};
+use crate::yaml::{Data, Entry, Node, Span};
 
 /// For each key and value that is written in a document, the number of places where it appears through aliases.
 #[derive(Default)]

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::model::yaml;
+use crate::yaml;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Quotes {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::manifest::WrapperKind;
 use crate::model::Kind;
-use crate::model::yaml::{self, Cause};
+use crate::yaml::{self, Cause};
 
 /// How Go, Jinja and Terraform start an expression or a statement.
 const BRACES: [&str; 3] = ["{{", "{%", "%{"];

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Reason, real};
 use crate::manifest::Source;
-use crate::model::yaml::{self, Node};
+use crate::yaml::{self, Node};
 
 const CHART: &str = "Chart.yaml";
 const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];

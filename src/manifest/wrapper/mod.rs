@@ -10,8 +10,8 @@ use super::{Judge, Manifest};
 use crate::engine::{IGNORE_ANNOTATION, ignored_ids};
 use crate::model::FieldPath;
 use crate::model::view::path::Step;
-use crate::model::yaml::Node;
 use crate::rules::{Finding, Severity, schema};
+use crate::yaml::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WrapperKind {

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 use super::Allowance;
 use crate::manifest::Manifest;
 use crate::model::view::path::Step;
-use crate::model::yaml::Node;
 use crate::model::{FieldPath, Kind};
 use crate::rules::Finding;
+use crate::yaml::Node;
 
 /// On a Job template, it says which part of a TrainJob the Job takes its settings from.
 const STEP_LABEL: &str = "trainer.kubeflow.org/trainjob-ancestor-step";

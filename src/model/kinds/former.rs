@@ -1,6 +1,6 @@
 //! Fields that a known release has in its CRDs, and the newest has not.
 
-use crate::model::target::{Release, jobset, kuberay};
+use crate::model::release::{Release, jobset, kuberay};
 use crate::model::view::schema::Schema;
 
 pub struct FormerField {

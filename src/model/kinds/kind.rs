@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::model::target::Operator;
+use crate::model::release::Operator;
 use crate::model::view::field::Field;
 use crate::model::view::schema::Schema;
 

@@ -32,6 +32,6 @@ pub use security::*;
 pub use service::*;
 pub use volume::*;
 
-use super::target::{jobset, kuberay};
+use super::release::{jobset, kuberay};
 use super::view::field::{Amount, Decimal, Flag, Int, IntOrText, List, Long, Map, Opaque, Text};
 use super::view::objects;

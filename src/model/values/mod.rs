@@ -7,7 +7,5 @@ pub mod image_reference;
 pub mod pattern;
 pub mod python;
 pub mod quantity;
-pub mod ray_release;
 pub mod ray_version;
 pub mod selector;
-pub mod shell;

@@ -1,6 +1,6 @@
 //! The shape of each kind, as data: what its CRD enforces, and how Go decodes it.
 
-use crate::model::target::Release;
+use crate::model::release::Release;
 
 /// The type of a value. Each variant is named after the view in [`field`](super::field) that reads it.
 #[derive(Debug)]

@@ -18,8 +18,9 @@ pub use self::fields::Each;
 use self::reads::Reads;
 use super::subject::Subject;
 use super::update::Violations;
+use crate::facts::Target;
 use crate::model::wording::{one_line, quoted};
-use crate::model::{Document, Kind, Target};
+use crate::model::{Document, Kind};
 use crate::rules::example::healthy;
 use crate::workload::{Origin, Workload};
 

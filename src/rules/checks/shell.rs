@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use crate::model::values::shell::Unreadable;
+use crate::shell::Unreadable;
 
 /// What a script has that bash cannot read: "a ' that is never closed".
 pub fn shell_error(error: Unreadable) -> impl Display {

@@ -1,10 +1,10 @@
 //! A JobSet's claim templates, when a claim of their name is there already.
 
 use super::InCluster;
+use crate::facts::Claim;
 use crate::model::equality::differences;
-use crate::model::facts::Claim;
 use crate::model::kinds::{JobSet, JobSetSpec, PersistentVolumeClaim, PersistentVolumeClaimSpec, VolumeClaimPolicy};
-use crate::model::target::jobset;
+use crate::model::release::jobset;
 use crate::rules::prelude::*;
 
 /// A claim that a new JobSet would take over.

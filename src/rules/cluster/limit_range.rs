@@ -1,7 +1,7 @@
 //! The bounds that a LimitRange puts on containers and Pods.
 
 use super::SizedPod;
-use crate::model::facts::{Bounded, Bounds};
+use crate::facts::{Bounded, Bounds};
 use crate::rules::prelude::*;
 use crate::workload::size::{Size, shown};
 

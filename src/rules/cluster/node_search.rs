@@ -5,8 +5,8 @@ use std::collections::HashMap;
 
 use super::SizedPod;
 use super::node_set::NodeSet;
+use crate::facts::{NodeId, Nodes};
 use crate::model::budget;
-use crate::model::facts::{NodeId, Nodes};
 use crate::model::kinds::{NodeSelector, NodeSelectorRequirement, NodeSelectorTerm, PodSpec};
 use crate::rules::prelude::*;
 

@@ -2,7 +2,7 @@
 
 use std::iter::zip;
 
-use crate::model::facts::NodeId;
+use crate::facts::NodeId;
 
 #[derive(Clone, PartialEq)]
 pub struct NodeSet {

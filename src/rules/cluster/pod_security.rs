@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use super::SizedPod;
-use crate::model::facts::{CLUSTER_WIDE, SecurityLevel};
+use crate::facts::{CLUSTER_WIDE, SecurityLevel};
 use crate::model::kinds::{Container, LifecycleHandler, SecurityContext};
 use crate::rules::pod::APP_ARMOR_ANNOTATION;
 use crate::rules::prelude::*;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt::{self, Display};
 
 use super::{InCluster, SizedPod};
-use crate::model::facts::{CLUSTER_WIDE, Quota, Scope, ScopeOperator};
+use crate::facts::{CLUSTER_WIDE, Quota, Scope, ScopeOperator};
 use crate::model::kinds::PodAffinityTerm;
 use crate::rules::prelude::*;
 use crate::workload::size::shown;

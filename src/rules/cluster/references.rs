@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{InCluster, SizedPod};
-use crate::model::facts::{CLUSTER_WIDE, Table};
+use crate::facts::{CLUSTER_WIDE, Table};
 use crate::model::kinds::{JobSetSpec, RayClusterSpec};
 use crate::rules::kueue::QUEUE_LABEL;
 use crate::rules::pod::NO_POD;

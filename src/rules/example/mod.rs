@@ -5,8 +5,8 @@ mod healthy;
 pub use healthy::healthy;
 use serde_json::Value;
 
-use crate::model::target::Profile;
-use crate::model::{Facts, Kind, Target};
+use crate::facts::{Facts, Profile, Target};
+use crate::model::Kind;
 
 /// A place in the [`healthy`] object of a kind. Objects on the way that it lacks are made.
 #[derive(Clone, Copy, Debug)]

@@ -2,7 +2,7 @@
 
 use super::{JobEntry, JobSet};
 use crate::model::kinds::{JobSetSpec, PersistentVolumeClaim};
-use crate::model::target::jobset;
+use crate::model::release::jobset;
 use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::workload::Role;

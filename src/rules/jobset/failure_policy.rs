@@ -5,7 +5,7 @@ use regex_syntax::ast::parse::Parser;
 
 use super::JobSet;
 use crate::model::kinds::FailureRule;
-use crate::model::target::jobset;
+use crate::model::release::jobset;
 use crate::rules::prelude::*;
 
 const POLICY: example::Place = example::Place::new(Kind::JobSet, "spec.failurePolicy");

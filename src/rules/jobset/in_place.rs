@@ -1,7 +1,7 @@
 //! What the restart strategy `InPlaceRestart` demands.
 
 use super::{JobEntry, JobSet};
-use crate::model::target::jobset;
+use crate::model::release::jobset;
 use crate::rules::prelude::*;
 
 const IN_PLACE: Example = Example::at(example::JOB).gates("InPlaceRestart=true").given(

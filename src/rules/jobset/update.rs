@@ -2,7 +2,7 @@
 
 use super::{is_indexed, scheduling_fields};
 use crate::model::kinds::{self, JobSetSpec, JobSpec, ReplicatedJob};
-use crate::model::target::jobset;
+use crate::model::release::jobset;
 use crate::rules::prelude::*;
 
 /// One edit can differ in any number of places, and they all have the same remedy.

@@ -5,8 +5,8 @@ use std::fmt::{self, Display};
 use super::matching::{Toleration, meets};
 use super::pod_set::{PODS, PodSet};
 use super::{IN_QUEUE, NEVER_ADMITTED, Pending, topology};
-use crate::model::facts::CLUSTER_WIDE;
-use crate::model::facts::kueue::{ResourceFlavor, ResourceGroup, Taint};
+use crate::facts::CLUSTER_WIDE;
+use crate::facts::kueue::{ResourceFlavor, ResourceGroup, Taint};
 use crate::model::kinds::{NodeSelector, NodeSelectorTerm, PodSpec};
 use crate::rules::prelude::*;
 

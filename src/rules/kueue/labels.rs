@@ -1,7 +1,7 @@
 //! Kueue's labels and annotations on the object itself.
 
 use super::{DEFAULT_QUEUE, IN_QUEUE, Inspected, NO_WORKLOAD, QUEUE_LABEL, Queued, REFUSED, Unqueued, label};
-use crate::model::facts::CLUSTER_WIDE;
+use crate::facts::CLUSTER_WIDE;
 use crate::rules::prelude::*;
 use crate::workload::Role;
 

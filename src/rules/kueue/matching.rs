@@ -1,6 +1,6 @@
 //! Selectors and tolerations, held against labels and taints that are known in full.
 
-use crate::model::facts::kueue::{self, Taint};
+use crate::facts::kueue::{self, Taint};
 use crate::model::kinds;
 
 /// Whether a label, which has `value` or is absent, meets a requirement. One that is malformed does.

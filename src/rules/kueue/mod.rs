@@ -15,8 +15,8 @@ mod workload;
 
 use self::pod_set::PodSet;
 pub use self::ray::check_as_written;
-use crate::model::facts::CLUSTER_WIDE;
-use crate::model::facts::kueue::ClusterQueue;
+use crate::facts::CLUSTER_WIDE;
+use crate::facts::kueue::ClusterQueue;
 use crate::model::kinds::{AnyObject, JobSetSpec};
 use crate::rules::prelude::*;
 use crate::workload::Origin;

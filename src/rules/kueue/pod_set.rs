@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use crate::model::facts::{Bounded, CLUSTER_WIDE};
+use crate::facts::{Bounded, CLUSTER_WIDE};
 use crate::rules::prelude::*;
 use crate::rules::ray::fault_tolerance::ENABLED_ANNOTATION;
 use crate::workload::ray::{AUTOSCALER, SUBMITTER, says_true};

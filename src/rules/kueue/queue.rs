@@ -3,8 +3,8 @@
 use std::fmt::Display;
 
 use super::{IN_QUEUE, NEVER_ADMITTED, Pending, Queued};
-use crate::model::facts::kueue::{ClusterQueue, StopPolicy};
-use crate::model::facts::{CLUSTER_WIDE, NoSupply, Table};
+use crate::facts::kueue::{ClusterQueue, StopPolicy};
+use crate::facts::{CLUSTER_WIDE, NoSupply, Table};
 use crate::model::values::selector::Selector;
 use crate::rules::prelude::*;
 

@@ -6,8 +6,8 @@ use super::assignment::{Demand, is_impossible};
 use super::flavors::{Matcher, draws_on};
 use super::pod_set::PodSet;
 use super::{IN_QUEUE, NEVER_ADMITTED, Pending};
-use crate::model::facts::Supply;
-use crate::model::facts::kueue::ResourceGroup;
+use crate::facts::Supply;
+use crate::facts::kueue::ResourceGroup;
 use crate::rules::prelude::*;
 use crate::workload::size::shown;
 

@@ -1,6 +1,7 @@
 //! What an API server cannot tell the differential test: severities, echoes, secrets, and newer versions.
 
-use crate::model::{Document, Facts, Target};
+use crate::facts::{Facts, Target};
+use crate::model::Document;
 use crate::rules::example::{self, Example, Place};
 use crate::rules::{self, Finding, Report};
 use crate::workload::{Origin, Workload};

@@ -4,7 +4,7 @@ use super::security::Auth;
 use super::subjects::{AnyGroup, RayNode, Worker};
 use super::{NO_POD, fault_tolerance, refuse, refuse_since, require_ray};
 use crate::model::kinds::AutoscalerOptions;
-use crate::model::target::kuberay;
+use crate::model::release::kuberay;
 use crate::model::values::ray_version::RayVersion;
 use crate::rules::checks;
 use crate::rules::prelude::*;

@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::subjects::RayNode;
 use crate::model::values::python::{self, Json};
-use crate::model::values::ray_release::RayRelease;
 use crate::rules::prelude::*;
 use crate::workload::ray::Cluster;
+use crate::workload::ray_release::RayRelease;
 use crate::workload::ray_resources::{FLAGGED, READS_GROUP_RESOURCES, READS_REQUESTS, as_the_autoscaler_unquotes};
 
 const ENABLED: &str = "spec: {enableInTreeAutoscaling: true}";

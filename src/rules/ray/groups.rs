@@ -2,7 +2,7 @@
 
 use super::subjects::{AnyGroup, Worker};
 use super::{IGNORED, NO_POD, refuse, refuse_since, require_gate};
-use crate::model::target::kuberay;
+use crate::model::release::kuberay;
 use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::workload::ray::Cluster;

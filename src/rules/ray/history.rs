@@ -2,7 +2,7 @@
 
 use super::{IGNORED, refuse, require_gate};
 use crate::model::kinds::{EnvVar, HistoryServerOptions};
-use crate::model::target::kuberay;
+use crate::model::release::kuberay;
 use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::workload::environment::variables_named;

@@ -35,7 +35,7 @@ pub(super) use walk::check_cluster;
 
 use super::pod::NO_POD;
 use crate::model::kinds::RayCluster;
-use crate::model::target::Release;
+use crate::model::release::Release;
 use crate::model::values::ray_version::RayVersion;
 use crate::rules::prelude::*;
 use crate::workload::ray::Cluster;

@@ -2,7 +2,7 @@
 
 use super::{IGNORED, refuse, require_gate};
 use crate::model::kinds::{NetworkPolicyOptions, NetworkPolicyPeer, NetworkPolicyPort, NetworkRules};
-use crate::model::target::kuberay;
+use crate::model::release::kuberay;
 use crate::rules::checks;
 use crate::rules::checks::address::Cidr;
 use crate::rules::prelude::*;

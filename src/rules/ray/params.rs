@@ -2,7 +2,7 @@
 
 use super::subjects::AnyGroup;
 use super::{refuse, refuse_since};
-use crate::model::target::kuberay;
+use crate::model::release::kuberay;
 use crate::rules::prelude::*;
 
 const WORKER: Example = Example::at(example::WORKER);

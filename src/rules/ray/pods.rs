@@ -3,7 +3,7 @@
 use super::NO_POD;
 use super::subjects::RayNode;
 use crate::model::kinds::Container;
-use crate::model::target::kuberay;
+use crate::model::release::kuberay;
 use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::workload::ray::{COLLECTOR, WAIT_FOR_GCS};

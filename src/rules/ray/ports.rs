@@ -2,7 +2,7 @@
 
 use super::subjects::RayNode;
 use crate::model::kinds::ContainerPort;
-use crate::model::target::kuberay;
+use crate::model::release::kuberay;
 use crate::rules::prelude::*;
 use crate::workload::ray::StartCommand;
 

@@ -2,7 +2,7 @@
 
 use super::start::Start;
 use super::subjects::RayNode;
-use crate::model::target::kuberay;
+use crate::model::release::kuberay;
 use crate::rules::prelude::*;
 use crate::workload::ray::mount_at;
 use crate::workload::ray_start::Source;

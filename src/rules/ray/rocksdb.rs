@@ -3,7 +3,7 @@
 use super::fault_tolerance::FaultTolerance;
 use super::refuse;
 use crate::model::kinds::FaultToleranceOptions;
-use crate::model::target::kuberay;
+use crate::model::release::kuberay;
 use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::workload::environment::variables_named;

@@ -2,7 +2,7 @@
 
 use super::{NO_POD, refuse, require_gate, require_ray};
 use crate::model::kinds::{AuthOptions, EnvVar, TlsOptions, VolumeMount};
-use crate::model::target::kuberay;
+use crate::model::release::kuberay;
 use crate::model::values::ray_version::RayVersion;
 use crate::rules::prelude::*;
 use crate::workload::environment::variables_named;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::ports;
 use crate::model::equality::differences;
 use crate::model::kinds::{ContainerPort, RayClusterSpec, WorkerGroupSpec};
-use crate::model::target::kuberay;
+use crate::model::release::kuberay;
 use crate::rules::prelude::*;
 use crate::workload::ray::{Group, Replicas};
 

@@ -1,7 +1,7 @@
 //! A cluster's own `upgradeStrategy`.
 
 use super::{IGNORED, refuse};
-use crate::model::target::kuberay;
+use crate::model::release::kuberay;
 use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::workload::ray::Cluster;

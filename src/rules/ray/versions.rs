@@ -1,7 +1,7 @@
 //! The versions of Ray in a cluster, as far as the tags of official images show them.
 
 use super::subjects::RayNode;
-use crate::model::target::kuberay;
+use crate::model::release::kuberay;
 use crate::model::values::ray_version::{RayImage, RayVersion};
 use crate::rules::prelude::*;
 use crate::workload::ray::Cluster;

@@ -5,9 +5,9 @@
 use std::cell::{Cell, OnceCell};
 use std::fmt::{Display, Write};
 
-use crate::model::yaml::{self, Data, Span};
 use crate::rules::placeholder;
 use crate::rules::prelude::*;
+use crate::yaml::{self, Data, Span};
 
 /// In one text, of those that are certain and of those that are not. Naming a key costs a search of the text.
 const MAX_FINDINGS: usize = 50;

@@ -1,7 +1,7 @@
 //! Rules for a RayCronJob. Its `jobTemplate` is judged as a RayJob.
 
 use crate::model::kinds::RayCronJobSpec;
-use crate::model::target::kuberay;
+use crate::model::release::kuberay;
 use crate::model::values::cron;
 use crate::rules::prelude::*;
 use crate::rules::ray::names;

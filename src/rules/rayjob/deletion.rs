@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use super::{Job, ON_EXISTING_CLUSTER, SPEC};
 use crate::model::kinds::{DeletionCondition, DeletionPolicy, DeletionRule, DeletionStrategy};
-use crate::model::target::kuberay;
+use crate::model::release::kuberay;
 use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::rules::ray::{IGNORED, refuse, require_gate};

@@ -1,7 +1,7 @@
 //! How a RayJob is suspended, retried, timed out and updated.
 
 use super::{Job, Mode, SPEC, Update};
-use crate::model::target::kuberay;
+use crate::model::release::kuberay;
 use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::rules::ray::updates::first_change;

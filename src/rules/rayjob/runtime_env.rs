@@ -1,12 +1,12 @@
 //! A RayJob's `runtimeEnvYAML`.
 
 use super::{Job, Mode, SPEC};
-use crate::model::values::ray_release::RayRelease;
 use crate::rules::prelude::*;
 use crate::rules::ray::IGNORED;
 use crate::rules::ray::config::Reader;
 use crate::rules::ray::config::runtime_env::{self, Route};
 use crate::rules::ray::yaml_text::YamlText;
+use crate::workload::ray_release::RayRelease;
 use crate::workload::ray_start::head_release;
 
 pub struct RuntimeEnv<'a> {

@@ -1,7 +1,7 @@
 //! Which cluster a RayJob runs on.
 
 use super::{Job, Mode, ON_EXISTING_CLUSTER, SPEC};
-use crate::model::target::kuberay;
+use crate::model::release::kuberay;
 use crate::rules::kueue::{QUEUE_LABEL, way_out};
 use crate::rules::prelude::*;
 use crate::rules::ray::{refuse, refuse_since};

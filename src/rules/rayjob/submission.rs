@@ -1,7 +1,7 @@
 //! What a RayJob submits to Ray, and how.
 
 use super::{Job, Mode, SPEC};
-use crate::model::target::kuberay;
+use crate::model::release::kuberay;
 use crate::model::values::ray_version::RayVersion;
 use crate::rules::prelude::*;
 use crate::rules::ray::refuse;

@@ -3,14 +3,14 @@
 use std::cell::Cell;
 
 use super::{Job, Mode, SPEC};
-use crate::model::values::ray_release::RayRelease;
-use crate::model::values::shell::{self, End, Unknown, Unreadable, Word};
 use crate::rules::checks::shell_error;
 use crate::rules::prelude::*;
 use crate::rules::ray::yaml_text::YamlText;
+use crate::shell::{self, End, Unknown, Unreadable, Word};
 use crate::workload::Role;
 use crate::workload::environment::Environment;
 use crate::workload::expansion::{UNKNOWN, expand};
+use crate::workload::ray_release::RayRelease;
 
 const KEEPS_QUOTING: &str = "submitter keeps quoting";
 /// Those that KubeRay, the kubelet or bash gives the submitter.

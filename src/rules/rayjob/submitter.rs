@@ -1,7 +1,7 @@
 //! The container that submits a job: in a Job of its own, or beside the head.
 
 use super::{Job, Mode, SPEC};
-use crate::model::target::kuberay;
+use crate::model::release::kuberay;
 use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::rules::ray::refuse;

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use super::{SPEC, Service};
-use crate::model::target::kuberay;
+use crate::model::release::kuberay;
 use crate::rules::checks;
 use crate::rules::checks::service::Draft;
 use crate::rules::prelude::*;

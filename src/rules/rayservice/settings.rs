@@ -1,7 +1,7 @@
 //! A RayService's timeouts and authentication.
 
 use super::{SPEC, Service};
-use crate::model::target::kuberay;
+use crate::model::release::kuberay;
 use crate::model::values::duration;
 use crate::rules::checks;
 use crate::rules::prelude::*;

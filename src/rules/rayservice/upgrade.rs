@@ -3,7 +3,7 @@
 use super::{INCREMENTAL, SPEC, Service};
 use crate::model::equality::differences;
 use crate::model::kinds::ClusterUpgradeOptions;
-use crate::model::target::kuberay;
+use crate::model::release::kuberay;
 use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::rules::ray::fault_tolerance::{ENABLED_ANNOTATION, NAMESPACE_ANNOTATION};

@@ -4,6 +4,7 @@ use super::Slot;
 use crate::model::document::Value;
 use crate::model::view::schema::Schema;
 use crate::rules::prelude::*;
+use crate::yaml;
 
 rule! {
     /// A value has another type than the CRD declares.

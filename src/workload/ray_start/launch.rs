@@ -1,8 +1,8 @@
 //! How a container's own `command` and `args` lead to `ray start`.
 
 use super::{MAX_WORDS, Reader};
-use crate::model::values::shell::{self, Command, End, Unknown, Unreadable, Word};
 use crate::model::{Field, Opaque, Text};
+use crate::shell::{self, Command, End, Unknown, Unreadable, Word};
 use crate::workload::expansion::UNKNOWN;
 use crate::workload::ray::StartCommand;
 

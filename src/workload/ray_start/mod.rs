@@ -16,11 +16,12 @@ use super::environment::Environment;
 use super::expansion::{UNKNOWN, expand};
 use super::ray::{Group, StartCommand};
 use super::{PodGroup, Role, Workload};
+use crate::facts::Target;
 use crate::model::kinds::Container;
 use crate::model::values::python;
-use crate::model::values::ray_release::{Feature, RayRelease};
-use crate::model::values::shell::{Shell, Unknown, Word};
-use crate::model::{Field, Opaque, Target};
+use crate::model::{Field, Opaque};
+use crate::shell::{Shell, Unknown, Word};
+use crate::workload::ray_release::{Feature, RayRelease};
 
 /// A line that no shell reads is followed up to this many words.
 const MAX_WORDS: usize = 4_000;

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::Source;
-use crate::model::target::kuberay;
-use crate::model::{Amount, Field, Opaque, Quantity, Target};
+use crate::facts::Target;
+use crate::model::release::kuberay;
+use crate::model::{Amount, Field, Opaque, Quantity};
 use crate::workload::ray::{Cluster, Group};
 
 /// Ray's names for the devices other than GPUs that KubeRay counts.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::launch::{Line, argument};
 use super::params::Piece;
 use super::{MAX_WORDS, RayStart, Reader, Source};
-use crate::model::values::shell::{self, End, Unreadable, Word};
+use crate::shell::{self, End, Unreadable, Word};
 
 /// What a parameter does to the line around it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

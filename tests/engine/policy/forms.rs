@@ -7,7 +7,7 @@ use anteroom::rules::example::parse;
 use serde_json::json;
 
 use super::*;
-use crate::NOTHING;
+use crate::support::objects::NOTHING;
 
 const CAP: &str = "maxTotal: {nvidia.com/gpu: 64}";
 

@@ -9,8 +9,8 @@ use anteroom::model::Kind;
 use anteroom::rules::example::healthy;
 use serde_json::Value;
 
-use crate::sized::{container, sized, with, workers};
-use crate::{configured, kind_of};
+use crate::support::objects::{configured, kind_of};
+use crate::support::sized::{container, sized, with, workers};
 
 /// An engine with one policy, `site/p`, which has these keys.
 fn with_policy(keys: &str) -> Engine {

@@ -5,7 +5,7 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::NOTHING;
+use crate::support::objects::NOTHING;
 
 /// Each allows 8 GPUs, or 8 a Pod, in its own way.
 const CAPS: [&str; 4] = [

@@ -2,7 +2,7 @@
 #![no_main]
 
 use anteroom::model::Version;
-use anteroom::model::target::Gates;
+use anteroom::facts::Gates;
 use anteroom::model::values::ray_version::{RayImage, RayVersion};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

@@ -1,7 +1,7 @@
 //! Any text as YAML: every span lies in the text, and what loads also survives being printed and loaded again.
 #![no_main]
 
-use anteroom::model::yaml::{self, Node};
+use anteroom::yaml::{self, Node};
 use anteroom::report::write_yaml;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

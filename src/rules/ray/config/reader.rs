@@ -3,10 +3,10 @@
 use std::fmt::Display;
 
 use super::{Bounds, Model, Shape, Typing, Unknown};
-use crate::model::values::ray_release::RayRelease;
 use crate::model::values::ray_version::RayVersion;
 use crate::rules::prelude::*;
 use crate::rules::ray::yaml_text::{Setting, YamlText};
+use crate::workload::ray_release::RayRelease;
 
 /// The schemas were compared with real Ray from this release on. Older ones only get warnings.
 const OLDEST_COMPARED: RayVersion = RayVersion::new(2, 52, 0);

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::Reader;
-use crate::model::values::ray_release::RayRelease;
 use crate::rules::ray::yaml_text::Setting;
+use crate::workload::ray_release::RayRelease;
 
 #[derive(Clone, Copy)]
 pub enum Shape {

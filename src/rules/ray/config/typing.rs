@@ -1,8 +1,8 @@
 //! Which values pass for a number, a string or a boolean. That depends on what checks them.
 
-use crate::model::values::ray_release::RayRelease;
-use crate::model::yaml::Data;
 use crate::rules::ray::yaml_text::Setting;
+use crate::workload::ray_release::RayRelease;
+use crate::yaml::Data;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Typing {

@@ -1,7 +1,7 @@
 //! One group's Pods as Ray's scheduler and autoscaler see them. What is unknown counts as plenty.
 
 use super::Demand;
-use crate::model::Target;
+use crate::facts::Target;
 use crate::workload::ray::{Cluster, Group};
 use crate::workload::ray_resources::NodeResources;
 use crate::workload::{PodGroup, Role, Workload};

@@ -3,10 +3,10 @@
 use super::Start;
 use crate::model::kinds::Container;
 use crate::model::values::ray_version::RayImage;
-use crate::model::values::shell::{self, Command, End};
 use crate::rules::checks::shell_error;
 use crate::rules::prelude::*;
 use crate::rules::ray::subjects::RayNode;
+use crate::shell::{self, Command, End};
 use crate::workload::ray::StartCommand;
 use crate::workload::ray_start::{Line, is_brief};
 

@@ -2,10 +2,10 @@
 
 use super::{Start, WORKER, shown};
 use crate::model::values::python;
-use crate::model::values::ray_release::{Feature, RayRelease};
-use crate::model::values::shell::Unknown;
 use crate::rules::prelude::*;
+use crate::shell::Unknown;
 use crate::workload::environment::Environment;
+use crate::workload::ray_release::{Feature, RayRelease};
 use crate::workload::ray_start::{Given, Line, Setting};
 
 /// Click takes an empty value for false.

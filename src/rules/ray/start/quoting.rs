@@ -2,9 +2,9 @@
 
 use super::{Start, WORKER};
 use crate::model::values::python::{self, Json};
-use crate::model::values::shell::Unknown;
 use crate::rules::checks::shell_error;
 use crate::rules::prelude::*;
+use crate::shell::Unknown;
 use crate::workload::ray_start::{Damage, Given, Line, Setting, Source};
 
 const QUOTE_IT: &str = "put quotes for bash inside those for YAML, as in \"'a b'\"";

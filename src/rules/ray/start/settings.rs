@@ -4,8 +4,8 @@ use serde_json::{Map, Value};
 
 use super::{HEAD, Start, WORKER, quoting};
 use crate::model::values::python::{self, Json};
-use crate::model::values::ray_release::Feature;
 use crate::rules::prelude::*;
+use crate::workload::ray_release::Feature;
 use crate::workload::ray_start::{Line, Source};
 
 const CRASHES_ON_NO_REDIRECT: &str = "node crashes on no-redirect-output";

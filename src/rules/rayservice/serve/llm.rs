@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use super::deployment::STRATEGIES;
 use super::replicas::{self, AUTOSCALING};
 use super::{SPEC, ServeConfig};
-use crate::model::values::ray_release::Feature;
 use crate::rules::prelude::{Fixable, Report, did_you_mean, rule};
 use crate::rules::ray::config::Shape::{Any, Custom, Flag, Integer, List, Map, Number, OneOf, Refused, Text};
 use crate::rules::ray::config::runtime_env::{self, Route};
 use crate::rules::ray::config::{ANY_NUMBER, Model, NOT_NEGATIVE, POSITIVE, Reader, Shape, Typing, Unknown, key};
 use crate::rules::ray::yaml_text::Setting;
+use crate::workload::ray_release::Feature;
 
 const ARGUMENTS: Model = Model::closed(
     "LLMServingArgs",

@@ -10,11 +10,11 @@ mod replicas;
 mod strays;
 
 use super::SPEC;
-use crate::model::values::ray_release::RayRelease;
 use crate::rules::prelude::*;
 use crate::rules::ray::config::Reader;
 use crate::rules::ray::yaml_text::{Setting, YamlText};
 use crate::workload::ray::Cluster;
+use crate::workload::ray_release::RayRelease;
 use crate::workload::ray_start::head_release;
 
 pub struct ServeConfig<'a> {

@@ -2,7 +2,7 @@
 
 use super::{NEVER_READY, SPEC, ServeConfig};
 use crate::model::kinds::RayServiceSpec;
-use crate::model::target::kuberay;
+use crate::model::release::kuberay;
 use crate::rules::prelude::*;
 use crate::rules::ray::config::Typing;
 use crate::rules::ray::ports;

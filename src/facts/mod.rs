@@ -1,0 +1,64 @@
+//! What is known about the cluster, and about the releases of its operators.
+
+mod gates;
+pub mod kueue;
+mod nodes;
+mod objects;
+mod quota_tree;
+mod resources;
+mod table;
+mod target;
+
+pub use gates::{Gate, Gates, InvalidGate};
+pub use nodes::{Labels, Machine, NodeId, Nodes};
+pub use objects::*;
+pub use quota_tree::{NoSupply, QuotaTree, Supply};
+pub use resources::Resources;
+pub use table::{CLUSTER_WIDE, Objects, Table};
+pub use target::{Discovered, Profile, Target};
+
+/// A snapshot of the cluster, which is cloned without copying any object. The default knows nothing, which turns off every rule that needs a fact.
+#[derive(Clone, Debug, Default, serde::Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Facts {
+    pub service_accounts: Table<()>,
+    pub claims: Table<Claim>,
+    pub priority_classes: Table<PriorityClass>,
+    pub runtime_classes: Table<RuntimeClass>,
+    pub local_queues: Table<kueue::LocalQueue>,
+    pub queues: QuotaTree,
+    pub resource_flavors: Table<kueue::ResourceFlavor>,
+    pub admission_checks: Table<()>,
+    pub workload_priority_classes: Table<()>,
+    pub ray_clusters: Table<()>,
+    pub quotas: Table<Quota>,
+    pub limit_ranges: Table<LimitRange>,
+    pub namespaces: Table<Namespace>,
+    pub nodes: Nodes,
+}
+
+impl Facts {
+    /// Whether any of Kueue's sources is known.
+    pub fn has_kueue(&self) -> bool {
+        self.local_queues.is_known()
+            || self.queues.cluster_queues().is_known()
+            || self.queues.cohorts().is_known()
+            || self.resource_flavors.is_known()
+            || self.admission_checks.is_known()
+            || self.workload_priority_classes.is_known()
+    }
+
+    /// Whether no source is known at all.
+    pub fn is_empty(&self) -> bool {
+        self.nodes.is_empty()
+            && !(self.service_accounts.is_known()
+                || self.claims.is_known()
+                || self.priority_classes.is_known()
+                || self.runtime_classes.is_known()
+                || self.has_kueue()
+                || self.ray_clusters.is_known()
+                || self.quotas.is_known()
+                || self.limit_ranges.is_known()
+                || self.namespaces.is_known())
+    }
+}

@@ -1,0 +1,161 @@
+//! What workloads are judged against: the versions of Kubernetes and the operators, and the operators' feature gates.
+
+use super::{Gate, Gates};
+use crate::model::release::{Operator, Release, Version};
+
+/// What one source says about the cluster.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Profile {
+    pub kubernetes: Option<Version>,
+    pub kuberay: Option<Version>,
+    pub jobset: Option<Version>,
+    pub gates: Gates,
+}
+
+impl Profile {
+    fn version(&self, operator: Operator) -> Option<Version> {
+        match operator {
+            Operator::KubeRay => self.kuberay,
+            Operator::JobSet => self.jobset,
+        }
+    }
+}
+
+/// What was learned by asking the cluster.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Discovered {
+    pub profile: Profile,
+    /// The operators whose gate settings were read in full, so that any other gate has its default.
+    pub gates_read: Vec<Operator>,
+    /// The user that each operator writes as.
+    pub accounts: Vec<(Operator, String)>,
+    /// The operators that were found, but not as a running release that anteroom knows.
+    pub unknown: Vec<Operator>,
+}
+
+/// The default takes the operators to be the newest known, with their default gates, on any supported Kubernetes.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Target {
+    /// What the flags say. It always wins.
+    pub told: Profile,
+    /// `Some` if discovery is on. What it has not learned is then in doubt, and cannot cause a denial.
+    pub discovered: Option<Discovered>,
+    /// The workload runs in another cluster, whose gates are taken to be on, but in doubt.
+    pub runs_elsewhere: bool,
+}
+
+impl Target {
+    fn known<T>(&self, read: impl Fn(&Profile) -> Option<T>) -> Option<T> {
+        read(&self.told).or_else(|| read(&self.discovered.as_ref()?.profile))
+    }
+
+    pub fn kubernetes(&self) -> Option<Version> {
+        self.known(|profile| profile.kubernetes)
+    }
+
+    pub fn version(&self, operator: Operator) -> Version {
+        self.known(|profile| profile.version(operator)).unwrap_or(operator.newest())
+    }
+
+    /// Whether the operator is `release` or newer.
+    pub fn has(&self, release: Release) -> bool {
+        self.version(release.operator) >= release.version
+    }
+
+    /// The user that the operator writes as, if it was discovered.
+    pub fn account(&self, operator: Operator) -> Option<&str> {
+        let accounts = &self.discovered.as_ref()?.accounts;
+        accounts.iter().find_map(|(found, account)| (*found == operator).then_some(account.as_str()))
+    }
+
+    pub fn is_on(&self, gate: Gate) -> bool {
+        let default = || gate.on_by_default_from().is_some_and(|release| self.has(release));
+        self.is_set_elsewhere(gate) || (self.has(gate.added()) && self.setting(gate).unwrap_or_else(default))
+    }
+
+    /// A RayCronJob is always this cluster's to run, whoever gets its jobs.
+    fn is_set_elsewhere(&self, gate: Gate) -> bool {
+        self.runs_elsewhere && gate != Gate::RayCronJob
+    }
+
+    fn setting(&self, gate: Gate) -> Option<bool> {
+        self.known(|profile| profile.gates.0.get(&gate).copied())
+    }
+
+    /// Whether the operator is none of the releases that the rules were written from, so that any may be wrong.
+    pub fn is_unknown(&self, operator: Operator) -> bool {
+        match self.told.version(operator) {
+            Some(version) => !(operator.oldest()..=operator.newest()).contains(&version),
+            None => self.discovered.as_ref().is_some_and(|found| found.unknown.contains(&operator)),
+        }
+    }
+
+    pub fn doubts_version(&self, operator: Operator) -> bool {
+        let is_missing = self.discovered.is_some() && self.known(|profile| profile.version(operator)).is_none();
+        is_missing || self.is_unknown(operator)
+    }
+
+    /// How a message may speak of a gate that is not [on](Self::is_on).
+    pub fn which_is_off(&self, gate: Gate) -> &'static str {
+        if self.doubts_gate(gate) { "which may be off" } else { "which is off" }
+    }
+
+    pub fn doubts_gate(&self, gate: Gate) -> bool {
+        let operator = gate.added().operator;
+        let unread = self.discovered.as_ref().is_some_and(|found| !found.gates_read.contains(&operator));
+        let default_in_doubt = gate.on_by_default_from().is_some() && self.doubts_version(operator);
+        let is_unsettled = unread || default_in_doubt || self.is_unknown(operator);
+        self.is_set_elsewhere(gate) || (self.setting(gate).is_none() && is_unsettled)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::release::kuberay;
+
+    fn told(kuberay: &str, gates: &str) -> Target {
+        let told = Profile { kuberay: kuberay.parse().ok(), gates: gates.parse().unwrap(), ..Profile::default() };
+        Target { told, ..Target::default() }
+    }
+
+    #[test]
+    fn a_gate_follows_its_release_unless_it_is_set() {
+        assert!(!told("1.5", "").is_on(Gate::RayJobDeletionPolicy));
+        assert!(told("1.6", "").is_on(Gate::RayJobDeletionPolicy));
+        assert!(!told("", "RayJobDeletionPolicy=false").is_on(Gate::RayJobDeletionPolicy));
+        assert!(!told("1.6", "RayClusterMTLS=true").is_on(Gate::RayClusterMTLS), "1.6 has no such gate");
+    }
+
+    #[test]
+    fn a_version_without_a_patch_is_the_newest_patch() {
+        assert!(told("1.5", "").has(kuberay(1, 5).with_patch(1)));
+        assert!(!told("v1.5.0", "").has(kuberay(1, 5).with_patch(1)));
+        assert_eq!("v1.34.3-gke.100".parse(), Ok(Version::new(1, 34).with_patch(3)));
+        assert!(["", "1", "1.x", "1.2.3.4", "nightly"].iter().all(|text| text.parse::<Version>().is_err()));
+    }
+
+    #[test]
+    fn flags_win_and_what_discovery_missed_is_in_doubt() {
+        let profile = told("1.6", "RayCronJob=false").told;
+        let discovered = Some(Discovered { profile, gates_read: vec![Operator::KubeRay], ..Discovered::default() });
+        let target = Target { discovered, ..told("", "RayCronJob=true") };
+        assert!(target.is_on(Gate::RayCronJob) && !target.has(kuberay(1, 7)));
+        assert!(!target.doubts_gate(Gate::RayJobDeletionPolicy) && target.doubts_gate(Gate::RestartJob));
+    }
+
+    #[test]
+    fn a_release_outside_the_known_ones_is_unknown_even_if_a_flag_names_it() {
+        for (version, is_unknown) in [("1.3", true), ("1.4.0", false), ("1.7.9", false), ("1.8.0", true), ("", false)] {
+            let target = told(version, "");
+            assert_eq!(target.is_unknown(Operator::KubeRay), is_unknown, "{version}");
+            assert_eq!(target.doubts_gate(Gate::RayClusterMTLS), is_unknown, "{version}");
+        }
+    }
+
+    #[test]
+    fn a_misspelt_gate_gets_a_suggestion() {
+        let error = "RayCronjob=true".parse::<Gates>().unwrap_err().to_string();
+        assert!(error.ends_with("did you mean \"RayCronJob\"?"), "{error}");
+    }
+}

@@ -1,0 +1,23 @@
+//! The engine, its rules and the wire format, called as a library. These are the quickest tests.
+#![allow(clippy::unwrap_used)]
+
+mod support;
+
+mod engine {
+    mod applied_twice;
+    mod config;
+    mod conformance;
+    mod defaults;
+    mod growth;
+    mod jobset;
+    mod json;
+    mod kueue;
+    mod limits;
+    mod policy;
+    mod properties;
+    mod ray;
+    mod registry;
+    mod train;
+    mod updates;
+    mod wire;
+}

@@ -1,0 +1,11 @@
+//! What anteroom knows about a cluster, tested against a real API server.
+
+mod agreement;
+mod benchmark;
+mod commands;
+mod discovery;
+mod fixtures;
+mod forecasts;
+mod kueue;
+mod rules;
+mod sources;

@@ -1,0 +1,5 @@
+//! A replica, `doctor` and `wait` beside a real API server. There is no kubelet: the tests write what it would.
+
+mod certificates;
+mod fixtures;
+mod locating;
