@@ -4,6 +4,7 @@ pub mod budget;
 pub mod document;
 pub mod kinds;
 pub mod release;
+pub mod secrets;
 pub mod values;
 pub mod view;
 pub mod wording;
