@@ -35,6 +35,9 @@ facts:
   limit-ranges: true
   namespaces: true
   nodes: true
+  device-classes: true
+  resource-claims: true
+  resource-claim-templates: true
 
 tls:
   # self-managed, cert-manager or secret.

@@ -95,6 +95,9 @@ rules:
   - apiGroups: ["kueue.x-k8s.io"]
     resources: [cohorts]
     verbs: [list, watch]
+  - apiGroups: ["resource.k8s.io"]
+    resources: [deviceclasses]
+    verbs: [list, watch]
   - apiGroups: [""]
     resources: [limitranges]
     verbs: [list, watch]
@@ -115,6 +118,12 @@ rules:
     verbs: [list, watch]
   - apiGroups: ["ray.io"]
     resources: [rayclusters]
+    verbs: [list, watch]
+  - apiGroups: ["resource.k8s.io"]
+    resources: [resourceclaimtemplates]
+    verbs: [list, watch]
+  - apiGroups: ["resource.k8s.io"]
+    resources: [resourceclaims]
     verbs: [list, watch]
   - apiGroups: ["kueue.x-k8s.io"]
     resources: [resourceflavors]
@@ -273,7 +282,7 @@ spec:
             - --ca-lifetime=87600h
             - --ca-overlap=5m
             - --discover
-            - --facts=claims,limit-ranges,local-queues,namespaces,nodes,priority-classes,quotas,ray-clusters,runtime-classes,service-accounts
+            - --facts=claims,device-classes,limit-ranges,local-queues,namespaces,nodes,priority-classes,quotas,ray-clusters,resource-claim-templates,resource-claims,runtime-classes,service-accounts
           # Not flags, since an image from before them must still start.
           env:
             - {name: ANTEROOM_TOLERATE_BAD_CONFIG, value: "true"}

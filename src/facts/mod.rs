@@ -1,5 +1,6 @@
 //! What is known about the cluster, and about the releases of its operators.
 
+mod devices;
 mod gates;
 pub mod kueue;
 mod nodes;
@@ -9,6 +10,7 @@ mod resources;
 mod table;
 mod target;
 
+pub use devices::{DeviceClaim, DeviceClass, DeviceRequest, Devices};
 pub use gates::{Gate, Gates, InvalidGate};
 pub use nodes::{Labels, Machine, NodeId, Nodes};
 pub use objects::*;
@@ -35,6 +37,10 @@ pub struct Facts {
     pub limit_ranges: Table<LimitRange>,
     pub namespaces: Table<Namespace>,
     pub nodes: Nodes,
+    pub device_classes: Table<DeviceClass>,
+    /// An entry is `None` if the object could not be decoded.
+    pub resource_claims: Table<Option<DeviceClaim>>,
+    pub resource_claim_templates: Table<Option<DeviceClaim>>,
 }
 
 impl Facts {
@@ -59,6 +65,9 @@ impl Facts {
                 || self.ray_clusters.is_known()
                 || self.quotas.is_known()
                 || self.limit_ranges.is_known()
-                || self.namespaces.is_known())
+                || self.namespaces.is_known()
+                || self.device_classes.is_known()
+                || self.resource_claims.is_known()
+                || self.resource_claim_templates.is_known())
     }
 }

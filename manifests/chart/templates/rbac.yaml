@@ -17,6 +17,9 @@
   "limit-ranges" (list "" "limitranges")
   "namespaces" (list "" "namespaces")
   "nodes" (list "" "nodes")
+  "device-classes" (list "resource.k8s.io" "deviceclasses")
+  "resource-claims" (list "resource.k8s.io" "resourceclaims")
+  "resource-claim-templates" (list "resource.k8s.io" "resourceclaimtemplates")
 -}}
 apiVersion: v1
 kind: ServiceAccount

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::cache::Store;
 use super::resource::Raw;
 use super::{Source, trim};
-use crate::facts::{CLUSTER_WIDE, Facts, QuotaTree, Table};
+use crate::facts::{CLUSTER_WIDE, DeviceClaim, Facts, QuotaTree, Table};
 
 /// Every cluster has these, and no repository does.
 const SYSTEM_PRIORITY_CLASSES: [(&str, i32); 2] =
@@ -73,6 +73,12 @@ pub fn assume(facts: &mut Facts, manifests: impl IntoIterator<Item = Value>, def
         }
     }
 
+    /// No rule reports a device claim as missing, so one counts even if its source is not known.
+    fn add_claim(table: &mut Table<Option<DeviceClaim>>, object: &Raw, trim: trim::Trim<Option<DeviceClaim>>) {
+        table.mark_read(Some(object.namespace()));
+        add(table, object, trim);
+    }
+
     let (mut cluster_queues, mut cohorts) = (facts.queues.cluster_queues().clone(), facts.queues.cohorts().clone());
     for manifest in manifests {
         let Some(source) = Source::of(&manifest) else { continue };
@@ -89,6 +95,11 @@ pub fn assume(facts: &mut Facts, manifests: impl IntoIterator<Item = Value>, def
             Source::AdmissionChecks => add(&mut facts.admission_checks, object, trim::exists),
             Source::WorkloadPriorityClasses => add(&mut facts.workload_priority_classes, object, trim::exists),
             Source::RayClusters => add(&mut facts.ray_clusters, object, trim::exists),
+            Source::DeviceClasses => add(&mut facts.device_classes, object, trim::spec),
+            Source::ResourceClaims => add_claim(&mut facts.resource_claims, object, trim::some_spec),
+            Source::ResourceClaimTemplates => {
+                add_claim(&mut facts.resource_claim_templates, object, trim::claim_template)
+            }
             Source::Quotas | Source::LimitRanges | Source::Namespaces | Source::Nodes => {}
         }
     }

@@ -7,11 +7,12 @@ use serde_json::Value;
 
 use super::cache::{Cache, Store};
 use super::resource::Resource;
-use super::trim::{claim, exists, namespace, node, some_spec, spec, whole};
+use super::trim::{claim, claim_template, exists, namespace, node, some_spec, spec, whole};
 use crate::cluster::rbac::Permission;
 use crate::facts::QuotaTree;
 use crate::model::Kind;
 
+const DEVICES: &str = "resource.k8s.io";
 const KUEUE: &str = "kueue.x-k8s.io";
 
 /// A resource that rules consult. Secrets are not among them, by design.
@@ -32,6 +33,9 @@ pub enum Source {
     LimitRanges,
     Namespaces,
     Nodes,
+    DeviceClasses,
+    ResourceClaims,
+    ResourceClaimTemplates,
 }
 
 impl Source {
@@ -62,6 +66,9 @@ impl Source {
             Self::LimitRanges => "LimitRange",
             Self::Namespaces => "Namespace",
             Self::Nodes => "Node",
+            Self::DeviceClasses => "DeviceClass",
+            Self::ResourceClaims => "ResourceClaim",
+            Self::ResourceClaimTemplates => "ResourceClaimTemplate",
         }
     }
 
@@ -69,6 +76,7 @@ impl Source {
     pub(super) fn resources(self) -> Vec<Resource> {
         let core = |plural| Resource::new("", "v1", plural);
         let kueue = |plural| ["v1beta2", "v1beta1"].map(|version| Resource::new(KUEUE, version, plural));
+        let devices = |plural| ["v1", "v1beta2", "v1beta1"].map(|version| Resource::new(DEVICES, version, plural));
         vec![match self {
             Self::ServiceAccounts => core("serviceaccounts").metadata(),
             Self::Claims => core("persistentvolumeclaims"),
@@ -85,12 +93,24 @@ impl Source {
             Self::LimitRanges => core("limitranges"),
             Self::Namespaces => core("namespaces").metadata(),
             Self::Nodes => core("nodes"),
+            Self::DeviceClasses => return devices("deviceclasses").into(),
+            Self::ResourceClaims => return devices("resourceclaims").into(),
+            Self::ResourceClaimTemplates => return devices("resourceclaimtemplates").into(),
         }]
     }
 
     pub(super) fn is_namespaced(self) -> bool {
-        use Source::{Claims, LimitRanges, LocalQueues, Quotas, RayClusters, ServiceAccounts};
-        matches!(self, ServiceAccounts | Claims | LocalQueues | RayClusters | Quotas | LimitRanges)
+        matches!(
+            self,
+            Self::ServiceAccounts
+                | Self::Claims
+                | Self::LocalQueues
+                | Self::RayClusters
+                | Self::Quotas
+                | Self::LimitRanges
+                | Self::ResourceClaims
+                | Self::ResourceClaimTemplates
+        )
     }
 
     pub(super) fn is_kueue(self) -> bool {
@@ -126,6 +146,11 @@ impl Source {
             Self::LimitRanges => Cache::boxed(spec, |facts, table| facts.limit_ranges = table),
             Self::Namespaces => Cache::boxed(namespace, |facts, table| facts.namespaces = table),
             Self::Nodes => Cache::boxed(node, |facts, table| facts.nodes = table.into()),
+            Self::DeviceClasses => Cache::boxed(spec, |facts, table| facts.device_classes = table),
+            Self::ResourceClaims => Cache::boxed(some_spec, |facts, table| facts.resource_claims = table),
+            Self::ResourceClaimTemplates => {
+                Cache::boxed(claim_template, |facts, table| facts.resource_claim_templates = table)
+            }
         }
     }
 }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use crate::facts::{Claim, Labels, Machine, Namespace, Resources};
+use crate::facts::{Claim, DeviceClaim, Labels, Machine, Namespace, Resources};
 use crate::model::Kind;
 
 pub type Trim<T> = fn(&str) -> serde_json::Result<T>;
@@ -40,6 +40,16 @@ pub fn spec<T: DeserializeOwned + Default>(json: &str) -> serde_json::Result<T> 
 /// For a kind whose default would pass for a real spec, were the object unreadable.
 pub fn some_spec<T: DeserializeOwned + Default>(json: &str) -> serde_json::Result<Option<T>> {
     spec(json).map(Some)
+}
+
+pub fn claim_template(json: &str) -> serde_json::Result<Option<DeviceClaim>> {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Template {
+        spec: DeviceClaim,
+    }
+
+    Ok(Some(spec::<Template>(json)?.spec))
 }
 
 pub fn namespace(json: &str) -> serde_json::Result<Namespace> {

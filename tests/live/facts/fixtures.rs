@@ -15,7 +15,8 @@ use crate::support::server::{Server, poll};
 
 pub const ALL_FACTS: &str = "--facts=service-accounts,claims,priority-classes,runtime-classes,local-queues,\
                              cluster-queues,cohorts,resource-flavors,admission-checks,workload-priority-classes,\
-                             ray-clusters,quotas,limit-ranges,namespaces,nodes";
+                             ray-clusters,quotas,limit-ranges,namespaces,nodes,device-classes,resource-claims,\
+                             resource-claim-templates";
 
 /// One API server for all the tests that overlap. Each keeps to namespaces of its own.
 pub fn cluster() -> Arc<ApiServer> {
