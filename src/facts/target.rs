@@ -1,7 +1,7 @@
 //! What workloads are judged against: the versions of Kubernetes and the operators, and the operators' feature gates.
 
 use super::{Gate, Gates};
-use crate::model::release::{Operator, Release, Version};
+use crate::model::release::{Behaviour, Operator, Release, Version};
 
 /// What one source says about the cluster.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -44,6 +44,24 @@ pub struct Target {
     pub runs_elsewhere: bool,
 }
 
+/// What a [`Target`] may have.
+pub trait Capability {
+    fn is_in(self, target: &Target) -> bool;
+}
+
+impl Capability for Behaviour {
+    fn is_in(self, target: &Target) -> bool {
+        self.is_in(target.version(self.operator()))
+    }
+}
+
+/// That release or a newer one.
+impl Capability for Release {
+    fn is_in(self, target: &Target) -> bool {
+        target.version(self.operator) >= self.version
+    }
+}
+
 impl Target {
     fn known<T>(&self, read: impl Fn(&Profile) -> Option<T>) -> Option<T> {
         read(&self.told).or_else(|| read(&self.discovered.as_ref()?.profile))
@@ -57,9 +75,8 @@ impl Target {
         self.known(|profile| profile.version(operator)).unwrap_or(operator.newest())
     }
 
-    /// Whether the operator is `release` or newer.
-    pub fn has(&self, release: Release) -> bool {
-        self.version(release.operator) >= release.version
+    pub fn has(&self, capability: impl Capability) -> bool {
+        capability.is_in(self)
     }
 
     /// The user that the operator writes as, if it was discovered.

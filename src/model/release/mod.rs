@@ -1,7 +1,11 @@
 //! The operators, and the versions of their releases and of Kubernetes.
 
+mod behaviours;
+
 use std::fmt;
 use std::str::FromStr;
+
+pub use behaviours::Behaviour;
 
 use super::wording::quoted;
 
