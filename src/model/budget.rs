@@ -1,25 +1,50 @@
-//! The work that one review may spend on hints and on searches that are not linear in the object.
+//! The steps and bytes that one review may spend on work that is not linear in the size of its object.
 //!
-//! What finds the budget spent gives up in silence: a hint names no near miss, and a search finds nothing.
+//! Scripts, `$(NAME)` references, searches, hints and site policies all draw on the same budget. Work that is refused
+//! leaves its result unknown. A built-in rule is silent about what is unknown. A site policy must deny instead, so
+//! policies run first and then ask [`has_refused`].
 
 use std::cell::Cell;
 
 /// A step takes a few nanoseconds, such as one cell of an edit distance.
-const STEPS: usize = 500_000;
+const STEPS: usize = 5_000_000;
+/// Counts all that is allocated. Nothing is given back when it is freed.
+const BYTES: usize = 8 << 20;
+
+#[derive(Clone, Copy)]
+struct Budget {
+    steps: usize,
+    bytes: usize,
+    has_refused: bool,
+}
+
+const FULL: Budget = Budget { steps: STEPS, bytes: BYTES, has_refused: false };
 
 thread_local! {
     // A review runs on one thread from start to end, and hints are worded far from anything that could carry this.
-    static LEFT: Cell<Option<usize>> = const { Cell::new(None) };
+    static LEFT: Cell<Option<Budget>> = const { Cell::new(None) };
 }
 
-/// Runs `review` on a full budget. Outside of one, work is not counted.
+/// Runs `review` on a full budget. Inside another review, it shares that review's budget.
 pub fn for_one_review<T>(review: impl FnOnce() -> T) -> T {
-    within(STEPS, review)
+    if LEFT.get().is_some() { review() } else { run_on(FULL, review) }
+}
+
+/// Judges the stored object of an update on a full budget, which is what it had when it was admitted.
+///
+/// On what the new object left over, an old finding could be missed, and the update would be denied for keeping it.
+pub fn for_stored_object<T>(work: impl FnOnce() -> T) -> T {
+    run_on(FULL, work)
 }
 
 /// Runs `work` on a budget of its own.
 pub fn within<T>(steps: usize, work: impl FnOnce() -> T) -> T {
-    struct Restore(Option<usize>);
+    run_on(Budget { steps, ..FULL }, work)
+}
+
+fn run_on<T>(budget: Budget, work: impl FnOnce() -> T) -> T {
+    /// Puts the outer budget back, also after a panic.
+    struct Restore(Option<Budget>);
 
     impl Drop for Restore {
         fn drop(&mut self) {
@@ -27,12 +52,61 @@ pub fn within<T>(steps: usize, work: impl FnOnce() -> T) -> T {
         }
     }
 
-    let _outer = Restore(LEFT.replace(Some(steps)));
+    let _outer = Restore(LEFT.replace(Some(budget)));
     work()
 }
 
-/// Takes `steps` from the budget, if that many are left.
+/// Takes `steps` from the budget, if that many are left. Call it before the work.
+#[must_use]
 pub fn spend(steps: usize) -> bool {
-    let Some(left) = LEFT.get() else { return true };
-    left.checked_sub(steps).inspect(|left| LEFT.set(Some(*left))).is_some()
+    take(steps, 0)
+}
+
+/// Takes `bytes` from the budget, if that many are left. Call it before allocating them.
+#[must_use]
+pub fn spend_bytes(bytes: usize) -> bool {
+    take(0, bytes)
+}
+
+/// Whether any work of this review was refused, so that a value may be unknown for lack of budget.
+pub fn has_refused() -> bool {
+    LEFT.get().is_some_and(|left| left.has_refused)
+}
+
+/// A refusal takes nothing, so smaller work may still follow. Outside a review, work is not counted.
+fn take(steps: usize, bytes: usize) -> bool {
+    let Some(mut left) = LEFT.get() else { return true };
+    let fits = steps <= left.steps && bytes <= left.bytes;
+    if fits {
+        left.steps -= steps;
+        left.bytes -= bytes;
+    } else {
+        left.has_refused = true;
+    }
+    LEFT.set(Some(left));
+    fits
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refusal_takes_nothing_and_is_remembered() {
+        for_one_review(|| {
+            assert!(spend(STEPS - 1) && spend_bytes(BYTES) && !has_refused());
+            assert!(!spend(2) && !spend_bytes(1));
+            assert!(spend(1) && has_refused());
+        });
+        assert!(!has_refused());
+    }
+
+    #[test]
+    fn only_the_stored_object_has_a_budget_of_its_own() {
+        for_one_review(|| {
+            assert!(for_one_review(|| spend(STEPS)));
+            assert!(for_stored_object(|| spend(STEPS)));
+            assert!(!for_one_review(|| spend(1)));
+        });
+    }
 }
