@@ -6,9 +6,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Patch;
-use crate::model::kinds::WorkerGroupSpec;
 use crate::model::{Field, Map, Text};
-use crate::workload::{PodGroup, Role};
+use crate::workload::PodGroup;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Addition<'a> {
@@ -78,7 +77,7 @@ impl<'a> Addition<'a> {
             .chain(tolerations)
             .chain(pod.image_pull_secrets().iter().map(|secret| Self::PullSecret(secret.name().as_str())))
             .chain(pod.priority_class_name().non_empty().map(Self::PriorityClass))
-            .chain(worker(group).filter(|worker| worker.replicas().or(0) > 0).map(|_| Self::Replicas))
+            .chain(group.ray_worker().filter(|worker| worker.replicas().or(0) > 0).map(|_| Self::Replicas))
     }
 
     /// Its place in a group, without its value. Stored objects hold these, so they never change.
@@ -126,9 +125,10 @@ impl<'w, 'a> Contents<'w, 'a> {
             }
             // The API server refuses a Pod whose `priority` differs from that of its class.
             Addition::PriorityClass(_) => pod.priority_class_name().is_empty() && !pod.priority().is_set(),
-            Addition::Replicas => {
-                worker(self.group).is_some_and(|worker| worker.replicas().or(0) == 0 && worker.min_replicas().or(0) > 0)
-            }
+            Addition::Replicas => self
+                .group
+                .ray_worker()
+                .is_some_and(|worker| worker.replicas().or(0) == 0 && worker.min_replicas().or(0) > 0),
         }
     }
 }
@@ -138,7 +138,7 @@ pub(super) fn write<'a>(group: &PodGroup<'a>, additions: &[Addition<'a>], patch:
     let mut maps: BTreeMap<_, serde_json::Map<_, _>> = BTreeMap::new();
     let mut lists: BTreeMap<_, Vec<Value>> = BTreeMap::new();
     for &addition in additions {
-        match (addition, worker(group)) {
+        match (addition, group.ray_worker()) {
             (Addition::Entry(map, key, value), _) => {
                 maps.entry(map.keys()).or_default().insert(key.to_owned(), value.into());
             }
@@ -155,11 +155,4 @@ pub(super) fn write<'a>(group: &PodGroup<'a>, additions: &[Addition<'a>], patch:
     }
     maps.into_iter().for_each(|(keys, entries)| patch.extend(group.template, &keys, entries.into()));
     lists.into_iter().for_each(|(key, items)| patch.extend(group.template, &["spec", key], items.into()));
-}
-
-fn worker<'a>(group: &PodGroup<'a>) -> Option<WorkerGroupSpec<'a>> {
-    match group.role {
-        Role::Worker(worker) => Some(worker),
-        _ => None,
-    }
 }

@@ -4,10 +4,9 @@
 //! whoever wrote it there.
 
 use super::Patch;
-use super::groups::Pair;
 use crate::model::Field;
-use crate::model::kinds::{JobSet, JobSetSpec, JobSpec};
-use crate::workload::{PodGroup, Role, Workload};
+use crate::model::kinds::{JobSet, JobSetSpec};
+use crate::workload::{Jobs, PairedGroup, Workload};
 
 /// The controller crashes on a JobSet without these.
 pub(super) fn required_blocks<'a>(workload: &Workload<'a>, stored: Option<&Workload<'a>>, patch: &mut Patch<'a>) {
@@ -32,12 +31,15 @@ pub(super) fn required_blocks<'a>(workload: &Workload<'a>, stored: Option<&Workl
 pub(super) fn defaults<'a>(
     workload: &Workload<'a>,
     stored: Option<&Workload<'a>>,
-    pairs: &[Pair<'_, 'a>],
+    pairs: &[PairedGroup<'_, 'a>],
     patch: &mut Patch<'a>,
 ) {
-    for Pair { written, stored } in pairs {
-        if let Some(job) = job(written)
-            && stored.and_then(self::job).is_none_or(|old| old.completion_mode() == "Indexed")
+    for PairedGroup { written, stored } in pairs {
+        if let Some(job) = written.jobs.map(Jobs::spec)
+            && stored
+                .and_then(|stored| stored.jobs)
+                .map(Jobs::spec)
+                .is_none_or(|old| old.completion_mode() == "Indexed")
         {
             patch.fill(job, &["completionMode"], "Indexed");
         }
@@ -61,12 +63,5 @@ pub(super) fn defaults<'a>(
         if had_default && !policy.retention_policy().is_set() {
             patch.fill(policy, &["retentionPolicy", "whenDeleted"], "Delete");
         }
-    }
-}
-
-fn job<'a>(group: &PodGroup<'a>) -> Option<JobSpec<'a>> {
-    match group.role {
-        Role::Job(entry) => Some(entry.template().spec()),
-        _ => None,
     }
 }

@@ -5,7 +5,6 @@
 
 mod addition;
 mod configured;
-mod groups;
 mod jobset;
 mod patch;
 mod ray;
@@ -19,8 +18,8 @@ pub use configured::TemplateDefaults;
 pub use patch::{MAX_PATCH_BYTES, Patch, Repair, RepairKind};
 pub use record::{OPT_OUT, RECORD_ANNOTATION};
 
+use crate::facts::Target;
 use crate::model::document::Value;
-use crate::model::kinds::AnyObject;
 use crate::model::view::path::schema_of;
 use crate::model::view::schema::Schema;
 use crate::model::{Document, Field, Kind, Opaque};
@@ -29,9 +28,10 @@ use crate::workload::Workload;
 /// `configured` holds the administrator's additions that apply to the object's namespace.
 pub fn patch<'a>(workload: &Workload<'a>, object: &'a Document<'a>, configured: &[&'a TemplateDefaults]) -> Patch<'a> {
     let kind = workload.kind;
-    let stored = workload.old::<AnyObject>().map(|old| groups::lower(kind, old.node()));
+    // Which groups an object has does not depend on the operator's version.
+    let stored = workload.stored(&Target::default());
     let (stored, mut patch) = (stored.as_ref(), Patch::new(kind));
-    let pairs = groups::pair(workload, stored);
+    let pairs = workload.pair_groups(stored);
 
     if kind == Kind::JobSet {
         jobset::required_blocks(workload, stored, &mut patch);

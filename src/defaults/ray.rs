@@ -4,21 +4,20 @@
 
 use serde_json::json;
 
-use super::groups::Pair;
 use super::{Patch, RepairKind};
 use crate::model::{Field, Kind, Opaque};
-use crate::workload::{PodGroup, Role, Workload};
+use crate::workload::{PairedGroup, PodGroup, Role, Workload};
 
 const PARAMS: &str = "rayStartParams";
 
-pub(super) fn defaults<'a>(workload: &Workload<'a>, pairs: &[Pair<'_, 'a>], patch: &mut Patch<'a>) {
+pub(super) fn defaults<'a>(workload: &Workload<'a>, pairs: &[PairedGroup<'_, 'a>], patch: &mut Patch<'a>) {
     let head_image = head_image(workload);
     let repair =
         if workload.kind == Kind::RayCluster { RepairKind::WorkerImage } else { RepairKind::EmbeddedWorkerImage };
     for pair in pairs {
         start_params(pair, patch);
         match (pair.written.role, head_image) {
-            (Role::Worker(_), Some(image)) => worker_image(pair, image, repair, patch),
+            (Role::Worker, Some(image)) => worker_image(pair, image, repair, patch),
             (Role::Submitter, _) => restart_policy(pair, patch),
             _ => {}
         }
@@ -30,12 +29,8 @@ pub(super) fn head_image<'a>(workload: &Workload<'a>) -> Option<&'a str> {
 }
 
 /// Autoscalers before Ray 2.45 crash on a group without `rayStartParams`, and Kueue's patch writes null there.
-fn start_params<'a>(pair: &Pair<'_, 'a>, patch: &mut Patch<'a>) {
-    let entry = |group: &PodGroup<'a>| match group.role {
-        Role::Head(head) => Some(head.node()),
-        Role::Worker(worker) => Some(worker.node()),
-        Role::Submitter | Role::Job(_) => None,
-    };
+fn start_params<'a>(pair: &PairedGroup<'_, 'a>, patch: &mut Patch<'a>) {
+    let entry = |group: &PodGroup<'a>| group.ray.is_some().then(|| group.entry.node());
     if let Some(written) = entry(pair.written)
         && pair.stored.and_then(entry).is_none_or(|stored| Opaque::view(stored.child(PARAMS)).is_set())
     {
@@ -44,7 +39,7 @@ fn start_params<'a>(pair: &Pair<'_, 'a>, patch: &mut Patch<'a>) {
 }
 
 /// It is the head's image as written, not as stored, so that the workers follow an upgrade of Ray.
-fn worker_image<'a>(pair: &Pair<'_, 'a>, image: &str, repair: RepairKind, patch: &mut Patch<'a>) {
+fn worker_image<'a>(pair: &PairedGroup<'_, 'a>, image: &str, repair: RepairKind, patch: &mut Patch<'a>) {
     let had_none = pair.stored.and_then(|old| old.spec.containers().first()).is_some_and(|ray| ray.image().is_empty());
     if let Some(ray) = pair.written.spec.containers().first().filter(|_| !had_none)
         && patch.fill_empty(ray, &["image"], image)
@@ -53,7 +48,7 @@ fn worker_image<'a>(pair: &Pair<'_, 'a>, image: &str, repair: RepairKind, patch:
     }
 }
 
-fn restart_policy<'a>(pair: &Pair<'_, 'a>, patch: &mut Patch<'a>) {
+fn restart_policy<'a>(pair: &PairedGroup<'_, 'a>, patch: &mut Patch<'a>) {
     let had_none = pair.stored.is_some_and(|old| old.spec.is_set() && old.spec.restart_policy().is_empty());
     let pod = pair.written.spec;
     if !had_none && patch.fill_empty(pod, &["restartPolicy"], "Never") {

@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::Patch;
 use super::addition::Addition;
-use super::{Patch, groups};
 use crate::model::Field;
 use crate::model::kinds::AnyObject;
 use crate::workload::{PodGroup, Workload};
@@ -65,7 +65,7 @@ impl Record {
 
     /// The ids that are listed for `group`.
     pub fn of(&self, group: &PodGroup<'_>) -> Option<&BTreeSet<String>> {
-        self.entry_of_group.get(&groups::id(group)).map(|&index| &self.entries[index].added)
+        self.entry_of_group.get(&group.id()).map(|&index| &self.entries[index].added)
     }
 
     /// What `group` has and this record lists, in the group's order and with its values.

@@ -3,12 +3,11 @@
 use std::collections::HashSet;
 
 use super::addition::{self, Addition, Contents};
-use super::groups::{self, Pair};
 use super::record::{self, OPT_OUT, Record};
 use super::unrecorded::{self, Unrecorded};
 use super::{Patch, TemplateDefaults, configured, submitter};
 use crate::model::Field;
-use crate::workload::{PodGroup, Role, Workload};
+use crate::workload::{PairedGroup, PodGroup, Role, Workload};
 
 /// What a group is to have, wherever the writer says nothing else.
 struct Due<'a> {
@@ -21,7 +20,7 @@ struct Due<'a> {
 pub(super) fn defaults<'a>(
     workload: &Workload<'a>,
     stored: Option<&Workload<'a>>,
-    pairs: &[Pair<'_, 'a>],
+    pairs: &[PairedGroup<'_, 'a>],
     configured: &[&'a TemplateDefaults],
     patch: &mut Patch<'a>,
 ) {
@@ -40,7 +39,7 @@ pub(super) fn defaults<'a>(
     }
 
     let mut on_record = Vec::new();
-    for &Pair { written, stored: stored_group } in pairs {
+    for &PairedGroup { written, stored: stored_group } in pairs {
         if patch.is_too_large() {
             return;
         }
@@ -61,7 +60,7 @@ pub(super) fn defaults<'a>(
         if let (Role::Submitter, Some(stored), false) = (written.role, stored, ids.is_empty()) {
             submitter::follow_head(workload, stored, written, patch);
         }
-        on_record.push((groups::id(written), ids));
+        on_record.push((written.id(), ids));
     }
 
     // Giving a record to an object that is stored without one would be a change, so that waits for a reason.

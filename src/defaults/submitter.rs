@@ -14,7 +14,7 @@ use crate::workload::ray::SUBMITTER;
 use crate::workload::{PodGroup, Role, Workload};
 
 pub(super) fn is_built_in(group: &PodGroup<'_>) -> bool {
-    matches!(group.role, Role::Submitter) && !group.template.is_set()
+    group.role == Role::Submitter && !group.template.is_set()
 }
 
 /// Whether the built-in submitter asks for some of `resource`.
@@ -48,7 +48,7 @@ pub(super) fn follow_head<'a>(
 /// Removes a submitter that was spelt out once the job has no use for one. kubectl keeps it, since it was never in the
 /// manifest, and KubeRay refuses it in `SidecarMode`.
 pub(super) fn withdraw<'a>(workload: &Workload<'a>, stored: &Workload<'a>, record: &Record, patch: &mut Patch<'a>) {
-    let is_submitter = |group: &&PodGroup<'a>| matches!(group.role, Role::Submitter);
+    let is_submitter = |group: &&PodGroup<'a>| group.role == Role::Submitter;
     if workload.kind != Kind::RayJob || workload.groups.iter().any(|group| is_submitter(&group)) {
         return;
     }

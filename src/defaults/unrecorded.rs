@@ -7,12 +7,12 @@
 use std::collections::HashSet;
 
 use super::addition::{Addition, Contents};
-use super::groups::Pair;
 use super::record::Record;
-use super::{Patch, RepairKind, TemplateDefaults, configured, groups};
+use super::{Patch, RepairKind, TemplateDefaults, configured};
+use crate::facts::Target;
 use crate::model::kinds::{PodTemplateSpec, RayClusterSpec};
-use crate::model::{Document, Field, Flag, Kind, Node, Opaque, equality};
-use crate::workload::{LAST_APPLIED, PodGroup, Role, Workload};
+use crate::model::{Document, Field, Kind, Node, Opaque, equality};
+use crate::workload::{LAST_APPLIED, Origin, PairedGroup, PodGroup, Workload};
 
 const KUEUE: &str = "kueue.x-k8s.io/";
 
@@ -27,9 +27,8 @@ pub(super) struct Unrecorded<'c, 'a> {
 
 impl<'c, 'a> Unrecorded<'c, 'a> {
     pub fn new(written: &Workload<'a>, stored: &Workload<'a>, configured: &'c [&'a TemplateDefaults]) -> Self {
-        let is_suspended =
-            |workload: &Workload<'_>| Flag::view(workload.spec::<Opaque>().node().child("suspend")).is_true();
-        let (applied, is_being_suspended) = (last_applied(stored), is_suspended(written) && !is_suspended(stored));
+        let applied = last_applied(stored);
+        let is_being_suspended = written.is_suspended && !stored.is_suspended;
         let is_queued = stored.metadata.labels().iter().any(|(key, _)| key.starts_with(KUEUE));
         Self { kind: written.kind, configured, applied, is_being_suspended, is_queued }
     }
@@ -37,7 +36,7 @@ impl<'c, 'a> Unrecorded<'c, 'a> {
     /// The defaults in `stored`, in its order. `patch` is told of any that are only assumed to be.
     pub fn additions(&self, written: &PodGroup<'a>, stored: &PodGroup<'a>, patch: &mut Patch<'a>) -> Vec<Addition<'a>> {
         // No release has given defaults to an embedded cluster spec without recording them.
-        if matches!(stored.role, Role::Head(_) | Role::Worker(_)) && self.kind != Kind::RayCluster {
+        if stored.ray.is_some() && self.kind != Kind::RayCluster {
             return Vec::new();
         }
         let of_today: HashSet<_> = configured::additions(self.configured, stored).into_iter().collect();
@@ -48,7 +47,8 @@ impl<'c, 'a> Unrecorded<'c, 'a> {
             && Addition::all_in(written).all(|addition| before.has(addition))
             && differ_only_in_defaults(stored.template, written.template);
 
-        let is_at_minimum = matches!(stored.role, Role::Worker(it) if it.replicas().or(0) == it.min_replicas().or(0));
+        let is_at_minimum =
+            stored.ray_worker().is_some_and(|worker| worker.replicas().or(0) == worker.min_replicas().or(0));
         // Kueue takes its own labels, selectors and tolerations back in the write that suspends an object.
         let is_of_kueue =
             |addition: Addition<'a>| matches!(addition, Addition::Entry(_, key, _) if key.starts_with(KUEUE));
@@ -73,7 +73,7 @@ impl<'c, 'a> Unrecorded<'c, 'a> {
 
 /// Whether an object deserves this guess even though nothing is configured any more: the update leaves something out,
 /// a manifest is there to say whose it is, and the loss would be refused or would replace every Pod.
-pub(super) fn would_be_harmed(stored: &Workload<'_>, pairs: &[Pair<'_, '_>]) -> bool {
+pub(super) fn would_be_harmed(stored: &Workload<'_>, pairs: &[PairedGroup<'_, '_>]) -> bool {
     let is_at_stake = match stored.kind {
         Kind::JobSet => true,
         Kind::RayCluster => stored.spec::<RayClusterSpec>().upgrade_strategy().type_() == "Recreate",
@@ -91,9 +91,9 @@ fn last_applied(stored: &Workload<'_>) -> Option<Record> {
         serde_json::from_str(stored.metadata.annotations().get(LAST_APPLIED)?.as_str()).ok()?;
     let kind = Kind::find(stored.kind.group(), manifest["kind"].as_str()?)?;
     let document = Document::from_value(&manifest);
-    let workload = groups::lower(kind, document.root());
-    let ids =
-        workload.groups.iter().map(|group| (groups::id(group), Addition::all_in(group).map(Addition::id).collect()));
+    let workload =
+        Workload::of(Origin { kind, namespace: None, object: document.root(), old: None }, &Target::default());
+    let ids = workload.groups.iter().map(|group| (group.id(), Addition::all_in(group).map(Addition::id).collect()));
     Some(Record::new(ids))
 }
 

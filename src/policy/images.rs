@@ -39,8 +39,7 @@ impl Images {
         let of_head = cluster.and_then(|cluster| cluster.head.ray?.image().get());
         let written = workload.groups.iter().flat_map(|group| images(group).map(move |image| (group, image)));
         // The mutating webhook may have copied the head's image there, and the head answers for it.
-        let written =
-            written.filter(|(group, (_, image))| !matches!(group.role, Role::Submitter) || image.get() != of_head);
+        let written = written.filter(|(group, (_, image))| group.role != Role::Submitter || image.get() != of_head);
         let violations = written.filter_map(|(group, (user, image))| {
             let (message, hint) = self.objection(image.non_empty()?)?;
             let key = format_args!("{} {} {}", quoted(group.name), quoted(user), image.as_str());

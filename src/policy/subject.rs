@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use crate::facts::{Facts, Target};
-use crate::model::{Field, Opaque, Quantity};
+use crate::model::Quantity;
 use crate::workload::ray::COLLECTOR;
 use crate::workload::size::{Amounts, peak};
 use crate::workload::{PodGroup, Role, SizedPod, Workload};
@@ -35,7 +35,7 @@ impl<'a> Subject<'a> {
         let measure = |pod: SizedPod<'a>| {
             // A Kubernetes that drops the Pod's own resources goes by its containers, so the larger counts.
             let mut requests = peak(pod.containers.iter().map(|sized| (sized.container.phase, &sized.size.requests)));
-            if is_measured && matches!(pod.group.role, Role::Worker(_)) {
+            if is_measured && pod.group.role == Role::Worker {
                 for (name, added) in &collector.requests {
                     requests.entry(name).and_modify(|amount| *amount = *amount + *added).or_insert(*added);
                 }
@@ -63,14 +63,4 @@ impl<'a> Measured<'a> {
 
 pub fn amount_of(amounts: &Amounts<'_>, counts: impl Fn(&str) -> bool) -> Quantity {
     amounts.iter().filter(|(name, _)| counts(name)).map(|(_, amount)| *amount).sum()
-}
-
-/// What the user wrote for the group as a whole.
-pub fn entry_of<'a>(group: &PodGroup<'a>) -> Opaque<'a> {
-    Opaque::view(match group.role {
-        Role::Head(head) => head.node(),
-        Role::Worker(worker) => worker.node(),
-        Role::Job(job) => job.node(),
-        Role::Submitter => group.template.node(),
-    })
 }

@@ -9,8 +9,8 @@ use super::subject::{Measured, Subject};
 use super::update::{Violation, Violations};
 use crate::model::wording::{all_of, closest, did_you_mean, one_line, quoted};
 use crate::model::{Field, Format, Opaque, Quantity};
+use crate::workload::PodCount;
 use crate::workload::size::shown;
-use crate::workload::{PodCount, Role};
 
 /// Counts Pods, as in a ResourceQuota.
 const PODS: &str = "pods";
@@ -47,12 +47,9 @@ impl MaxTotal {
 }
 
 fn violation<'a>(resource: &str, cap: Quantity, subject: &Subject<'a>) -> Option<Violation<'a>> {
-    let autoscaling = subject.workload.ray_cluster.as_ref().is_some_and(|cluster| cluster.autoscaling);
     let terms = subject.groups.iter().filter_map(|measured| {
         let each = if resource == PODS { 1.into() } else { *measured.requests.get(resource)? };
-        let has_no_maximum = matches!(measured.group().role, Role::Worker(worker)
-            if worker.max_replicas().get().is_none_or(|max| max >= i64::from(i32::MAX)));
-        Some(Term { measured, each, is_unbounded: autoscaling && has_no_maximum })
+        Some(Term { measured, each, is_unbounded: measured.group().is_unbounded })
     });
     let terms: Vec<_> = terms.filter(|term| term.total().is_positive()).collect();
     let total: Quantity = terms.iter().map(Term::total).sum();
@@ -69,14 +66,10 @@ fn violation<'a>(resource: &str, cap: Quantity, subject: &Subject<'a>) -> Option
         let message = format!("{resource} can add up to {} ({})", shown(resource, total), sum(resource, &terms));
         (message, format!("ask for {} less", shown(resource, total + cap * -1)))
     };
-    let field = match group.role {
-        _ if group.count.most == 1 || largest.each > cap => largest.measured.pod.main_user_of(resource).node(),
-        Role::Worker(worker) if autoscaling => worker.max_replicas().node(),
-        Role::Worker(worker) if worker.replicas().or(0) < worker.min_replicas().or(0) => worker.min_replicas().node(),
-        Role::Worker(worker) => worker.replicas().node(),
-        Role::Job(job) if job.replicas().or(1) == 1 => job.template().spec().parallelism().node(),
-        Role::Job(job) => job.replicas().node(),
-        Role::Head(_) | Role::Submitter => group.template.node(),
+    let field = if group.count.most == 1 || largest.each > cap {
+        largest.measured.pod.main_user_of(resource).node()
+    } else {
+        group.count_field.map_or(group.template.node(), Field::node)
     };
     let violation =
         Violation::new(resource, Opaque::view(field), format!("{message}, and this site allows {limit}"), hint);

@@ -7,8 +7,8 @@ use cel::Value;
 use cel::objects::Key;
 
 use crate::model::kinds::ObjectMeta;
-use crate::model::{Field, Flag, Int, Node, Opaque, Quantity, equality};
-use crate::workload::{LAST_APPLIED, PodGroup, Role, Workload};
+use crate::model::{Field, Int, Node, Opaque, Quantity, equality};
+use crate::workload::{LAST_APPLIED, PodGroup, Workload};
 
 /// The keys by which the items of two lists are paired.
 pub const ITEM_NAMES: [&str; 2] = ["name", "groupName"];
@@ -141,28 +141,14 @@ pub fn only_shrinks(new: &Workload<'_>, old: &Workload<'_>) -> bool {
         new.count.fewest <= old.count.fewest
             && new.count.asked <= old.count.asked
             && new.count.most <= old.count.most
-            && sizes(new.role).into_iter().zip(sizes(old.role)).all(has_not_grown)
+            && new.size_fields().into_iter().zip(old.size_fields()).all(has_not_grown)
     };
     let (schema, old_spec, new_spec) = (new.kind.schema().child("spec"), old.spec::<Opaque>(), new.spec::<Opaque>());
-    (is_suspended(new) || !is_suspended(old))
+    (new.is_suspended || !old.is_suspended)
         && new.groups.iter().zip(&old.groups).all(is_no_larger)
         && equality::same(old.metadata.labels(), new.metadata.labels())
         && annotations(old.metadata).eq(annotations(new.metadata))
         && equality::differences_as(schema, old_spec.node(), new_spec.node(), is_size).is_empty()
-}
-
-/// An expression may read any of these, even one that does not change the number of Pods today.
-fn sizes(role: Role<'_>) -> Vec<Int<'_>> {
-    match role {
-        Role::Worker(it) => vec![it.replicas(), it.min_replicas(), it.max_replicas(), it.num_of_hosts()],
-        Role::Job(it) => vec![it.replicas(), it.template().spec().parallelism(), it.template().spec().completions()],
-        Role::Head(_) | Role::Submitter => Vec::new(),
-    }
-}
-
-fn is_suspended(workload: &Workload<'_>) -> bool {
-    let own = Flag::view(workload.spec::<Opaque<'_>>().node().child("suspend"));
-    own.is_true() || workload.ray_job.is_some_and(|job| job.spec.suspend().is_true())
 }
 
 /// In order, less the one in which kubectl repeats the spec.

@@ -21,7 +21,7 @@ pub struct Environment<'a> {
     /// Where the last variable of each name is.
     last: BTreeMap<&'a str, usize>,
     has_env_from: bool,
-    role: Role<'a>,
+    role: Role,
 }
 
 pub struct Variable<'a> {
@@ -76,8 +76,10 @@ impl<'a> Environment<'a> {
     pub fn may_have(&self, name: &str) -> bool {
         self.may_precede(name)
             || match self.role {
-                Role::Job(_) => name == "JOB_COMPLETION_INDEX",
-                _ => KUBERAY_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) && is_plain_name(name),
+                Role::Job => name == "JOB_COMPLETION_INDEX",
+                Role::Head | Role::Worker | Role::Submitter => {
+                    KUBERAY_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) && is_plain_name(name)
+                }
             }
     }
 
@@ -106,7 +108,7 @@ fn downward<'a>(path: &str, workload: &Workload<'a>, group: &PodGroup<'a>) -> Op
         return workload.namespace.map(Expanded::literal);
     }
     let (map, key) = path.strip_suffix("']")?.split_once("['")?;
-    let Role::Job(entry) = group.role else { return None };
+    let entry = group.jobs?.entry;
     let spec = workload.spec::<JobSetSpec<'_>>();
     match key.strip_prefix("jobset.sigs.k8s.io/") {
         Some("jobset-name") => workload.given_name().map(Expanded::literal),

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Role, SizedPod, Workload};
+use super::devices::is_accelerator;
+use super::{SizedPod, Workload};
 use crate::facts::{Facts, Target};
 use crate::model::Quantity;
 
@@ -61,21 +62,18 @@ impl Footprint {
 
 impl GroupFootprint {
     fn of(pod: &SizedPod<'_>) -> Self {
-        let (group, count) = (pod.group, pod.group.count);
-        let autoscales = pod.workload.ray_cluster.as_ref().is_some_and(|cluster| cluster.autoscaling);
-        let (role, is_bounded) = match group.role {
-            Role::Head(_) => ("head", true),
-            Role::Worker(worker) => {
-                ("worker", !autoscales || worker.max_replicas().get().is_some_and(|max| max < i64::from(i32::MAX)))
-            }
-            Role::Submitter => ("submitter", true),
-            Role::Job(_) => ("job", true),
+        let group = pod.group;
+        let extent = |each: Quantity| Extent {
+            fewest: each * group.count.fewest,
+            most: (!group.is_unbounded).then(|| each * group.count.most),
         };
-        let extent =
-            |each: Quantity| Extent { fewest: each * count.fewest, most: is_bounded.then(|| each * count.most) };
         let each = pod.size.requests.keys().map(|name| (name, pod.request(name))).filter(|(_, it)| it.is_positive());
         let requests = each.map(|(name, each)| ((*name).to_owned(), extent(each))).collect();
-        Self { name: group.name.to_owned(), role, demand: Demand { pods: extent(1.into()), requests } }
+        Self {
+            name: group.name.to_owned(),
+            role: group.role.name(),
+            demand: Demand { pods: extent(1.into()), requests },
+        }
     }
 }
 
@@ -84,16 +82,8 @@ impl Demand {
         self.requests.get(resource).copied().unwrap_or_default()
     }
 
-    /// Other devices, such as network cards, are left out.
     pub fn accelerators(&self) -> impl Iterator<Item = (&str, Extent)> {
-        const WORDS: [&str; 7] = ["gpu", "tpu", "npu", "mig-", "neuron", "gaudi", "ascend"];
-        let is_accelerator = |name: &str| {
-            name.split_once('/')
-                .is_some_and(|(_, device)| WORDS.iter().any(|word| device.to_lowercase().contains(word)))
-        };
-        self.requests
-            .iter()
-            .map(|(name, extent)| (name.as_str(), *extent))
-            .filter(move |(name, _)| is_accelerator(name))
+        let requests = self.requests.iter().map(|(name, extent)| (name.as_str(), *extent));
+        requests.filter(|(name, _)| is_accelerator(name))
     }
 }

@@ -1,14 +1,25 @@
 //! The Pods that an operator makes from one template.
 
+use super::ray;
 use super::size::{Phase, Size};
-use crate::model::kinds::{Container, HeadGroupSpec, PodSpec, PodTemplateSpec, ReplicatedJob, WorkerGroupSpec};
-use crate::model::{Field, Text};
+use crate::model::kinds::{Container, JobSpec, PodSpec, PodTemplateSpec, ReplicatedJob, TemplateMeta, WorkerGroupSpec};
+use crate::model::{Field, Int, Opaque, Text};
 
 pub struct PodGroup<'a> {
     /// What the user calls these Pods: `head`, `submitter`, or the name of a worker group or a replicated job.
     pub name: &'a str,
-    pub role: Role<'a>,
+    pub role: Role,
+    /// What the user wrote for the group as a whole.
+    pub entry: Opaque<'a>,
     pub count: PodCount,
+    /// The field to lower for fewer Pods. `None` if their number is fixed.
+    pub count_field: Option<Int<'a>>,
+    /// The autoscaler has no maximum, so `count.most` is only the largest that the field can hold.
+    pub is_unbounded: bool,
+    /// Set if the Pods are Ray nodes.
+    pub ray: Option<ray::Group<'a>>,
+    /// Set if a JobSet's Jobs make the Pods.
+    pub jobs: Option<Jobs<'a>>,
     pub waits_for: Vec<Dependency<'a>>,
     /// `None` unless each Pod has a name in DNS that is known ahead.
     pub hostnames: Option<Hostnames<'a>>,
@@ -27,13 +38,41 @@ pub struct PodGroup<'a> {
     pub image_defaulted: bool,
 }
 
-/// What a group is for, with the entry that the user wrote for it.
-#[derive(Clone, Copy, Debug)]
-pub enum Role<'a> {
-    Head(HeadGroupSpec<'a>),
-    Worker(WorkerGroupSpec<'a>),
+/// What a group is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    Head,
+    Worker,
     Submitter,
-    Job(ReplicatedJob<'a>),
+    Job,
+}
+
+impl Role {
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Head => "head",
+            Self::Worker => "worker",
+            Self::Submitter => "submitter",
+            Self::Job => "job",
+        }
+    }
+}
+
+/// The identical Jobs of one replicated job.
+#[derive(Clone, Copy)]
+pub struct Jobs<'a> {
+    pub entry: ReplicatedJob<'a>,
+    pub count: i64,
+}
+
+impl<'a> Jobs<'a> {
+    pub fn metadata(self) -> TemplateMeta<'a> {
+        self.entry.template().metadata()
+    }
+
+    pub fn spec(self) -> JobSpec<'a> {
+        self.entry.template().spec()
+    }
 }
 
 /// How many of a group's Pods exist at once.
@@ -90,10 +129,11 @@ impl PodCount {
 }
 
 impl<'a> PodGroup<'a> {
+    /// One Pod, with the `added` containers after the template's own.
     pub(super) fn new(
         name: &'a str,
-        role: Role<'a>,
-        count: PodCount,
+        role: Role,
+        entry: impl Field<'a>,
         template: PodTemplateSpec<'a>,
         added: &[PodContainer<'a>],
     ) -> Self {
@@ -104,7 +144,12 @@ impl<'a> PodGroup<'a> {
         Self {
             name,
             role,
-            count,
+            entry: Opaque::view(entry.node()),
+            count: PodCount::exactly(1),
+            count_field: None,
+            is_unbounded: false,
+            ray: None,
+            jobs: None,
             waits_for: Vec::new(),
             hostnames: None,
             template,
@@ -117,17 +162,41 @@ impl<'a> PodGroup<'a> {
         }
     }
 
+    /// Unique within the workload, where a worker group may be named `head` too. Stored in annotations.
+    pub fn id(&self) -> String {
+        match self.role {
+            Role::Head | Role::Submitter => self.name.to_owned(),
+            Role::Worker | Role::Job => format!("{}/{}", self.role.name(), self.name),
+        }
+    }
+
+    /// The entry of `workerGroupSpecs`, if this is a Ray worker group.
+    pub fn ray_worker(&self) -> Option<WorkerGroupSpec<'a>> {
+        (self.role == Role::Worker).then(|| WorkerGroupSpec::view(self.entry.node()))
+    }
+
+    /// Every field that bears on the number of Pods, set or not.
+    pub fn size_fields(&self) -> Vec<Int<'a>> {
+        if let Some(worker) = self.ray_worker() {
+            vec![worker.replicas(), worker.min_replicas(), worker.max_replicas(), worker.num_of_hosts()]
+        } else if let Some(jobs) = self.jobs {
+            vec![jobs.entry.replicas(), jobs.spec().parallelism(), jobs.spec().completions()]
+        } else {
+            Vec::new()
+        }
+    }
+
     /// Whether a Job makes the Pods, so that the API server checks the template before any Pod webhook could repair it.
     pub fn is_made_by_job(&self) -> bool {
-        matches!(self.role, Role::Submitter | Role::Job(_))
+        matches!(self.role, Role::Submitter | Role::Job)
     }
 
     /// False if the template lacks so much that the operator would not try it.
     pub fn has_template(&self) -> bool {
         match self.role {
-            Role::Job(_) => self.template.is_set(),
+            Role::Job => self.template.is_set(),
             Role::Submitter if !self.template.is_set() => true,
-            _ => !self.spec.containers().is_empty(),
+            Role::Head | Role::Worker | Role::Submitter => !self.spec.containers().is_empty(),
         }
     }
 

@@ -1,8 +1,6 @@
-//! The Pod groups of a JobSet: one for each replicated job.
+//! A JobSet's spec as its controller reads it.
 
-use std::collections::BTreeSet;
-
-use super::group::{Dependency, Hostnames, PodCount, PodGroup, Role};
+use super::Hostnames;
 use crate::model::kinds::{JobSetSpec, JobSpec, ReplicatedJob};
 use crate::model::{Map, Text};
 
@@ -54,44 +52,8 @@ pub fn has_hostnames(spec: JobSetSpec<'_>) -> bool {
 /// The address that JobSet hands out as the coordinator's, whether or not it resolves.
 pub fn coordinator_address(set: &str, spec: JobSetSpec<'_>) -> String {
     let coordinator = spec.coordinator();
-    let (group, subdomain) = (coordinator.replicated_job().as_str(), spec.network().subdomain().non_empty());
+    let group = coordinator.replicated_job().as_str();
+    let subdomain = spec.network().subdomain().non_empty();
     let hostnames = Hostnames { group, jobs: 1, pods_per_job: 1, subdomain };
     hostnames.address(set, coordinator.job_index().or(0), coordinator.pod_index().or(0))
-}
-
-pub(super) fn groups(spec: JobSetSpec<'_>) -> Vec<PodGroup<'_>> {
-    let claims = spec.volume_claim_policies().iter().flat_map(|policy| policy.templates());
-    let claims: BTreeSet<_> = claims.map(|claim| claim.metadata().name().as_str()).collect();
-    let starts_in_order = spec.startup_policy().startup_policy_order() == "InOrder";
-    let mut groups: Vec<PodGroup<'_>> = Vec::new();
-    for entry in spec.replicated_jobs() {
-        let mut group = group(spec, entry);
-        let before = groups.last().filter(|_| starts_in_order);
-        group.waits_for.extend(before.map(|before| Dependency { group: before.name, until_complete: false }));
-        if !claims.is_empty() {
-            let mounts = group.written_containers().flat_map(|container| container.volume_mounts());
-            group.added_volumes = mounts.map(|mount| mount.name().as_str()).filter(|it| claims.contains(it)).collect();
-        }
-        groups.push(group);
-    }
-    groups
-}
-
-fn group<'a>(spec: JobSetSpec<'a>, entry: ReplicatedJob<'a>) -> PodGroup<'a> {
-    let (name, job, jobs) = (entry.name().as_str(), entry.template().spec(), entry.replicas().or(1).max(0));
-    let at_once = job.parallelism().or(1).min(job.completions().or(i64::MAX)).max(0);
-    let (pods_per_job, subdomain) = (job.completions().or(at_once).max(0), spec.network().subdomain().non_empty());
-    let waits_for = entry.depends_on().iter();
-    PodGroup {
-        waits_for: waits_for
-            .map(|on| Dependency { group: on.name().as_str(), until_complete: on.status() == "Complete" })
-            .collect(),
-        hostnames: (has_hostnames(spec) && is_indexed(job)).then_some(Hostnames {
-            group: name,
-            jobs,
-            pods_per_job,
-            subdomain,
-        }),
-        ..PodGroup::new(name, Role::Job(entry), PodCount::exactly(jobs * at_once), job.template(), &[])
-    }
 }

@@ -3,34 +3,41 @@
 //! A [`Workload`] has [`PodGroup`]s, and each of those has [`PodContainer`]s. Rules and defaults read these, and never
 //! climb from a template to find its group. Nothing here judges: what is malformed is passed over.
 
+pub mod devices;
 pub mod environment;
 pub mod expansion;
 pub mod footprint;
 mod group;
 pub mod jobset;
+mod lowering;
 pub mod ray;
-mod ray_groups;
 pub mod ray_release;
 pub mod ray_resources;
 pub mod ray_start;
 pub mod size;
 mod sized_pod;
+mod stored;
 #[cfg(test)]
 mod tests;
 pub mod torchrun;
 
 use std::borrow::Cow;
+use std::time::Duration;
 
-pub use group::{Dependency, Hostnames, PodContainer, PodCount, PodGroup, Role};
+pub use group::{Dependency, Hostnames, Jobs, PodContainer, PodCount, PodGroup, Role};
 pub use sized_pod::{SizedContainer, SizedPod};
+pub use stored::PairedGroup;
 
+use self::lowering::{Context, Lowered};
 use crate::facts::Target;
-use crate::model::kinds::{AnyObject, JobSetSpec, ObjectMeta, RayCronJobSpec, RayJobSpec, RayServiceSpec};
-use crate::model::{Field, Kind, Node, Opaque, Text};
+use crate::model::kinds::{AnyObject, ObjectMeta};
+use crate::model::{Field, Kind, Node, Text};
 use crate::shell::Shell;
 
 /// The annotation in which `kubectl apply` repeats the manifest.
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+/// The label that names a workload's Kueue LocalQueue.
+pub const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
 /// The API server keeps this much of a `generateName`, and adds five characters.
 const MAX_NAME_PREFIX: usize = 58;
 /// Far past any name that the API server accepts. Every group repeats the name, so its length must be bounded.
@@ -54,6 +61,11 @@ pub struct Workload<'a> {
     pub name: Cow<'a, str>,
     /// Unknown for a manifest that leaves it to kubectl.
     pub namespace: Option<&'a str>,
+    pub is_suspended: bool,
+    /// The object only holds a template, as a RayCronJob does. What is made from that gets none of its metadata.
+    pub is_template: bool,
+    /// The longest that it may run, retries included. `None` if there is no bound.
+    pub deadline: Option<Duration>,
     /// The spec of a RayJob, or the template of a RayCronJob.
     pub ray_job: Option<ray::Job<'a>>,
     /// The Ray cluster that the spec describes or embeds.
@@ -62,8 +74,17 @@ pub struct Workload<'a> {
     pub groups: Vec<PodGroup<'a>>,
     /// Reads its scripts, within one budget for all of them.
     pub shell: Shell,
+    is_managed_elsewhere: bool,
     spec: Node<'a>,
     origin: Origin<'a>,
+}
+
+/// The object that created a workload and controls it, according to the workload's owner references.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Controller<'a> {
+    pub api_group: &'a str,
+    pub kind: &'a str,
+    pub name: &'a str,
 }
 
 impl<'a> Workload<'a> {
@@ -74,29 +95,27 @@ impl<'a> Workload<'a> {
 
     /// The workload of `spec`, which is of the origin's kind and may lie anywhere in its object.
     pub fn lower(spec: Node<'a>, origin: Origin<'a>, target: &Target) -> Self {
-        let (kind, metadata) = (origin.kind, AnyObject::view(origin.object).metadata());
-        let name: Cow<'_, str> = match (metadata.name().non_empty(), metadata.generate_name().non_empty()) {
-            (None, Some(prefix)) => format!("{}xxxxx", &prefix[..prefix.floor_char_boundary(MAX_NAME_PREFIX)]).into(),
-            (name, _) => clipped(name.unwrap_or_default()).into(),
-        };
-        let ray_job = match kind {
-            Kind::RayJob => Some(RayJobSpec::view(spec)),
-            Kind::RayCronJob => Some(RayCronJobSpec::view(spec).job_template()),
-            _ => None,
-        };
-        let ray_job = ray_job.map(|spec| ray::Job::new(spec, target));
-        let cluster_spec = match kind {
-            Kind::RayCluster => Some(Field::view(spec)),
-            Kind::RayService => Some(RayServiceSpec::view(spec).ray_cluster_config()),
-            _ => ray_job.and_then(|job| job.spec.ray_cluster_spec().if_set()),
-        };
-        let ray_cluster = cluster_spec.map(|spec| ray::Cluster::new(spec, kind, metadata, &name, ray_job, target));
-        let groups = match kind {
-            Kind::JobSet => jobset::groups(JobSetSpec::view(spec)),
-            _ => ray_groups::groups(ray_cluster.as_ref(), ray_job, target),
-        };
-        let namespace = metadata.namespace().non_empty().or(origin.namespace).map(clipped);
-        Self { kind, metadata, name, namespace, ray_job, ray_cluster, groups, shell: Shell::default(), spec, origin }
+        let kind = origin.kind;
+        let metadata = AnyObject::view(origin.object).metadata();
+        let name = name_of(metadata);
+        let Lowered { groups, is_suspended, is_managed_elsewhere, is_template, deadline, ray_job, ray_cluster } =
+            lowering::lower(spec, Context { kind, metadata, name: &name, target });
+        Self {
+            kind,
+            metadata,
+            name,
+            namespace: metadata.namespace().non_empty().or(origin.namespace).map(clipped),
+            is_suspended,
+            is_managed_elsewhere,
+            is_template,
+            deadline,
+            ray_job,
+            ray_cluster,
+            groups,
+            shell: Shell::default(),
+            spec,
+            origin,
+        }
     }
 
     /// The spec, as the type of its kind.
@@ -119,21 +138,39 @@ impl<'a> Workload<'a> {
         self.metadata.name().non_empty()
     }
 
-    /// The workload from which KubeRay made this one, going by what the object says of itself.
+    /// Any user can write an owner reference, so this must never lift a site policy.
+    pub fn controller(&self) -> Option<Controller<'a>> {
+        let owner = self.metadata.owner_references().iter().find(|owner| owner.controller().is_true())?;
+        let api_group = owner.api_version().as_str().split_once('/').map_or("", |(group, _)| group);
+        Some(Controller { api_group, kind: owner.kind().as_str(), name: owner.name().as_str() })
+    }
+
+    /// The kind of the [`controller`](Self::controller), if that is a workload whose operator makes other workloads.
     pub fn parent(&self) -> Option<Kind> {
-        let owners = self.metadata.owner_references().iter().filter(|owner| owner.controller().is_true());
-        let mut kinds = owners.filter_map(|owner| {
-            let (group, _) = owner.api_version().as_str().split_once('/')?;
-            Kind::find(group, owner.kind().as_str())
-        });
-        kinds.find(|kind| *kind != Kind::JobSet)
+        let controller = self.controller()?;
+        Kind::find(controller.api_group, controller.kind).filter(|kind| *kind != Kind::JobSet)
+    }
+
+    /// A label of the object that Kueue queues.
+    pub fn kueue_label(&self, key: &str) -> Option<Text<'a>> {
+        if self.is_template { None } else { self.metadata.labels().get(key) }
+    }
+
+    /// The Kueue LocalQueue that its label names.
+    pub fn queue(&self) -> Option<&'a str> {
+        self.kueue_label(QUEUE_LABEL)?.non_empty()
     }
 
     /// Whether `managedBy` gives it to another controller, such as MultiKueue, which runs it in another cluster.
     pub fn is_managed_elsewhere(&self) -> bool {
-        let spec = self.ray_job.map_or(self.spec::<Opaque<'_>>().node(), |job| job.spec.node());
-        let manager = Text::view(spec.child("managedBy"));
-        !matches!(manager.as_str(), "" | "ray.io/kuberay-operator" | "jobset.sigs.k8s.io/jobset-controller")
+        self.is_managed_elsewhere
+    }
+}
+
+fn name_of(metadata: ObjectMeta<'_>) -> Cow<'_, str> {
+    match (metadata.name().non_empty(), metadata.generate_name().non_empty()) {
+        (None, Some(prefix)) => format!("{}xxxxx", &prefix[..prefix.floor_char_boundary(MAX_NAME_PREFIX)]).into(),
+        (name, _) => clipped(name.unwrap_or_default()).into(),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Ray's specs as KubeRay reads them.
 
 use super::environment::variables_named;
-use super::group::{PodCount, Role};
+use super::group::PodCount;
 use crate::facts::Target;
 use crate::model::kinds::{
     Container, EnvVar, HeadGroupSpec, ObjectMeta, PodSpec, PodTemplateSpec, RayClusterSpec, RayJobSpec, VolumeMount,
@@ -19,6 +19,8 @@ pub const WAIT_FOR_GCS: &str = "wait-gcs-ready";
 /// The label that names a Pod's RayCluster, and the key of a `clusterSelector`.
 pub const CLUSTER_KEY: &str = "ray.io/cluster";
 pub const AUTOSCALER_V2_ENV: &str = "RAY_enable_autoscaler_v2";
+/// As long as what KubeRay appends to a name when it makes one object from another.
+pub(super) const RANDOM_SUFFIX: &str = "-xxxxx";
 const OVERWRITE_COMMAND: &str = "ray.io/overwrite-container-cmd";
 
 #[derive(Clone, Copy)]
@@ -112,26 +114,13 @@ impl<'a> Job<'a> {
 }
 
 impl<'a> Cluster<'a> {
-    pub(super) fn new(
-        spec: RayClusterSpec<'a>,
-        owner: Kind,
-        metadata: ObjectMeta<'a>,
-        name: &str,
-        job: Option<Job<'a>>,
-        target: &Target,
-    ) -> Self {
-        let suffix = match owner {
-            Kind::RayCluster => "",
-            Kind::RayCronJob if target.has(kuberay(1, 7)) => "-29000000-xxxxx",
-            Kind::RayCronJob => "-xxxxx-xxxxx",
-            _ => "-xxxxx",
-        };
+    pub(super) fn new(spec: RayClusterSpec<'a>, owner: Kind, metadata: ObjectMeta<'a>, name_length: usize) -> Self {
         let head = Group::head(spec.head_group_spec());
         let mut cluster = Self {
             spec,
             owner,
             metadata,
-            name_length: name.len() + suffix.len(),
+            name_length,
             head,
             v2_by_env: None,
             own_tls: None,
@@ -139,12 +128,9 @@ impl<'a> Cluster<'a> {
             head_image: head.ray.and_then(|ray| RayImage::parse(ray.image().as_str())),
             autoscaling: spec.enable_in_tree_autoscaling().is_true(),
             asks_for_v2: spec.autoscaler_options().version() == "v2",
-            is_created: !job.is_some_and(|job| job.selects_cluster),
-            hosts_submitter: job.is_some_and(|job| job.mode == Some(Mode::Sidecar)),
-            serves: match owner {
-                Kind::RayCluster => metadata.labels().at("ray.io/originated-from-crd") == "RayService",
-                kind => kind == Kind::RayService,
-            },
+            is_created: true,
+            hosts_submitter: false,
+            serves: false,
             overwrites_commands: false,
         };
         let is_on = |variable: &EnvVar<'_>| matches!(variable.value().as_str(), "1" | "true");
@@ -222,21 +208,13 @@ impl<'a> Cluster<'a> {
             0 if self.is_embedded() => 1,
             hosts => hosts.max(0),
         };
-        let (fewest, most) =
-            if self.autoscaling { (min.min(wanted), max) } else { (wanted, worker.replicas().or(0).max(min).min(max)) };
+        let fewest = if self.autoscaling { min.min(wanted) } else { wanted };
+        let most = if self.autoscaling { max } else { worker.replicas().or(0).max(min).min(max) };
         PodCount { fewest: fewest.max(0) * hosts, asked: wanted * hosts, most: most.max(min).max(0) * hosts }
     }
 }
 
 impl<'a> Group<'a> {
-    pub fn of(role: Role<'a>) -> Option<Self> {
-        match role {
-            Role::Head(head) => Some(Self::head(head)),
-            Role::Worker(worker) => Some(Self::worker(worker)),
-            Role::Submitter | Role::Job(_) => None,
-        }
-    }
-
     pub fn head(spec: HeadGroupSpec<'a>) -> Self {
         Self::new(true, spec.template(), spec.ray_start_params(), spec.resources(), spec.labels())
     }
@@ -279,10 +257,16 @@ impl<'a> Group<'a> {
 
 impl Replicas {
     pub fn of(worker: WorkerGroupSpec<'_>) -> Self {
-        let (min, max) = (worker.min_replicas().or(0), worker.max_replicas().or(i32::MAX.into()));
+        let min = worker.min_replicas().or(0);
+        let max = worker.max_replicas().or(i32::MAX.into());
         let wanted = if worker.suspend().is_true() { 0 } else { worker.replicas().or(0).max(min).min(max).max(0) };
         Self { min, max, wanted }
     }
+}
+
+/// Whether a `managedBy` names a controller other than KubeRay.
+pub fn names_another_manager(managed_by: Text<'_>) -> bool {
+    !matches!(managed_by.as_str(), "" | "ray.io/kuberay-operator")
 }
 
 pub fn says_true(value: Text<'_>) -> bool {

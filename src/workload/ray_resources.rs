@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::devices::may_give_gpus;
 use super::ray::Group;
 use super::ray_start::{RayStart, approximate};
 use super::{PodGroup, Workload};
@@ -27,7 +28,7 @@ impl NodeResources {
     /// What a running node of `pod` is told. Ray adds what it detects, such as `accelerator_type:A100`.
     pub fn started(workload: &Workload<'_>, pod: &PodGroup<'_>, target: &Target) -> Self {
         let unknown = Self { amounts: BTreeMap::new(), is_open: true };
-        let Some(ray) = Group::of(pod.role).and_then(|group| group.ray) else { return unknown };
+        let Some(ray) = pod.ray.and_then(|group| group.ray) else { return unknown };
         let is_overridden = ray.env().iter().any(|variable| variable.name() == "RAY_OVERRIDE_RESOURCES");
         let Some(start) = RayStart::of(workload, pod, target).filter(|start| start.is_complete && !is_overridden)
         else {
@@ -41,7 +42,7 @@ impl NodeResources {
         let may_see_gpus = ray.security_context().privileged().is_true()
             || pod.spec.runtime_class_name().as_str().contains("nvidia")
             || !ray.resources().claims().is_empty()
-            || ray.resources().limits().iter().any(|(name, _)| name.contains("gpu") || name.starts_with("nvidia.com/"))
+            || ray.resources().limits().iter().any(|(name, _)| may_give_gpus(name))
             || ray.env().iter().any(|variable| variable.name().as_str().ends_with("_VISIBLE_DEVICES"));
         for (name, flag) in FLAGGED {
             let untold = (name == "GPU" && !may_see_gpus).then_some(0.0);

@@ -66,11 +66,6 @@ pub(super) fn fill<'a>(amounts: &mut Amounts<'a>, defaults: impl IntoIterator<It
     }
 }
 
-/// Whether a resource is a whole or a partitioned GPU, of any maker.
-pub fn is_gpu(resource: &str) -> bool {
-    resource.ends_with("gpu") || resource.starts_with("nvidia.com/mig-") || resource.starts_with("nvidia.com/gpu.")
-}
-
 /// An amount in the unit that suits its resource.
 pub fn shown(resource: &str, amount: Quantity) -> impl Display + use<> {
     let is_bytes = is_bytes(resource);

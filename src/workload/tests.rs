@@ -65,6 +65,24 @@ fn a_replicated_job_has_hostnames_and_waits_for_others() {
 }
 
 #[test]
+fn a_deadline_covers_every_attempt_and_every_job_that_is_waited_for() {
+    let seconds = |place, fragment: &str| lowered(place, fragment, |workload| workload.deadline.map(|it| it.as_secs()));
+    assert_eq!(seconds(example::RAY_JOB_SPEC, "{activeDeadlineSeconds: 60, backoffLimit: 2}"), Some(180));
+    assert_eq!(seconds(example::RAY_JOB_SPEC, "backoffLimit: 2"), None);
+    assert_eq!(seconds(example::JOB, "activeDeadlineSeconds: 60"), None, "the other job has no deadline");
+
+    let chain = "
+        replicatedJobs:
+          - {name: a, template: {spec: {activeDeadlineSeconds: 10}}}
+          - {name: b, template: {spec: {activeDeadlineSeconds: 20}}, dependsOn: [{name: a, status: Complete}]}
+          - {name: c, template: {spec: {activeDeadlineSeconds: 25}}}
+        failurePolicy:";
+    assert_eq!(seconds(example::JOBSET_SPEC, &format!("{chain} {{maxRestarts: 1}}")), Some(60));
+    let endless = format!("{chain} {{rules: [{{action: RestartJobSetAndIgnoreMaxRestarts}}]}}");
+    assert_eq!(seconds(example::JOBSET_SPEC, &endless), None);
+}
+
+#[test]
 fn a_spec_may_lie_inside_another_object() {
     let wrapper = serde_json::json!({"metadata": {"name": "outer"}, "template": example::healthy(Kind::JobSet)});
     let document = Document::from_value(&wrapper);

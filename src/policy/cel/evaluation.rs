@@ -13,7 +13,7 @@ use super::fields::{CONTAINER, Each, Field, GROUP, Place, WORKLOAD};
 use super::reads::Reads;
 use crate::model::wording::{one_line, quoted};
 use crate::model::{Field as _, Opaque, budget};
-use crate::policy::subject::{Subject, entry_of};
+use crate::policy::subject::Subject;
 use crate::policy::update::{Violation, Violations};
 
 /// Evaluations and turns of loops, for one policy and one workload.
@@ -160,10 +160,10 @@ fn violation<'a>(source: &str, case: &Case<'_, 'a>, workload: &Value) -> Violati
     let group = case.place.group();
     let (what, field) = match (group, container) {
         (Some(group), Some(container)) => {
-            let field = container.written.map_or(entry_of(group), |written| Opaque::view(written.node()));
+            let field = container.written.map_or(group.entry, |written| Opaque::view(written.node()));
             (format!("container {} of {}", quoted(container.name), quoted(group.name)), field)
         }
-        (Some(group), None) => (format!("the group {}", quoted(group.name)), entry_of(group)),
+        (Some(group), None) => (format!("the group {}", quoted(group.name)), group.entry),
         (None, _) => ("the workload".to_owned(), subject.workload.spec()),
     };
     let message = format!("{what} does not meet this site's requirement {}", one_line(source.trim(), 200));

@@ -8,11 +8,12 @@ use serde::Deserialize;
 
 use crate::model::{Map, Quantity, Text};
 use crate::policy::subject::{Measured, Subject, amount_of};
+use crate::workload::devices::is_gpu;
 use crate::workload::environment::Environment;
-use crate::workload::size::{Amounts, Phase, is_gpu};
+use crate::workload::size::{Amounts, Phase};
 use crate::workload::{PodContainer, PodGroup, Role};
 
-pub const ROLES: [&str; 4] = ["head", "worker", "submitter", "job"];
+pub const ROLES: [&str; 4] = [Role::Head.name(), Role::Worker.name(), Role::Submitter.name(), Role::Job.name()];
 /// No registry takes a longer reference, and one that is inherited would be copied for every group.
 const MAX_IMAGE: usize = 1024;
 
@@ -73,7 +74,7 @@ pub static WORKLOAD: &[Field] = &[
 
 pub static GROUP: &[Field] = &[
     scalar("name", |at| Some(at.group()?.name.into())),
-    scalar("role", |at| Some(role_name(at.group()?.role).into())),
+    scalar("role", |at| Some(at.group()?.role.name().into())),
     collection("labels", |at| Some(texts(at.group()?.template.metadata().labels()))),
     collection("annotations", |at| Some(texts(at.group()?.template.metadata().annotations()))),
     collection("nodeSelector", |at| Some(texts(at.group()?.spec.node_selector()))),
@@ -168,15 +169,6 @@ impl<'s, 'a> Place<'s, 'a> {
 
     fn environment(self) -> Option<Environment<'a>> {
         Some(Environment::of(self.subject.workload, self.group()?, self.container?.written?))
-    }
-}
-
-fn role_name(role: Role<'_>) -> &'static str {
-    match role {
-        Role::Head(_) => "head",
-        Role::Worker(_) => "worker",
-        Role::Submitter => "submitter",
-        Role::Job(_) => "job",
     }
 }
 

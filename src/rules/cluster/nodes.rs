@@ -4,7 +4,6 @@ use super::node_search::{NodeSearch, required_affinity};
 use super::node_set::NodeSet;
 use super::{InCluster, SizedPod};
 use crate::rules::prelude::*;
-use crate::workload::Role;
 use crate::workload::jobset::Placement;
 use crate::workload::size::{shown, shown_rounded_down};
 
@@ -28,10 +27,7 @@ pub(super) fn check(in_cluster: &InCluster, report: &mut Report) {
     // All are searched first, so that hints cannot use up the budget for findings.
     let selections: Vec<_> = in_cluster.pods.iter().map_while(|pod| search.selected_by(pod)).collect();
     for (pod, selected) in in_cluster.pods.iter().zip(selections) {
-        let exclusive_by = match pod.group.role {
-            Role::Job(entry) => placement.webhook_topology(entry),
-            _ => None,
-        };
+        let exclusive_by = pod.group.jobs.and_then(|jobs| placement.webhook_topology(jobs.entry));
         report.examine(&Selection { pod, selected, search, exclusive_by });
     }
 }

@@ -5,9 +5,9 @@ use std::fmt;
 use super::{InCluster, SizedPod};
 use crate::facts::{CLUSTER_WIDE, Table};
 use crate::model::kinds::{JobSetSpec, RayClusterSpec};
-use crate::rules::kueue::QUEUE_LABEL;
 use crate::rules::pod::NO_POD;
 use crate::rules::prelude::*;
+use crate::workload::QUEUE_LABEL;
 use crate::workload::Role;
 use crate::workload::ray::CLUSTER_KEY;
 
@@ -109,7 +109,7 @@ fn claims(in_cluster: &InCluster, report: &mut Report) {
 
 /// The claim that KubeRay mounts on a head for embedded GCS storage.
 fn gcs_claim<'a>(pod: &SizedPod<'a>) -> Option<Text<'a>> {
-    let cluster = pod.workload.ray_cluster.as_ref().filter(|_| matches!(pod.group.role, Role::Head(_)))?;
+    let cluster = pod.workload.ray_cluster.as_ref().filter(|_| pod.group.role == Role::Head)?;
     let options = cluster.spec.gcs_fault_tolerance_options();
     (options.backend() == "rocksdb").then(|| options.storage().claim_name())
 }

@@ -5,7 +5,6 @@ use crate::model::kinds::{JobSetSpec, PersistentVolumeClaim};
 use crate::model::release::jobset;
 use crate::rules::checks;
 use crate::rules::prelude::*;
-use crate::workload::Role;
 
 const MAX_CLAIM_NAME: usize = 63;
 
@@ -42,7 +41,7 @@ fn valid_names<'a>(set: &JobSet<'a>) -> impl Iterator<Item = Text<'a>> {
 
 /// The claim templates that are mounted by the replicated jobs that have at least `replicas`.
 fn mounted<'a>(set: &JobSet<'a>, replicas: i64) -> Seen<&'a str> {
-    let has_enough = |group: &&PodGroup| matches!(group.role, Role::Job(entry) if entry.replicas().or(1) >= replicas);
+    let has_enough = |group: &&PodGroup| group.jobs.is_some_and(|jobs| jobs.entry.replicas().or(1) >= replicas);
     set.groups.iter().filter(has_enough).flat_map(|group| group.added_volumes.iter().copied()).collect()
 }
 

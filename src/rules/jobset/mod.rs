@@ -13,7 +13,7 @@ use super::job::{self, Job};
 use super::{Exemptions, pod};
 use crate::model::kinds::{self, JobSetSpec, JobSpec, ObjectMeta, PodTemplateSpec, ReplicatedJob};
 use crate::rules::prelude::*;
-use crate::workload::Role;
+use crate::workload::Jobs;
 use crate::workload::jobset::{Placement, has_hostnames, is_indexed};
 use update::Update;
 
@@ -77,7 +77,7 @@ pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
         report.examine(&Update { old, new: spec });
     }
     for group in &workload.groups {
-        let Role::Job(written) = group.role else { continue };
+        let Some(Jobs { entry: written, .. }) = group.jobs else { continue };
         let entry = JobEntry::new(&set, written);
         report.examine(&entry);
         report.exempting(entry.exemptions(old.is_some()), |report| {

@@ -1,9 +1,9 @@
 //! Kueue's labels and annotations on the object itself.
 
-use super::{DEFAULT_QUEUE, IN_QUEUE, Inspected, NO_WORKLOAD, QUEUE_LABEL, Queued, REFUSED, Unqueued, label};
+use super::{DEFAULT_QUEUE, IN_QUEUE, Inspected, NO_WORKLOAD, QUEUE_LABEL, Queued, REFUSED, Unqueued};
 use crate::facts::CLUSTER_WIDE;
 use crate::rules::prelude::*;
-use crate::workload::Role;
+use crate::workload::Jobs;
 
 pub const ELASTIC: &str = "kueue.x-k8s.io/elastic-job";
 pub const PREBUILT: &str = "kueue.x-k8s.io/prebuilt-workload-name";
@@ -25,10 +25,8 @@ rule! {
 }
 
 fn misplaced(&Unqueued { workload }: &Unqueued, report: &mut Report) {
-    let templates = workload.groups.iter().flat_map(|group| match group.role {
-        Role::Job(entry) => [Some(entry.template().metadata()), Some(group.template.metadata())],
-        _ => [None, Some(group.template.metadata())],
-    });
+    let templates =
+        workload.groups.iter().flat_map(|group| [group.jobs.map(Jobs::metadata), Some(group.template.metadata())]);
     let of_templates = templates.flatten().flat_map(|metadata| [metadata.labels(), metadata.annotations()]);
     let maps = [workload.metadata.labels(), workload.metadata.annotations()].into_iter().chain(of_templates);
     let elsewhere = maps.filter_map(|map| map.get(QUEUE_LABEL)).find(|queue| !queue.is_empty());
@@ -62,14 +60,14 @@ rule! {
 fn values(&Inspected { workload, is_queued }: &Inspected, report: &mut Report) {
     // Kueue fills an empty label with the default queue, if there is one.
     let may_get_default = is_queued || !report.facts().local_queues.is_known();
-    let queue = label(workload, QUEUE_LABEL).filter(|queue| !(queue.is_empty() && may_get_default));
-    for (field, what) in [(queue, "the queue's name"), (label(workload, PREBUILT), "the Workload's name")] {
+    let queue = workload.kueue_label(QUEUE_LABEL).filter(|queue| !(queue.is_empty() && may_get_default));
+    for (field, what) in [(queue, "the queue's name"), (workload.kueue_label(PREBUILT), "the Workload's name")] {
         if let Some(field) = field {
             report.require_format(field, what, field.as_str(), Format::Subdomain, REFUSED);
         }
     }
     if let Some(time) =
-        label(workload, MAX_TIME).filter(|time| !time.as_str().parse::<i64>().is_ok_and(|time| time > 0))
+        workload.kueue_label(MAX_TIME).filter(|time| !time.as_str().parse::<i64>().is_ok_and(|time| time > 0))
     {
         let message = format_args!("{time} is no positive number of seconds, so {REFUSED}");
         report.problem(time, message, "write one such as \"3600\", or remove the label for no limit");
@@ -111,7 +109,7 @@ rule! {
 
 fn priority_class(queued: &Queued, report: &mut Report) {
     let facts = report.facts();
-    if let Some(field) = label(queued.workload, PRIORITY_CLASS).filter(|field| !field.is_empty())
+    if let Some(field) = queued.workload.kueue_label(PRIORITY_CLASS).filter(|field| !field.is_empty())
         && let Some(classes) = facts.workload_priority_classes.within(CLUSTER_WIDE)
         && !classes.contains_key(field.as_str())
         && !queued.is_admitted

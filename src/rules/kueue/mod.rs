@@ -17,17 +17,16 @@ use self::pod_set::PodSet;
 pub use self::ray::check_as_written;
 use crate::facts::CLUSTER_WIDE;
 use crate::facts::kueue::ClusterQueue;
-use crate::model::kinds::{AnyObject, JobSetSpec};
+use crate::model::kinds::AnyObject;
 use crate::rules::prelude::*;
-use crate::workload::Origin;
+use crate::workload::QUEUE_LABEL;
 
-pub const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
 /// The LocalQueue that takes the objects of its namespace that name none.
 const DEFAULT_QUEUE: &str = "default";
 /// The most that a Workload holds.
 const MAX_POD_SETS: usize = 18;
 /// Kueue queues an owner of these API groups instead of its children.
-const OWNER_GROUPS: [&str; 3] = ["ray.io/", "trainer.kubeflow.org/", "workload.codeflare.dev/"];
+const OWNER_GROUPS: [&str; 3] = ["ray.io", "trainer.kubeflow.org", "workload.codeflare.dev"];
 
 const REFUSED: &str = "Kueue's webhook would refuse this";
 const NO_WORKLOAD: &str = "Kueue would suspend this and never queue it";
@@ -92,39 +91,22 @@ pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
 }
 
 fn is_out_of_scope(workload: &Workload<'_>) -> bool {
-    let mut owners = workload.metadata.owner_references().iter().filter(|owner| owner.controller().is_true());
     workload.metadata.deletion_timestamp().is_set()
         || matches!(workload.namespace, Some("kube-system" | "kueue-system"))
-        || owners.any(|owner| OWNER_GROUPS.iter().any(|group| owner.api_version().as_str().starts_with(group)))
+        || workload.controller().is_some_and(|controller| OWNER_GROUPS.contains(&controller.api_group))
 }
 
 /// Whether an update asks for more than the stored object, and so has to be admitted again.
 fn has_grown(workload: &Workload<'_>, pod_sets: &[PodSet<'_>], report: &Report<'_>) -> bool {
-    let Some(old) = workload.old::<AnyObject>() else { return false };
-    let origin = Origin { kind: workload.kind, namespace: workload.namespace, object: old.node(), old: None };
-    let old = Workload::of(origin, report.target());
+    let Some(old) = workload.stored(report.target()) else { return false };
     let before = pod_set::totals(&PodSet::all(&old, report.facts()));
     pod_set::totals(pod_sets).iter().any(|(resource, total)| before.get(resource).is_none_or(|before| total > before))
-}
-
-/// A label of the object that Kueue sees. A RayCronJob hands none to its RayJobs.
-fn label<'a>(workload: &Workload<'a>, key: &str) -> Option<Text<'a>> {
-    workload.metadata.labels().get(key).filter(|_| workload.kind != Kind::RayCronJob)
-}
-
-fn is_suspended(workload: &Workload<'_>) -> bool {
-    let flag = match (workload.ray_job, &workload.ray_cluster) {
-        (Some(job), _) => job.spec.suspend(),
-        (None, Some(cluster)) => cluster.spec.suspend(),
-        (None, None) => workload.spec::<JobSetSpec>().suspend(),
-    };
-    flag.is_true()
 }
 
 /// Whether Kueue's webhook has had its turn on creation. A RayCronJob's jobs are always yet to be made.
 fn is_stored(workload: &Workload<'_>) -> bool {
     let mut versions = workload.old().into_iter().map(AnyObject::metadata).chain([workload.metadata]);
-    workload.kind != Kind::RayCronJob && versions.any(|metadata| !metadata.resource_version().is_empty())
+    !workload.is_template && versions.any(|metadata| !metadata.resource_version().is_empty())
 }
 
 impl<'a> Queued<'a> {
@@ -133,8 +115,8 @@ impl<'a> Queued<'a> {
             facts.local_queues.get(workload.namespace?, DEFAULT_QUEUE)?;
             (!is_stored(workload)).then_some(DEFAULT_QUEUE)
         };
-        let queue = label(workload, QUEUE_LABEL).and_then(Text::non_empty).or_else(by_default)?;
-        Some(Self { workload, queue, is_admitted: is_stored(workload) && !is_suspended(workload) })
+        let queue = workload.queue().or_else(by_default)?;
+        Some(Self { workload, queue, is_admitted: is_stored(workload) && !workload.is_suspended })
     }
 
     /// The place of the queue's label, whether or not the user wrote it.

@@ -37,7 +37,7 @@ impl<'a> PodSet<'a> {
 
     fn new(workload: &'a Workload<'a>, group: &'a PodGroup<'a>, facts: &'a Facts) -> Self {
         let mut containers: Vec<_> = group.containers.iter().filter_map(CountedContainer::new).collect();
-        if matches!(group.role, Role::Head(_))
+        if group.role == Role::Head
             && is_fault_tolerant(workload)
             && let Some(ray) = containers.iter_mut().find(|counted| counted.container.phase == Phase::Main)
         {
@@ -121,9 +121,9 @@ impl<'a> CountedContainer<'a> {
 
 /// A worker group's bounds and its `suspend` are not looked at.
 pub fn count(group: &PodGroup<'_>) -> i64 {
-    match group.role {
-        Role::Worker(worker) => worker.replicas().or(0).max(0) * worker.num_of_hosts().or(1).max(1),
-        _ => group.count.asked,
+    match group.ray_worker() {
+        Some(worker) => worker.replicas().or(0).max(0) * worker.num_of_hosts().or(1).max(1),
+        None => group.count.asked,
     }
 }
 

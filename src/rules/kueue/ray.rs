@@ -1,9 +1,8 @@
 //! What Kueue asks of the Ray kinds.
 
 use super::labels::ELASTIC;
-use super::{IN_QUEUE, NO_WORKLOAD, Queued, REFUSED, is_out_of_scope, is_stored, is_suspended, way_out};
+use super::{IN_QUEUE, NO_WORKLOAD, Queued, REFUSED, is_out_of_scope, is_stored, way_out};
 use crate::rules::prelude::*;
-use crate::workload::Role;
 use crate::workload::ray::Cluster;
 
 const MULTI_KUEUE: &str = "kueue.x-k8s.io/multikueue";
@@ -134,14 +133,10 @@ fn start_params(AsWritten(queued): &AsWritten, report: &mut Report) {
     let (workload, Some(cluster)) = (queued.workload, created_cluster(queued)) else { return };
     let gets_gates = is_elastic(cluster) && workload.kind != Kind::RayJob;
     let gets_label = workload.kind == Kind::RayCronJob || queued.label().is_empty();
-    if is_stored(workload) || (is_suspended(workload) && !gets_gates && !gets_label) {
+    if is_stored(workload) || (workload.is_suspended && !gets_gates && !gets_label) {
         return;
     }
-    let params = workload.groups.iter().filter_map(|group| match group.role {
-        Role::Head(head) => Some(head.ray_start_params()),
-        Role::Worker(worker) => Some(worker.ray_start_params()),
-        _ => None,
-    });
+    let params = workload.groups.iter().filter_map(|group| Some(group.ray?.params));
     for field in params.filter(|params| !params.is_set()) {
         let message = "Kueue's webhook turns missing rayStartParams into a null, which the API server refuses";
         report.problem(field, message, "write rayStartParams: {}".safe_fix(Edit::Set(serde_json::json!({}))));

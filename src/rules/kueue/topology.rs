@@ -43,7 +43,7 @@ fn annotation<'a>(group: &PodGroup<'a>, key: &str) -> Option<Text<'a>> {
 
 /// Kueue's webhook passes over a RayJob's submitter.
 fn inspected_groups<'a>(inspected: &Inspected<'a>) -> impl Iterator<Item = &'a PodGroup<'a>> + use<'a> {
-    let groups = inspected.workload.groups.iter().filter(|group| !matches!(group.role, Role::Submitter));
+    let groups = inspected.workload.groups.iter().filter(|group| group.role != Role::Submitter);
     groups.filter(|group| !group.template.metadata().annotations().is_empty())
 }
 

@@ -66,10 +66,10 @@ rule! {
 }
 
 fn names(&Queued { workload, .. }: &Queued, report: &mut Report) {
-    let own = workload.groups.iter().filter(|group| matches!(group.role, Role::Head(_) | Role::Submitter));
+    let own = workload.groups.iter().filter(|group| matches!(group.role, Role::Head | Role::Submitter));
     let mut taken: HashMap<String, &PodGroup> = own.map(|group| (group.name.to_owned(), group)).collect();
     for group in &workload.groups {
-        let Role::Worker(worker) = group.role else { continue };
+        let Some(worker) = group.ray_worker() else { continue };
         let (field, name) = (worker.group_name(), group.name.to_lowercase());
         // An empty name, or the very same one twice, is another rule's finding.
         if name.is_empty() || !report.require_format(field, "the Pod set's name", &name, Format::Label, NO_WORKLOAD) {
@@ -77,8 +77,8 @@ fn names(&Queued { workload, .. }: &Queued, report: &mut Report) {
         }
         let first = *taken.entry(name).or_insert(group);
         let holder = match first.role {
-            Role::Worker(_) if first.name == group.name => continue,
-            Role::Worker(_) => format!("group {}", quoted(first.name)),
+            Role::Worker if first.name == group.name => continue,
+            Role::Worker => format!("group {}", quoted(first.name)),
             _ => format!("the {}", first.name),
         };
         let outcome = if group.name == "head" { REFUSED } else { NO_WORKLOAD };

@@ -3,7 +3,6 @@
 use super::subjects::ContainerScope;
 use crate::model::values::image_reference;
 use crate::rules::prelude::*;
-use crate::workload::Role;
 
 rule! {
     /// An image is not of the form `registry/repository:tag@digest`.
@@ -55,10 +54,8 @@ fn command_line(scope: &ContainerScope, report: &mut Report) {
     let is_path_with_spaces = first.starts_with('/')
         && rest.split(' ').all(|part| part.starts_with(char::is_alphanumeric))
         && rest.rsplit(' ').next().is_some_and(|last| last.contains('/'));
-    let is_ray = matches!(scope.pod.role, Role::Head(_) | Role::Worker(_))
-        && !scope.is_init()
-        && !scope.is_added
-        && scope.container.node().position() == 0;
+    let is_ray =
+        scope.pod.ray.is_some() && !scope.is_init() && !scope.is_added && scope.container.node().position() == 0;
     if !is_path_with_spaces && (!is_ray || text.contains("ray start")) {
         let message = "all of this is taken for the name of a program, so the container cannot start";
         report.problem(program, message, "make each word an item of its own, or put sh and -c before it");

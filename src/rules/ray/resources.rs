@@ -4,6 +4,7 @@ use super::start::Start;
 use super::subjects::RayNode;
 use crate::model::release::kuberay;
 use crate::rules::prelude::*;
+use crate::workload::devices::may_give_gpus;
 use crate::workload::ray::mount_at;
 use crate::workload::ray_start::Source;
 
@@ -39,13 +40,8 @@ impl<'a> RayNode<'a> {
             return None;
         }
         let count = |amounts: Map<'a, Amount<'a>>| {
-            let is_gpu =
-                |name: &str| ["gpu", "/mig-", "nvidia.com/"].iter().any(|part| name.to_lowercase().contains(part));
-            let extended = amounts.iter().filter(|(name, _)| name.contains('/'));
-            extended
-                .filter(|(name, _)| name.ends_with("/gpu") || is_gpu(name))
-                .map(|(_, amount)| amount.get())
-                .sum::<Option<Quantity>>()
+            let gpus = amounts.iter().filter(|(name, _)| may_give_gpus(name));
+            gpus.map(|(_, amount)| amount.get()).sum::<Option<Quantity>>()
         };
         Some(count(resources.limits())?.max(count(resources.requests())?))
     }

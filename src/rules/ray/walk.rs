@@ -27,7 +27,7 @@ pub fn check_cluster(workload: &Workload<'_>, report: &mut Report<'_>) {
         report.examine(&AnyGroup { cluster, group: &Group::worker(spec) });
     }
     for pod in &workload.groups {
-        if let Some(group @ Group { ray: Some(ray), .. }) = Group::of(pod.role) {
+        if let Some(group @ Group { ray: Some(ray), .. }) = pod.ray {
             check_node(&RayNode { workload, cluster, group: &group, pod, ray }, report);
         }
     }

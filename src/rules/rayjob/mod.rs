@@ -55,6 +55,6 @@ pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
     if let Some(old) = workload.old().filter(|_| workload.kind == Kind::RayJob) {
         report.examine(&Update { old, new: workload.object() });
     }
-    let submitters = workload.groups.iter().filter(|group| matches!(group.role, Role::Submitter));
+    let submitters = workload.groups.iter().filter(|group| group.role == Role::Submitter);
     submitters.filter(|group| !group.spec.containers().is_empty()).for_each(|group| pod::check(group, report));
 }

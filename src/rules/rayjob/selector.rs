@@ -2,9 +2,10 @@
 
 use super::{Job, Mode, ON_EXISTING_CLUSTER, SPEC};
 use crate::model::release::kuberay;
-use crate::rules::kueue::{QUEUE_LABEL, way_out};
+use crate::rules::kueue::way_out;
 use crate::rules::prelude::*;
 use crate::rules::ray::{refuse, refuse_since};
+use crate::workload::QUEUE_LABEL;
 use crate::workload::ray::CLUSTER_KEY;
 
 const SELECTING: Example = SPEC.given(ON_EXISTING_CLUSTER);

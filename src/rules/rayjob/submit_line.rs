@@ -40,7 +40,7 @@ impl<'a> Submitter<'a> {
         if job.mode == Some(Mode::Http) || !job.is_submitted_from_spec() {
             return None;
         }
-        let group = job.workload.groups.last().filter(|group| matches!(group.role, Role::Submitter));
+        let group = job.workload.groups.last().filter(|group| group.role == Role::Submitter);
         let own = group.and_then(|group| Some((group, group.spec.containers().first()?)));
         let cluster = job.workload.ray_cluster.as_ref();
         let release = match (own, cluster) {

@@ -4,8 +4,9 @@ use super::Trainer;
 use crate::model::kinds::Container;
 use crate::rules::prelude::*;
 use crate::workload::Role;
+use crate::workload::devices::is_gpu;
 use crate::workload::environment::variables_named;
-use crate::workload::size::{entries, is_gpu};
+use crate::workload::size::entries;
 use crate::workload::torchrun::NPROC;
 
 const SHARED_MEMORY: &str = "/dev/shm";
@@ -107,7 +108,7 @@ rule! {
 }
 
 fn shared_memory(pod: &PodGroup, report: &mut Report) {
-    if !matches!(pod.role, Role::Job(_)) || pod.count.asked == 0 || pod.spec.host_ipc().is_true() {
+    if pod.role != Role::Job || pod.count.asked == 0 || pod.spec.host_ipc().is_true() {
         return;
     }
     for container in pod.spec.containers().iter().filter(|container| gpus(*container) > 1) {

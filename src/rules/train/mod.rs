@@ -13,7 +13,6 @@ mod world_size;
 
 use crate::model::kinds::{Container, JobSpec};
 use crate::rules::prelude::*;
-use crate::workload::Role;
 use crate::workload::environment::Environment;
 use crate::workload::torchrun::Torchrun;
 use address::Address;
@@ -38,7 +37,7 @@ pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
     let is_named = |name: &str| name.len() <= address::MAX_NAME;
     let mut set = None;
     for (place, group) in workload.groups.iter().enumerate().filter(|(_, group)| group.count.asked > 0) {
-        let Role::Job(entry) = group.role else { return };
+        let Some(jobs) = group.jobs else { return };
         for container in group.written_containers().filter(|container| may_meet_others(*container)) {
             let set = &*set.get_or_insert_with(|| Set::of(workload));
             if ![&*workload.name, set.subdomain(), group.name].into_iter().all(is_named) {
@@ -46,7 +45,7 @@ pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
             }
             let environment = &Environment::of(workload, group, container);
             let torchrun = Torchrun::of(workload, container, environment);
-            let (job, peers, torchrun) = (entry.template().spec(), set.peers_of(place), torchrun.as_ref());
+            let (job, peers, torchrun) = (jobs.spec(), set.peers_of(place), torchrun.as_ref());
             let addresses = address::all(environment, torchrun);
             report.examine(&Trainer { set, group, job, peers, container, environment, torchrun, addresses });
         }

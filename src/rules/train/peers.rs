@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use super::devices::gpus;
 use crate::model::kinds::JobSetSpec;
 use crate::rules::prelude::*;
-use crate::workload::Role;
 
 /// One bit for each of the first groups. Later ones are taken to run beside all others.
 type Groups = u64;
@@ -98,7 +97,7 @@ fn bit(place: usize) -> Groups {
 }
 
 fn pods_in_all(group: &PodGroup) -> i64 {
-    let Role::Job(entry) = group.role else { return 0 };
-    let completions = entry.template().spec().completions().get();
-    completions.map_or(group.count.asked, |completions| entry.replicas().or(1).max(0) * completions.max(0))
+    let Some(jobs) = group.jobs else { return 0 };
+    let completions = jobs.spec().completions().get();
+    completions.map_or(group.count.asked, |completions| jobs.count * completions.max(0))
 }

@@ -3,7 +3,6 @@
 use super::Trainer;
 use super::address::{Address, Usage};
 use crate::rules::prelude::*;
-use crate::workload::Role;
 use crate::workload::jobset::has_hostnames;
 use crate::workload::torchrun::{BACKEND, NODE_RANK};
 
@@ -242,7 +241,7 @@ fn node_rank(trainer: &Trainer, report: &mut Report) {
         && !run.is_standalone()
         && rank.value.is_some_and(|rank| rank.parse::<i64>().is_ok())
     {
-        let is_one_job = matches!(trainer.group.role, Role::Job(entry) if entry.replicas().or(1) == 1);
+        let is_one_job = trainer.group.jobs.is_some_and(|jobs| jobs.count == 1);
         let own = if is_one_job { "pass --node-rank=$(JOB_COMPLETION_INDEX)" } else { "give each its own --node-rank" };
         let message = format_args!("all {pods} Pods would have the same node rank, {HANGS}");
         report.problem(rank.field, message, format_args!("{own}, or use --rdzv-backend=c10d with --rdzv-endpoint"));

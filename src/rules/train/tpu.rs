@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::devices::count;
 use crate::rules::prelude::*;
-use crate::workload::Role;
 use crate::workload::jobset::Placement;
 
 const TOPOLOGY: &str = "cloud.google.com/gke-tpu-topology";
@@ -41,10 +40,7 @@ impl<'a> Slice<'a> {
         if annotations.iter().any(|(key, _)| key.starts_with(KUEUE_SLICES) || key.contains("subslice")) {
             return None;
         }
-        let of_job = match pod.role {
-            Role::Job(entry) => entry.template().metadata().annotations().get(SLICE_TOPOLOGY),
-            _ => None,
-        };
+        let of_job = pod.jobs.and_then(|jobs| jobs.metadata().annotations().get(SLICE_TOPOLOGY));
         let only_listed =
             || listed_topologies(pod).next().filter(|first| listed_topologies(pod).all(|it| it == first.as_str()));
         let annotated = annotations.get(SLICE_TOPOLOGY).or(of_job).or(for_all);
@@ -98,20 +94,19 @@ fn slices(workload: &Workload, report: &mut Report) {
         *pods = pods.saturating_add(slice.pod.count.asked);
     }
     for slice @ &Slice { topology, chips, chips_per_pod, .. } in &slices {
-        let (field, hosts, unit, keys) = match slice.pod.role {
-            Role::Worker(worker) => {
-                (worker.num_of_hosts(), worker.num_of_hosts().or(1).max(1), "replica", "numOfHosts")
-            }
-            Role::Job(entry) => {
+        let (field, hosts, unit, keys) = match (slice.pod.ray_worker(), slice.pod.jobs) {
+            (Some(worker), _) => (worker.num_of_hosts(), worker.num_of_hosts().or(1).max(1), "replica", "numOfHosts"),
+            (_, Some(jobs)) => {
                 // Each Pod may be a whole slice; and Jobs that are not kept apart may share one.
-                let is_shared = placement.webhook_topology(entry).is_none() && slice.is_filled_by(pods_in[topology]);
+                let is_shared =
+                    placement.webhook_topology(jobs.entry).is_none() && slice.is_filled_by(pods_in[topology]);
                 if slice.is_filled_by(1) || is_shared {
                     continue;
                 }
-                let hosts = slice.pod.count.asked / entry.replicas().or(1).max(1);
-                (entry.template().spec().parallelism(), hosts, "Job", "parallelism and completions")
+                let hosts = slice.pod.count.asked / jobs.count.max(1);
+                (jobs.spec().parallelism(), hosts, "Job", "parallelism and completions")
             }
-            Role::Head(_) | Role::Submitter => continue,
+            (None, None) => continue,
         };
         if slice.is_filled_by(hosts) {
             continue;

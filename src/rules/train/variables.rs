@@ -29,7 +29,7 @@ fn order(pod: &PodGroup, report: &mut Report) {
             // One that extends itself, as PATH may, cannot be mended by moving it.
             earlier.insert(variable.name().as_str());
             let is_late = |name: &&str| {
-                !earlier.contains(name) && (all.contains(name) || (*name == INDEX && matches!(pod.role, Role::Job(_))))
+                !earlier.contains(name) && (all.contains(name) || (*name == INDEX && pod.role == Role::Job))
             };
             let Some(name) = references(variable.value().as_str()).find(is_late) else { continue };
             let hint = if all.contains(&name) {

@@ -14,7 +14,7 @@ pub use words::Damage;
 
 use super::environment::Environment;
 use super::expansion::{UNKNOWN, expand};
-use super::ray::{Group, StartCommand};
+use super::ray::StartCommand;
 use super::{PodGroup, Role, Workload};
 use crate::facts::Target;
 use crate::model::kinds::Container;
@@ -83,7 +83,7 @@ impl Setting<'_> {
 impl<'a> RayStart<'a> {
     /// `None` unless `pod` is the head or a worker group, and runs a `ray start` that can be seen.
     pub fn of(workload: &Workload<'a>, pod: &PodGroup<'a>, target: &Target) -> Option<Self> {
-        let (cluster, group) = (workload.ray_cluster.as_ref()?, Group::of(pod.role)?);
+        let (cluster, group) = (workload.ray_cluster.as_ref()?, pod.ray?);
         let reader = Reader::of(workload, pod)?;
         let launch = Launch::of(&reader)?;
         let release = cluster.release(&group);
@@ -145,7 +145,7 @@ impl<'a> RayStart<'a> {
 /// The Ray that the head runs. It is in doubt if the head's own command may install another.
 pub fn head_release(workload: &Workload<'_>) -> RayRelease {
     let Some(cluster) = &workload.ray_cluster else { return RayRelease::Unknown };
-    let head = workload.groups.iter().find(|pod| matches!(pod.role, Role::Head(_)));
+    let head = workload.groups.iter().find(|pod| pod.role == Role::Head);
     let reader = head.and_then(|head| Reader::of(workload, head));
     let is_of_image =
         reader.is_some_and(|reader| Launch::of(&reader).is_some_and(|launch| reader.runs_ray_of_image(&launch)));
@@ -165,7 +165,7 @@ struct Reader<'a, 'w> {
 
 impl<'a, 'w> Reader<'a, 'w> {
     fn of(workload: &'w Workload<'a>, pod: &'w PodGroup<'a>) -> Option<Self> {
-        let group = Group::of(pod.role)?;
+        let group = pod.ray?;
         let (ray, kind) = (group.ray?, workload.ray_cluster.as_ref()?.start_command(&group));
         Some(Self { workload, pod, ray, kind, shell: &workload.shell, environment: OnceCell::new() })
     }

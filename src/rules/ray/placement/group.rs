@@ -2,9 +2,10 @@
 
 use super::Demand;
 use crate::facts::Target;
-use crate::workload::ray::{Cluster, Group};
+use crate::workload::devices::is_gpu;
+use crate::workload::ray::Cluster;
 use crate::workload::ray_resources::NodeResources;
-use crate::workload::{PodGroup, Role, Workload};
+use crate::workload::{PodGroup, Workload};
 
 /// Less than the step that Ray counts in, and more than what sums of fractions are off by.
 pub const ROUNDING: f64 = 1e-6;
@@ -23,9 +24,9 @@ pub struct NodeGroup<'a> {
 
 impl<'a> NodeGroup<'a> {
     pub fn of(workload: &Workload<'a>, cluster: &Cluster<'a>, pods: &PodGroup<'a>, target: &Target) -> Option<Self> {
-        let group = Group::of(pods.role)?;
-        let is_suspended = matches!(pods.role, Role::Worker(worker) if worker.suspend().is_true());
-        let is_other_device = |name: &str| name.contains('/') && !name.ends_with("/gpu") && !name.contains("/mig-");
+        let group = pods.ray?;
+        let is_suspended = pods.ray_worker().is_some_and(|worker| worker.suspend().is_true());
+        let is_other_device = |name: &str| name.contains('/') && !is_gpu(name);
         let declared = || NodeResources::declared(&group, cluster.release(&cluster.head));
         Some(Self {
             name: pods.name,

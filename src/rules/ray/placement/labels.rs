@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::rules::prelude::*;
-use crate::workload::ray::Group;
 use crate::workload::ray_start::RayStart;
 
 /// Each key and value that some node is given.
@@ -14,7 +13,7 @@ impl NodeLabels {
     pub fn of(workload: &Workload<'_>, target: &Target) -> Option<Self> {
         let mut labels = BTreeSet::new();
         for pods in workload.groups.iter().filter(|pods| pods.count.most > 0) {
-            let Some(group) = Group::of(pods.role) else { continue };
+            let Some(group) = pods.ray else { continue };
             let is_overridden = group.ray?.env().iter().any(|variable| variable.name() == "RAY_OVERRIDE_LABELS");
             let start =
                 RayStart::of(workload, pods, target).filter(|start| start.lacks("labels-file") && !is_overridden)?;

@@ -73,7 +73,7 @@ rule! {
 
 fn proxy_location(config: &ServeConfig, report: &mut Report) {
     let Some(location) = config.setting("proxy_location") else { return };
-    let workers = config.workload.groups.iter().filter(|group| matches!(group.role, Role::Worker(_)));
+    let workers = config.workload.groups.iter().filter(|group| group.role == Role::Worker);
     let (own_probe, default_probe): (Vec<_>, Vec<_>) = workers
         .filter(|group| group.count.most > 0)
         .partition(|group| group.spec.containers().first().is_none_or(|ray| ray.readiness_probe().is_set()));

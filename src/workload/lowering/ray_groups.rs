@@ -2,59 +2,73 @@
 
 use std::collections::BTreeSet;
 
-use super::group::{Dependency, PodContainer, PodCount, PodGroup, Role};
-use super::ray::{AUTOSCALER, CLUSTER_KEY, COLLECTOR, Cluster, Group, Job, Mode, SUBMITTER, WAIT_FOR_GCS, mount_at};
-use super::size::{Phase, Size, cpu_and_memory};
 use crate::facts::Target;
 use crate::model::Field;
+use crate::model::kinds::WorkerGroupSpec;
 use crate::model::release::kuberay;
+use crate::workload::ray::{
+    AUTOSCALER, CLUSTER_KEY, COLLECTOR, Cluster, Group, Job, Replicas, SUBMITTER, WAIT_FOR_GCS, mount_at,
+};
+use crate::workload::size::{Phase, Size, cpu_and_memory};
+use crate::workload::{Dependency, PodContainer, PodGroup, Role};
 
 const HEAD: &str = "head";
 const WAIT_FOR_TLS: &str = "wait-for-tls-ip-san";
 
-pub(super) fn groups<'a>(cluster: Option<&Cluster<'a>>, job: Option<Job<'a>>, target: &Target) -> Vec<PodGroup<'a>> {
-    let mut groups = Vec::new();
-    if let Some(cluster) = cluster.filter(|cluster| cluster.is_created) {
-        let head = Role::Head(cluster.spec.head_group_spec());
-        groups.push(node_group(cluster, &cluster.head, HEAD, head, PodCount::exactly(1), target));
-        groups.extend(cluster.spec.worker_group_specs().iter().map(|worker| {
-            let (name, count) = (worker.group_name().as_str(), cluster.worker_pods(worker));
-            node_group(cluster, &Group::worker(worker), name, Role::Worker(worker), count, target)
-        }));
-    }
-    groups.extend(job.filter(|job| job.mode == Some(Mode::K8sJob)).map(submitter_group));
+/// The head, then the workers.
+pub(super) fn of_cluster<'a>(cluster: &Cluster<'a>, target: &Target) -> Vec<PodGroup<'a>> {
+    let mut groups = vec![node_group(cluster, &cluster.head, HEAD, cluster.spec.head_group_spec(), target)];
+    groups.extend(cluster.spec.worker_group_specs().iter().map(|worker| worker_group(cluster, worker, target)));
     groups
+}
+
+fn worker_group<'a>(cluster: &Cluster<'a>, worker: WorkerGroupSpec<'a>, target: &Target) -> PodGroup<'a> {
+    let bounds = Replicas::of(worker);
+    let count_field = if cluster.autoscaling {
+        worker.max_replicas()
+    } else if worker.replicas().or(0) < bounds.min {
+        worker.min_replicas()
+    } else {
+        worker.replicas()
+    };
+    PodGroup {
+        count: cluster.worker_pods(worker),
+        count_field: Some(count_field),
+        is_unbounded: cluster.autoscaling && bounds.max >= i32::MAX.into(),
+        ..node_group(cluster, &Group::worker(worker), worker.group_name().as_str(), worker, target)
+    }
 }
 
 fn node_group<'a>(
     cluster: &Cluster<'a>,
     group: &Group<'a>,
     name: &'a str,
-    role: Role<'a>,
-    count: PodCount,
+    entry: impl Field<'a>,
     target: &Target,
 ) -> PodGroup<'a> {
+    let role = if group.is_head { Role::Head } else { Role::Worker };
     let hosts_submitter = group.is_head && cluster.hosts_submitter;
     PodGroup {
+        ray: Some(*group),
         added_volumes: added_volumes(cluster, group, target),
         overwritten_labels: overwritten_labels(cluster, group),
         restart_policy_overwritten: hosts_submitter || (cluster.autoscaling && cluster.asks_for_v2),
         image_defaulted: inherits_image(cluster, group),
-        ..PodGroup::new(name, role, count, group.template, &added_containers(cluster, group))
+        ..PodGroup::new(name, role, entry, group.template, &added_containers(cluster, group))
     }
 }
 
-fn submitter_group(job: Job<'_>) -> PodGroup<'_> {
+pub(super) fn submitter_group(job: Job<'_>) -> PodGroup<'_> {
     let template = job.spec.submitter_pod_template();
     let built_in = (!template.is_set()).then(submitter);
     let uses_tls = job.spec.ray_cluster_spec().tls_options().enabled().is_true();
     let head = Dependency { group: HEAD, until_complete: false };
     PodGroup {
-        waits_for: (!job.selects_cluster).then_some(head).into_iter().collect(),
-        added_volumes: uses_tls.then_some("ray-tls").into_iter().collect(),
+        waits_for: if job.selects_cluster { Vec::new() } else { vec![head] },
+        added_volumes: if uses_tls { vec!["ray-tls"] } else { Vec::new() },
         // `rayjob/submitter-invalid` asks more of it than the Pod rules do.
         restart_policy_overwritten: true,
-        ..PodGroup::new("submitter", Role::Submitter, PodCount::exactly(1), template, built_in.as_slice())
+        ..PodGroup::new("submitter", Role::Submitter, template, template, built_in.as_slice())
     }
 }
 

@@ -1,0 +1,51 @@
+//! From the spec of each kind to the description that all kinds share. One module a kind.
+
+mod jobset;
+mod ray_cluster;
+mod ray_cron_job;
+mod ray_groups;
+mod ray_job;
+mod ray_service;
+
+use std::time::Duration;
+
+use super::{PodGroup, ray};
+use crate::facts::Target;
+use crate::model::kinds::ObjectMeta;
+use crate::model::{Field, Kind, Node};
+
+/// What a lowering reads besides the spec.
+#[derive(Clone, Copy)]
+pub(super) struct Context<'c, 'a> {
+    pub kind: Kind,
+    pub metadata: ObjectMeta<'a>,
+    pub name: &'c str,
+    pub target: &'c Target,
+}
+
+/// The fields of a [`Workload`](super::Workload) that each kind spells in its own way.
+pub(super) struct Lowered<'a> {
+    pub groups: Vec<PodGroup<'a>>,
+    pub is_suspended: bool,
+    pub is_managed_elsewhere: bool,
+    pub is_template: bool,
+    pub deadline: Option<Duration>,
+    pub ray_job: Option<ray::Job<'a>>,
+    pub ray_cluster: Option<ray::Cluster<'a>>,
+}
+
+pub(super) fn lower<'a>(spec: Node<'a>, context: Context<'_, 'a>) -> Lowered<'a> {
+    match context.kind {
+        Kind::RayCluster => ray_cluster::lower(Field::view(spec), context),
+        Kind::RayJob => ray_job::lower(Field::view(spec), context),
+        Kind::RayService => ray_service::lower(Field::view(spec), context),
+        Kind::RayCronJob => ray_cron_job::lower(Field::view(spec), context),
+        Kind::JobSet => jobset::lower(Field::view(spec)),
+    }
+}
+
+/// The total time of a first attempt and its `retries`, if each attempt may take `seconds`.
+fn time_of_all_attempts(seconds: i64, retries: i64) -> Duration {
+    let attempts = retries.max(0) + 1;
+    Duration::from_secs(seconds.max(0).saturating_mul(attempts).unsigned_abs())
+}
