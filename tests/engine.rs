@@ -8,6 +8,7 @@ mod engine {
     mod config;
     mod conformance;
     mod defaults;
+    mod grading;
     mod growth;
     mod jobset;
     mod json;

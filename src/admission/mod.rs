@@ -13,6 +13,8 @@ pub use request::{BadReview, Operation};
 pub use route::{Phase, Route};
 pub use summary::{About, Outcome, Summary};
 
+use jiff::Timestamp;
+
 use crate::engine::{Engine, Request, Verdict};
 use request::Review;
 use response::Response;
@@ -30,8 +32,8 @@ pub fn answer(engine: &Engine, route: Route, body: &[u8]) -> Result<Answer, BadR
         None => (Vec::new(), Verdict::default()),
         Some(object) => {
             let namespace = Some(&*review.namespace).filter(|namespace| !namespace.is_empty());
-            let request =
-                Request { kind: route.kind, namespace, object, old: review.old_object.as_ref(), user: review.user() };
+            let creation = Request::create(route.kind, object, Timestamp::now());
+            let request = Request { namespace, old: review.old_object.as_ref(), user: review.user(), ..creation };
             match route.phase {
                 Phase::Validate => (Vec::new(), engine.validate(&request)),
                 Phase::Mutate => {

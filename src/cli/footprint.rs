@@ -6,7 +6,7 @@ use super::inputs::{self, InputArgs};
 use super::judging::JudgingArgs;
 use super::print;
 
-use crate::manifest::{self, Item, Judge, Manifest, StoredObjects};
+use crate::manifest::{self, Item, Judge, Manifest};
 use crate::model::Document;
 use crate::report::footprint::{self, Entry};
 use crate::report::{Format, Object, Results, inert};
@@ -41,7 +41,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let project = args.judging.project()?;
     let namespace = project.namespace(args.namespace.as_deref());
     let selection = args.inputs.selection(&project, namespace.as_deref())?;
-    let judge = Judge { engine: &project.engine, namespace: namespace.as_deref(), stored: StoredObjects::default() };
+    let judge = Judge::new(&project.engine, namespace.as_deref());
 
     let (mut entries, mut unmeasured) = (Vec::new(), Results::default());
     for input in args.inputs.paths.iter().flat_map(|path| selection.inputs(path)) {

@@ -1,12 +1,13 @@
 //! Judging the workloads that a cluster already holds.
 
 use futures::TryStreamExt;
+use jiff::Timestamp;
 use kube::Client;
 use serde_json::Value;
 
 use super::client::status_code;
 use super::knowledge::resource::Resource;
-use crate::engine::{Engine, Verdict};
+use crate::engine::{Engine, Stage, Submission, Verdict};
 use crate::model::Kind;
 
 /// One stored object, and what would be said if it were created now.
@@ -27,6 +28,7 @@ pub async fn judge_all(
     namespace: Option<&str>,
     mut each: impl FnMut(Judged<'_>),
 ) -> kube::Result<bool> {
+    let creation = Submission::create(kind, Timestamp::now());
     let mut pages = Resource::from(kind).pages(client, namespace);
     loop {
         let page = match pages.try_next().await {
@@ -38,7 +40,7 @@ pub async fn judge_all(
         let beyond = page.remaining.and_then(|count| usize::try_from(count).ok()).unwrap_or(0);
         for (stored, left) in page.objects.iter().zip((0..page.objects.len()).rev()) {
             let mut object: Value = serde_json::from_str(stored.json()).map_err(kube::Error::SerdeError)?;
-            let verdict = engine.admit(kind, None, &mut object, None);
+            let verdict = engine.run(Stage::WEBHOOKS, &creation, &mut object);
             each(Judged { namespace: stored.namespace(), name: stored.name(), verdict, remaining: beyond + left });
         }
     }

@@ -8,7 +8,7 @@ use crate::workload::Workload;
 /// As Kueue's manifests and its chart name it.
 const KUEUE: &str = "system:serviceaccount:kueue-system:kueue-controller-manager";
 
-/// Whether the writer is one whom no policy holds. Nothing that the object says of itself counts here.
+/// Whether the requesting user is exempt from site policies. Nothing that the object says of itself counts here.
 pub(super) fn is_by_controller(engine: &Engine, request: &Request<'_>) -> bool {
     let Some(user) = request.user else { return false };
     let is_listed = match engine.config.controllers() {
@@ -18,10 +18,10 @@ pub(super) fn is_by_controller(engine: &Engine, request: &Request<'_>) -> bool {
     is_listed || user == KUEUE
 }
 
-/// Whether this looks like such a write, and so must pass the built-in rules however they are configured.
-pub(super) fn must_pass(workload: &Workload<'_>) -> bool {
+/// Whether the write looks like an operator's or the autoscaler's. The built-in rules only warn about such a write.
+pub(super) fn looks_like_controller_write(workload: &Workload<'_>) -> bool {
     if workload.old::<Opaque>().is_none() {
-        // Its parent was admitted, if only with the problems that it already had, or before anteroom was installed.
+        // The parent is stored already, so denying its child would only leave it stuck.
         return matches!(
             (workload.parent(), workload.kind),
             (Some(Kind::RayJob | Kind::RayService), Kind::RayCluster) | (Some(Kind::RayCronJob), Kind::RayJob)

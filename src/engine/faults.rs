@@ -24,20 +24,28 @@ rule! {
     pub static INTERNAL_ERROR = Warn "anteroom/internal-error",
 }
 
-/// Runs `judge`. If it panics, its result gives way to a warning.
-pub(super) fn contain<T>(kind: Kind, judge: impl FnOnce() -> T) -> Result<T, Verdict> {
-    // Nothing that `judge` can change outlives it, so a panic leaves no state behind.
+/// A failure of anteroom's own, as the warning that says so.
+pub(super) struct Fault(pub Box<Finding>);
+
+impl From<Fault> for Verdict {
+    fn from(Fault(warning): Fault) -> Self {
+        Self { findings: vec![*warning], faulted: true, ..Self::default() }
+    }
+}
+
+pub(super) fn catch_panic<T>(kind: Kind, judge: impl FnOnce() -> T) -> Result<T, Fault> {
+    // Nothing that `judge` can change outlives it, so a panic leaves no broken state behind.
     catch_unwind(AssertUnwindSafe(judge)).map_err(|_| internal(kind, "a rule panicked"))
 }
 
-/// Like [`contain`], and the result also gives way if `judge` could not read the objects.
+/// Like [`catch_panic`], but it is also a fault if the objects are too large or `judge` meets a value of the wrong type.
 ///
-/// This is for validation alone. By then the API server has refused a user's wrong types, so what is left is anteroom's.
-pub(super) fn contain_reading<T>(request: &Request<'_>, judge: impl FnOnce() -> T) -> Result<T, Verdict> {
+/// Validation runs after the CRD's schema check, so a wrong type there is a bug in anteroom's model.
+pub(super) fn catch_unreadable<T>(request: &Request<'_>, judge: impl FnOnce() -> T) -> Result<T, Fault> {
     if request.is_truncated() {
         return Err(undecodable(request.kind, None, &format!("it holds more than {MAX_VALUES} values")));
     }
-    let result = contain(request.kind, judge)?;
+    let result = catch_panic(request.kind, judge)?;
     match request.documents().find_map(Document::mistyped) {
         None => Ok(result),
         Some(node) => {
@@ -47,20 +55,16 @@ pub(super) fn contain_reading<T>(request: &Request<'_>, judge: impl FnOnce() -> 
     }
 }
 
-fn undecodable(kind: Kind, field: Option<FieldPath>, reason: &str) -> Verdict {
+fn undecodable(kind: Kind, field: Option<FieldPath>, reason: &str) -> Fault {
     let message = format!("{reason}, so anteroom did not check this {kind}");
     let mut finding = Finding::about_object(&UNDECODABLE, message, "compare it with the CRD's schema");
     finding.field = field.unwrap_or(finding.field);
     tracing::error!(%kind, field = %finding.field, reason, "admitting an object that cannot be decoded");
-    faulted(finding)
+    Fault(Box::new(finding))
 }
 
-pub(super) fn internal(kind: Kind, reason: &str) -> Verdict {
+pub(super) fn internal(kind: Kind, reason: &str) -> Fault {
     tracing::error!(%kind, reason, "admitting an object unchecked after an internal error");
     let message = format!("{reason}, so anteroom did not check this {kind}");
-    faulted(Finding::about_object(&INTERNAL_ERROR, message, "please report this bug"))
-}
-
-fn faulted(finding: Finding) -> Verdict {
-    Verdict { findings: vec![finding], faulted: true, ..Verdict::default() }
+    Fault(Box::new(Finding::about_object(&INTERNAL_ERROR, message, "please report this bug")))
 }

@@ -1,54 +1,59 @@
-//! On UPDATE, a problem that the stored object already has is no reason to refuse the write.
+//! Finds out which findings of an update the stored object already has.
 
 use std::collections::HashMap;
 
-use crate::model::view::path::Identity;
-use crate::rules::{AS_STORED, Finding, MAX_FINDINGS, Severity};
+use crate::rules::{Finding, FindingKey, MAX_FINDINGS};
 
-/// Turns into warnings the denials that the old object had too, be it as a warning in the same words: a fault in a group
-/// without Pods is no newer once the group has some.
-pub(super) fn downgrade(findings: &mut [Finding], old: &[Finding]) {
-    let is_denial = |finding: &Finding| finding.severity == Severity::Deny;
-    let findings: Vec<_> = findings.iter_mut().filter(|finding| is_denial(finding)).collect();
-    if old.iter().filter(|finding| is_denial(finding)).count() == MAX_FINDINGS {
-        // What is new cannot be told, and the benefit of the doubt goes to the writer.
-        return findings.into_iter().for_each(mark_inherited);
+/// Sets `is_inherited` on those of `findings` that match one of `stored`. Each stored finding matches at most one.
+pub(super) fn mark(findings: &mut [Finding], stored: &[Finding]) {
+    let (stored_denials, stored_warnings): (Vec<_>, Vec<_>) = stored.iter().partition(|finding| finding.is_denial());
+    if stored_denials.len() == MAX_FINDINGS {
+        // The list was cut short, so any finding may be an old one. The write gets the benefit of the doubt.
+        for finding in findings {
+            finding.is_inherited = true;
+        }
+        return;
     }
-    let mut by_place: HashMap<(&str, &Identity), usize> = HashMap::new();
-    let mut by_wording: HashMap<Wording, usize> = HashMap::new();
-    let mut warned: HashMap<Wording, usize> = HashMap::new();
-    for finding in old {
-        if is_denial(finding) {
-            *by_place.entry((finding.rule.id, &finding.identity)).or_default() += 1;
-            *by_wording.entry(wording(finding)).or_default() += 1;
-        } else {
-            *warned.entry(wording(finding)).or_default() += 1;
+
+    // A stored warning covers a denial with the same key: a fault in a group without Pods only warns, and it is no
+    // newer once the group is scaled up.
+    let mut warnings = Counts::of(stored_warnings.iter().map(|finding| finding.key.clone()));
+    for finding in findings.iter_mut() {
+        finding.is_inherited = warnings.take(&finding.key);
+    }
+
+    // A stored denial covers one of the same rule at the same place, even if the wrong value has changed. List items
+    // without names all share one place, so equal keys are matched first. That leaves the denial on the new item.
+    let mut by_key = Counts::of(stored_denials.iter().map(|finding| finding.key.clone()));
+    let mut by_place = Counts::of(stored_denials.iter().map(|finding| finding.key.without_particulars()));
+    for finding in findings.iter_mut().filter(|finding| !finding.is_inherited) {
+        finding.is_inherited = by_key.take(&finding.key) && by_place.take(&finding.key.without_particulars());
+    }
+    for finding in findings.iter_mut().filter(|finding| !finding.is_inherited && finding.is_denial()) {
+        finding.is_inherited = by_place.take(&finding.key.without_particulars());
+    }
+}
+
+/// How many of each key are yet to be matched.
+struct Counts(HashMap<FindingKey, usize>);
+
+impl Counts {
+    fn of(keys: impl Iterator<Item = FindingKey>) -> Self {
+        let mut counts = HashMap::new();
+        for key in keys {
+            *counts.entry(key).or_default() += 1;
+        }
+        Self(counts)
+    }
+
+    /// Uses up one `key`. Returns false if none was left.
+    fn take(&mut self, key: &FindingKey) -> bool {
+        match self.0.get_mut(key) {
+            Some(count) if *count > 0 => {
+                *count -= 1;
+                true
+            }
+            _ => false,
         }
     }
-
-    // Items without names share an identity, so each old finding covers one new one. Those that read the same go
-    // first, which leaves the denial on the item that changed.
-    let mut is_old: Vec<_> = findings.iter().map(|finding| take(warned.get_mut(&wording(finding)))).collect();
-    for wording_must_match in [true, false] {
-        for (finding, is_old) in findings.iter().zip(&mut is_old).filter(|(_, is_old)| !**is_old) {
-            *is_old = (!wording_must_match || take(by_wording.get_mut(&wording(finding))))
-                && take(by_place.get_mut(&(finding.rule.id, &finding.identity)));
-        }
-    }
-    findings.into_iter().zip(is_old).filter(|(_, is_old)| *is_old).for_each(|(finding, _)| mark_inherited(finding));
-}
-
-type Wording<'f> = (&'f str, &'f Identity, &'f str);
-
-fn wording(finding: &Finding) -> Wording<'_> {
-    (finding.rule.id, &finding.identity, finding.message.as_str())
-}
-
-fn take(count: Option<&mut usize>) -> bool {
-    count.filter(|count| **count > 0).map(|count| *count -= 1).is_some()
-}
-
-fn mark_inherited(finding: &mut Finding) {
-    finding.severity = Severity::Warn;
-    finding.message.push_str(AS_STORED);
 }

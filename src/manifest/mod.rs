@@ -1,8 +1,7 @@
-//! Manifests in files: reading them, doing what the API server does around a webhook, and placing each finding.
+//! Manifests in files: finding and reading them, and placing each finding on its line.
 
-mod api_server;
-mod apply;
 pub mod fix;
+mod judge;
 mod location;
 mod objects;
 mod repository;
@@ -10,7 +9,7 @@ mod secrets;
 mod source;
 mod wrapper;
 
-pub use api_server::{Judge, Judged, StoredObjects};
+pub use judge::{Judge, Judged, StoredObjects};
 pub use location::{Excerpt, Located, Location};
 pub use objects::{Item, Manifest, items};
 pub use repository::{Exclusions, Input, Reason, Renderer, Selection, all_sources};

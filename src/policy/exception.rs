@@ -6,8 +6,8 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Deserializer};
 
 use crate::model::values::pattern::{Pattern, any_matches};
-use crate::model::wording::{escaped, quoted};
-use crate::rules::{Finding, Severity};
+use crate::model::wording::quoted;
+use crate::rules::{Finding, Waiver};
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -39,10 +39,8 @@ impl Exception {
             && self.namespaces.as_ref().is_none_or(|patterns| any_matches(patterns, namespace))
     }
 
-    pub fn apply(&self, finding: &mut Finding) {
-        let reason = self.reason.as_ref().map(|reason| format!(", {}", escaped(reason))).unwrap_or_default();
-        finding.severity = Severity::Warn;
-        finding.message += &format!(" (excepted until {}{reason})", self.until.date);
+    pub fn waiver(&self) -> Waiver {
+        Waiver::Exception { until: self.until.date, reason: self.reason.clone() }
     }
 }
 

@@ -169,7 +169,7 @@ fn level(severity: Severity) -> &'static str {
 /// All of a finding but its rule id, for formats that have one place for text.
 fn sentence(object: &Object, Located { finding, .. }: &Located) -> String {
     let origin = object.rendered_from.as_ref().map(|folder| format!(" (rendered from {folder})")).unwrap_or_default();
-    format!("{}{origin}: {}: {}; {}", object.title(), finding.field, finding.message, finding.hint)
+    format!("{}{origin}: {}: {}; {}", object.title(), finding.field, finding.statement(), finding.hint)
 }
 
 fn problem_sentence(problem: &Problem) -> String {

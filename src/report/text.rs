@@ -33,7 +33,7 @@ pub(super) fn write(report: &Results, out: &mut dyn Write) -> io::Result<()> {
 fn finding(object: &Object, Located { finding, location, .. }: &Located) -> Group<'static> {
     let level = if finding.severity == Severity::Deny { Level::ERROR } else { Level::WARNING };
     let subject = inert(&format!("{}: {}", object.title(), finding.field));
-    let mut group = Group::with_title(level.primary_title(inert(&finding.message)).id(finding.rule.id));
+    let mut group = Group::with_title(level.primary_title(inert(&finding.statement())).id(finding.rule.id));
     group = match object.file.as_deref().zip(location.as_ref()) {
         Some((file, location)) => {
             let alias =

@@ -26,9 +26,9 @@ pub mod schema;
 pub mod seen;
 pub mod train;
 
-pub use finding::Finding;
+pub use finding::{Certainty, Finding, FindingKey, RelatedField, Waiver};
 pub use fix::{Edit, Fix, Hint, Safety};
-pub use report::{AS_STORED, Exemptions, MAX_FINDINGS, Report};
+pub use report::{Exemptions, MAX_FINDINGS, Report};
 pub(crate) use rule::rule;
 pub use rule::{Rule, SITE_PREFIX, Severity, Since};
 
@@ -41,7 +41,7 @@ pub(crate) mod prelude {
     pub(crate) use super::fix::*;
     pub(crate) use super::registry::subject;
     pub(crate) use super::seen::Seen;
-    pub(crate) use super::{Report, rule};
+    pub(crate) use super::{Certainty, Report, rule};
     pub(crate) use crate::facts::{Facts, Gate, Target};
     pub(crate) use crate::model::wording::*;
     pub(crate) use crate::model::*;

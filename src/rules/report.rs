@@ -5,7 +5,7 @@ use std::ops::{Range, RangeBounds};
 
 use super::fix::{Fixable, respell_value};
 use super::registry::Subject;
-use super::{Edit, Finding, Fix, Hint, Rule, Severity, placeholder};
+use super::{Certainty, Edit, Finding, FindingKey, Fix, Hint, Rule, Severity, placeholder};
 use crate::facts::{Facts, Target};
 use crate::model::document::Value;
 use crate::model::view::path::Identity;
@@ -13,14 +13,13 @@ use crate::model::wording::{one_line, quoted};
 use crate::model::{Field, FieldPath, Format, Kind, Node, Text, Version};
 use crate::yaml::Span;
 
-/// Of each severity, so that warnings never crowd out a denial. It bounds the memory that one review can take.
+/// A report keeps this many denials and as many warnings, so that warnings never crowd out a denial. It bounds the
+/// memory that one review can take.
 pub const MAX_FINDINGS: usize = 5_000;
-/// Ends the message of a denial that is only a warning, since the write does not bring the problem in.
-pub const AS_STORED: &str = " (as in the stored object)";
 const MAX_MESSAGE: usize = 600;
 
-/// The severity that the configuration gives to a rule's finding, or `None` if the rule is off.
-pub type Grade<'a> = dyn Fn(&Rule, Severity) -> Option<Severity> + 'a;
+/// Gives the severity that a new finding starts with, or `None` if its rule is off.
+pub type InitialSeverity<'a> = dyn Fn(&Rule, Certainty) -> Option<Severity> + 'a;
 
 /// Collects findings, and tells checks what they are judging against.
 ///
@@ -31,15 +30,27 @@ pub struct Report<'a> {
     kind: Kind,
     target: &'a Target,
     facts: &'a Facts,
-    grade: &'a Grade<'a>,
+    initial_severity: &'a InitialSeverity<'a>,
+    /// The rule whose check is running.
     rule: Option<&'static Rule>,
-    is_lenient: bool,
+    /// The most certain that a finding of the running check can be.
+    certainty: Certainty,
     exemptions: Exemptions,
     findings: Vec<Finding>,
     denials: usize,
 }
 
-/// Fields whose findings, and those of all that is under them, count for less.
+/// What a check says of one field.
+struct Draft<'d> {
+    node: Node<'d>,
+    certainty: Certainty,
+    is_inherited: bool,
+    message: &'d dyn Display,
+    hint: &'d dyn Display,
+    fix: Option<&'d Fix>,
+}
+
+/// Fields whose findings are never certain, or are dropped. Each covers everything inside it.
 #[derive(Default)]
 pub struct Exemptions {
     only_warned: Vec<Range<u32>>,
@@ -63,17 +74,17 @@ impl<'a> Report<'a> {
             kind,
             target,
             facts,
-            grade: &|_, severity| Some(severity),
+            initial_severity: &|rule, certainty| Some(certainty.default_severity(rule)),
             rule: None,
-            is_lenient: false,
+            certainty: Certainty::Certain,
             exemptions: Exemptions::default(),
             findings: Vec::new(),
             denials: 0,
         }
     }
 
-    pub fn graded_by(self, grade: &'a Grade<'a>) -> Self {
-        Self { grade, ..self }
+    pub fn graded_by(self, initial_severity: &'a InitialSeverity<'a>) -> Self {
+        Self { initial_severity, ..self }
     }
 
     pub fn target(&self) -> &'a Target {
@@ -98,33 +109,26 @@ impl<'a> Report<'a> {
         self.rule = outer;
     }
 
-    /// A finding at the rule's own severity.
+    /// A finding that is certain. It has the rule's own severity.
     pub fn problem<'d>(&mut self, field: impl Field<'d>, message: impl Display, hint: impl Hint) {
-        self.add(Severity::Deny, field.node(), &message, hint.wording(), hint.attached_fix().cloned());
+        self.add(Draft::new(field.node(), Certainty::Certain, &message, &hint));
     }
 
-    /// A finding that is likely but not certain, so a warning whatever the rule's severity.
+    /// A finding that is likely but not certain. It is a warning whatever the rule's severity.
     pub fn warning<'d>(&mut self, field: impl Field<'d>, message: impl Display, hint: impl Hint) {
-        self.add(Severity::Warn, field.node(), &message, hint.wording(), hint.attached_fix().cloned());
+        self.add(Draft::new(field.node(), Certainty::Likely, &message, &hint));
     }
 
     /// A [`problem`](Self::problem) if it is `certain`, or else a [`warning`](Self::warning).
     pub fn problem_if<'d>(&mut self, certain: bool, field: impl Field<'d>, message: impl Display, hint: impl Hint) {
-        self.add(
-            if certain { Severity::Deny } else { Severity::Warn },
-            field.node(),
-            &message,
-            hint.wording(),
-            hint.attached_fix().cloned(),
-        );
+        let certainty = if certain { Certainty::Certain } else { Certainty::Likely };
+        self.add(Draft::new(field.node(), certainty, &message, &hint));
     }
 
-    /// What would be a problem if the stored object did not have it too. No configuration makes a denial of it.
-    pub fn inherited<'d>(&mut self, field: impl Field<'d>, message: impl Display, hint: impl Display) {
-        let rule = self.rule.expect("findings are made under a rule");
-        if (self.grade)(rule, Severity::Warn).is_some() {
-            self.keep(rule, Severity::Warn, field.node(), &format_args!("{message}{AS_STORED}"), &hint, None);
-        }
+    /// A [`problem`](Self::problem) that the check has seen in the stored object too. This is for policies, which
+    /// compare the two objects themselves; the engine does that for the built-in rules.
+    pub fn inherited<'d>(&mut self, field: impl Field<'d>, message: impl Display, hint: impl Hint) {
+        self.add(Draft { is_inherited: true, ..Draft::new(field.node(), Certainty::Certain, &message, &hint) });
     }
 
     /// A [`problem_if`](Self::problem_if) at a `span` of the YAML that `field` holds.
@@ -170,11 +174,14 @@ impl<'a> Report<'a> {
         false
     }
 
-    /// Runs `check`, whose findings are all warnings.
-    pub fn leniently(&mut self, check: impl FnOnce(&mut Self)) {
-        let outer = std::mem::replace(&mut self.is_lenient, true);
+    /// Runs `check`, whose findings are no more certain than `certainty`.
+    pub fn at_most(&mut self, certainty: Certainty, check: impl FnOnce(&mut Self)) {
+        let outer = self.certainty;
+        if outer == Certainty::Certain {
+            self.certainty = certainty;
+        }
         check(self);
-        self.is_lenient = outer;
+        self.certainty = outer;
     }
 
     /// Runs `check` with `exemptions`, which touch no finding from outside it.
@@ -192,70 +199,88 @@ impl<'a> Report<'a> {
     }
 
     #[cold]
-    fn add(&mut self, at_most: Severity, node: Node<'_>, message: &dyn Display, hint: &dyn Display, fix: Option<Fix>) {
+    fn add(&mut self, draft: Draft<'_>) {
         let rule = self.rule.expect("findings are made under a rule");
-        let Some(severity) = self.severity_for_target(rule) else { return };
-        let order = node.extent().start;
-        let is_under = |extents: &[Range<u32>]| extents.iter().any(|extent| extent.contains(&order));
-        if is_under(&self.exemptions.ignored) {
+        let node = draft.node;
+        if !self.applies_to_release(rule) || contains(&self.exemptions.ignored, node) {
             return;
         }
-        let only_warns = self.is_lenient || is_under(&self.exemptions.only_warned);
-        let severity = if only_warns { Severity::Warn } else { severity.min(at_most) };
-        let operator = self.kind.operator();
-        let may_differ = severity == Severity::Deny && rule.depends_on_operator() && self.target.is_unknown(operator);
-        let (oldest, newest) = (operator.oldest(), operator.newest());
-        let hedged = format_args!("{message} (as of {operator} {oldest} to {newest}; this one may differ)");
-        let (severity, message) =
-            if may_differ { (Severity::Warn, &hedged as &dyn Display) } else { (severity, message) };
-        if let Some(severity) = (self.grade)(rule, severity) {
-            self.keep(rule, severity, node, message, hint, fix);
+        let certainty = self.certainty_of(rule, &draft);
+        let Some(severity) = (self.initial_severity)(rule, certainty) else { return };
+        if !self.take_room(severity == Severity::Deny && !draft.is_inherited) {
+            return;
         }
-    }
 
-    fn keep(
-        &mut self,
-        rule: &'static Rule,
-        severity: Severity,
-        node: Node<'_>,
-        message: &dyn Display,
-        hint: &dyn Display,
-        fix: Option<Fix>,
-    ) {
-        let so_far = if severity == Severity::Deny { self.denials } else { self.findings.len() - self.denials };
-        if so_far == MAX_FINDINGS {
-            return;
-        }
-        self.denials += usize::from(severity == Severity::Deny);
-        let line = |text: &dyn Display| one_line(&text.to_string(), MAX_MESSAGE).to_string();
-        let message = line(message);
-        // A site's policy keeps the administrator's words.
-        let (hint, fix) = match placeholder::hint(node, &message).filter(|_| !rule.is_of_site()) {
-            Some(not_substituted) => (not_substituted.to_owned(), None),
-            None => (line(hint), fix),
+        let message = one_line(&draft.message.to_string(), MAX_MESSAGE).to_string();
+        let (hint, fix) = match placeholder::hint(node, &message) {
+            // A site's policy keeps the administrator's hint.
+            Some(not_substituted) if !rule.is_of_site() => (not_substituted.to_owned(), None),
+            _ => (one_line(&draft.hint.to_string(), MAX_MESSAGE).to_string(), draft.fix.cloned()),
         };
         self.findings.push(Finding {
             rule,
+            certainty,
             severity,
+            waiver: None,
+            is_inherited: draft.is_inherited,
             field: FieldPath::of(node, self.kind.schema()),
             within: None,
+            related: None,
+            key: FindingKey::new(rule, Identity::of(node, self.kind.schema()), &message),
             message,
             hint,
             fix,
-            identity: Identity::of(node, self.kind.schema()),
             order: node.extent().start,
         });
     }
 
-    /// `None` if the operator is too old to have the rule.
-    fn severity_for_target(&self, rule: &Rule) -> Option<Severity> {
-        let in_doubt = match rule.since {
-            Some(since) if !self.target.has(since.release) => return since.warn_before.then_some(Severity::Warn),
-            // An operator that predates a plain `since` rule lacks its field, too, which is then never seen here.
-            Some(since) => since.warn_before && self.target.doubts_version(since.release.operator),
-            None => false,
-        };
-        let in_doubt = in_doubt || rule.gate.is_some_and(|gate| self.target.doubts_gate(gate));
-        Some(if in_doubt { Severity::Warn } else { rule.severity })
+    /// Counts one more denial or warning, unless there are [`MAX_FINDINGS`] of those already.
+    fn take_room(&mut self, is_denial: bool) -> bool {
+        let kept = if is_denial { self.denials } else { self.findings.len() - self.denials };
+        if kept == MAX_FINDINGS {
+            return false;
+        }
+        self.denials += usize::from(is_denial);
+        true
     }
+
+    /// False if the operator is too old for the rule to mean anything.
+    fn applies_to_release(&self, rule: &Rule) -> bool {
+        rule.since.is_none_or(|since| since.warn_before || self.target.has(since.release))
+    }
+
+    /// How certain the check is, less what is in doubt about the field and about the cluster.
+    fn certainty_of(&self, rule: &Rule, draft: &Draft<'_>) -> Certainty {
+        let operator = self.kind.operator();
+        if draft.certainty != Certainty::Certain {
+            draft.certainty
+        } else if contains(&self.exemptions.only_warned, draft.node) || self.operator_may_accept(rule) {
+            Certainty::Likely
+        } else if self.certainty != Certainty::Certain {
+            self.certainty
+        } else if rule.severity == Severity::Deny && rule.depends_on_operator() && self.target.is_unknown(operator) {
+            Certainty::OnKnownReleases(operator)
+        } else {
+            Certainty::Certain
+        }
+    }
+
+    /// Whether the operator's release or one of its gates may let through what `rule` denies.
+    fn operator_may_accept(&self, rule: &Rule) -> bool {
+        let may_be_older = rule.since.is_some_and(|since| {
+            since.warn_before && (!self.target.has(since.release) || self.target.doubts_version(since.release.operator))
+        });
+        may_be_older || rule.gate.is_some_and(|gate| self.target.doubts_gate(gate))
+    }
+}
+
+impl<'d> Draft<'d> {
+    fn new(node: Node<'d>, certainty: Certainty, message: &'d dyn Display, hint: &'d impl Hint) -> Self {
+        Self { node, certainty, is_inherited: false, message, hint: hint.wording(), fix: hint.attached_fix() }
+    }
+}
+
+fn contains(extents: &[Range<u32>], node: Node<'_>) -> bool {
+    let position = node.extent().start;
+    extents.iter().any(|extent| extent.contains(&position))
 }

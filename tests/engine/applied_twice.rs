@@ -8,7 +8,7 @@ use anteroom::workload::LAST_APPLIED;
 use serde_json::{Value, json};
 
 use crate::engine::defaults::{SITE, patch};
-use crate::support::objects::{NOTHING, configured, edited, findings, kind_of, object, stored};
+use crate::support::objects::{NOTHING, configured, edited, findings, mutate, object, stored};
 
 const CHANGED: &str = "defaults: [{labels: {site: b}, nodeSelector: {zone: z}, imagePullSecrets: [{name: new}]}]";
 const RAY_POD: Place = Place::new(Kind::RayCluster, "spec.workerGroupSpecs[0].template.spec");
@@ -17,7 +17,7 @@ const OWN: &str = "{nodeSelector: {disk: ssd}, tolerations: [{key: own, operator
 /// `object` as it would be stored in place of `old`. A second call of the webhook must change nothing.
 pub fn updated(engine: &Engine, object: &Value, old: &Value) -> Value {
     let mut object = object.clone();
-    assert!(!engine.apply_defaults(kind_of(&object), None, &mut object, Some(old)).faulted);
+    assert!(!mutate(engine, &mut object, Some(old)).faulted);
     assert_eq!(patch(engine, &object, Some(old)), json!([]));
     object
 }

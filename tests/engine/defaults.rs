@@ -1,12 +1,12 @@
 //! The mutating webhook's patches.
 
 use anteroom::defaults::MAX_PATCH_BYTES;
-use anteroom::engine::{Engine, with_request};
+use anteroom::engine::Engine;
 use anteroom::model::Kind;
 use anteroom::rules::example::*;
 use serde_json::{Value, json};
 
-use crate::support::objects::{NOTHING, configured, edited, findings, kind_of, object, stored};
+use crate::support::objects::{NOTHING, configured, edited, findings, object, stored, submission};
 
 pub const SITE: &str = "
 defaults:
@@ -17,7 +17,7 @@ defaults:
 const WORKER_POD: &str = "/spec/replicatedJobs/1/template/spec/template";
 
 pub fn patch(engine: &Engine, object: &Value, old: Option<&Value>) -> Value {
-    json!(with_request(kind_of(object), None, object, old, |request| engine.mutate(request)).patch)
+    json!(submission(object, old).with_request(object, |request| engine.mutate(request)).patch)
 }
 
 fn team_engine() -> Engine {

@@ -1,12 +1,12 @@
 //! No number, type or flood of findings switches the rules off.
 
-use anteroom::engine::{Engine, with_request};
+use anteroom::engine::Engine;
 use anteroom::model::Kind;
 use anteroom::rules::MAX_FINDINGS;
 use anteroom::rules::example::*;
 use serde_json::{Value, json};
 
-use crate::support::objects::{NOTHING, configured, edited, findings, object};
+use crate::support::objects::{NOTHING, configured, edited, findings, object, submission};
 
 fn denials(engine: &Engine, new: &Value, old: Option<&Value>) -> Vec<String> {
     findings(engine, new, old).into_iter().filter(|line| line.starts_with("deny")).collect()
@@ -62,7 +62,7 @@ fn a_stored_cron_job_keeps_firing_once_a_rule_is_raised() {
 #[test]
 fn a_wrong_type_is_no_fault_of_anteroom_until_the_api_server_has_let_it_through() {
     let (engine, set) = (Engine::default(), object(REPLICATED_JOB, "replicas: two"));
-    with_request(Kind::JobSet, None, &set, None, |request| {
+    submission(&set, None).with_request(&set, |request| {
         let mutation = engine.mutate(request);
         assert!(mutation.patch.is_empty() && mutation.verdict.findings.is_empty() && !mutation.verdict.faulted);
         let verdict = engine.validate(request);

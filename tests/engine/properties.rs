@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use anteroom::engine::{Engine, with_request};
+use anteroom::engine::Engine;
 use anteroom::facts::{Gate, Gates};
 use anteroom::model::Kind;
 use anteroom::rules::example::healthy;
@@ -14,7 +14,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use crate::engine::applied_twice::updated;
-use crate::support::objects::{admit, configured, kind_of, stored};
+use crate::support::objects::{admit, configured, kind_of, mutate, stored, submission};
 
 const JOB_PODS: &str = "/spec/replicatedJobs/1/template/spec/template";
 const RAY_PODS: [&str; 2] = ["/spec/headGroupSpec/template", "/spec/workerGroupSpecs/0/template"];
@@ -138,9 +138,9 @@ proptest! {
     fn mutation_is_idempotent_and_keeps_unknown_fields(engine in engines(), mut object in objects(&Kind::ALL)) {
         add_unknown_fields(&mut object, false);
         let mut once = object.clone();
-        prop_assert!(!engine.apply_defaults(kind_of(&object), None, &mut once, None).faulted);
+        prop_assert!(!mutate(&engine, &mut once, None).faulted);
         prop_assert!(is_kept(&object, &once, true), "{once}");
-        let again = with_request(kind_of(&once), None, &once, None, |request| engine.mutate(request));
+        let again = submission(&once, None).with_request(&once, |request| engine.mutate(request));
         prop_assert_eq!(again.patch, []);
     }
 
@@ -161,7 +161,7 @@ proptest! {
     #[test]
     fn an_object_without_a_record_stays_as_it_is(engine in site_engines(), manifest in objects(&Kind::ALL)) {
         // The CRDs refuse a fractional quantity, so no stored object has one.
-        let again = with_request(kind_of(&manifest), None, &manifest, Some(&manifest), |request| engine.mutate(request));
+        let again = submission(&manifest, Some(&manifest)).with_request(&manifest, |request| engine.mutate(request));
         let quotes = |edit: &PatchOperation| matches!(edit, PatchOperation::Replace(_));
         prop_assert!(again.patch.iter().all(quotes), "{:?}", again.patch);
         if matches!(kind_of(&manifest), Kind::RayCluster | Kind::JobSet) {

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
+use anteroom::engine::Engine;
 use anteroom::engine::examples::judge;
-use anteroom::engine::{Engine, with_request};
 use anteroom::model::kinds::AnyObject;
 use anteroom::model::{Document, Field, Kind};
 use anteroom::rules::example::Example;
@@ -96,8 +96,10 @@ fn no_missing_part_makes_a_cluster_rule_give_up_on_the_object() {
         for pointer in pointers(&whole["spec"], Pointer::from_static("/spec")) {
             let mut object = whole.clone();
             object.pointer_mut(pointer.as_str()).unwrap().take();
-            let verdict = with_request(example.place.kind, None, &object, None, |request| engine.validate(request));
+            let verdict = submission(&object, None).with_request(&object, |request| engine.validate(request));
             assert!(!verdict.faulted, "{} without {pointer}: {:?}", rule.id, verdict.findings[0].field);
         }
     }
 }
+
+use crate::support::objects::submission;

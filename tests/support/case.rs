@@ -8,6 +8,8 @@ use anteroom::rules::Finding;
 use anteroom::rules::example::{Place, healthy, merge_at, parse};
 use serde_json::Value;
 
+use super::objects::{admit, mutate};
+
 /// A healthy object with edits, and what it is judged against.
 #[derive(Clone)]
 pub struct Case {
@@ -73,12 +75,12 @@ impl Case {
 
     /// Adds what the mutating webhook would add.
     pub fn defaulted(mut self) -> Self {
-        self.engine.apply_defaults(self.kind, None, &mut self.object, self.old.as_ref());
+        mutate(&self.engine, &mut self.object, self.old.as_ref());
         self
     }
 
     pub fn verdict(&self) -> Verdict {
-        self.engine.admit(self.kind, None, &mut self.object.clone(), self.old.as_ref())
+        admit(&self.engine, &self.object, self.old.as_ref())
     }
 
     pub fn findings(&self) -> Vec<Finding> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anteroom::engine::{Config, Engine, Verdict};
+use anteroom::engine::{Config, Engine, Stage, Submission, Verdict};
 use anteroom::model::Kind;
 use anteroom::rules::example::{Example, Place, healthy};
 use serde_json::Value;
@@ -27,12 +27,21 @@ pub fn configured(config: &str) -> Engine {
 /// `object` as it would be stored.
 pub fn stored(engine: &Engine, object: &Value) -> Value {
     let mut object = object.clone();
-    engine.apply_defaults(kind_of(&object), None, &mut object, None);
+    mutate(engine, &mut object, None);
     object
 }
 
 pub fn admit(engine: &Engine, object: &Value, old: Option<&Value>) -> Verdict {
-    engine.admit(kind_of(object), None, &mut object.clone(), old)
+    engine.run(Stage::WEBHOOKS, &submission(object, old), &mut object.clone())
+}
+
+/// Runs the mutating webhook, and applies its patch to `object`.
+pub fn mutate(engine: &Engine, object: &mut Value, old: Option<&Value>) -> Verdict {
+    engine.run(&[Stage::Mutation], &submission(object, old), object)
+}
+
+pub fn submission<'a>(object: &Value, old: Option<&'a Value>) -> Submission<'a> {
+    Submission { old, ..Submission::create(kind_of(object), jiff::Timestamp::now()) }
 }
 
 /// Each finding as `severity rule field`.

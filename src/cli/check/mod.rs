@@ -17,7 +17,7 @@ use super::connection::ConnectionArgs;
 use super::inputs::{self, InputArgs};
 use super::judging::JudgingArgs;
 use super::{print, runtime};
-use crate::manifest::{self, Input, Item, Judge, Selection, Source, StoredObjects};
+use crate::manifest::{self, Input, Item, Judge, Selection, Source};
 use crate::model::Kind;
 use crate::model::wording::alternatives;
 use crate::report::{self, Format, Object, Results, inert};
@@ -96,7 +96,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
         facts::assume(&read, namespace, &mut engine);
     }
-    let mut judge = Judge { engine: &engine, namespace: namespace.as_deref(), stored: StoredObjects::default() };
+    let mut judge = Judge::new(&engine, namespace.as_deref());
     if let Some(path) = &args.old {
         // Earlier manifests are often kept where git and the exclusions do not look.
         let selection = Selection { renderer: selection.renderer.clone(), ..Selection::default() };

@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 
 use super::outline::Outline;
 use super::{Config, InvalidConfig};
 use crate::defaults::TemplateDefaults;
-use crate::engine::Engine;
+use crate::engine::{Engine, Stage, Submission};
 use crate::model::Kind;
 use crate::model::view::path::Step;
 use crate::rules::Severity;
@@ -49,7 +50,8 @@ fn read<T: DeserializeOwned>(text: &str) -> Result<T, InvalidConfig> {
 fn refusal(entry: &TemplateDefaults) -> Option<String> {
     let defaults = vec![TemplateDefaults { namespaces: None, when_requests: None, ..entry.clone() }];
     let engine = Engine { config: Arc::new(Config { defaults, ..Config::default() }), ..Engine::default() };
-    let verdict = engine.admit(Kind::JobSet, None, &mut healthy(Kind::JobSet), None);
+    let creation = Submission::create(Kind::JobSet, Timestamp::UNIX_EPOCH);
+    let verdict = engine.run(Stage::WEBHOOKS, &creation, &mut healthy(Kind::JobSet));
     let mut finding = verdict.with_severity(Severity::Deny).next()?.clone();
     let pod_template =
         finding.field.0.iter().rposition(|step| matches!(step, Step::Field(key) if key == "template"))?;

@@ -54,7 +54,7 @@ impl WrapperKind {
         }
     }
 
-    const fn group(self) -> &'static str {
+    pub(super) const fn group(self) -> &'static str {
         if self.is_runtime() { "trainer.kubeflow.org" } else { "workload.codeflare.dev" }
     }
 

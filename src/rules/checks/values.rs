@@ -31,7 +31,7 @@ pub fn from_kubernetes<'a, F: Field<'a>>(
     match report.target().kubernetes() {
         Some(version) if version.minor < minor => {}
         Some(_) => check(field, report),
-        None => report.leniently(|report| check(field, report)),
+        None => report.at_most(Certainty::Likely, |report| check(field, report)),
     }
 }
 

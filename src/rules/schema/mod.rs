@@ -44,6 +44,11 @@ pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
     cel::check(workload, report);
 }
 
+/// Whether `rule` is of this family.
+pub fn includes(rule: &Rule) -> bool {
+    rule.family() == "schema"
+}
+
 /// Whether the API server applies `rule` to the object as it was sent, rather than after defaults and patches.
 pub fn judges_as_written(rule: &Rule) -> bool {
     [&UNKNOWN_FIELD, &WRONG_TYPE].contains(&rule)

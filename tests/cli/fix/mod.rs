@@ -6,11 +6,11 @@ mod examples;
 mod layouts;
 
 use anteroom::engine::Engine;
-use anteroom::manifest::{Item, Judge, Located, Source, StoredObjects, fix, items};
+use anteroom::manifest::{Item, Judge, Located, Source, fix, items};
 use anteroom::rules::Safety;
 
 fn judge(engine: &Engine) -> Judge<'_> {
-    Judge { engine, namespace: None, stored: StoredObjects::default() }
+    Judge::new(engine, None)
 }
 
 fn findings(engine: &Engine, text: &str) -> Vec<Located> {

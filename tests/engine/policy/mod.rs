@@ -4,12 +4,12 @@ mod forms;
 mod mistakes;
 mod updates;
 
-use anteroom::engine::{Engine, Request, Verdict, with_request};
+use anteroom::engine::{Engine, Request, Verdict};
 use anteroom::model::Kind;
 use anteroom::rules::example::healthy;
 use serde_json::Value;
 
-use crate::support::objects::{configured, kind_of};
+use crate::support::objects::{configured, submission};
 use crate::support::sized::{container, sized, with, workers};
 
 /// An engine with one policy, `site/p`, which has these keys.
@@ -18,7 +18,7 @@ fn with_policy(keys: &str) -> Engine {
 }
 
 fn verdict_for(engine: &Engine, user: Option<&str>, object: &Value, old: Option<&Value>) -> Verdict {
-    with_request(kind_of(object), None, object, old, |request| engine.validate(&Request { user, ..*request }))
+    submission(object, old).with_request(object, |request| engine.validate(&Request { user, ..*request }))
 }
 
 /// Each finding of a policy, as `severity field`.
@@ -32,5 +32,5 @@ fn judged(engine: &Engine, object: &Value, old: Option<&Value>) -> Vec<String> {
 }
 
 fn message(engine: &Engine, object: &Value) -> String {
-    verdict_for(engine, None, object, None).findings[0].message.clone()
+    verdict_for(engine, None, object, None).findings[0].statement()
 }

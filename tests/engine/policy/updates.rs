@@ -29,7 +29,7 @@ fn an_old_violation_stays_a_warning_until_it_grows() {
     for engine in CAPS.into_iter().chain([raw]).map(with_policy) {
         let old = sized(Kind::RayCluster, 9, 1);
         let kept = verdict_for(&engine, None, &relabelled(&old), Some(&old));
-        assert!(kept.allowed() && kept.findings[0].message.ends_with("(as in the stored object)"));
+        assert!(kept.allowed() && kept.findings[0].statement().ends_with("(as in the stored object)"));
         assert!(is_denied(&engine, &sized(Kind::RayCluster, 900, 1), &old));
     }
 }

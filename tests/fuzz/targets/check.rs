@@ -2,7 +2,7 @@
 #![no_main]
 
 use anteroom::engine::Engine;
-use anteroom::manifest::{self, Item, Judge, Source, StoredObjects};
+use anteroom::manifest::{self, Item, Judge, Source};
 use anteroom::model::wording::is_unsafe;
 use anteroom::report::{Format, Object, Results, write_yaml};
 use anteroom_fuzz::scenario::{Scenario, sow};
@@ -15,7 +15,8 @@ fn seed(_: usize, scenario: &Scenario) -> Vec<u8> {
 
 libfuzzer_sys::fuzz_target!(init: sow("check", seed), |input: &[u8]| {
     let source = Source::new("input", String::from_utf8_lossy(input).into_owned());
-    let judge = Judge { engine: &Engine::default(), namespace: None, stored: StoredObjects::default() };
+    let engine = Engine::default();
+    let judge = Judge::new(&engine, None);
     let mut report = Results::default();
     for item in manifest::items(&source) {
         match item {

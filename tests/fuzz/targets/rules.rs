@@ -4,7 +4,7 @@
 #![no_main]
 
 use anteroom::admission::{self, Phase, Route, probe};
-use anteroom::engine::with_request;
+use anteroom::engine::{Stage, Submission};
 use anteroom::model::view::schema::Schema;
 use anteroom_fuzz::scenario::{SCENARIOS, Scenario, sow};
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
@@ -29,9 +29,10 @@ fn run(input: &mut Unstructured<'_>) -> Result<()> {
         edit(&mut object[part], kind.schema().child(part), input)?;
     }
 
-    let first = engine.apply_defaults(*kind, None, &mut object, old);
+    let submission = Submission { old, ..Submission::create(*kind, Default::default()) };
+    let first = engine.run(&[Stage::Mutation], &submission, &mut object);
     assert!(!first.faulted, "{first:?} for {object}");
-    let second = with_request(*kind, None, &object, old, |request| engine.mutate(request));
+    let second = submission.with_request(&object, |request| engine.mutate(request));
     assert!(second.patch.is_empty(), "{:?} for {object}", second.patch);
 
     let validate = |old| {

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::env;
 
 use crate::support::apiserver::{ApiServer, Options};
+use crate::support::objects::admit;
 use anteroom::engine::Engine;
 use anteroom::model::Version;
 use anteroom::rules::example::healthy;
@@ -87,7 +88,7 @@ fn findings(case: &Case, kubernetes: Option<Version>) -> Vec<Finding> {
     }
     let mut engine = Engine::default();
     engine.target.told.kubernetes = kubernetes;
-    let mut verdict = engine.admit(kind, None, &mut object, None);
+    let mut verdict = admit(&engine, &object, None);
     assert!(!verdict.faulted, "seed {}: the engine failed on {}", case.seed, case.job);
     // Without a container KubeRay builds no Pod at all, so that fault has a rule in its family.
     let has_pod = case.has_job || case.job["template"]["spec"]["containers"][0].is_object();

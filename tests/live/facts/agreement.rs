@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use anteroom::cluster::knowledge::{Scope, learn};
 use anteroom::engine::Engine;
-use anteroom::model::Kind;
 use anteroom::rules::example::parse;
 use fastrand::Rng;
 use kube::Client;
 use serde_json::{Value, json};
 
 use crate::live::facts::fixtures::*;
+use crate::support::objects::admit;
 
 /// Pods that are alike, in a namespace that has its policies already.
 struct Trial {
@@ -59,7 +59,7 @@ async fn compare(client: &Client, trials: Vec<Trial>, rules: &[&str], refusals: 
     learn(client, &mut engine, Scope::Everywhere).await.unwrap();
     let (mut refused, mut admitted, mut disagreements) = (Vec::new(), 0, Vec::new());
     for Trial { namespace, template, count } in trials {
-        let verdict = engine.admit(Kind::JobSet, None, &mut jobset_of(&namespace, count, &template), None);
+        let verdict = admit(&engine, &jobset_of(&namespace, count, &template), None);
         let ours: Vec<_> = verdict
             .findings
             .iter()

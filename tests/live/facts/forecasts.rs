@@ -8,12 +8,12 @@ use anteroom::rules::example::parse;
 use serde_json::{Value, json};
 
 use crate::live::facts::fixtures::*;
+use crate::support::objects::admit;
 
 /// The findings of the `cluster` family.
-fn judge(facts: &str, mut object: Value) -> Vec<String> {
+fn judge(facts: &str, object: Value) -> Vec<String> {
     let engine = Engine { facts: Arc::new(serde_json::from_value(parse(facts)).unwrap()), ..Engine::default() };
-    let kind = Kind::ALL.into_iter().find(|kind| object["kind"] == kind.name()).unwrap();
-    let verdict = engine.admit(kind, None, &mut object, None);
+    let verdict = admit(&engine, &object, None);
     assert!(!verdict.faulted, "{verdict:?}");
     verdict.findings.iter().filter(|finding| finding.rule.family() == "cluster").map(ToString::to_string).collect()
 }

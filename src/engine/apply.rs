@@ -1,19 +1,25 @@
-//! kubectl's part in an update: the object that a client-side `kubectl apply` sends.
+//! What `kubectl apply` and the API server carry over from the stored object into an update.
 
 use serde_json::Value;
 
-use crate::defaults::RECORD_ANNOTATION;
 use crate::workload::LAST_APPLIED;
 
-/// Whether `object` has been through an API server or through anteroom, and so has all the defaults that it will get.
-pub(super) fn is_stored_form(object: &Value) -> bool {
-    let metadata = &object["metadata"];
-    !metadata["uid"].is_null() || !metadata["annotations"][RECORD_ANNOTATION].is_null()
+pub(super) fn merge_with_stored(manifest: &mut Value, stored: Option<&Value>) {
+    // Status is written apart from the object, so an update keeps the stored one and a new object has none.
+    if let Some(fields) = manifest.as_object_mut() {
+        fields.shift_remove("status");
+        if let Some(status) = stored.and_then(|stored| stored.get("status")) {
+            fields.insert("status".to_owned(), status.clone());
+        }
+    }
+    if let Some(stored) = stored {
+        keep_fields_of_others(manifest, stored);
+    }
 }
 
-/// Adds to `manifest` what others have set in `stored`. Only the manifest that was applied last says what that is;
-/// without one, `manifest` stands for the whole object.
-pub(super) fn keep_fields_of_others(manifest: &mut Value, stored: &Value) {
+/// Adds to `manifest` the fields that others have set in `stored`. They are the fields that the last applied manifest
+/// does not have. If there is no record of that manifest, `manifest` is taken to be the whole object.
+fn keep_fields_of_others(manifest: &mut Value, stored: &Value) {
     let last_applied = stored["metadata"]["annotations"][LAST_APPLIED].as_str();
     let Some(last_applied) = last_applied.and_then(|text| serde_json::from_str::<Value>(text).ok()) else { return };
 

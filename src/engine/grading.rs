@@ -1,0 +1,87 @@
+//! Decides which findings deny, which warn and which are not shown. No other module sets a severity.
+//!
+//! 1. A finding starts at its [`initial`] severity, from its rule, its certainty and the configuration's `rules`.
+//! 2. [`grade`] lowers a denial to a warning if a [`Waiver`] applies.
+//! 3. It then drops the warnings that the object's `anteroom.dev/ignore` annotation names.
+
+use std::collections::HashSet;
+
+use super::config::Mode;
+use super::{Config, Engine, IGNORE_ANNOTATION, Request, Verdict, ignored_ids};
+use crate::rules::{Certainty, Finding, Rule, Severity, Waiver};
+
+/// Who would refuse the write for a finding, which decides the waivers that can apply.
+#[derive(Clone, Copy)]
+pub(super) enum Enforcer {
+    /// kubectl or the API server. They know nothing of anteroom's mode and exceptions.
+    ApiServer,
+    MutatingWebhook,
+    ValidatingWebhook {
+        is_controller_write: bool,
+    },
+}
+
+/// `None` if the rule is off.
+pub(super) fn initial(config: &Config, namespace: Option<&str>, rule: &Rule, certainty: Certainty) -> Option<Severity> {
+    config.severity(rule, certainty.default_severity(rule), namespace)
+}
+
+pub(super) fn grade(config: &Config, request: &Request<'_>, enforcer: Enforcer, mut findings: Vec<Finding>) -> Verdict {
+    let mut would_deny = Vec::new();
+    for finding in findings.iter_mut().filter(|finding| finding.is_denial()) {
+        finding.waiver = match enforcer {
+            Enforcer::ApiServer => None,
+            Enforcer::MutatingWebhook => Some(Waiver::Mutation),
+            Enforcer::ValidatingWebhook { is_controller_write } => {
+                validation_waiver(config, request, is_controller_write, finding)
+            }
+        };
+        if finding.waiver.is_some() {
+            finding.severity = Severity::Warn;
+        }
+        if finding.waiver == Some(Waiver::WarnMode) {
+            would_deny.push(finding.clone());
+        }
+    }
+    drop_ignored_warnings(request, &mut findings);
+    findings.sort_by_key(|finding| (!finding.is_site_denial(), finding.order));
+    Verdict { findings, would_deny, faulted: false }
+}
+
+impl Engine {
+    /// Grades a finding about the text of a manifest, which no stage sees. Returns `None` if it is not to be shown.
+    pub fn grade_finding_of_text(&self, request: &Request<'_>, mut finding: Finding) -> Option<Finding> {
+        finding.severity = initial(&self.config, request.effective_namespace(), finding.rule, finding.certainty)?;
+        grade(&self.config, request, Enforcer::ApiServer, vec![finding]).findings.pop()
+    }
+}
+
+/// `mode: warn` comes last, so that it is named only for what `mode: enforce` would really deny.
+fn validation_waiver(
+    config: &Config,
+    request: &Request<'_>,
+    is_controller_write: bool,
+    finding: &Finding,
+) -> Option<Waiver> {
+    // Any user can make a write look like a controller's, so that waives no policy.
+    if is_controller_write && !finding.rule.is_of_site() {
+        return Some(Waiver::ControllerWrite);
+    }
+    if finding.is_inherited {
+        return Some(Waiver::Inherited);
+    }
+    let namespace = request.effective_namespace();
+    let covering = config.exceptions().iter().filter(|exception| exception.covers(finding, namespace, request.time));
+    if let Some(exception) = covering.max_by_key(|exception| exception.ends()) {
+        return Some(exception.waiver());
+    }
+    (config.mode(namespace) == Mode::Warn).then_some(Waiver::WarnMode)
+}
+
+fn drop_ignored_warnings(request: &Request<'_>, findings: &mut Vec<Finding>) {
+    let Some(annotation) = request.metadata().annotations().get(IGNORE_ANNOTATION) else { return };
+    // The annotation may be huge, so only the ids that have findings are kept.
+    let found: HashSet<_> = findings.iter().map(|finding| finding.rule.id).collect();
+    let ignored: HashSet<_> = ignored_ids(annotation.as_str()).filter(|id| found.contains(id)).collect();
+    findings.retain(|finding| finding.is_denial() || !ignored.contains(finding.rule.id));
+}

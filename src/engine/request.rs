@@ -1,0 +1,84 @@
+//! What the engine is asked to judge.
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::facts::Target;
+use crate::model::kinds::{AnyObject, ObjectMeta};
+use crate::model::{Document, Field, Kind};
+use crate::workload::{Origin, Workload};
+
+/// A write as one stage sees it. The webhook makes one from an AdmissionReview.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub kind: Kind,
+    /// Where the object goes if it names no namespace itself.
+    pub namespace: Option<&'a str>,
+    pub object: &'a Document<'a>,
+    /// On an update, the stored object.
+    pub old: Option<&'a Document<'a>>,
+    /// The requesting user, as the API server authenticated them.
+    pub user: Option<&'a str>,
+    /// When the write is made, which decides whether an exception has ended.
+    pub time: Timestamp,
+}
+
+/// A write that is to pass through several stages. They change the object, so it is held apart, as a JSON value.
+#[derive(Clone, Copy)]
+pub struct Submission<'a> {
+    pub kind: Kind,
+    /// Where the object goes if it names no namespace itself.
+    pub namespace: Option<&'a str>,
+    /// On an update, the stored object.
+    pub old: Option<&'a Value>,
+    pub time: Timestamp,
+}
+
+impl<'a> Request<'a> {
+    /// The creation of `object` by an unknown user.
+    pub fn create(kind: Kind, object: &'a Document<'a>, time: Timestamp) -> Self {
+        Self { kind, namespace: None, object, old: None, user: None, time }
+    }
+
+    pub(super) fn workload(&self, target: &Target) -> Workload<'a> {
+        let Self { kind, namespace, object, old, .. } = *self;
+        Workload::of(Origin { kind, namespace, object: object.root(), old: old.map(Document::root) }, target)
+    }
+
+    /// On an update, the request that would create the stored object.
+    pub(super) fn stored(&self) -> Option<Self> {
+        self.old.map(|object| Self { object, old: None, ..*self })
+    }
+
+    pub(super) fn metadata(&self) -> ObjectMeta<'a> {
+        AnyObject::view(self.object.root()).metadata()
+    }
+
+    pub(super) fn effective_namespace(&self) -> Option<&'a str> {
+        self.metadata().namespace().non_empty().or(self.namespace)
+    }
+
+    /// The object, then the stored one.
+    pub(super) fn documents(&self) -> impl Iterator<Item = &'a Document<'a>> + use<'a> {
+        std::iter::once(self.object).chain(self.old)
+    }
+
+    pub(super) fn is_truncated(&self) -> bool {
+        self.documents().any(Document::is_truncated)
+    }
+}
+
+impl Submission<'_> {
+    /// The creation of an object, in the namespace that it names.
+    pub fn create(kind: Kind, time: Timestamp) -> Self {
+        Self { kind, namespace: None, old: None, time }
+    }
+
+    /// Calls `stage` with the request for `object` as it is now.
+    pub fn with_request<T>(&self, object: &Value, stage: impl FnOnce(&Request<'_>) -> T) -> T {
+        let object = Document::from_value(object);
+        let old = self.old.map(Document::from_value);
+        let creation = Request::create(self.kind, &object, self.time);
+        stage(&Request { namespace: self.namespace, old: old.as_ref(), ..creation })
+    }
+}
