@@ -13,6 +13,7 @@ mod engine {
     mod jobset;
     mod json;
     mod kueue;
+    mod layers;
     mod limits;
     mod policy;
     mod properties;

@@ -2,7 +2,7 @@
 
 use anteroom::engine::{Stage, Submission};
 use anteroom::model::{Kind, Operator};
-use anteroom::rules::example::{RAY_CLUSTER, WORKER};
+use anteroom::rules::example::{JOBSET_SPEC, RAY_CLUSTER, WORKER};
 use anteroom::rules::{Certainty, Finding, Severity, Waiver};
 
 use crate::support::case::{Case, a};
@@ -37,10 +37,12 @@ fn warn_mode_does_not_claim_what_another_waiver_lets_through() {
 
 #[test]
 fn a_reason_changes_neither_the_message_nor_the_key() {
-    let denial = broken().findings().remove(0);
-    let on_unknown_release = only_warning(&broken().kuberay("1.9"));
-    assert_eq!(on_unknown_release.certainty, Certainty::OnKnownReleases(Operator::KubeRay));
-    for warning in [on_unknown_release, only_warning(&broken().stored())] {
+    let case = a(Kind::JobSet).at(JOBSET_SPEC, "network: {subdomain: A}").defaulted();
+    let denial = case.findings().remove(0);
+    let on_unknown_release = case.clone().jobset("0.20").findings().remove(0);
+    assert_eq!(on_unknown_release.certainty, Certainty::OnKnownReleases(Operator::JobSet));
+    for warning in [on_unknown_release, case.stored().findings().remove(0)] {
+        assert_eq!((warning.rule.id, warning.severity), ("jobset/subdomain", Severity::Warn));
         assert_eq!((&warning.message, &warning.key), (&denial.message, &denial.key));
         assert_ne!(warning.statement(), denial.statement());
     }

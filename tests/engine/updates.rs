@@ -1,14 +1,11 @@
-//! On UPDATE, only new findings deny.
+//! On an update, only new findings deny.
 
-use anteroom::engine::Engine;
+use anteroom::model::Kind;
 use anteroom::rules::example::*;
 use serde_json::{Value, json};
 
-use crate::support::objects::{edited, findings, object};
-
-fn denials(new: &Value, old: &Value) -> Vec<String> {
-    findings(&Engine::default(), new, Some(old)).into_iter().filter(|line| line.starts_with("deny")).collect()
-}
+use crate::support::case::a;
+use crate::support::objects::NOTHING;
 
 fn groups(cluster: &mut Value) -> &mut Vec<Value> {
     cluster["spec"]["workerGroupSpecs"].as_array_mut().expect("worker groups")
@@ -16,70 +13,69 @@ fn groups(cluster: &mut Value) -> &mut Vec<Value> {
 
 #[test]
 fn an_old_fault_follows_its_group_and_is_no_licence_for_another() {
-    let old = object(WORKER, "minReplicas: 9");
-    let mut new = old.clone();
-    let mut other = groups(&mut new)[0].clone();
-    other["groupName"] = "other".into();
-    groups(&mut new).insert(0, other);
-    assert_eq!(denials(&new, &old), ["deny ray/min-above-max spec.workerGroupSpecs[0].minReplicas"]);
-    let kept = "warn ray/min-above-max spec.workerGroupSpecs[1].minReplicas".to_owned();
-    assert!(findings(&Engine::default(), &new, Some(&old)).contains(&kept));
+    let update = a(Kind::RayCluster).at(WORKER, "minReplicas: 9").stored().edit(|cluster| {
+        let mut other = groups(cluster)[0].clone();
+        other["groupName"] = "other".into();
+        groups(cluster).insert(0, other);
+    });
+    assert_eq!(update.denials(), ["deny ray/min-above-max spec.workerGroupSpecs[0].minReplicas"]);
+    assert!(update.lines().contains(&"warn ray/min-above-max spec.workerGroupSpecs[1].minReplicas".to_owned()));
 }
 
 #[test]
-fn items_without_names_are_matched_by_count_and_wording() {
-    let pod = Place::new(WORKER.kind, "spec.workerGroupSpecs[0].template.spec");
-    let old = object(pod, "tolerations: [{key: a, operator: Exist}]");
-    let shifted = edited(&old, pod, "tolerations: [{key: kueue, operator: Exists}, {key: a, operator: Exist}]");
-    assert_eq!(denials(&shifted, &old), crate::support::objects::NOTHING);
-    let added = edited(&old, pod, "tolerations: [{key: b, operator: Equals}, {key: a, operator: Exist}]");
-    assert_eq!(denials(&added, &old), [format!("deny pod/toleration {}.tolerations[0].operator", pod.path)]);
+fn items_without_names_are_matched_by_count_and_key() {
+    let pod = "spec.workerGroupSpecs[0].template.spec";
+    let stored = a(Kind::RayCluster).with(pod, "tolerations: [{key: a, operator: Exist}]").stored();
+    let shifted = stored.clone().with(pod, "tolerations: [{key: kueue, operator: Exists}, {key: a, operator: Exist}]");
+    assert_eq!(shifted.denials(), NOTHING);
+    let added = stored.with(pod, "tolerations: [{key: b, operator: Equals}, {key: a, operator: Exist}]");
+    assert_eq!(added.denials(), [format!("deny pod/toleration {pod}.tolerations[0].operator")]);
 }
 
 #[test]
 fn a_terminating_object_is_still_protected_from_new_faults() {
-    let old = object(RAY_CLUSTER, "metadata: {deletionTimestamp: '2026-01-01T00:00:00Z', finalizers: [example.com/a]}");
-    let new = edited(&old, WORKER, "minReplicas: 9");
-    assert_eq!(denials(&new, &old), ["deny ray/min-above-max spec.workerGroupSpecs[0].minReplicas"]);
+    let terminating = "{deletionTimestamp: '2026-01-01T00:00:00Z', finalizers: [example.com/a]}";
+    let update = a(Kind::RayCluster).with("metadata", terminating).stored().at(WORKER, "minReplicas: 9");
+    assert_eq!(update.denials(), ["deny ray/min-above-max spec.workerGroupSpecs[0].minReplicas"]);
 }
 
 #[test]
 fn an_object_with_more_faults_than_are_kept_can_still_be_finalized() {
-    let mut old = healthy(WORKER.kind);
     let env: Value = (0..6_000).map(|index| json!({"name": format!("A={index}")})).collect();
-    groups(&mut old)[0]["template"]["spec"]["containers"][0]["env"] = env;
-    let new = edited(&old, RAY_CLUSTER, "metadata: {finalizers: [example.com/a]}");
-    assert!(!crate::support::objects::admit(&Engine::default(), &old, None).allowed());
-    assert_eq!(denials(&new, &old), crate::support::objects::NOTHING);
+    let flooded =
+        a(Kind::RayCluster).edit(|cluster| groups(cluster)[0]["template"]["spec"]["containers"][0]["env"] = env);
+    assert!(!flooded.verdict().allowed());
+    assert_eq!(flooded.stored().with("metadata", "finalizers: [example.com/a]").denials(), NOTHING);
 }
 
 #[test]
 fn an_old_warning_is_no_excuse_for_a_new_denial() {
-    let old = object(RAY_SERVICE_SPEC, "serveConfigV2: 'applications: []'");
-    let new = edited(&old, RAY_SERVICE_SPEC, "serveConfigV2: 'applications: ['");
-    assert_eq!(denials(&new, &old), ["deny rayservice/serve-config spec.serveConfigV2"]);
+    let stored = a(Kind::RayService).with("spec", "serveConfigV2: 'applications: []'").stored();
+    let update = stored.with("spec", "serveConfigV2: 'applications: ['");
+    assert_eq!(update.denials(), ["deny rayservice/serve-config spec.serveConfigV2"]);
 }
 
 #[test]
 fn the_autoscaler_gets_through_whatever_is_configured() {
-    let engine = crate::support::objects::configured("rules: {ray/replicas-out-of-range: deny}");
-    let finding = "ray/replicas-out-of-range spec.workerGroupSpecs[0].replicas";
     for (autoscaling, severity) in [(true, "warn"), (false, "deny")] {
-        let old = object(CLUSTER_SPEC, &format!("enableInTreeAutoscaling: {autoscaling}"));
-        let old = edited(&old, WORKER, "{replicas: 0, minReplicas: 2}");
-        let new = edited(&old, WORKER, "{replicas: 1, scaleStrategy: {workersToDelete: [a]}}");
-        assert_eq!(findings(&engine, &new, Some(&old)), [format!("{severity} {finding}")]);
+        a(Kind::RayCluster)
+            .config("rules: {ray/replicas-out-of-range: deny}")
+            .with("spec", &format!("enableInTreeAutoscaling: {autoscaling}"))
+            .at(WORKER, "{replicas: 0, minReplicas: 2}")
+            .stored()
+            .at(WORKER, "{replicas: 1, scaleStrategy: {workersToDelete: [a]}}")
+            .gets(&format!("{severity} ray/replicas-out-of-range"), "spec.workerGroupSpecs[0].replicas");
     }
 }
 
 #[test]
 fn the_cluster_that_a_stored_parent_makes_is_never_denied() {
-    let finding = "ray/group-name-invalid spec.workerGroupSpecs[0].groupName";
     for (owner, severity) in
         [("apiVersion: ray.io/v1, kind: RayService", "warn"), ("apiVersion: v1, kind: ConfigMap", "deny")]
     {
-        let owned = format!("metadata: {{ownerReferences: [{{{owner}, controller: true}}]}}");
-        let child = edited(&object(WORKER, "groupName: gpu_w"), RAY_CLUSTER, &owned);
-        assert_eq!(findings(&Engine::default(), &child, None), [format!("{severity} {finding}")]);
+        a(Kind::RayCluster)
+            .with("metadata", &format!("ownerReferences: [{{{owner}, controller: true}}]"))
+            .at(WORKER, "groupName: gpu_w")
+            .gets(&format!("{severity} ray/group-name-invalid"), "spec.workerGroupSpecs[0].groupName");
     }
 }

@@ -58,6 +58,11 @@ impl Case {
         self
     }
 
+    pub fn jobset(mut self, version: &str) -> Self {
+        self.engine.target.told.jobset = Some(version.parse().expect("a version"));
+        self
+    }
+
     pub fn kubernetes(mut self, version: &str) -> Self {
         self.engine.target.told.kubernetes = Some(version.parse().expect("a version"));
         self
@@ -71,6 +76,11 @@ impl Case {
     /// Makes later edits an update of the object as it is now.
     pub fn stored(self) -> Self {
         Self { old: Some(self.object.clone()), ..self }
+    }
+
+    /// Makes this an update of the object of `stored`.
+    pub fn replacing(self, stored: &Self) -> Self {
+        Self { old: Some(stored.object.clone()), ..self }
     }
 
     /// Adds what the mutating webhook would add.
@@ -91,6 +101,11 @@ impl Case {
     pub fn lines(&self) -> Vec<String> {
         let line = |finding: &Finding| format!("{} {} {}", finding.severity, finding.rule.id, finding.field);
         self.findings().iter().map(line).collect()
+    }
+
+    /// The [`lines`](Self::lines) that deny.
+    pub fn denials(&self) -> Vec<String> {
+        self.lines().into_iter().filter(|line| line.starts_with("deny")).collect()
     }
 
     /// There is no finding, not even a warning.
