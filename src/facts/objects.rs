@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Deserializer};
 
 use super::Resources;
+use crate::model::values::selector::SelectorOperator;
 
 /// A PersistentVolumeClaim.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -68,7 +69,7 @@ pub struct ScopeSelector {
 #[serde(rename_all = "camelCase")]
 pub struct ScopeRequirement {
     pub scope_name: Scope,
-    pub operator: ScopeOperator,
+    pub operator: SelectorOperator,
     #[serde(default)]
     pub values: Vec<String>,
 }
@@ -84,14 +85,6 @@ pub enum Scope {
     /// One that selects no Pods, or that is newer than anteroom.
     #[serde(other)]
     Other,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-pub enum ScopeOperator {
-    In,
-    NotIn,
-    Exists,
-    DoesNotExist,
 }
 
 /// A LimitRange's spec, with the defaults that the API server gave it.

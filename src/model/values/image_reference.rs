@@ -3,7 +3,63 @@
 const MAX_REPOSITORY: usize = 255;
 const MAX_TAG: usize = 128;
 
-/// Each reads after "the image".
+/// The parts of an image reference, which need not be well formed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ImageReference<'a> {
+    /// The registry and the repository, as written.
+    pub name: &'a str,
+    pub tag: Option<&'a str>,
+    pub digest: Option<&'a str>,
+}
+
+impl<'a> ImageReference<'a> {
+    pub fn split(image: &'a str) -> Self {
+        let (tagged, digest) = match image.split_once('@') {
+            Some((tagged, digest)) => (tagged, Some(digest)),
+            None => (image, None),
+        };
+        match tagged.rsplit_once(':') {
+            // A colon before a slash starts the registry's port.
+            Some((name, tag)) if !tag.contains('/') => Self { name, tag: Some(tag), digest },
+            _ => Self { name: tagged, tag: None, digest },
+        }
+    }
+
+    /// The tag that is pulled. An image with neither a tag nor a digest counts as `latest`.
+    pub fn effective_tag(self) -> Option<&'a str> {
+        match (self.tag, self.digest) {
+            (None, None) => Some("latest"),
+            (tag, _) => tag,
+        }
+    }
+
+    /// The repository, such as `rayproject/ray`, if the image is on Docker Hub.
+    pub fn docker_hub_repository(self) -> Option<&'a str> {
+        let Some((first, rest)) = self.name.split_once('/') else { return Some(self.name) };
+        if matches!(first, "docker.io" | "index.docker.io") {
+            return Some(rest);
+        }
+        // No repository has a capital letter, so a first part with one is read as a host.
+        let is_host = first.contains(['.', ':']) || first == "localhost" || first.contains(char::is_uppercase);
+        if is_host { None } else { Some(self.name) }
+    }
+
+    /// Whether the image is in the Ray project's own organisation on Docker Hub.
+    pub fn is_from_ray_project(self) -> bool {
+        self.docker_hub_repository().is_some_and(|repository| repository.starts_with("rayproject/"))
+    }
+}
+
+/// `image` with Docker Hub's implied parts written out: `ubuntu:24.04` is `docker.io/library/ubuntu:24.04`.
+pub fn fully_qualified(image: &str) -> String {
+    let reference = ImageReference::split(image);
+    let Some(repository) = reference.docker_hub_repository() else { return image.to_owned() };
+    let library = if repository.contains('/') { "" } else { "library/" };
+    let tag_and_digest = &image[reference.name.len()..];
+    format!("docker.io/{library}{repository}{tag_and_digest}")
+}
+
+/// What is wrong with a reference. Each reads after "the image".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Flaw {
     #[error("is written as a URL")]
@@ -92,6 +148,23 @@ mod tests {
         let pinned = format!("Registry.example:5000/a/b:V1@sha256:{}", "0f".repeat(32));
         for reference in ["a", "a:_1.B-c", "a__b/c--d.e_f", "localhost:5000/a", "[::1]:5000/a:1", "a:5000", &pinned] {
             assert_eq!(check(reference), Ok(()), "{reference}");
+        }
+    }
+
+    #[test]
+    fn a_registrys_port_is_not_a_tag() {
+        let reference = ImageReference::split("localhost:5000/a@sha256:0f");
+        assert_eq!(reference, ImageReference { name: "localhost:5000/a", tag: None, digest: Some("sha256:0f") });
+        assert_eq!(reference.effective_tag(), None);
+        assert_eq!(ImageReference::split("localhost:5000/a").effective_tag(), Some("latest"));
+    }
+
+    #[test]
+    fn only_docker_hub_has_implied_parts() {
+        assert_eq!(fully_qualified("ubuntu:24.04"), "docker.io/library/ubuntu:24.04");
+        assert_eq!(fully_qualified("index.docker.io/a/b@sha256:0f"), "docker.io/a/b@sha256:0f");
+        for elsewhere in ["example.com/a", "localhost/a", "host:5000/a:1", "Registry/a"] {
+            assert_eq!(fully_qualified(elsewhere), elsewhere);
         }
     }
 

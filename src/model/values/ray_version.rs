@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::image_reference::ImageReference;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RayVersion {
     pub major: u64,
@@ -62,13 +64,24 @@ pub struct RayImage<'a> {
 impl<'a> RayImage<'a> {
     /// `None` for anyone else's image, whose tag proves nothing, and for a tag such as `nightly`.
     pub fn parse(image: &'a str) -> Option<Self> {
-        let image = image.strip_prefix("docker.io/").unwrap_or(image);
-        let image = image.strip_prefix("rayproject/").or_else(|| image.strip_prefix("anyscale/"))?;
-        let tag = ["ray:", "ray-ml:", "ray-llm:"].iter().find_map(|repository| image.strip_prefix(repository))?;
+        Self::of(ImageReference::split(image))
+    }
+
+    /// For an official image that was copied into another registry, or is pinned by a digest.
+    pub fn parse_copy(image: &'a str) -> Option<Self> {
+        let reference = ImageReference::split(image);
+        let name = &reference.name[reference.name.find("rayproject/")?..];
+        Self::of(ImageReference { name, digest: None, ..reference })
+    }
+
+    fn of(reference: ImageReference<'a>) -> Option<Self> {
+        let (owner, name) = reference.docker_hub_repository()?.split_once('/')?;
+        let is_official = matches!(owner, "rayproject" | "anyscale") && matches!(name, "ray" | "ray-ml" | "ray-llm");
         // A digest decides what is pulled, whatever the tag says.
-        if tag.contains('@') {
+        if !is_official || reference.digest.is_some() {
             return None;
         }
+        let tag = reference.tag?;
         let python = tag.split('-').find_map(|variant| variant.strip_prefix("py3"));
         let python = python.filter(|minor| minor.parse::<u8>().is_ok());
         Some(Self { ray: RayVersion::parse(tag)?, python })

@@ -1,4 +1,4 @@
-//! A label selector that a configuration or another object holds.
+//! Label selectors: what each operator accepts, and a selector that a configuration or another object holds.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
@@ -16,17 +16,64 @@ pub struct Selector {
 #[serde(deny_unknown_fields)]
 struct Requirement {
     key: String,
-    operator: Operator,
+    operator: SelectorOperator,
     #[serde(default)]
     values: Vec<String>,
 }
 
+/// The operator of a requirement in a label selector, a node selector term or a quota's scope selector.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-enum Operator {
+pub enum SelectorOperator {
     In,
     NotIn,
     Exists,
     DoesNotExist,
+    /// Only for node selector terms and tolerations, like `Lt`.
+    #[serde(skip_deserializing)]
+    Gt,
+    #[serde(skip_deserializing)]
+    Lt,
+}
+
+impl SelectorOperator {
+    pub fn parse(name: &str) -> Option<Self> {
+        match name {
+            "In" => Some(Self::In),
+            "NotIn" => Some(Self::NotIn),
+            "Exists" => Some(Self::Exists),
+            "DoesNotExist" => Some(Self::DoesNotExist),
+            "Gt" => Some(Self::Gt),
+            "Lt" => Some(Self::Lt),
+            _ => None,
+        }
+    }
+
+    /// Whether a label, which may be absent, meets a requirement with this operator and these `values`.
+    ///
+    /// A bound that is not a number accepts any label, since another rule reports it.
+    pub fn accepts<'v>(self, label: Option<&str>, values: impl IntoIterator<Item = &'v str>) -> bool {
+        let mut values = values.into_iter();
+        match self {
+            Self::In => values.any(|value| Some(value) == label),
+            Self::NotIn => values.all(|value| Some(value) != label),
+            Self::Exists => label.is_some(),
+            Self::DoesNotExist => label.is_none(),
+            Self::Gt | Self::Lt => {
+                let Some(bound) = number(values.next()) else { return true };
+                let Some(label) = number(label) else { return false };
+                if self == Self::Gt { label > bound } else { label < bound }
+            }
+        }
+    }
+}
+
+fn number(text: Option<&str>) -> Option<i64> {
+    text?.parse().ok()
+}
+
+/// [`SelectorOperator::accepts`] for an operator as a workload spells it. An unknown operator accepts any label.
+pub fn meets<'v>(label: Option<&str>, operator: &str, values: impl IntoIterator<Item = &'v str>) -> bool {
+    SelectorOperator::parse(operator).is_none_or(|operator| operator.accepts(label, values))
 }
 
 impl Selector {
@@ -34,21 +81,20 @@ impl Selector {
         self.unmet_keys(label).next().is_none()
     }
 
-    /// The keys whose `label` keeps this from matching.
+    /// The keys of the requirements that the labels do not meet.
     pub fn unmet_keys<'l>(&self, label: impl Fn(&str) -> Option<&'l str>) -> impl Iterator<Item = &str> {
-        let equalities = self.match_labels.iter().map(|(key, value)| (key, Operator::In, std::slice::from_ref(value)));
-        let expressions = self.match_expressions.iter().map(|it| (&it.key, it.operator, it.values.as_slice()));
-        let unmet = equalities.chain(expressions).filter(move |(key, operator, values)| {
-            let label = label(key);
-            let is_listed = label.is_some_and(|label| values.iter().any(|value| value == label));
-            match operator {
-                Operator::In => !is_listed,
-                Operator::NotIn => is_listed,
-                Operator::Exists => label.is_none(),
-                Operator::DoesNotExist => label.is_some(),
+        let mut unmet = Vec::new();
+        for (key, value) in &self.match_labels {
+            if label(key) != Some(value) {
+                unmet.push(key.as_str());
             }
-        });
-        unmet.map(|(key, ..)| key.as_str())
+        }
+        for Requirement { key, operator, values } in &self.match_expressions {
+            if !operator.accepts(label(key), values.iter().map(String::as_str)) {
+                unmet.push(key);
+            }
+        }
+        unmet.into_iter()
     }
 }
 
@@ -57,10 +103,12 @@ impl Display for Selector {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let labels = self.match_labels.iter().map(|(key, value)| format!("{key}={value}"));
         let expressions = self.match_expressions.iter().map(|Requirement { key, operator, values }| match operator {
-            Operator::In => format!("{key} in ({})", values.join(",")),
-            Operator::NotIn => format!("{key} notin ({})", values.join(",")),
-            Operator::Exists => key.clone(),
-            Operator::DoesNotExist => format!("!{key}"),
+            SelectorOperator::In => format!("{key} in ({})", values.join(",")),
+            SelectorOperator::NotIn => format!("{key} notin ({})", values.join(",")),
+            SelectorOperator::Exists => key.clone(),
+            SelectorOperator::DoesNotExist => format!("!{key}"),
+            SelectorOperator::Gt => format!("{key}>{}", values.concat()),
+            SelectorOperator::Lt => format!("{key}<{}", values.concat()),
         });
         formatter.write_str(&labels.chain(expressions).collect::<Vec<_>>().join(","))
     }

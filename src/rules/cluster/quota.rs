@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt::{self, Display};
 
 use super::{InCluster, SizedPod};
-use crate::facts::{CLUSTER_WIDE, Quota, Scope, ScopeOperator};
+use crate::facts::{CLUSTER_WIDE, Quota, Scope};
 use crate::model::kinds::PodAffinityTerm;
+use crate::model::values::selector::SelectorOperator;
 use crate::rules::prelude::*;
 use crate::workload::size::shown;
 
@@ -43,22 +44,20 @@ impl<'a> Measure<'a> {
 
 /// Whether the quota's scopes take in `pod`. In doubt, they do not.
 fn covers(quota: &Quota, pod: &SizedPod, facts: &Facts) -> bool {
-    let holds = |scope, operator, values: &[String]| match scope {
+    let holds = |scope, operator: SelectorOperator, values: &[String]| match scope {
         Scope::Terminating => pod.spec.active_deadline_seconds().is_set(),
         Scope::NotTerminating => !pod.spec.active_deadline_seconds().is_set(),
         Scope::BestEffort => is_best_effort(pod),
         Scope::NotBestEffort => !is_best_effort(pod),
         Scope::CrossNamespacePodAffinity => looks_at_other_namespaces(pod),
-        Scope::PriorityClass => priority_class(pod, facts).is_some_and(|class| match operator {
-            ScopeOperator::In => values.iter().any(|value| value == class),
-            ScopeOperator::NotIn => values.iter().all(|value| value != class),
-            ScopeOperator::Exists => !class.is_empty(),
-            ScopeOperator::DoesNotExist => class.is_empty(),
+        Scope::PriorityClass => priority_class(pod, facts).is_some_and(|class| {
+            let label = if class.is_empty() { None } else { Some(class) };
+            operator.accepts(label, values.iter().map(String::as_str))
         }),
         Scope::Other => false,
     };
     let selected = &quota.scope_selector.match_expressions;
-    quota.scopes.iter().all(|scope| holds(*scope, ScopeOperator::Exists, &[]))
+    quota.scopes.iter().all(|scope| holds(*scope, SelectorOperator::Exists, &[]))
         && selected.iter().all(|wanted| holds(wanted.scope_name, wanted.operator, &wanted.values))
 }
 

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::{Job, NO_JOB};
 use crate::model::kinds::LabelSelector;
+use crate::model::values::selector::meets;
 use crate::rules::checks::*;
 use crate::rules::prelude::*;
 
@@ -130,21 +131,25 @@ fn job_selector(job: &Job, report: &mut Report) {
 }
 
 fn may_match<'a>(selector: LabelSelector, label: impl Fn(&str) -> Label<'a>) -> bool {
-    let equals = |(key, value): (&str, Text)| match label(key) {
-        Label::Is(actual) => value == actual,
-        other => matches!(other, Label::Unknown),
-    };
-    selector.match_labels().iter().all(equals)
-        && selector.match_expressions().iter().all(|requirement| {
-            let is_listed = |actual| requirement.values().iter().any(|value| value == actual);
-            match (requirement.operator().as_str(), label(requirement.key().as_str())) {
-                (_, Label::Unknown) => true,
-                ("In", Label::Is(actual)) => is_listed(actual),
-                ("In", _) => false,
-                ("NotIn", Label::Is(actual)) => !is_listed(actual),
-                ("Exists", actual) => !matches!(actual, Label::Absent),
-                ("DoesNotExist", actual) => matches!(actual, Label::Absent),
-                _ => true,
-            }
-        })
+    for (key, value) in selector.match_labels().iter() {
+        if !label(key).may_meet("In", [value.as_str()]) {
+            return false;
+        }
+    }
+    selector.match_expressions().iter().all(|requirement| {
+        let values = requirement.values().iter().map(Text::as_str);
+        label(requirement.key().as_str()).may_meet(requirement.operator().as_str(), values)
+    })
+}
+
+impl Label<'_> {
+    fn may_meet<'v>(self, operator: &str, values: impl IntoIterator<Item = &'v str>) -> bool {
+        match self {
+            Self::Absent => meets(None, operator, values),
+            Self::Is(value) => meets(Some(value), operator, values),
+            // It exists, and is none of the listed values.
+            Self::Random => meets(Some(""), operator, []),
+            Self::Unknown => true,
+        }
+    }
 }

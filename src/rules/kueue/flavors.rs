@@ -2,12 +2,13 @@
 
 use std::fmt::{self, Display};
 
-use super::matching::{Toleration, meets};
+use super::matching::Toleration;
 use super::pod_set::{PODS, PodSet};
 use super::{IN_QUEUE, NEVER_ADMITTED, Pending, topology};
 use crate::facts::CLUSTER_WIDE;
 use crate::facts::kueue::{ResourceFlavor, ResourceGroup, Taint};
 use crate::model::kinds::{NodeSelector, NodeSelectorTerm, PodSpec};
+use crate::model::values::selector::meets;
 use crate::rules::prelude::*;
 
 /// Each flavor reads all of a Pod's constraints, so a Pod with more values in them than this may have any flavor.

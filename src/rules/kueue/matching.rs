@@ -1,21 +1,8 @@
-//! Selectors and tolerations, held against labels and taints that are known in full.
+//! Whether a toleration tolerates a taint.
 
 use crate::facts::kueue::{self, Taint};
 use crate::model::kinds;
-
-/// Whether a label, which has `value` or is absent, meets a requirement. One that is malformed does.
-pub fn meets<'v>(value: Option<&str>, operator: &str, mut values: impl Iterator<Item = &'v str>) -> bool {
-    let number = |text: Option<&str>| text?.parse::<i64>().ok();
-    match operator {
-        "In" => values.any(|allowed| Some(allowed) == value),
-        "NotIn" => values.all(|barred| Some(barred) != value),
-        "Exists" => value.is_some(),
-        "DoesNotExist" => value.is_none(),
-        "Gt" => number(values.next()).is_none_or(|bound| number(value).is_some_and(|value| value > bound)),
-        "Lt" => number(values.next()).is_none_or(|bound| number(value).is_some_and(|value| value < bound)),
-        _ => true,
-    }
-}
+use crate::model::values::selector::meets;
 
 /// A Pod's or a flavor's.
 pub struct Toleration<'a> {

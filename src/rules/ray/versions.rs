@@ -2,6 +2,7 @@
 
 use super::subjects::RayNode;
 use crate::model::release::kuberay;
+use crate::model::values::image_reference::ImageReference;
 use crate::model::values::ray_version::{RayImage, RayVersion};
 use crate::rules::prelude::*;
 use crate::workload::ray::Cluster;
@@ -19,17 +20,19 @@ pub fn has_unified_probe(stated: Option<RayVersion>, target: &Target) -> bool {
 
 /// The minor version of Python 3 in an official image. A tag that names none has its release's default.
 fn python<'a>(image: RayImage<'a>, name: &str) -> Option<&'a str> {
-    let name = name.strip_prefix("docker.io/").unwrap_or(name);
-    let default = match image.ray.minor {
-        _ if image.ray.major != 2 || !name.starts_with("rayproject/") || name.starts_with("rayproject/ray-llm:") => {
-            None
-        }
-        7..=9 => Some("8"),
-        10..=51 => Some("9"),
-        52..=61 => Some("10"),
+    if image.python.is_some() {
+        return image.python;
+    }
+    let repository = ImageReference::split(name).docker_hub_repository();
+    if !matches!(repository, Some("rayproject/ray" | "rayproject/ray-ml")) {
+        return None;
+    }
+    match (image.ray.major, image.ray.minor) {
+        (2, 7..=9) => Some("8"),
+        (2, 10..=51) => Some("9"),
+        (2, 52..=61) => Some("10"),
         _ => None,
-    };
-    image.python.or(default)
+    }
 }
 
 rule! {
@@ -107,7 +110,8 @@ rule! {
 
 fn discontinued(&RayNode { ray, .. }: &RayNode, report: &mut Report) {
     let name = ray.image().as_str();
-    let Some(tag) = name.strip_prefix("docker.io/").unwrap_or(name).strip_prefix("rayproject/ray-ml:") else { return };
+    let reference = ImageReference::split(name);
+    let (Some("rayproject/ray-ml"), Some(tag)) = (reference.docker_hub_repository(), reference.tag) else { return };
     let Some(RayImage { ray: version, .. }) = RayImage::parse(name) else { return };
     let is_plain = tag.split('-').next().is_some_and(|release| release.matches('.').count() < 3);
     let first_missing = RayVersion::new(2, if is_plain { 31 } else { 50 }, 0);

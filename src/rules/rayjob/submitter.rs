@@ -2,6 +2,7 @@
 
 use super::{Job, Mode, SPEC};
 use crate::model::release::kuberay;
+use crate::model::values::image_reference::ImageReference;
 use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::rules::ray::refuse;
@@ -109,7 +110,7 @@ fn pull_secret(job: &Job, report: &mut Report) {
     let (template, image) = (job.spec.submitter_pod_template(), ray.image().as_str());
     let own = template.spec();
     let uses_it = !template.is_set() || own.containers().first().is_some_and(|submitter| submitter.image() == image);
-    let is_public = image.trim_start_matches("docker.io/").starts_with("rayproject/");
+    let is_public = ImageReference::split(image).is_from_ray_project();
     if job.mode == Some(Mode::K8sJob)
         && uses_it
         && !is_public

@@ -104,7 +104,7 @@ impl RayRelease {
             // Anyscale's images may hold a build that differs from the wheel.
             return if image.contains("anyscale/") { Self::Likely(official.ray) } else { Self::Known(official.ray) };
         }
-        let mirrored = image.find("rayproject/").and_then(|at| RayImage::parse(image[at..].split('@').next()?));
+        let mirrored = RayImage::parse_copy(image);
         mirrored.map(|image| image.ray).or_else(|| RayVersion::parse(ray_version)).map_or(Self::Unknown, Self::Likely)
     }
 
