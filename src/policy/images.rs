@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use serde::Deserialize;
 
 use super::update::{Violation, Violations};
+use crate::model::values::image_reference::{ImageReference, fully_qualified};
 use crate::model::values::pattern::Pattern;
 use crate::model::wording::{alternatives, escaped, quoted};
 use crate::model::{Field, Opaque, Text};
@@ -49,8 +50,9 @@ impl Images {
     }
 
     fn objection(&self, image: &str) -> Option<(String, String)> {
-        let (tag, shown) = (tag(image), escaped(image));
-        let is_allowed = |pattern: &Pattern| pattern.matches(image) || pattern.matches(&with_docker_hub(image));
+        let tag = ImageReference::split(image).effective_tag();
+        let shown = escaped(image);
+        let is_allowed = |pattern: &Pattern| pattern.matches(image) || pattern.matches(&fully_qualified(image));
         let is_denied = |tag: &&str| self.deny_tags.iter().any(|pattern| pattern.matches(tag));
         match (self.allow.as_ref().filter(|allowed| !allowed.iter().any(is_allowed)), tag.filter(is_denied)) {
             (None, None) => None,
@@ -75,25 +77,6 @@ impl Images {
 fn images<'a>(group: &PodGroup<'a>) -> impl Iterator<Item = (&'a str, Text<'a>)> {
     let containers = group.containers.iter().filter_map(|container| Some((container.name, container.written?.image())));
     containers.chain(group.spec.volumes().iter().map(|volume| (volume.name().as_str(), volume.image().reference())))
-}
-
-/// `None` for a digest alone.
-fn tag(image: &str) -> Option<&str> {
-    let (name, digest) = image.split_once('@').map_or((image, None), |(name, digest)| (name, Some(digest)));
-    let written = name.rsplit_once(':').map(|(_, tag)| tag).filter(|tag| !tag.contains('/'));
-    written.or(digest.is_none().then_some("latest"))
-}
-
-/// `ubuntu` is `docker.io/library/ubuntu`.
-fn with_docker_hub(image: &str) -> String {
-    let path = match image.split_once('/') {
-        Some(("docker.io" | "index.docker.io", path)) => path,
-        Some((host, _)) if host.contains(['.', ':']) || host == "localhost" => return image.to_owned(),
-        // No repository has a capital letter, so this too is read as a host.
-        Some((host, _)) if host.contains(char::is_uppercase) => return image.to_owned(),
-        _ => image,
-    };
-    format!("docker.io/{}{path}", if path.contains('/') { "" } else { "library/" })
 }
 
 impl Display for Images {
