@@ -11,7 +11,7 @@ pub mod wording;
 
 pub use document::{Document, Node};
 pub use kinds::Kind;
-pub use release::{Operator, Version};
+pub use release::{Behaviour, Operator, Version};
 pub use values::format::Format;
 pub use values::quantity::Quantity;
 pub use view::equality;

@@ -3,11 +3,11 @@
 use super::environment::variables_named;
 use super::group::PodCount;
 use crate::facts::Target;
+use crate::model::Behaviour;
 use crate::model::kinds::{
     Container, EnvVar, HeadGroupSpec, ObjectMeta, PodSpec, PodTemplateSpec, RayClusterSpec, RayJobSpec, VolumeMount,
     WorkerGroupSpec,
 };
-use crate::model::release::kuberay;
 use crate::model::values::ray_version::RayImage;
 use crate::model::{Field, Kind, List, Map, Text};
 use crate::workload::ray_release::RayRelease;
@@ -106,7 +106,7 @@ impl<'a> Job<'a> {
             "" | "K8sJobMode" => Some(Mode::K8sJob),
             "HTTPMode" => Some(Mode::Http),
             "InteractiveMode" => Some(Mode::Interactive),
-            "SidecarMode" if target.has(kuberay(1, 5)) => Some(Mode::Sidecar),
+            "SidecarMode" if target.has(Behaviour::SidecarMode) => Some(Mode::Sidecar),
             _ => None,
         };
         Self { spec, mode, selects_cluster: !spec.cluster_selector().is_empty() }

@@ -4,7 +4,6 @@ use super::security::Auth;
 use super::subjects::{AnyGroup, RayNode, Worker};
 use super::{NO_POD, fault_tolerance, refuse, refuse_since, require_ray};
 use crate::model::kinds::AutoscalerOptions;
-use crate::model::release::kuberay;
 use crate::model::values::ray_version::RayVersion;
 use crate::rules::checks;
 use crate::rules::prelude::*;
@@ -32,12 +31,18 @@ rule! {
         Worker => |worker, report| negative(worker.spec.idle_timeout_seconds(), report),
     ],
     example: WORKER.given(V2).bad("idleTimeoutSeconds: -1").good("idleTimeoutSeconds: 60").finds(".idleTimeoutSeconds"),
-    denies_since: kuberay(1, 6),
+    denies_since: Behaviour::ValidatesIdleTimeout.first(),
 }
 
 fn negative(timeout: Int, report: &mut Report) {
     if let Some(seconds @ ..0) = timeout.get() {
-        refuse_since(kuberay(1, 6), timeout, format_args!("the timeout is {seconds}"), "use 0 or more", report);
+        refuse_since(
+            Behaviour::ValidatesIdleTimeout,
+            timeout,
+            format_args!("the timeout is {seconds}"),
+            "use 0 or more",
+            report,
+        );
     }
 }
 
@@ -55,7 +60,7 @@ rule! {
                   template: {spec: {containers: [{name: ray, image: example.com/ray, resources: {limits: {cpu: 1}}}]}}")
         .bad("autoscalerOptions: {version: v1}")
         .good("autoscalerOptions: {version: v2}").finds(".workerGroupSpecs[0].idleTimeoutSeconds"),
-    denies_since: kuberay(1, 6),
+    denies_since: Behaviour::ValidatesIdleTimeout.first(),
 }
 
 fn idle_timeout(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
@@ -68,7 +73,7 @@ fn require_v2(cluster: &Cluster, field: Int, report: &mut Report) {
     if !cluster.asks_for_v2 && cluster.v2_by_env.is_none() {
         let problem = format_args!("a group's {} needs autoscaler v2, which is not chosen", field.node().key());
         refuse_since(
-            kuberay(1, 6),
+            Behaviour::ValidatesIdleTimeout,
             field,
             problem,
             "set autoscalerOptions.version to v2, or remove this field",
@@ -82,7 +87,7 @@ rule! {
     Deny "ray/priority-needs-v2",
     checks: [Worker => priority_autoscaler],
     example: WORKER.given(ENABLED).bad("priority: 5").good("priority: 0").finds(".priority"),
-    since: kuberay(1, 7),
+    since: Behaviour::GroupPriority.first(),
 }
 
 fn priority_autoscaler(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
@@ -99,7 +104,7 @@ rule! {
         .given("spec: {rayVersion: null, enableInTreeAutoscaling: true, autoscalerOptions: {version: v2}}")
         .bad("priority: 5")
         .good("priority: 0").finds(".priority"),
-    since: kuberay(1, 7),
+    since: Behaviour::GroupPriority.first(),
 }
 
 fn priority_version(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
@@ -128,14 +133,14 @@ rule! {
     checks: [Cluster => v2_without_autoscaler],
     example: Example::at(example::HEAD_CONTAINER).bad("env: [{name: RAY_enable_autoscaler_v2, value: \"1\"}]").good("env: []")
         .finds(".env[0]"),
-    denies_since: kuberay(1, 5),
+    denies_since: Behaviour::ValidatesAutoscalerVariable.first(),
 }
 
 fn v2_without_autoscaler(cluster: &Cluster, report: &mut Report) {
     if let Some(variable) = cluster.v2_by_env.filter(|_| !cluster.autoscaling) {
         let problem = format_args!("{AUTOSCALER_V2_ENV} asks for an autoscaler in a cluster that has none");
         refuse_since(
-            kuberay(1, 5),
+            Behaviour::ValidatesAutoscalerVariable,
             variable,
             problem,
             "set enableInTreeAutoscaling to true, or remove the variable",
@@ -220,14 +225,14 @@ rule! {
         .given(ENABLED)
         .bad("autoscalerOptions: {env: [{name: KUBERAY_GEN_AUTOSCALER_START_CMD, value: ./scale.sh}]}")
         .good("autoscalerOptions: {args: [./scale.sh]}").finds(".autoscalerOptions.env[0]"),
-    denies_since: kuberay(1, 7),
+    denies_since: Behaviour::ReservesAutoscalerCommand.first(),
 }
 
 fn reserved_env(autoscaler: &Autoscaler, report: &mut Report) {
     for variable in variables_named(autoscaler.options.env(), &["KUBERAY_GEN_AUTOSCALER_START_CMD"]) {
         let hint = "remove it, and change the command with autoscalerOptions.args";
         refuse_since(
-            kuberay(1, 7),
+            Behaviour::ReservesAutoscalerCommand,
             variable,
             format_args!("the variable {} is reserved", variable.name()),
             hint,

@@ -2,7 +2,6 @@
 
 use super::subjects::{AnyGroup, Worker};
 use super::{IGNORED, NO_POD, refuse, refuse_since, require_gate};
-use crate::model::release::kuberay;
 use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::workload::ray::Cluster;
@@ -116,7 +115,7 @@ rule! {
     Deny "ray/group-labels",
     checks: [AnyGroup => |any, report| checks::labels(any.group.labels, IGNORED, report)],
     example: WORKER.bad("labels: {zone: us west}").good("labels: {zone: us-west}").finds(".labels[zone]"),
-    since: kuberay(1, 5),
+    since: Behaviour::GroupLabels.first(),
 }
 
 rule! {
@@ -124,16 +123,28 @@ rule! {
     Deny "ray/replica-bounds-negative",
     checks: [Worker => negative_bounds],
     example: WORKER.bad("maxReplicas: -1").good("maxReplicas: 100").finds(".maxReplicas"),
-    denies_since: kuberay(1, 6),
+    denies_since: Behaviour::ValidatesReplicaBounds.first(),
 }
 
 fn negative_bounds(&Worker { spec, min, max, .. }: &Worker, report: &mut Report) {
     if min < 0 {
-        refuse_since(kuberay(1, 6), spec.min_replicas(), format_args!("minReplicas is {min}"), "use 0 or more", report);
+        refuse_since(
+            Behaviour::ValidatesReplicaBounds,
+            spec.min_replicas(),
+            format_args!("minReplicas is {min}"),
+            "use 0 or more",
+            report,
+        );
     }
     if max < 0 {
         let hint = "use 0 or more, or leave it out for no limit";
-        refuse_since(kuberay(1, 6), spec.max_replicas(), format_args!("maxReplicas is {max}"), hint, report);
+        refuse_since(
+            Behaviour::ValidatesReplicaBounds,
+            spec.max_replicas(),
+            format_args!("maxReplicas is {max}"),
+            hint,
+            report,
+        );
     }
 }
 
@@ -144,12 +155,16 @@ rule! {
     Deny "ray/min-above-max",
     checks: [Worker => min_above_max],
     example: WORKER.bad("minReplicas: 9\nmaxReplicas: 4").good("minReplicas: 1\nmaxReplicas: 4").finds(".minReplicas"),
-    denies_since: kuberay(1, 6),
+    denies_since: Behaviour::ValidatesReplicaBounds.first(),
 }
 
 fn min_above_max(&Worker { spec, min, max, .. }: &Worker, report: &mut Report) {
     if min > max && max >= 0 {
-        let outcome = if report.target().has(kuberay(1, 6)) { IGNORED } else { "KubeRay runs only maxReplicas" };
+        let outcome = if report.target().has(Behaviour::ValidatesReplicaBounds) {
+            IGNORED
+        } else {
+            "KubeRay runs only maxReplicas"
+        };
         let message = format_args!("minReplicas {min} is above maxReplicas {max}, so {outcome}");
         let hint = format_args!("lower minReplicas to {max}, or raise maxReplicas to {min}");
         report.problem(spec.min_replicas(), message, hint);

@@ -2,7 +2,6 @@
 
 use super::{IGNORED, refuse, require_gate};
 use crate::model::kinds::{EnvVar, HistoryServerOptions};
-use crate::model::release::kuberay;
 use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::workload::environment::variables_named;
@@ -54,7 +53,7 @@ rule! {
         .gates("RayClusterHistoryServer=false")
         .bad("historyServerOptions: {}")
         .good("historyServerOptions: null").finds(".historyServerOptions"),
-    since: kuberay(1, 7),
+    since: Behaviour::HistoryCollector.first(),
     gate: Gate::RayClusterHistoryServer,
 }
 
@@ -69,7 +68,7 @@ rule! {
     Deny "ray/collector-missing",
     checks: [History => missing],
     example: OPTIONS.bad("image: \"\"").good("image: quay.io/kuberay/collector:v1.7.0").finds(".image"),
-    since: kuberay(1, 7),
+    since: Behaviour::HistoryCollector.first(),
 }
 
 fn missing(history: &History, report: &mut Report) {
@@ -92,7 +91,7 @@ rule! {
     example: OPTIONS
         .bad("env: [{name: STORAGE_BACKEND, value: s3}, {name: S3_REGION, value: eu-west-1}, {name: RAY_ROLE, value: Head}]")
         .good(ON_S3).finds(".env[2]"),
-    since: kuberay(1, 7),
+    since: Behaviour::HistoryCollector.first(),
 }
 
 fn reserved_env(history: &History, report: &mut Report) {
@@ -118,7 +117,7 @@ rule! {
     Deny "ray/collector-backend",
     checks: [History => backend],
     example: OPTIONS.bad("env: [{name: S3_REGION, value: eu-west-1}]").good(ON_S3).finds(".env"),
-    since: kuberay(1, 7),
+    since: Behaviour::HistoryCollector.first(),
 }
 
 fn backend(history: &History, report: &mut Report) {
@@ -137,7 +136,7 @@ rule! {
     Deny "ray/collector-backend-env",
     checks: [History => backend_env],
     example: OPTIONS.bad("env: [{name: STORAGE_BACKEND, value: s3}]").good(ON_S3).finds(".env"),
-    since: kuberay(1, 7),
+    since: Behaviour::HistoryCollector.first(),
 }
 
 fn backend_env(history: &History, report: &mut Report) {
@@ -173,7 +172,7 @@ rule! {
         .given(COLLECTING)
         .bad("name: ray-history-collector")
         .good("name: ray-worker").finds(".name"),
-    since: kuberay(1, 7),
+    since: Behaviour::HistoryCollector.first(),
 }
 
 fn container_name(&History { cluster, .. }: &History, report: &mut Report) {

@@ -35,7 +35,6 @@ pub(super) use walk::check_cluster;
 
 use super::pod::NO_POD;
 use crate::model::kinds::RayCluster;
-use crate::model::release::Release;
 use crate::model::values::ray_version::RayVersion;
 use crate::rules::prelude::*;
 use crate::workload::ray::Cluster;
@@ -55,17 +54,18 @@ pub(super) fn refuse<'d>(field: impl Field<'d>, problem: impl Display, hint: imp
     report.problem(field, format_args!("{problem}, so {IGNORED}"), hint);
 }
 
-/// The same for something that releases before `release` accept.
+/// The same for something that only the releases with `behaviour` reject.
 pub(super) fn refuse_since<'d>(
-    release: Release,
+    behaviour: Behaviour,
     field: impl Field<'d>,
     problem: impl Display,
     hint: impl Hint,
     report: &mut Report<'_>,
 ) {
-    if report.target().has(release) {
+    if report.target().has(behaviour) {
         refuse(field, problem, hint, report);
     } else {
+        let release = behaviour.first();
         report.problem(field, format_args!("{problem}, which {release} and later refuse"), hint);
     }
 }

@@ -2,7 +2,6 @@
 
 use super::{IGNORED, refuse, require_gate};
 use crate::model::kinds::{NetworkPolicyOptions, NetworkPolicyPeer, NetworkPolicyPort, NetworkRules};
-use crate::model::release::kuberay;
 use crate::rules::checks;
 use crate::rules::checks::address::Cidr;
 use crate::rules::prelude::*;
@@ -39,7 +38,7 @@ rule! {
         .gates("RayClusterNetworkPolicy=false")
         .bad("networkPolicy: {mode: DenyAll}")
         .good("networkPolicy: null").finds(".networkPolicy"),
-    since: kuberay(1, 7),
+    since: Behaviour::NetworkPolicies.first(),
     gate: Gate::RayClusterNetworkPolicy,
 }
 
@@ -54,7 +53,7 @@ rule! {
     example: OPTIONS
         .bad("mode: DenyAllEgress\nhead: {ingressRules: [{ports: [{port: 8265}]}]}")
         .good("mode: DenyAllIngress\nhead: {ingressRules: [{ports: [{port: 8265}]}]}").finds(".head.ingressRules"),
-    since: kuberay(1, 7),
+    since: Behaviour::NetworkPolicies.first(),
 }
 
 fn mode(policy: &NetworkPolicy, report: &mut Report) {
@@ -81,7 +80,7 @@ rule! {
         .given(INGRESS_ONLY)
         .bad("groupName: GPU")
         .good("groupName: gpu").finds(".groupName"),
-    since: kuberay(1, 7),
+    since: Behaviour::NetworkPolicies.first(),
 }
 
 fn group_name(policy: &NetworkPolicy, report: &mut Report) {
@@ -99,7 +98,7 @@ rule! {
         .bad("workerGroups: [{groupName: worker}]")
         .good("workerGroups: [{groupName: workers}]")
         .finds(".workerGroups[0].groupName"),
-    since: kuberay(1, 7),
+    since: Behaviour::NetworkPolicies.first(),
 }
 
 fn unknown_group(policy: &NetworkPolicy, report: &mut Report) {
@@ -126,7 +125,7 @@ rule! {
         .bad("head: {ingressRules: [{from: [{ipBlock: {cidr: 10.1.2.3}}]}]}")
         .good("head: {ingressRules: [{from: [{ipBlock: {cidr: 10.1.2.3/32}}]}]}")
         .finds(".head.ingressRules[0].from[0].ipBlock.cidr"),
-    since: kuberay(1, 7),
+    since: Behaviour::NetworkPolicies.first(),
 }
 
 fn rules(policy: &NetworkPolicy, report: &mut Report) {
@@ -190,7 +189,7 @@ rule! {
         .bad("mode: DenyAll")
         .good("mode: DenyAll\nworker: {egressRules: [{ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]}]}")
         .finds("spec.networkPolicy"),
-    since: kuberay(1, 7),
+    since: Behaviour::NetworkPolicies.first(),
 }
 
 fn dns(policy: &NetworkPolicy, report: &mut Report) {

@@ -2,7 +2,6 @@
 
 use super::subjects::AnyGroup;
 use super::{refuse, refuse_since};
-use crate::model::release::kuberay;
 use crate::rules::prelude::*;
 
 const WORKER: Example = Example::at(example::WORKER);
@@ -16,7 +15,7 @@ rule! {
     example: WORKER
         .bad("resources: {CPU: \"2\"}\nrayStartParams: {num-gpus: \"0\"}")
         .good("resources: {CPU: \"2\", GPU: \"0\"}").finds(".rayStartParams[num-gpus]"),
-    since: kuberay(1, 5),
+    since: Behaviour::GroupResources.first(),
 }
 
 fn resources_conflict(&AnyGroup { group, .. }: &AnyGroup, report: &mut Report) {
@@ -40,13 +39,13 @@ rule! {
     Deny "ray/start-param-labels",
     checks: [AnyGroup => labels],
     example: WORKER.bad("rayStartParams: {labels: zone=a}").good("labels: {zone: a}").finds(".rayStartParams[labels]"),
-    denies_since: kuberay(1, 5),
+    denies_since: Behaviour::GroupLabels.first(),
 }
 
 fn labels(&AnyGroup { group, .. }: &AnyGroup, report: &mut Report) {
     if let Some(param) = group.params.get("labels") {
         refuse_since(
-            kuberay(1, 5),
+            Behaviour::GroupLabels,
             param,
             "labels are set as a start parameter",
             "move them to the group's labels field",

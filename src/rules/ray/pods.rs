@@ -3,7 +3,6 @@
 use super::NO_POD;
 use super::subjects::RayNode;
 use crate::model::kinds::Container;
-use crate::model::release::kuberay;
 use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::workload::ray::{COLLECTOR, WAIT_FOR_GCS};
@@ -63,7 +62,7 @@ rule! {
     example: Example::at(example::HEAD)
         .bad("template: {metadata: {name: Ray_Head}}")
         .good("template: {metadata: {name: ray-head}}").finds(".template.metadata.name"),
-    since: kuberay(1, 4).with_patch(2),
+    since: Behaviour::HeadPodKeepsName.first(),
 }
 
 fn head_name(&RayNode { group, .. }: &RayNode, report: &mut Report) {

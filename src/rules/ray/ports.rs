@@ -2,7 +2,6 @@
 
 use super::subjects::RayNode;
 use crate::model::kinds::ContainerPort;
-use crate::model::release::kuberay;
 use crate::rules::prelude::*;
 use crate::workload::ray::StartCommand;
 
@@ -41,7 +40,7 @@ pub fn named<'a>(declared: List<'a, ContainerPort<'a>>, name: &str) -> Option<Co
 
 /// Whether KubeRay puts a port of this name in a Serve Service.
 pub fn is_for_serve(name: &str, target: &Target) -> bool {
-    name == "serve" || (name.starts_with("serve-") && target.has(kuberay(1, 6)))
+    name == "serve" || (name.starts_with("serve-") && target.has(Behaviour::SeveralServePorts))
 }
 
 /// The port that the start parameter `flag` makes Ray listen on. `None` if the shell or Ray is left to choose it.

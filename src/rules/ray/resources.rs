@@ -2,7 +2,6 @@
 
 use super::start::Start;
 use super::subjects::RayNode;
-use crate::model::release::kuberay;
 use crate::rules::prelude::*;
 use crate::workload::devices::may_give_gpus;
 use crate::workload::ray::mount_at;
@@ -60,7 +59,7 @@ rule! {
     Warn "ray/group-resource-quantity",
     checks: [RayNode => quantities],
     example: WORKER.bad("resources: {memory: 8GB}").good("resources: {memory: 8Gi}").finds(".resources[memory]"),
-    since: kuberay(1, 5),
+    since: Behaviour::GroupResources.first(),
 }
 
 fn quantities(node: &RayNode, report: &mut Report) {

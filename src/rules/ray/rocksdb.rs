@@ -3,7 +3,6 @@
 use super::fault_tolerance::FaultTolerance;
 use super::refuse;
 use crate::model::kinds::FaultToleranceOptions;
-use crate::model::release::kuberay;
 use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::workload::environment::variables_named;
@@ -26,7 +25,7 @@ rule! {
     Deny "ray/ft-storage-needs-rocksdb",
     checks: [FaultTolerance => storage_without_backend],
     example: OPTIONS.bad("storage: {size: 10Gi}").good("storage: {size: 10Gi}\nbackend: rocksdb").finds(".storage"),
-    since: kuberay(1, 7),
+    since: Behaviour::RocksDbBackend.first(),
 }
 
 fn storage_without_backend(&FaultTolerance { options, .. }: &FaultTolerance, report: &mut Report) {
@@ -44,7 +43,7 @@ rule! {
         .gates("GCSFaultToleranceEmbeddedStorage=false")
         .bad("backend: rocksdb")
         .good("redisAddress: \"redis:6379\"").finds(".backend"),
-    since: kuberay(1, 7),
+    since: Behaviour::RocksDbBackend.first(),
     gate: Gate::GCSFaultToleranceEmbeddedStorage,
 }
 
@@ -58,7 +57,7 @@ rule! {
     checks: [RocksDb => redis_fields],
     example: OPTIONS.bad("backend: rocksdb\nredisAddress: \"redis:6379\"").good("backend: rocksdb")
         .finds(".redisAddress"),
-    since: kuberay(1, 7),
+    since: Behaviour::RocksDbBackend.first(),
 }
 
 fn redis_fields(&RocksDb { options, .. }: &RocksDb, report: &mut Report) {
@@ -77,7 +76,7 @@ rule! {
     checks: [RocksDb => claim_conflict],
     example: OPTIONS.given(CHOSEN).bad("storage: {claimName: gcs, size: 10Gi}").good("storage: {claimName: gcs}")
         .finds(".storage.claimName"),
-    since: kuberay(1, 7),
+    since: Behaviour::RocksDbBackend.first(),
 }
 
 fn claim_conflict(&RocksDb { options, .. }: &RocksDb, report: &mut Report) {
@@ -107,7 +106,7 @@ rule! {
         .given(CHOSEN)
         .bad("env: [{name: RAY_gcs_storage, value: rocksdb}]")
         .good("env: []").finds(".env[0]"),
-    since: kuberay(1, 7),
+    since: Behaviour::RocksDbBackend.first(),
 }
 
 fn reserved(&RocksDb { cluster, .. }: &RocksDb, report: &mut Report) {
@@ -138,7 +137,7 @@ rule! {
     checks: [RocksDb => storage],
     example: OPTIONS.given(CHOSEN).bad("storage: {accessModes: [RWO]}").good("storage: {accessModes: [ReadWriteOnce]}")
         .finds(".storage.accessModes[0]"),
-    since: kuberay(1, 7),
+    since: Behaviour::RocksDbBackend.first(),
 }
 
 fn storage(&RocksDb { cluster, options }: &RocksDb, report: &mut Report) {

@@ -2,7 +2,6 @@
 
 use super::{NO_POD, refuse, require_gate, require_ray};
 use crate::model::kinds::{AuthOptions, EnvVar, TlsOptions, VolumeMount};
-use crate::model::release::kuberay;
 use crate::model::values::ray_version::RayVersion;
 use crate::rules::prelude::*;
 use crate::workload::environment::variables_named;
@@ -39,12 +38,12 @@ rule! {
     example: SPEC
         .bad("authOptions: {mode: token}\nrayVersion: null")
         .good("authOptions: {mode: token}\nrayVersion: 2.56.0").finds(".authOptions.mode"),
-    since: kuberay(1, 5).with_patch(1),
+    since: Behaviour::TokenAuth.first(),
 }
 
 fn token_version(auth: &Auth, report: &mut Report) {
     // Authentication by Kubernetes asks for a later Ray still.
-    if auth.is_on() && !(auth.is_by_kubernetes() && report.target().has(kuberay(1, 6))) {
+    if auth.is_on() && !(auth.is_by_kubernetes() && report.target().has(Behaviour::KubernetesTokenAuth)) {
         require_ray(auth.cluster, RayVersion::new(2, 52, 0), "token authentication", auth.options.mode(), report);
     }
 }
@@ -56,7 +55,7 @@ rule! {
     example: SPEC
         .bad("authOptions: {enableK8sTokenAuth: true}")
         .good("authOptions: {enableK8sTokenAuth: true, mode: token}").finds(".authOptions.mode"),
-    since: kuberay(1, 6),
+    since: Behaviour::KubernetesTokenAuth.first(),
 }
 
 fn kubernetes_mode(auth: &Auth, report: &mut Report) {
@@ -74,7 +73,7 @@ rule! {
         .given("spec: {authOptions: {mode: token, enableK8sTokenAuth: true}}")
         .bad("rayVersion: 2.54.0")
         .good("rayVersion: 2.56.0").finds(".authOptions.enableK8sTokenAuth"),
-    since: kuberay(1, 6),
+    since: Behaviour::KubernetesTokenAuth.first(),
 }
 
 fn kubernetes_version(auth: &Auth, report: &mut Report) {
@@ -91,7 +90,7 @@ rule! {
     example: SPEC
         .bad("authOptions: {mode: token, enableK8sTokenAuth: true, secretName: ray-token}")
         .good("authOptions: {mode: token, enableK8sTokenAuth: true}").finds(".authOptions.secretName"),
-    since: kuberay(1, 6),
+    since: Behaviour::KubernetesTokenAuth.first(),
 }
 
 fn kubernetes_secret(auth: &Auth, report: &mut Report) {
@@ -110,7 +109,7 @@ rule! {
     example: SPEC
         .bad("authOptions: {mode: token, secretName: ray_token}")
         .good("authOptions: {mode: token, secretName: ray-token}").finds(".authOptions.secretName"),
-    since: kuberay(1, 6),
+    since: Behaviour::AuthSecretName.first(),
 }
 
 fn secret_name(auth: &Auth, report: &mut Report) {
@@ -142,7 +141,7 @@ rule! {
     checks: [Tls => |tls, report| require_gate(Gate::RayClusterMTLS, "tlsOptions", tls.options, report)],
     example: SPEC.gates("RayClusterMTLS=false").bad("tlsOptions: {enabled: false}").good("tlsOptions: null")
         .finds(".tlsOptions"),
-    since: kuberay(1, 7),
+    since: Behaviour::ManagedTls.first(),
     gate: Gate::RayClusterMTLS,
 }
 
@@ -158,7 +157,7 @@ rule! {
         .given("spec: {tlsOptions: {enabled: true}}")
         .bad("env: [{name: RAY_USE_TLS, value: \"1\"}]")
         .good("env: []").finds(".env[0]"),
-    since: kuberay(1, 7),
+    since: Behaviour::ManagedTls.first(),
     gate: Gate::RayClusterMTLS,
 }
 

@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use super::ports;
 use crate::model::equality::differences;
 use crate::model::kinds::{ContainerPort, RayClusterSpec, WorkerGroupSpec};
-use crate::model::release::kuberay;
 use crate::rules::prelude::*;
 use crate::workload::ray::{Group, Replicas};
 
@@ -23,7 +22,8 @@ impl<'a> Update<'a> {
 
     /// Whether the Pods that exist outlive this update.
     fn keeps_pods(&self, target: &Target) -> bool {
-        let recreates = self.new.upgrade_strategy().type_() == "Recreate" && target.has(kuberay(1, 6));
+        let recreates =
+            self.new.upgrade_strategy().type_() == "Recreate" && target.has(Behaviour::ClusterUpgradeStrategy);
         !(recreates || self.is_suspended())
     }
 
@@ -72,7 +72,7 @@ fn not_applied(update: &Update, report: &mut Report) {
         let new = new.filter(|new| has_pods(old) && has_pods(*new))?;
         group_change(Group::worker(old), Group::worker(new))
     });
-    let hint = if report.target().has(kuberay(1, 6)) {
+    let hint = if report.target().has(Behaviour::ClusterUpgradeStrategy) {
         "delete them when it suits, or set upgradeStrategy.type to Recreate"
     } else {
         "delete them when it suits, and KubeRay makes new ones"

@@ -1,7 +1,6 @@
 //! A cluster's own `upgradeStrategy`.
 
 use super::{IGNORED, refuse};
-use crate::model::release::kuberay;
 use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::workload::ray::Cluster;
@@ -13,7 +12,7 @@ rule! {
     example: Example::at(example::CLUSTER_SPEC)
         .bad("upgradeStrategy: {type: RollingUpdate}")
         .good("upgradeStrategy: {type: Recreate}").finds(".upgradeStrategy.type"),
-    since: kuberay(1, 6),
+    since: Behaviour::ClusterUpgradeStrategy.first(),
 }
 
 fn upgrade_type(cluster: &Cluster, report: &mut Report) {
@@ -31,7 +30,7 @@ rule! {
     example: Example::at(example::CLUSTER_SPEC)
         .given("metadata: {labels: {ray.io/originated-from-crd: RayJob}}")
         .bad("upgradeStrategy: {type: Recreate}").finds(".upgradeStrategy.type"),
-    since: kuberay(1, 6),
+    since: Behaviour::ClusterUpgradeStrategy.first(),
 }
 
 fn on_child(cluster: &Cluster, report: &mut Report) {
@@ -54,7 +53,7 @@ rule! {
     example: Example::at(example::RAY_SERVICE_SPEC)
         .bad("rayClusterConfig: {upgradeStrategy: {type: None}}")
         .good("upgradeStrategy: {type: None}").finds(".rayClusterConfig.upgradeStrategy.type"),
-    since: kuberay(1, 6),
+    since: Behaviour::ClusterUpgradeStrategy.first(),
 }
 
 fn embedded(cluster: &Cluster, report: &mut Report) {

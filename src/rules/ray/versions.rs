@@ -1,7 +1,6 @@
 //! The versions of Ray in a cluster, as far as the tags of official images show them.
 
 use super::subjects::RayNode;
-use crate::model::release::kuberay;
 use crate::model::values::image_reference::ImageReference;
 use crate::model::values::ray_version::{RayImage, RayVersion};
 use crate::rules::prelude::*;
@@ -15,7 +14,7 @@ const UNIFIED_PROBE: RayVersion = RayVersion::new(2, 53, 0);
 const THRESHOLDS: [u64; 5] = [6, 52, UNIFIED_PROBE.minor, 55, 56];
 
 pub fn has_unified_probe(stated: Option<RayVersion>, target: &Target) -> bool {
-    stated >= Some(UNIFIED_PROBE) && target.has(kuberay(1, 6))
+    stated >= Some(UNIFIED_PROBE) && target.has(Behaviour::HttpProbes)
 }
 
 /// The minor version of Python 3 in an official image. A tag that names none has its release's default.

@@ -1,7 +1,6 @@
 //! Rules for a RayCronJob. Its `jobTemplate` is judged as a RayJob.
 
 use crate::model::kinds::RayCronJobSpec;
-use crate::model::release::kuberay;
 use crate::model::values::cron;
 use crate::rules::prelude::*;
 use crate::rules::ray::names;
@@ -21,14 +20,14 @@ rule! {
     checks: [Workload => name_length],
     example: OBJECT.bad("metadata: {name: recommendation-model-nightly-retraining}").good("metadata: {name: retrain}")
         .finds("metadata.name"),
-    since: kuberay(1, 6),
+    since: Behaviour::RayCronJob.first(),
 }
 
 fn name_length(workload: &Workload, report: &mut Report) {
     let length = workload.name.len();
     if workload.kind == Kind::RayCronJob && length > 36 {
         let target = report.target();
-        let is_strict = target.has(kuberay(1, 7)) && !target.doubts_version(Operator::KubeRay);
+        let is_strict = target.has(Behaviour::CronJobNamesByMinute) && !target.doubts_version(Operator::KubeRay);
         names::too_long(is_strict || length > 41, 36, workload, report);
     }
 }
@@ -40,7 +39,7 @@ rule! {
     Deny "raycronjob/name-format",
     checks: [Workload => |workload, report| names::format(Kind::RayCronJob, workload, report)],
     example: OBJECT.bad("metadata: {name: 3am-retrain}").good("metadata: {name: retrain-3am}").finds("metadata.name"),
-    since: kuberay(1, 6),
+    since: Behaviour::RayCronJob.first(),
 }
 
 rule! {
@@ -51,7 +50,7 @@ rule! {
     checks: [Workload => schedule_zone],
     example: SPEC.bad("schedule: TZ=Europe/Paris 0 3 * * *").good("schedule: 0 3 * * *\ntimeZone: Europe/Paris")
         .finds(".schedule"),
-    denies_since: kuberay(1, 7),
+    denies_since: Behaviour::CronTimeZone.first(),
 }
 
 fn schedule_zone(workload: &Workload, report: &mut Report) {
@@ -71,7 +70,7 @@ rule! {
     Deny "raycronjob/schedule",
     checks: [Workload => schedule],
     example: SPEC.bad("schedule: 0 3 * * 7").good("schedule: 0 3 * * sun").finds(".schedule"),
-    since: kuberay(1, 6),
+    since: Behaviour::RayCronJob.first(),
 }
 
 fn schedule(workload: &Workload, report: &mut Report) {
@@ -92,7 +91,7 @@ rule! {
     Deny "raycronjob/time-zone",
     checks: [Workload => time_zone],
     example: SPEC.bad("timeZone: europe/paris").good("timeZone: Europe/Paris").finds(".timeZone"),
-    since: kuberay(1, 7),
+    since: Behaviour::CronTimeZone.first(),
 }
 
 fn time_zone(workload: &Workload, report: &mut Report) {

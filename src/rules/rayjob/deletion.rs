@@ -7,7 +7,6 @@ use std::collections::HashMap;
 
 use super::{Job, ON_EXISTING_CLUSTER, SPEC};
 use crate::model::kinds::{DeletionCondition, DeletionPolicy, DeletionRule, DeletionStrategy};
-use crate::model::release::kuberay;
 use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::rules::ray::{IGNORED, refuse, require_gate};
@@ -24,7 +23,7 @@ subject!(Deletion);
 impl<'a> Deletion<'a> {
     pub fn of(job: &'a Job<'a>, target: &Target) -> Option<Self> {
         let strategy = job.spec.deletion_strategy();
-        if target.has(kuberay(1, 5)) {
+        if target.has(Behaviour::DeletionStrategy) {
             return strategy.is_set().then_some(Self { job, strategy, single_policy: None });
         }
         let single_policy = Text::view(job.spec.node().child("deletionPolicy")).if_set();
@@ -84,7 +83,7 @@ rule! {
     Deny "rayjob/deletion-empty",
     checks: [Deletion => empty],
     example: STRATEGY.bad("deletionRules: []").good(BY_RULE),
-    since: kuberay(1, 5),
+    since: Behaviour::DeletionStrategy.first(),
 }
 
 fn empty(deletion: &Deletion, report: &mut Report) {
@@ -100,7 +99,7 @@ rule! {
     example: STRATEGY
         .bad("onFailure: {policy: DeleteNone}\ndeletionRules: [{policy: DeleteSelf, condition: {jobStatus: SUCCEEDED}}]")
         .good(BY_RULE),
-    since: kuberay(1, 5),
+    since: Behaviour::DeletionStrategy.first(),
 }
 
 fn mixed(deletion: &Deletion, report: &mut Report) {
@@ -118,7 +117,7 @@ rule! {
         .given("spec: {deletionStrategy: {deletionRules: [{policy: DeleteSelf, condition: {jobStatus: SUCCEEDED}}]}}")
         .bad("shutdownAfterJobFinishes: true")
         .good("shutdownAfterJobFinishes: false").finds(".deletionStrategy.deletionRules"),
-    since: kuberay(1, 5),
+    since: Behaviour::DeletionStrategy.first(),
 }
 
 fn rules_with_shutdown(deletion: &Deletion, report: &mut Report) {
@@ -135,7 +134,7 @@ rule! {
     Deny "rayjob/deletion-legacy-incomplete",
     checks: [Deletion => incomplete],
     example: STRATEGY.bad("onSuccess: {policy: DeleteCluster}").good(BY_OUTCOME).finds(".onFailure"),
-    since: kuberay(1, 5),
+    since: Behaviour::DeletionStrategy.first(),
 }
 
 fn incomplete(deletion: &Deletion, report: &mut Report) {
@@ -206,7 +205,7 @@ rule! {
     checks: [Deletion => conditions],
     example: STRATEGY.bad("deletionRules: [{policy: DeleteSelf, condition: {ttlSeconds: 60}}]").good(BY_RULE)
         .finds(".deletionRules[0].condition"),
-    since: kuberay(1, 6),
+    since: Behaviour::DeletionByDeploymentStatus.first(),
 }
 
 fn conditions(deletion: &Deletion, report: &mut Report) {
@@ -229,7 +228,7 @@ rule! {
     example: STRATEGY
         .bad("deletionRules: [{policy: DeleteSelf, condition: {jobStatus: SUCCEEDED, ttlSeconds: -1}}]")
         .good(BY_RULE).finds(".deletionRules[0].condition.ttlSeconds"),
-    since: kuberay(1, 5),
+    since: Behaviour::DeletionStrategy.first(),
 }
 
 fn negative_ttl(deletion: &Deletion, report: &mut Report) {
@@ -251,7 +250,7 @@ rule! {
             deletionRules:
               - {policy: DeleteCluster, condition: {jobStatus: SUCCEEDED}}
               - {policy: DeleteCluster, condition: {jobStatus: FAILED, ttlSeconds: 600}}").finds(".deletionRules[1]"),
-    since: kuberay(1, 5),
+    since: Behaviour::DeletionStrategy.first(),
 }
 
 fn duplicates(deletion: &Deletion, report: &mut Report) {
@@ -281,7 +280,7 @@ rule! {
               - {policy: DeleteWorkers, condition: {jobStatus: FAILED, ttlSeconds: 60}}
               - {policy: DeleteCluster, condition: {jobStatus: FAILED, ttlSeconds: 600}}")
         .finds(".deletionRules[1].condition.ttlSeconds"),
-    since: kuberay(1, 5),
+    since: Behaviour::DeletionStrategy.first(),
 }
 
 fn ttl_order(deletion: &Deletion, report: &mut Report) {

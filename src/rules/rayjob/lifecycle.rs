@@ -1,7 +1,6 @@
 //! How a RayJob is suspended, retried, timed out and updated.
 
 use super::{Job, Mode, SPEC, Update};
-use crate::model::release::kuberay;
 use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::rules::ray::updates::first_change;
@@ -70,7 +69,7 @@ rule! {
     checks: [Job => |job, report| deadline(job.spec.pre_running_deadline_seconds(), report)],
     example: SPEC.bad("preRunningDeadlineSeconds: 0").good("preRunningDeadlineSeconds: 600")
         .finds(".preRunningDeadlineSeconds"),
-    since: kuberay(1, 6),
+    since: Behaviour::PreRunningDeadline.first(),
 }
 
 fn deadline(field: Int, report: &mut Report) {

@@ -1,7 +1,6 @@
 //! Which cluster a RayJob runs on.
 
 use super::{Job, Mode, ON_EXISTING_CLUSTER, SPEC};
-use crate::model::release::kuberay;
 use crate::rules::kueue::way_out;
 use crate::rules::prelude::*;
 use crate::rules::ray::{refuse, refuse_since};
@@ -53,7 +52,7 @@ rule! {
         .given("spec: {rayClusterSpec: null}")
         .bad("clusterSelector: {cluster: shared}")
         .good("clusterSelector: {ray.io/cluster: shared}").finds(".clusterSelector"),
-    denies_since: kuberay(1, 5),
+    denies_since: Behaviour::ValidatesSelectorKey.first(),
 }
 
 fn cluster_name(job: &Job, report: &mut Report) {
@@ -61,7 +60,7 @@ fn cluster_name(job: &Job, report: &mut Report) {
     if job.selects_cluster && selector.at(CLUSTER_KEY).is_empty() {
         let problem = format_args!("the selector names no cluster under {CLUSTER_KEY}");
         refuse_since(
-            kuberay(1, 5),
+            Behaviour::ValidatesSelectorKey,
             selector,
             problem,
             format_args!("write {CLUSTER_KEY}: and the name of the RayCluster"),
@@ -93,7 +92,7 @@ rule! {
     Deny "rayjob/selector-sidecar",
     checks: [Job => sidecar],
     example: SELECTING.bad("submissionMode: SidecarMode").good("submissionMode: K8sJobMode").finds(".submissionMode"),
-    since: kuberay(1, 5),
+    since: Behaviour::SidecarMode.first(),
 }
 
 fn sidecar(job: &Job, report: &mut Report) {
@@ -110,13 +109,13 @@ rule! {
     Deny "rayjob/selector-backoff",
     checks: [Job => backoff],
     example: SELECTING.bad("backoffLimit: 2").good("backoffLimit: 0").finds(".backoffLimit"),
-    denies_since: kuberay(1, 6),
+    denies_since: Behaviour::ValidatesSelectorBackoff.first(),
 }
 
 fn backoff(job: &Job, report: &mut Report) {
     if job.selects_cluster && job.spec.backoff_limit().or(0) > 0 {
         refuse_since(
-            kuberay(1, 6),
+            Behaviour::ValidatesSelectorBackoff,
             job.spec.backoff_limit(),
             "a job on an existing cluster cannot be retried",
             "remove backoffLimit",

@@ -1,7 +1,6 @@
 //! What a RayJob submits to Ray, and how.
 
 use super::{Job, Mode, SPEC};
-use crate::model::release::kuberay;
 use crate::model::values::ray_version::RayVersion;
 use crate::rules::prelude::*;
 use crate::rules::ray::refuse;
@@ -34,7 +33,7 @@ fn mode(job: &Job, report: &mut Report) {
         return;
     }
     let field = job.spec.submission_mode();
-    let known = &MODES[..if report.target().has(kuberay(1, 5)) { 4 } else { 3 }];
+    let known = &MODES[..if report.target().has(Behaviour::SidecarMode) { 4 } else { 3 }];
     let completed = known.iter().find(|mode| field.as_str().eq_ignore_ascii_case(mode.trim_end_matches("Mode")));
     let hint = match completed {
         Some(mode) => suggest_value(Some(mode), ""),
@@ -78,7 +77,7 @@ fn metadata(job: &Job, report: &mut Report) {
     let version = job.spec.ray_cluster_spec().ray_version();
     let hint = "set rayVersion to a release such as \"2.56.0\", or remove the job's metadata";
     if version.is_empty() {
-        if !report.target().has(kuberay(1, 7)) {
+        if report.target().has(Behaviour::JobMetadataNeedsRayVersion) {
             report.problem(
                 job.spec.metadata(),
                 "without a rayVersion, this KubeRay submits no job with metadata",
@@ -100,7 +99,7 @@ rule! {
     example: SPEC
         .bad("rayClusterSpec: {authOptions: {mode: token, enableK8sTokenAuth: true}}")
         .good("rayClusterSpec: {authOptions: {mode: token}}").finds(".rayClusterSpec.authOptions.enableK8sTokenAuth"),
-    since: kuberay(1, 6),
+    since: Behaviour::KubernetesTokenAuth.first(),
 }
 
 fn kubernetes_auth(job: &Job, report: &mut Report) {

@@ -1,7 +1,6 @@
 //! The container that submits a job: in a Job of its own, or beside the head.
 
 use super::{Job, Mode, SPEC};
-use crate::model::release::kuberay;
 use crate::model::values::image_reference::ImageReference;
 use crate::rules::checks;
 use crate::rules::prelude::*;
@@ -54,7 +53,7 @@ rule! {
     checks: [Job => sidecar_options],
     example: SPEC.bad("submissionMode: SidecarMode\nsubmitterConfig: {backoffLimit: 1}").good("submissionMode: SidecarMode")
         .finds(".submitterConfig"),
-    since: kuberay(1, 5),
+    since: Behaviour::SidecarMode.first(),
 }
 
 fn sidecar_options(job: &Job, report: &mut Report) {
@@ -77,7 +76,7 @@ rule! {
         .given("spec: {submissionMode: SidecarMode}")
         .bad("restartPolicy: Always")
         .good("restartPolicy: Never").finds(".restartPolicy"),
-    since: kuberay(1, 5),
+    since: Behaviour::SidecarMode.first(),
 }
 
 fn sidecar_restart_policy(job: &Job, report: &mut Report) {

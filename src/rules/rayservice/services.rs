@@ -3,7 +3,6 @@
 use std::net::IpAddr;
 
 use super::{SPEC, Service};
-use crate::model::release::kuberay;
 use crate::rules::checks;
 use crate::rules::checks::service::Draft;
 use crate::rules::prelude::*;
@@ -136,7 +135,7 @@ fn invalid(service: &Service, report: &mut Report) {
             && !(names.insert(port.name().as_str()) && numbers.insert(port.port().or(0)))
         {
             let message = format_args!("an earlier port has this name or number, so {NO_SERVICE}");
-            report.problem_if(target.has(kuberay(1, 6)), port, message, "remove one");
+            report.problem_if(target.has(Behaviour::SeveralServePorts), port, message, "remove one");
         }
     }
 }

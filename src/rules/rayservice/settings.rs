@@ -1,7 +1,6 @@
 //! A RayService's timeouts and authentication.
 
 use super::{SPEC, Service};
-use crate::model::release::kuberay;
 use crate::model::values::duration;
 use crate::rules::checks;
 use crate::rules::prelude::*;
@@ -17,7 +16,7 @@ rule! {
         .bad("metadata: {annotations: {ray.io/initializing-timeout: 30 minutes}}")
         .good("metadata: {annotations: {ray.io/initializing-timeout: 30m}}")
         .finds("metadata.annotations[ray.io/initializing-timeout]"),
-    denies_since: kuberay(1, 5),
+    denies_since: Behaviour::InitializingTimeout.first(),
 }
 
 fn initializing_timeout(service: &Service, report: &mut Report) {
@@ -25,7 +24,13 @@ fn initializing_timeout(service: &Service, report: &mut Report) {
     let length = duration::nanoseconds(field.as_str()).ok().or_else(|| field.as_str().parse().ok());
     if length.is_none_or(|length| length <= 0) {
         let hint = "write seconds, or a duration such as \"30m\"; leave it out for no timeout";
-        refuse_since(kuberay(1, 5), field, format_args!("{field} is no length of time above zero"), hint, report);
+        refuse_since(
+            Behaviour::InitializingTimeout,
+            field,
+            format_args!("{field} is no length of time above zero"),
+            hint,
+            report,
+        );
     }
 }
 
@@ -35,7 +40,7 @@ rule! {
     checks: [Service => deletion_delay],
     example: SPEC.bad("rayClusterDeletionDelaySeconds: -1").good("rayClusterDeletionDelaySeconds: 60")
         .finds(".rayClusterDeletionDelaySeconds"),
-    since: kuberay(1, 5),
+    since: Behaviour::ClusterDeletionDelay.first(),
 }
 
 fn deletion_delay(service: &Service, report: &mut Report) {
@@ -52,7 +57,7 @@ rule! {
         .bad("rayClusterConfig: {authOptions: {mode: token, enableK8sTokenAuth: true}}")
         .good("rayClusterConfig: {authOptions: {mode: token}}")
         .finds(".rayClusterConfig.authOptions.enableK8sTokenAuth"),
-    since: kuberay(1, 6),
+    since: Behaviour::KubernetesTokenAuth.first(),
 }
 
 fn kubernetes_auth(&Service { cluster, .. }: &Service, report: &mut Report) {

@@ -3,7 +3,6 @@
 use super::{INCREMENTAL, SPEC, Service};
 use crate::model::equality::differences;
 use crate::model::kinds::ClusterUpgradeOptions;
-use crate::model::release::kuberay;
 use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::rules::ray::fault_tolerance::{ENABLED_ANNOTATION, NAMESPACE_ANNOTATION};
@@ -40,7 +39,8 @@ rule! {
 }
 
 fn upgrade_type(service: &Service, report: &mut Report) {
-    let types = &["NewCluster", "None", INCREMENTAL][..if report.target().has(kuberay(1, 5)) { 3 } else { 2 }];
+    let types =
+        &["NewCluster", "None", INCREMENTAL][..if report.target().has(Behaviour::IncrementalUpgrade) { 3 } else { 2 }];
     checks::one_of_if_set(service.spec.upgrade_strategy().type_(), types, IGNORED, report);
 }
 
@@ -54,7 +54,7 @@ rule! {
         .given(STEPWISE)
         .bad("rayClusterConfig: {enableInTreeAutoscaling: false}")
         .good("rayClusterConfig: {enableInTreeAutoscaling: true}").finds(".rayClusterConfig.enableInTreeAutoscaling"),
-    since: kuberay(1, 5),
+    since: Behaviour::IncrementalUpgrade.first(),
     gate: GATE,
 }
 
@@ -70,7 +70,7 @@ rule! {
     Deny "rayservice/incremental-options",
     checks: [Service => options],
     example: OPTIONS.bad("gatewayClassName: \"\"").good("gatewayClassName: istio").finds(".gatewayClassName"),
-    since: kuberay(1, 5),
+    since: Behaviour::IncrementalUpgrade.first(),
     gate: GATE,
 }
 
@@ -94,7 +94,7 @@ rule! {
     Deny "rayservice/incremental-range",
     checks: [Service => ranges],
     example: OPTIONS.bad("maxSurgePercent: 200").good("maxSurgePercent: 20").finds(".maxSurgePercent"),
-    since: kuberay(1, 5),
+    since: Behaviour::IncrementalUpgrade.first(),
     gate: GATE,
 }
 
@@ -113,7 +113,7 @@ rule! {
     checks: [Service => step_above_surge],
     example: OPTIONS.bad("maxSurgePercent: 20\nstepSizePercent: 25").good("maxSurgePercent: 20\nstepSizePercent: 5")
         .finds(".stepSizePercent"),
-    denies_since: kuberay(1, 7),
+    denies_since: Behaviour::ValidatesUpgradeStep.first(),
     gate: GATE,
 }
 
@@ -123,7 +123,7 @@ fn step_above_surge(service: &Service, report: &mut Report) {
     if step > surge && surge >= 0 && step <= 100 {
         let problem = format_args!("a step of {step}% is above the surge of {surge}%");
         refuse_since(
-            kuberay(1, 7),
+            Behaviour::ValidatesUpgradeStep,
             steps.step_size_percent(),
             problem,
             format_args!("use {surge} or less, or raise maxSurgePercent"),
@@ -140,7 +140,7 @@ rule! {
     Warn "rayservice/incremental-inert",
     checks: [Service => inert],
     example: OPTIONS.bad("stepSizePercent: 0").good("stepSizePercent: 10").finds(".stepSizePercent"),
-    since: kuberay(1, 5),
+    since: Behaviour::IncrementalUpgrade.first(),
     gate: GATE,
 }
 

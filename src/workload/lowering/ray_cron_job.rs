@@ -1,15 +1,16 @@
 //! A RayCronJob: one of the RayJobs that KubeRay makes from its template.
 
 use super::{Context, Lowered, ray_job};
+use crate::model::Behaviour;
 use crate::model::kinds::RayCronJobSpec;
-use crate::model::release::kuberay;
 use crate::workload::ray::RANDOM_SUFFIX;
 
 /// As long as the scheduled minute that ends a job's name.
 const SCHEDULED_TIME_SUFFIX: &str = "-29000000";
 
 pub(super) fn lower<'a>(spec: RayCronJobSpec<'a>, context: Context<'_, 'a>) -> Lowered<'a> {
-    let suffix = if context.target.has(kuberay(1, 7)) { SCHEDULED_TIME_SUFFIX } else { RANDOM_SUFFIX };
+    let suffix =
+        if context.target.has(Behaviour::CronJobNamesByMinute) { SCHEDULED_TIME_SUFFIX } else { RANDOM_SUFFIX };
     let job_name = format!("{}{suffix}", context.name);
     let job = ray_job::lower(spec.job_template(), Context { name: &job_name, ..context });
     Lowered { is_suspended: spec.suspend().is_true() || job.is_suspended, is_template: true, ..job }

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use crate::facts::Target;
+use crate::model::Behaviour;
 use crate::model::Field;
 use crate::model::kinds::WorkerGroupSpec;
-use crate::model::release::kuberay;
 use crate::workload::ray::{
     AUTOSCALER, CLUSTER_KEY, COLLECTOR, Cluster, Group, Job, Replicas, SUBMITTER, WAIT_FOR_GCS, mount_at,
 };
@@ -105,7 +105,8 @@ fn added_containers<'a>(cluster: &Cluster<'a>, group: &Group<'a>) -> Vec<PodCont
 
 fn added_volumes<'a>(cluster: &Cluster<'a>, group: &Group<'a>, target: &Target) -> Vec<&'a str> {
     let Some(mounts) = group.ray.map(|ray| ray.volume_mounts()) else { return Vec::new() };
-    let has_own_store = group.params.get("plasma-directory").is_some() && target.has(kuberay(1, 6));
+    let has_own_store =
+        group.params.get("plasma-directory").is_some() && target.has(Behaviour::PlasmaDirectorySkipsSharedMemory);
     let both_mount_logs = || {
         let autoscaler = cluster.spec.autoscaler_options().volume_mounts();
         mount_at(mounts, "/tmp/ray").and(mount_at(autoscaler, "/tmp/ray")).is_some()

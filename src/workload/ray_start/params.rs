@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::Source;
 use crate::facts::Target;
-use crate::model::release::kuberay;
+use crate::model::Behaviour;
 use crate::model::{Amount, Field, Opaque, Quantity};
 use crate::workload::ray::{Cluster, Group};
 
@@ -40,7 +40,7 @@ pub(super) fn pieces<'a>(cluster: &Cluster<'a>, group: &Group<'a>, target: &Targ
     let head = group.is_head.then(|| Piece { text: "--head".to_owned(), source: added });
     let rendered = params.into_iter().filter_map(|(key, (value, source))| {
         let keeps_booleans = matches!(key, "log-color" | "include-dashboard")
-            || (key == "include-log-monitor" && target.has(kuberay(1, 7)));
+            || (key == "include-log-monitor" && target.has(Behaviour::LogMonitorTakesValue));
         let text = match &*value {
             value if !keeps_booleans && value.eq_ignore_ascii_case("false") => return None,
             value if !keeps_booleans && value.eq_ignore_ascii_case("true") => ["--", key].concat(),

@@ -2,7 +2,6 @@
 
 use super::{NEVER_READY, SPEC, ServeConfig};
 use crate::model::kinds::RayServiceSpec;
-use crate::model::release::kuberay;
 use crate::rules::prelude::*;
 use crate::rules::ray::config::Typing;
 use crate::rules::ray::ports;
@@ -128,7 +127,7 @@ fn grpc_port(config: &ServeConfig, report: &mut Report) {
     let (mut reader, at) = (config.reader(report), options.get("port").unwrap_or(options));
     if port_in(config.setting("http_options"), ports::SERVE) == Some(port) {
         reader.warn(at, format_args!("puts gRPC on {port} beside HTTP, so the proxy cannot start"), "use another port");
-    } else if target.has(kuberay(1, 6)) && served.iter().all(|(_, number)| *number != port) {
+    } else if target.has(Behaviour::SeveralServePorts) && served.iter().all(|(_, number)| *number != port) {
         let predicate = format_args!("puts gRPC on {port}, which the Serve Service lacks, so it carries no gRPC");
         let hint = format_args!("declare {{name: serve-grpc, containerPort: {port}}} beside the head's other ports");
         reader.warn(at, predicate, hint);
