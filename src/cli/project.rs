@@ -6,16 +6,30 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 
 use crate::engine::Engine;
-use crate::manifest::Exclusions;
+use crate::manifest::{Exclusions, is_repository_root};
+use crate::report::inert;
 
 const FILE_NAMES: [&str; 2] = [".anteroom.yaml", ".anteroom.yml"];
 
-/// The file that `--config` names, or else the nearest from the working folder upward.
+/// The file that `--config` names, or else the nearest one, which is then named on standard error.
 pub fn config_file(flag: Option<&Path>) -> Option<PathBuf> {
-    flag.map(Path::to_owned).or_else(|| {
-        let here = env::current_dir().ok()?;
-        here.ancestors().flat_map(|folder| FILE_NAMES.map(|name| folder.join(name))).find(|file| file.is_file())
-    })
+    if let Some(file) = flag {
+        return Some(file.to_owned());
+    }
+    let file = nearest_config_file()?;
+    anstream::eprintln!("note: using the configuration {}", inert(&file.to_string_lossy()));
+    Some(file)
+}
+
+/// Searches from the working folder upward, but not beyond the root of its git repository.
+fn nearest_config_file() -> Option<PathBuf> {
+    for folder in env::current_dir().ok()?.ancestors() {
+        let file = FILE_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file());
+        if file.is_some() || is_repository_root(folder) {
+            return file;
+        }
+    }
+    None
 }
 
 pub struct Project {

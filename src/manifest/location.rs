@@ -3,15 +3,15 @@
 use std::ops::Range;
 
 use super::fix::Rewrite;
-use super::{Manifest, Source};
+use super::{Manifest, Source, secrets};
 use crate::model::FieldPath;
+use crate::model::secrets::MASK;
 use crate::model::view::path::Step;
 use crate::rules::{Finding, schema};
-use crate::yaml::{Data, Node, Span};
+use crate::yaml::{self, Data, Node, Span};
 
 /// Of a longer line, only this many bytes on each side of a finding are shown.
 const CONTEXT_BYTES: usize = 120;
-const MASK: &str = "***";
 
 #[derive(Clone, Debug)]
 pub struct Located {
@@ -135,23 +135,54 @@ impl Manifest<'_> {
         Located { finding, location: Some(location), rewrite: None }
     }
 
-    /// The place of a span of the YAML that the string `node` holds. Of its line only that span is shown, since such a
-    /// text may have secrets anywhere.
+    /// The place of a span of the YAML that the string `node` holds.
     fn location_within(&self, node: &Node, within: Span) -> Option<Location> {
         let text = &self.source.text;
-        let start = node.span.start + written_offset(node.as_str()?, &text[node.span.range()], within)?;
-        let (span, line) = (Span { start, end: start + within.range().len() }, line_around(text, start));
-        let before = text[line.start..start].trim_start_matches([' ', '-']).len();
-        let after = text.get(span.end..line.end)?.trim_start_matches([':', ' ']).len();
-        let hidden = [Span { start: start - before, end: start }, Span { start: line.end - after, end: line.end }];
-        let hidden: Vec<_> = hidden.into_iter().filter(|span| span.start < span.end).collect();
-        let end = if span.start == span.end { line.end } else { span.end };
-        Some(Location::new(self.source, Span { start, end }, &hidden))
+        let embedded = node.as_str()?;
+        let start = node.span.start + written_offset(embedded, &text[node.span.range()], within)?;
+        let line = line_around(text, start);
+        if within.start == within.end {
+            let before = text[line.start..start].trim_start_matches([' ', '-']);
+            let hidden = [Span { start: start - before.len(), end: line.end }];
+            return Some(Location::new(self.source, Span { start, end: line.end }, &hidden));
+        }
+        let span = Span { start, end: start + within.range().len() };
+        let hidden = match secrets_on_embedded_line(embedded, within.start, text, start) {
+            Some(secrets) => secrets,
+            None => all_but(text, line, span)?,
+        };
+        Some(Location::new(self.source, span, &hidden))
     }
 
     pub(super) fn location(&self, span: Span) -> Location {
         Location::new(self.source, span, self.secrets())
     }
+}
+
+/// The secrets on a line of `embedded` YAML, as spans of the file's `text`. Both offsets are of one place on that line.
+///
+/// `None` unless the YAML parses and the line stands in the file as it is, as it does after a `|`.
+fn secrets_on_embedded_line(embedded: &str, offset: usize, text: &str, file_offset: usize) -> Option<Vec<Span>> {
+    let line = line_around(embedded, offset);
+    let file_line = line_around(text, file_offset);
+    if embedded[line.range()].trim_start() != text[file_line.range()].trim_start() {
+        return None;
+    }
+    let in_file = |at: usize| (at.clamp(line.start, line.end) + file_offset).saturating_sub(offset);
+    let secrets = secrets::in_embedded(&yaml::first_document(embedded).ok()?, embedded);
+    let spans = secrets.into_iter().map(|secret| Span { start: in_file(secret.start), end: in_file(secret.end) });
+    Some(spans.filter(|span| span.start < span.end).collect())
+}
+
+/// What stands before and after `span` on its `line`, apart from indentation and punctuation.
+fn all_but(text: &str, line: Span, span: Span) -> Option<Vec<Span>> {
+    let before = text[line.start..span.start].trim_start_matches([' ', '-']);
+    let after = text.get(span.end..line.end)?.trim_start_matches([':', ' ']);
+    let sides = [
+        Span { start: span.start - before.len(), end: span.start },
+        Span { start: line.end - after.len(), end: line.end },
+    ];
+    Some(sides.into_iter().filter(|side| side.start < side.end).collect())
 }
 
 fn is_block_scalar(text: &str, value: Span, key: Option<Span>) -> bool {

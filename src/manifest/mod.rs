@@ -12,7 +12,7 @@ mod wrapper;
 pub use judge::{Judge, Judged, StoredObjects};
 pub use location::{Excerpt, Located, Location};
 pub use objects::{Item, Manifest, items};
-pub use repository::{Exclusions, Input, Reason, Renderer, Selection, all_sources};
+pub use repository::{Exclusions, Input, Reason, Renderer, Selection, all_sources, is_repository_root};
 pub use source::Source;
 pub use wrapper::{Wrapper, WrapperKind};
 

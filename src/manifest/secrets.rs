@@ -1,27 +1,65 @@
 //! Which parts of a manifest must not be copied into a terminal or a CI log.
 
+use std::ops::Range;
+
 use super::location::line_around;
-use crate::yaml::{Data, Document, Node, Span};
+use crate::model::secrets::{self, is_plain_setting, is_secret_name};
+use crate::yaml::{self, Data, Document, Entry, Node, Span};
 
-const SECRET_WORDS: [&str; 5] = ["pass", "token", "secret", "key", "credential"];
-/// Counts and ports are no longer than this, and credentials are.
-const MAX_PLAIN_DIGITS: usize = 5;
+/// The keys under which Kubernetes and Ray take environment variables.
+const VARIABLE_KEYS: [&str; 2] = ["env", "env_vars"];
+/// A string with one of these in it holds YAML or JSON that sets variables.
+const EMBEDDED_VARIABLES: [&str; 2] = ["env_vars", "\"env\""];
 
-fn sounds_secret(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    SECRET_WORDS.iter().any(|word| name.contains(word))
-}
-
-fn holds_password(key: &str) -> bool {
-    let key = key.to_ascii_lowercase();
-    key.ends_with("password") || key.ends_with("token")
-}
-
-/// The values of environment variables, passwords and tokens, in order and with no overlap.
-pub(super) fn in_document(document: &Document) -> Vec<Span> {
+/// The values of variables and whatever looks like a credential in `document`, which was loaded from `text`.
+///
+/// They are in order, and do not overlap.
+pub(super) fn in_document(document: &Document, text: &str) -> Vec<Span> {
     // A value that a later key replaced is not in the tree, so nothing is known of it.
     let mut spans: Vec<Span> = document.overridden.iter().map(|key| key.lost_value.place()).collect();
     visit(&document.root, "", &mut spans);
+    // A comment may follow the last value.
+    let Span { start, end } = document.root.span;
+    spans.extend(in_free_text(text, start..line_around(text, end).end.max(end)));
+    merged(spans)
+}
+
+/// The same for YAML that is embedded in a field. An application's settings may hold a secret under any key, so only
+/// keys, counts and switches are shown.
+pub(super) fn in_embedded(document: &Document, text: &str) -> Vec<Span> {
+    let mut spans = in_document(document, text);
+    let mut unvisited = vec![&document.root];
+    while let Some(node) = unvisited.pop() {
+        if node.as_str().is_some_and(|value| !is_plain_setting(value)) {
+            spans.push(node.span);
+        }
+        unvisited.extend(node.items());
+        unvisited.extend(node.entries().iter().map(|entry| &entry.value));
+    }
+    merged(spans)
+}
+
+/// The same for the line around `offset`, in a document that does not parse.
+pub(super) fn on_unparsed_line(text: &str, offset: usize) -> Vec<Span> {
+    let line = line_around(text, offset);
+    let document = yaml::document_around(text, offset);
+    let mut spans: Vec<Span> = in_free_text(text, document.range()).collect();
+    let written = text[line.range()].trim_start_matches([' ', '\t', '-']);
+    let is_all_secret = is_secret_document(&text[document.range()])
+        || parent_keys(&text[document.start..line.end.max(document.start)]).any(holds_values);
+    let value = if is_all_secret { Some(after_key(written)) } else { after_suspicious_word(written) };
+    if let Some(value) = value.filter(|value| !value.starts_with("{{")) {
+        spans.push(Span { start: line.end - value.len(), end: line.end });
+    }
+    merged(spans)
+}
+
+fn in_free_text(text: &str, part: Range<usize>) -> impl Iterator<Item = Span> {
+    let base = part.start;
+    secrets::find(&text[part]).into_iter().map(move |found| Span { start: base + found.start, end: base + found.end })
+}
+
+fn merged(mut spans: Vec<Span>) -> Vec<Span> {
     spans.retain(|span| span.start < span.end);
     spans.sort_by_key(|span| span.start);
     spans.dedup_by(|next, kept| {
@@ -36,54 +74,96 @@ pub(super) fn in_document(document: &Document) -> Vec<Span> {
 
 /// `key` is that of `node`, or of the list that it is in.
 fn visit(node: &Node, key: &str, spans: &mut Vec<Span>) {
-    let is_secret = |text: &str| {
-        holds_password(key)
-            || key == "env"
-            || (key == "name" && text.contains('='))
-            || ["env_vars", "--redis-password", "\"env\""].iter().any(|part| text.contains(part))
-    };
     match &node.data {
-        Data::String(text) if is_secret(text) => spans.push(node.span),
-        Data::Number(_) if holds_password(key) => spans.push(node.span),
+        Data::String(text) => {
+            let is_assignment = VARIABLE_KEYS.contains(&key) || (key == "name" && text.contains('='));
+            if is_secret_name(key) || is_assignment || EMBEDDED_VARIABLES.iter().any(|part| text.contains(part)) {
+                spans.push(node.span);
+            }
+        }
+        Data::Number(_) if is_secret_name(key) => spans.push(node.span),
         Data::List(items) => {
-            let is_flag = |item: &Node| item.as_str().is_some_and(|text| text.starts_with('-') && holds_password(text));
-            spans.extend(items.windows(2).filter(|pair| is_flag(&pair[0])).map(|pair| pair[1].span));
-            items.iter().for_each(|item| visit(item, key, spans));
+            for pair in items.windows(2) {
+                if pair[0].as_str().is_some_and(|flag| flag.starts_with('-') && is_secret_name(flag)) {
+                    spans.push(pair[1].span);
+                }
+            }
+            for item in items.iter() {
+                visit(item, key, spans);
+            }
         }
         Data::Map(entries) => {
             // The shape decides as well as the place, so that a misspelt `env` or `value` gives nothing away.
             let name = node.get("name").and_then(Node::as_str);
-            let is_variable = key == "env" || holds_password(key) || (name.is_some() && node.get("value").is_some());
+            let is_variable = VARIABLE_KEYS.contains(&key) || (name.is_some() && node.get("value").is_some());
             for entry in entries.iter() {
-                // An unquoted number or boolean is a mistake that the user needs to see, unless it is a credential.
-                let hides = match entry.value.data {
-                    Data::String(_) => true,
-                    Data::Number(_) => {
-                        entry.value.span.range().len() > MAX_PLAIN_DIGITS
-                            || holds_password(key)
-                            || sounds_secret(name.unwrap_or(&entry.key))
-                    }
-                    Data::List(_) | Data::Map(_) => &*entry.key == "value",
-                    Data::Null | Data::Bool(_) => false,
-                };
-                if is_variable && &*entry.key != "name" && hides {
+                if is_variable && matches!(entry.value.data, Data::Null) && is_stray_key(entry) {
+                    spans.push(entry.key_span);
+                } else if is_variable && is_secret_value(entry, name) {
                     spans.push(entry.value.span);
                 } else {
                     visit(&entry.value, &entry.key, spans);
                 }
             }
         }
-        _ => {}
+        Data::Null | Data::Bool(_) | Data::Number(_) => {}
     }
 }
 
-/// Where there is no tree: whatever follows a suspicious word on the line around `offset`.
-pub(super) fn on_unparsed_line(text: &str, offset: usize) -> Option<Span> {
-    let line = line_around(text, offset);
-    let (separator, _) = text[line.range()].match_indices([':', '=', ' ', ',']).find(|(separator, _)| {
-        let before = text[line.start..line.start + separator].trim_end_matches(['"', '\'']);
-        before.ends_with("value") || sounds_secret(before.rsplit([' ', '"', '{', ',']).next().unwrap_or(before))
-    })?;
-    let value = text[line.start + separator + 1..line.end].trim_start();
-    (!value.is_empty() && !value.starts_with("{{")).then_some(Span { start: line.end - value.len(), end: line.end })
+/// In `{name: A, value:b}` and `{name: A, value: a,b}`, YAML makes a key of the value.
+fn is_stray_key(entry: &Entry) -> bool {
+    !matches!(&*entry.key, "name" | "value" | "valueFrom")
+}
+
+/// `entry` is a field of a variable called `name`, or else is itself a variable.
+fn is_secret_value(entry: &Entry, name: Option<&str>) -> bool {
+    match &entry.value.data {
+        Data::String(_) => &*entry.key != "name",
+        // A count that lacks its quotes is a mistake that the user needs to see.
+        Data::Number(number) => !is_plain_setting(&number.to_string()) || is_secret_name(name.unwrap_or(&entry.key)),
+        Data::List(_) | Data::Map(_) => &*entry.key == "value",
+        Data::Null | Data::Bool(_) => false,
+    }
+}
+
+fn is_secret_document(document: &str) -> bool {
+    let mut lines = document.lines().map(|line| line.trim_start_matches([' ', '-']).replace([' ', '"', '\''], ""));
+    lines.any(|line| line.contains("kind:Secret") || line.starts_with("stringData:"))
+}
+
+fn holds_values(key: &str) -> bool {
+    matches!(key, "value" | "env_vars") || is_secret_name(key)
+}
+
+/// The keys of the blocks that the last line of `text` is in, going by indentation, innermost first.
+fn parent_keys(text: &str) -> impl Iterator<Item = &str> {
+    let mut least_indent = usize::MAX;
+    let lines = text.lines().rev().filter(|line| !line.trim().is_empty());
+    let outer_lines = lines.filter_map(move |line| {
+        let content = line.trim_start_matches([' ', '-']);
+        let indent = line.len() - content.len();
+        if indent >= least_indent {
+            return None;
+        }
+        least_indent = indent;
+        Some(content.split(':').next().unwrap_or_default())
+    });
+    outer_lines.skip(1)
+}
+
+/// What follows the key on `line`, or all of it if it has none.
+fn after_key(line: &str) -> &str {
+    line.split_once(": ").map_or(line, |(_, value)| value.trim_start())
+}
+
+/// All that follows `value` or a secret name on `line`, since broken quotes may hide where the value ends.
+fn after_suspicious_word(line: &str) -> Option<&str> {
+    for (separator, _) in line.match_indices([':', '=', ' ', ',']) {
+        let before = line[..separator].trim_end_matches(['"', '\'']);
+        let word = before.rsplit([' ', '"', '{', '[', ',']).next().unwrap_or(before);
+        if holds_values(word) {
+            return Some(line[separator + 1..].trim_start());
+        }
+    }
+    None
 }

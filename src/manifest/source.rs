@@ -17,6 +17,8 @@ pub struct Source {
     pub path: Option<PathBuf>,
     /// The folder of the chart or kustomization that produced the text. `name` is then a file that had a part in it.
     pub rendered_from: Option<String>,
+    /// It was found in a folder, where a template is to be expected and is no mistake.
+    pub(super) may_hold_templates: bool,
     /// What was read, where decoding has changed it.
     undecoded: Option<Vec<u8>>,
     checkpoints: OnceCell<Vec<Position>>,
@@ -46,6 +48,7 @@ impl Source {
             text,
             path: None,
             rendered_from: None,
+            may_hold_templates: false,
             undecoded: None,
             checkpoints: OnceCell::new(),
         }
@@ -57,11 +60,16 @@ impl Source {
 
     /// The same file with other contents.
     pub fn with_bytes(&self, bytes: &[u8]) -> Result<Self, Problem> {
-        Ok(Self { path: self.path.clone(), ..Self::decode(&self.name, bytes)? })
+        let decoded = Self::decode(&self.name, bytes)?;
+        Ok(Self { path: self.path.clone(), may_hold_templates: self.may_hold_templates, ..decoded })
     }
 
     pub(super) fn held_in(self, file: &Path) -> Self {
         Self { path: Some(file.to_owned()), ..self }
+    }
+
+    pub(super) fn found_in_folder(self, file: &Path) -> Self {
+        Self { may_hold_templates: true, ..self.held_in(file) }
     }
 
     pub(super) fn rendered_from(self, folder: String) -> Self {

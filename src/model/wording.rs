@@ -2,25 +2,31 @@
 
 use std::fmt::{self, Display};
 
-use super::budget;
+use super::{budget, secrets};
 
 /// Longer than any name that Kubernetes accepts.
 const MAX_ESCAPED: usize = 320;
 const MAX_QUOTED: usize = 80;
+/// Bytes of a text that are searched for credentials. It is more than is ever shown.
+const MAX_SEARCHED: usize = 2048;
 /// Comparing every misspelling with every name would be quadratic.
 const MAX_CANDIDATES: usize = 500;
 
-/// `text` in double quotes, on one line, and cut short if it is long.
+/// `text` in double quotes, on one line, with credentials masked, and cut short if it is long.
 pub fn quoted(text: &str) -> impl Display {
-    fmt::from_fn(move |formatter| write!(formatter, "\"{}\"", one_line(text, MAX_QUOTED)))
+    fmt::from_fn(move |formatter| write!(formatter, "\"{}\"", one_line(&masked_start(text), MAX_QUOTED)))
 }
 
-/// `text` on one line, with nothing in it that a terminal would act on.
+/// `text` on one line, with credentials masked, and with nothing in it that a terminal would act on.
 pub fn escaped(text: &str) -> impl Display {
-    one_line(text, MAX_ESCAPED)
+    fmt::from_fn(move |formatter| one_line(&masked_start(text), MAX_ESCAPED).fmt(formatter))
 }
 
-/// Like [`escaped`], cut after `limit` characters.
+fn masked_start(text: &str) -> String {
+    secrets::masked(&text[..text.floor_char_boundary(MAX_SEARCHED)])
+}
+
+/// `text` with nothing in it that a terminal would act on, cut after `limit` characters.
 pub fn one_line(text: &str, limit: usize) -> impl Display {
     fmt::from_fn(move |formatter| {
         let (shown, cut) = text.split_at(text.char_indices().nth(limit).map_or(text.len(), |(end, _)| end));

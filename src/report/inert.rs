@@ -42,7 +42,32 @@ fn escape(text: &str, escaped: impl Fn(char, &mut String)) -> String {
     out
 }
 
+/// Holds no more than a line of the output in memory.
 pub(super) fn write_json(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
-    // serde_json has escaped every line feed in a string, so those that are left are its own.
-    serde_json::to_string_pretty(value)?.split('\n').try_for_each(|line| writeln!(out, "{}", inert_json(line)))
+    let mut lines = JsonLines { line: Vec::new(), out };
+    serde_json::to_writer_pretty(&mut lines, value)?;
+    lines.write_all(b"\n")
+}
+
+/// Makes JSON inert a line at a time. serde_json escapes the line feeds in strings, so a string is never split.
+struct JsonLines<'o> {
+    line: Vec<u8>,
+    out: &'o mut dyn Write,
+}
+
+impl Write for JsonLines<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
+            self.line.extend(piece);
+            if let Some(line) = self.line.strip_suffix(b"\n") {
+                writeln!(self.out, "{}", inert_json(&String::from_utf8_lossy(line)))?;
+                self.line.clear();
+            }
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
 }

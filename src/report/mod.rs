@@ -129,7 +129,7 @@ impl Results {
         match format {
             Format::Text => text::write(self, out),
             Format::Json => inert::write_json(&json::Document::of(self), out),
-            Format::Sarif => inert::write_json(&sarif::log(self), out),
+            Format::Sarif => inert::write_json(&sarif::Log::of(self), out),
             Format::Github => github::write(self, out),
         }
     }

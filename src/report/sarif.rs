@@ -1,61 +1,94 @@
-//! `--output sarif`: the part of SARIF 2.1.0 that code scanning reads.
+//! `--output sarif`: the part of SARIF 2.1.0 that code scanning reads, with every field that GitHub requires.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{Results, fixes, level, problem_sentence, sentence};
-use crate::manifest::Location;
+use super::{Located, Object, Results, fixes, level, problem_sentence, sentence};
+use crate::manifest::{Location, Problem};
 use crate::rules::Rule;
 
 /// Code scanning shows only results, so a file that cannot be read is one too.
 const INVALID_INPUT: &str = "invalid-input";
 
-pub(super) fn log(report: &Results) -> Value {
-    let used: BTreeMap<_, _> =
-        report.findings().map(|(_, found)| (found.finding.rule.id, found.finding.rule)).collect();
-    let mut rules: Vec<_> = used.into_values().map(descriptor).collect();
-    if !report.problems.is_empty() {
-        rules.push(json!({"id": INVALID_INPUT, "shortDescription": {"text": "A file cannot be read as manifests."}}));
-    }
-    let problems = report.problems.iter().map(|problem| {
-        let location = json!({"physicalLocation": physical(&problem.file, problem.location.as_deref())});
-        result(INVALID_INPUT, "error", &problem_sentence(problem), location)
-    });
-    let findings = report.findings().map(|(object, found)| {
-        let name = format!("{}: {}", object.title(), found.finding.field);
-        let mut location = json!({"logicalLocations": [{"fullyQualifiedName": name, "kind": "resource"}]});
-        if let Some(file) = &object.file {
-            location["physicalLocation"] = physical(file, object.place(found));
-        }
-        let mut result =
-            result(found.finding.rule.id, level(found.finding.severity), &sentence(object, found), location);
-        let fixes_in = |file| fixes::sarif(found, json!({"uri": uri(file)}), message(&found.finding.hint));
-        if let Some(fixes) = object.file.as_deref().and_then(fixes_in) {
-            result["fixes"] = fixes;
-        }
-        result
-    });
-    json!({
-        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-        "version": "2.1.0",
-        "runs": [{
-            "tool": {"driver": {"name": "anteroom", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
-            "columnKind": "unicodeCodePoints",
-            "results": problems.chain(findings).collect::<Vec<_>>(),
-        }],
-    })
+#[derive(Serialize)]
+pub(super) struct Log<'a> {
+    #[serde(rename = "$schema")]
+    schema: &'static str,
+    version: &'static str,
+    runs: [Run<'a>; 1],
 }
 
-fn descriptor(rule: &Rule) -> Value {
-    let documentation = rule.paragraphs().collect::<Vec<_>>().join("\n\n");
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Run<'a> {
+    tool: Value,
+    column_kind: &'static str,
+    #[serde(serialize_with = "serialize_results")]
+    results: &'a Results,
+}
+
+impl<'a> Log<'a> {
+    pub fn of(results: &'a Results) -> Self {
+        let used: BTreeMap<_, _> =
+            results.findings().map(|(_, found)| (found.finding.rule.id, found.finding.rule)).collect();
+        let mut rules: Vec<_> = used.into_values().map(rule_descriptor).collect();
+        if !results.problems.is_empty() {
+            let summary = "A file cannot be read as manifests.";
+            let help = "The file is unreadable, kubectl could not parse it, or its chart or kustomization does not \
+                        render. The objects that it holds may not have been checked.";
+            rules.push(descriptor(INVALID_INPUT, "error", summary, help));
+        }
+        let tool = json!({"driver": {"name": "anteroom", "version": env!("CARGO_PKG_VERSION"), "rules": rules}});
+        Self {
+            schema: "https://json.schemastore.org/sarif-2.1.0.json",
+            version: "2.1.0",
+            runs: [Run { tool, column_kind: "unicodeCodePoints", results }],
+        }
+    }
+}
+
+/// A result takes many times the memory of its finding, so each is dropped as soon as it is written.
+fn serialize_results<S: Serializer>(results: &Results, serializer: S) -> Result<S::Ok, S::Error> {
+    let problems = results.problems.iter().map(problem_result);
+    let findings = results.findings().map(|(object, found)| finding_result(object, found));
+    serializer.collect_seq(problems.chain(findings))
+}
+
+fn problem_result(problem: &Problem) -> Value {
+    let location = json!({"physicalLocation": physical(&problem.file, problem.location.as_deref())});
+    result(INVALID_INPUT, "error", &problem_sentence(problem), location)
+}
+
+fn finding_result(object: &Object, found: &Located) -> Value {
+    let finding = &found.finding;
+    let name = format!("{}: {}", object.title(), finding.field);
+    let location = json!({"logicalLocations": [{"fullyQualifiedName": name, "kind": "resource"}]});
+    let mut result = result(finding.rule.id, level(finding.severity), &sentence(object, found), location);
+    if let Some(file) = &object.file {
+        result["locations"][0]["physicalLocation"] = physical(file, object.place(found));
+        if let Some(fixes) = fixes::sarif(found, json!({"uri": uri(file)}), message(&finding.hint)) {
+            result["fixes"] = fixes;
+        }
+    }
+    result
+}
+
+fn rule_descriptor(rule: &Rule) -> Value {
+    let help = rule.paragraphs().collect::<Vec<_>>().join("\n\n");
+    descriptor(rule.id, level(rule.severity), &rule.summary(), &help)
+}
+
+fn descriptor(id: &str, level: &str, summary: &str, help: &str) -> Value {
+    const MAX_DESCRIPTION: usize = 1024;
     json!({
-        "id": rule.id,
-        "shortDescription": {"text": rule.summary()},
-        "fullDescription": {"text": documentation},
-        "help": {"text": documentation, "markdown": documentation},
-        "defaultConfiguration": {"level": level(rule.severity)},
+        "id": id,
+        "shortDescription": {"text": summary},
+        "fullDescription": {"text": if help.len() <= MAX_DESCRIPTION { help } else { summary }},
+        "help": {"text": help, "markdown": help},
+        "defaultConfiguration": {"level": level},
     })
 }
 
@@ -68,12 +101,11 @@ fn message(text: &str) -> Value {
     json!({"text": text.replace("](", "\\](")})
 }
 
+/// GitHub requires a region, so what has no line in its file is put at the file's start.
 fn physical(file: &str, location: Option<&Location>) -> Value {
-    let mut physical = json!({"artifactLocation": {"uri": uri(file)}});
-    if let Some(at) = location {
-        physical["region"] = json!({"startLine": at.line, "startColumn": at.column, "endColumn": at.end_column});
-    }
-    physical
+    let (line, column, end_column) = location.map_or((1, 1, 1), |at| (at.line, at.column, at.end_column));
+    let region = json!({"startLine": line, "startColumn": column, "endLine": line, "endColumn": end_column});
+    json!({"artifactLocation": {"uri": uri(file)}, "region": region})
 }
 
 fn uri(path: &str) -> String {

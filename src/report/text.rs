@@ -118,6 +118,7 @@ pub(super) fn write_passed_over(report: &Results, out: &mut dyn Write) -> io::Re
         Reason::OtherTemplate => counted(count, "other template").to_string(),
         Reason::Unrelated => counted(count, "unrelated file").to_string(),
         Reason::Excluded => counted(count, "excluded path").to_string(),
+        Reason::OutsideLink => format!("{} out of the folder", counted(count, "link")),
     });
     let can_render =
         [Reason::ChartTemplate, Reason::KustomizePatch].iter().any(|it| report.passed_over.contains_key(it));

@@ -19,9 +19,9 @@ pub struct Fix {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Safety {
-    /// What the user meant is certain.
+    /// What the user meant is certain, and whatever patches or selects the object still does the same.
     Safe,
-    /// It is a guess, such as a near miss.
+    /// It is a guess, such as a near miss, or it may change what an overlay deploys.
     Unsafe,
 }
 
@@ -53,6 +53,14 @@ impl Edit {
 
     pub fn rename(key: impl Into<String>) -> Self {
         Self::Rename(key.into())
+    }
+
+    /// Whether a patch that names a key or an index could find something else there afterwards.
+    fn changes_paths(&self) -> bool {
+        match self {
+            Self::Rename(_) | Self::Remove | Self::Move { .. } | Self::Set(Value::Array(_)) => true,
+            Self::Set(_) | Self::Quote | Self::SetPart(..) | Self::QuotePart(_) => false,
+        }
     }
 
     /// Replaces `old` in the string `field`, if it is there just once.
@@ -96,8 +104,11 @@ impl Hint for Advice {
 
 /// Gives a hint the edit that does what it says, if there is one.
 pub trait Fixable: Display + Sized {
+    /// An edit that changes the paths of fields is unsafe, whatever `safety` says.
     fn fix_as(self, safety: Safety, edit: impl Into<Option<Edit>>) -> Advice {
-        Advice { text: self.to_string(), fix: edit.into().map(|edit| Fix { safety, edit }) }
+        let fix =
+            edit.into().map(|edit| Fix { safety: if edit.changes_paths() { Safety::Unsafe } else { safety }, edit });
+        Advice { text: self.to_string(), fix }
     }
 
     fn safe_fix(self, edit: impl Into<Option<Edit>>) -> Advice {

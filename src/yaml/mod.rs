@@ -15,7 +15,7 @@ mod tree;
 
 use builder::Syntax;
 pub use error::{Cause, Error};
-pub use stream::{Documents, documents};
+pub use stream::{Documents, document_around, documents};
 pub use tree::{Data, Document, Entry, Node, Overridden, Span};
 
 /// Levels of lists and mappings, counted with aliases expanded.

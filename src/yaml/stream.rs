@@ -4,11 +4,18 @@ use serde::de::IgnoredAny;
 
 use super::builder::{self, Syntax};
 use super::error::ErrorAt;
-use super::{Cause, Data, Document, Error, dialect};
+use super::{Cause, Data, Document, Error, Span, dialect};
 
 /// The documents of a YAML stream, or the objects of a JSON stream. Empty documents are left out.
 pub fn documents(text: &str) -> Documents<'_> {
     Documents { text, position: 0, line: 1, maybe_json: true }
+}
+
+/// The text between the `---` lines before and after `offset`, whether or not it parses.
+pub fn document_around(text: &str, offset: usize) -> Span {
+    let start = text[..offset].rfind("\n---").map_or(0, |newline| newline + 1);
+    let end = text[offset..].find("\n---").map_or(text.len(), |newline| offset + newline + 1);
+    Span { start, end }
 }
 
 pub struct Documents<'a> {

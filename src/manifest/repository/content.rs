@@ -3,11 +3,8 @@
 use std::borrow::Cow;
 
 use crate::manifest::WrapperKind;
+use crate::manifest::objects::WrittenType;
 use crate::model::Kind;
-use crate::yaml::{self, Cause};
-
-/// How Go, Jinja and Terraform start an expression or a statement.
-const BRACES: [&str; 3] = ["{{", "{%", "%{"];
 
 /// Good enough to search, even in an encoding that kubectl refuses.
 pub(super) fn roughly_decoded(bytes: &[u8]) -> Cow<'_, str> {
@@ -15,15 +12,21 @@ pub(super) fn roughly_decoded(bytes: &[u8]) -> Cow<'_, str> {
     if text.contains('\0') { text.replace('\0', "").into() } else { text }
 }
 
-/// Whether some `kind` or `apiVersion` is ours. Either will do, since the other may be misspelt.
+/// Whether some `kind` or `apiVersion` is ours, or a misspelling of one.
 pub(super) fn names_our_kind(text: &str) -> bool {
-    let is_our_kind = |name: &str| {
-        let name = name.trim_end_matches("List");
-        Kind::ALL.iter().any(|kind| kind.name() == name) || WrapperKind::ALL.iter().any(|kind| kind.name() == name)
-    };
-    let versions = Kind::ALL.map(Kind::api_version);
-    let is_our_version = |version: &str| versions.iter().any(|ours| version.starts_with(ours));
-    values_of(text, "kind").any(is_our_kind) || values_of(text, "apiVersion").any(is_our_version)
+    let mut our_names = Vec::from(Kind::ALL.map(Kind::name));
+    our_names.extend(WrapperKind::ALL.map(WrapperKind::name));
+    let is_our_kind = |kind: &str| our_names.contains(&kind.trim_end_matches("List"));
+    let is_our_version = |api_version| WrittenType { api_version, kind: "" }.has_our_group();
+    if values_of(text, "kind").any(is_our_kind) || values_of(text, "apiVersion").any(is_our_version) {
+        return true;
+    }
+    // Both may be misspelt.
+    text.split("\n---").any(|document| {
+        let first = |key| values_of(document, key).next().unwrap_or_default();
+        let written = WrittenType { api_version: first("apiVersion"), kind: first("kind") };
+        written.workload().is_some() || written.wrapper().is_some()
+    })
 }
 
 /// Whether the text may hold an object, and does more than mention these keys, as a schema does.
@@ -38,24 +41,6 @@ fn values_of<'t>(text: &'t str, key: &'static str) -> impl Iterator<Item = &'t s
         let value = text[start + key.len()..].trim_start_matches(is_padding).strip_prefix(':')?;
         let is_in_word = |character: char| character.is_ascii_alphanumeric() || matches!(character, '.' | '-' | '/');
         value.trim_start_matches(is_padding).split(|character| !is_in_word(character)).next()
-    })
-}
-
-/// Whether a template's braces are what keeps the text from being a manifest. In a script they are harmless.
-pub(super) fn is_template(text: &str) -> bool {
-    let has_braces = |text: &str| BRACES.iter().any(|braces| text.contains(braces));
-    if !has_braces(text) {
-        return false;
-    }
-    let lines: Vec<_> = text.lines().map(str::trim_start).collect();
-    let has_statement = lines.iter().any(|line| BRACES.iter().any(|braces| line.starts_with(braces)));
-    let with_braces: Vec<bool> = lines.into_iter().map(has_braces).collect();
-    yaml::documents(text).any(|document| match document {
-        Ok(document) => {
-            let name = document.root.get("metadata").and_then(|metadata| metadata.get("name")?.as_str());
-            name.is_some_and(has_braces)
-        }
-        Err(error) => has_statement || error.cause == Cause::Template || with_braces.get(error.line - 1) == Some(&true),
     })
 }
 

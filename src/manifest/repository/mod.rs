@@ -5,8 +5,10 @@
 
 mod content;
 mod exclusions;
+mod git;
 mod layout;
 mod render;
+pub(super) mod template;
 mod walk;
 
 use std::fs::File;
@@ -14,11 +16,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use exclusions::Exclusions;
+pub use git::is_repository_root;
 pub use render::Renderer;
 
 use self::layout::{Layout, Part};
 use self::walk::Walked;
-use super::{Problem, Source, source};
+use super::{Problem, ProblemKind, Source, source};
+use crate::yaml;
 
 /// Which files a path stands for.
 #[derive(Clone, Default)]
@@ -51,6 +55,8 @@ pub enum Reason {
     OtherTemplate,
     Unrelated,
     Excluded,
+    /// A link that leads out of the folder that was named.
+    OutsideLink,
 }
 
 impl Selection {
@@ -65,7 +71,7 @@ impl Selection {
         } else {
             return Box::new(std::iter::once(Input::from(read_named(path))));
         };
-        let Walked { files, problems, excluded } = walked;
+        let Walked { files, problems, left_out } = walked;
         let layout = Layout::of(&files);
         let packages = layout.packages.clone();
         let rendered = self.renderer.iter().flat_map(move |renderer| {
@@ -75,35 +81,50 @@ impl Selection {
                 .flat_map(move |package| renderer.render(&package, &self.exclusions))
                 .map(Input::from)
         });
-        let read = files.into_iter().filter(|file| walk::has_manifest_extension(file)).filter_map(move |file| {
-            match (layout.part(&file), self.renderer.is_some()) {
-                (Some(Part { is_rendered: true, .. }), true) => None,
-                (Some(Part { unfinished: Some(reason), .. }), _) => Some(Input::PassedOver(reason)),
-                _ => Some(self.read_found(&file)),
-            }
-        });
-        let excluded = (0..excluded).map(|_| Input::PassedOver(Reason::Excluded));
-        Box::new(problems.into_iter().map(Input::Failed).chain(excluded).chain(read).chain(rendered))
+        let read =
+            files.into_iter().filter(|file| walk::has_manifest_extension(file)).flat_map(move |file| {
+                match layout.part(&file) {
+                    Some(Part { is_rendered: true, .. }) if self.renderer.is_some() => Vec::new(),
+                    Some(Part { unfinished: Some(reason), .. }) => vec![Input::PassedOver(reason)],
+                    _ => self.read_found(&file).unwrap_or_else(|problem| vec![Input::Failed(problem)]),
+                }
+            });
+        let left_out = left_out.into_values().map(Input::PassedOver);
+        Box::new(problems.into_iter().map(Input::Failed).chain(left_out).chain(read).chain(rendered))
     }
 
-    fn read_found(&self, path: &Path) -> Input {
+    fn read_found(&self, path: &Path) -> Result<Vec<Input>, Problem> {
         let name = name(path);
-        let bytes = match source::read_to_limit(&name, File::open(path)) {
-            Ok(bytes) => bytes,
-            Err(problem) => return Input::Failed(problem),
-        };
+        let bytes = source::read_to_limit(&name, File::open(path))?;
         let text = content::roughly_decoded(&bytes);
         if content::names_our_kind(&text) {
-            match Source::decode(&name, &bytes) {
-                Ok(source) if content::is_template(&source.text) => Input::PassedOver(Reason::OtherTemplate),
-                other => other.map(|source| source.held_in(path)).into(),
-            }
-        } else if self.keeps_other_kinds && content::names_some_kind(&text) {
-            Source::decode(&name, &bytes).map_or(Input::PassedOver(Reason::Unrelated), Input::OtherKinds)
-        } else {
-            Input::PassedOver(Reason::Unrelated)
+            return Ok(apart_from_templates(Source::decode(&name, &bytes)?.found_in_folder(path)));
         }
+        if self.keeps_other_kinds
+            && content::names_some_kind(&text)
+            && let Ok(source) = Source::decode(&name, &bytes)
+        {
+            return Ok(vec![Input::OtherKinds(source)]);
+        }
+        Ok(vec![Input::PassedOver(Reason::Unrelated)])
     }
+}
+
+/// A file counts as a template if one of its documents is, and is judged if one of them is not.
+fn apart_from_templates(source: Source) -> Vec<Input> {
+    if !template::may_be_in(&source.text) {
+        return vec![Input::Manifests(source)];
+    }
+    let is_template: Vec<bool> =
+        yaml::documents(&source.text).map(|document| template::is_template(&source.text, &document)).collect();
+    let mut inputs = Vec::new();
+    if is_template.contains(&true) {
+        inputs.push(Input::PassedOver(Reason::OtherTemplate));
+    }
+    if is_template.contains(&false) {
+        inputs.push(Input::Manifests(source));
+    }
+    inputs
 }
 
 impl From<Result<Source, Problem>> for Input {
@@ -114,13 +135,18 @@ impl From<Result<Source, Problem>> for Input {
 
 /// Every YAML and JSON file at `path` that is not hidden, whatever it holds.
 pub fn all_sources(path: &Path) -> impl Iterator<Item = Result<Source, Problem>> + use<> {
-    let (files, problems): (Vec<PathBuf>, _) = if path.is_dir() {
-        let Walked { files, problems, .. } = walk::folder(path, &Exclusions::default(), false);
-        (files.into_iter().filter(|file| walk::has_manifest_extension(file)).collect(), problems)
+    let mut walked = Walked::default();
+    if path.is_dir() {
+        walked = walk::folder(path, &Exclusions::default(), false);
+        walked.files.retain(|file| walk::has_manifest_extension(file));
     } else {
-        (vec![path.to_owned()], Vec::new())
-    };
-    problems.into_iter().map(Err).chain(files.into_iter().map(|file| read_named(&file)))
+        walked.files.push(path.to_owned());
+    }
+    for link in walked.left_out.keys() {
+        let message = "this link leads out of the folder; name it as a path of its own, in place of its folder";
+        walked.problems.push(Problem::new(ProblemKind::Unreadable, &name(link), message));
+    }
+    walked.problems.into_iter().map(Err).chain(walked.files.into_iter().map(|file| read_named(&file)))
 }
 
 fn read_named(path: &Path) -> Result<Source, Problem> {

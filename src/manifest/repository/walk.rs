@@ -1,13 +1,13 @@
-//! Finds the YAML and JSON files below a folder.
+//! Finds the YAML and JSON files below a folder, and never leaves that folder.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::mpsc;
 
-use ignore::{DirEntry, WalkBuilder};
+use ignore::WalkBuilder;
 
 use super::layout::is_kustomization;
-use super::{Exclusions, name, real};
+use super::{Exclusions, Reason, git, name, real};
 use crate::manifest::{Problem, ProblemKind};
 
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
@@ -17,83 +17,162 @@ pub(super) struct Walked {
     /// In order, and each once however many links lead to it.
     pub files: Vec<PathBuf>,
     pub problems: Vec<Problem>,
-    /// Files and folders, without what is in those.
-    pub excluded: usize,
-}
-
-/// What the walker's filter keeps track of.
-#[derive(Default)]
-struct Progress {
-    visited: HashSet<PathBuf>,
-    /// They are followed last, so that a file goes by its own path if it has one in the folder.
-    links: VecDeque<PathBuf>,
-    excluded: usize,
+    /// Files, links and folders, without what is in those.
+    pub left_out: BTreeMap<PathBuf, Reason>,
 }
 
 pub(super) fn folder(root: &Path, exclusions: &Exclusions, honours_gitignore: bool) -> Walked {
-    let progress = Arc::new(Mutex::new(Progress::default()));
-    let is_in_git = real(root).ancestors().any(|folder| folder.join(".git").exists());
-    let (mut walked, mut next) = (Walked::default(), Some(root.to_owned()));
-    while let Some(start) = next {
-        let is_new = lock(&progress).visited.insert(real(&start));
-        if is_new && start.is_dir() {
-            let mut builder = WalkBuilder::new(&start);
-            builder.standard_filters(false).hidden(true).sort_by_file_name(Ord::cmp);
-            // In a git repository, a `.gitignore` above it does not count. In an unpacked archive, every one does.
-            builder.git_ignore(honours_gitignore).git_exclude(honours_gitignore).parents(true).require_git(is_in_git);
-            for entry in builder.filter_entry(filter(root, exclusions.clone(), Arc::clone(&progress))).build() {
-                match entry {
-                    Ok(entry) if entry.path().is_file() => walked.files.push(entry.into_path()),
-                    Ok(_) => {}
-                    Err(error) => walked.problems.extend(unreadable(&start, &error)),
-                }
-            }
-        } else if is_new {
-            walked.files.push(start);
-        }
-        next = lock(&progress).links.pop_front();
+    let real_root = real(root);
+    let is_in_git = real_root.ancestors().any(git::is_repository_root);
+    let mut walk = Walk {
+        bounds: Bounds { root: root.to_owned(), real_root, exclusions: exclusions.clone() },
+        is_in_git,
+        seen: HashSet::new(),
+        links: VecDeque::new(),
+        repositories: Vec::new(),
+        walked: Walked::default(),
+    };
+    walk.descend(root, honours_gitignore);
+    if honours_gitignore {
+        walk.add_tracked_files();
     }
-    walked.files.sort();
-    Walked { excluded: lock(&progress).excluded, ..walked }
+    while let Some(link) = walk.links.pop_front() {
+        walk.follow(link, honours_gitignore);
+    }
+    walk.walked.files.sort();
+    walk.walked
 }
 
 /// `path` as the only file of a walk.
 pub(super) fn file(path: &Path, exclusions: &Exclusions) -> Walked {
     if exclusions.matches_with_folders(&real(path)) {
-        Walked { excluded: 1, ..Walked::default() }
+        Walked { left_out: BTreeMap::from([(path.to_owned(), Reason::Excluded)]), ..Walked::default() }
     } else {
         Walked { files: vec![path.to_owned()], ..Walked::default() }
     }
 }
 
-fn filter(root: &Path, exclusions: Exclusions, progress: Arc<Mutex<Progress>>) -> impl Fn(&DirEntry) -> bool + use<> {
-    let (root, real_root) = (root.to_owned(), real(root));
-    move |entry| {
-        let (path, is_folder) = (entry.path(), entry.path().is_dir());
-        // A broken link is kept so that it is reported; a pipe or a device is not, since reading it might never end.
-        let is_wanted =
-            || (has_manifest_extension(path) || is_kustomization(path)) && (path.is_file() || !path.exists());
-        if !is_folder && !is_wanted() {
-            return false;
-        }
-        let mut progress = lock(&progress);
-        if exclusions.matches(&real_root.join(path.strip_prefix(&root).unwrap_or(path)), is_folder) {
-            progress.excluded += 1;
-            false
-        } else if entry.path_is_symlink() {
-            // One to a folder above is a loop, and would take in all that lies beside the root.
-            if !real_root.starts_with(real(path)) {
-                progress.links.push_back(path.to_owned());
+#[derive(Clone)]
+struct Bounds {
+    root: PathBuf,
+    real_root: PathBuf,
+    exclusions: Exclusions,
+}
+
+impl Bounds {
+    fn relative<'p>(&self, path: &'p Path) -> &'p Path {
+        path.strip_prefix(&self.root).unwrap_or(path)
+    }
+
+    /// Follows no link below the root.
+    fn absolute(&self, path: &Path) -> PathBuf {
+        self.real_root.join(self.relative(path))
+    }
+}
+
+struct Walk {
+    bounds: Bounds,
+    is_in_git: bool,
+    /// The real paths of files and folders.
+    seen: HashSet<PathBuf>,
+    /// They are followed last, so that a file goes by its own path if it has one in the folder.
+    links: VecDeque<PathBuf>,
+    /// The git repositories that start below the root.
+    repositories: Vec<PathBuf>,
+    walked: Walked,
+}
+
+impl Walk {
+    fn descend(&mut self, start: &Path, honours_gitignore: bool) {
+        let mut builder = WalkBuilder::new(start);
+        builder.standard_filters(false).hidden(true).sort_by_file_name(Ord::cmp);
+        // In a git repository, a `.gitignore` above it does not count. In an unpacked archive, every one does.
+        builder.git_ignore(honours_gitignore).git_exclude(honours_gitignore).parents(true).require_git(self.is_in_git);
+        let bounds = self.bounds.clone();
+        let from = start.to_owned();
+        let real_start = real(start);
+        let (note_excluded, excluded) = mpsc::channel();
+        builder.filter_entry(move |entry| {
+            let path = entry.path();
+            let is_folder = path.is_dir();
+            if !is_folder && !is_wanted_file(path) {
+                return false;
             }
-            false
-        } else {
-            progress.visited.insert(real(path))
+            // The two differ below a link to a folder.
+            let names = [bounds.absolute(path), real_start.join(path.strip_prefix(&from).unwrap_or(path))];
+            let is_excluded = names.iter().any(|name| bounds.exclusions.matches(name, is_folder));
+            if is_excluded {
+                let _ = note_excluded.send(path.to_owned());
+            }
+            !is_excluded
+        });
+        for entry in builder.build() {
+            match entry {
+                Ok(entry) if entry.depth() == 0 => {}
+                Ok(entry) => self.add(entry.into_path()),
+                Err(error) => self.walked.problems.extend(unreadable(start, &error)),
+            }
+        }
+        self.walked.left_out.extend(excluded.try_iter().map(|path| (path, Reason::Excluded)));
+    }
+
+    fn add(&mut self, path: PathBuf) {
+        if path.is_symlink() {
+            self.links.push_back(path);
+        } else if self.seen.insert(real(&path)) {
+            if path.is_file() {
+                self.walked.files.push(path);
+            } else if git::is_repository_root(&path) {
+                self.repositories.push(path);
+            }
+        }
+    }
+
+    /// Adds the files that git tracks although a `.gitignore` matches them.
+    fn add_tracked_files(&mut self) {
+        if self.is_in_git {
+            self.repositories.push(self.bounds.root.clone());
+        }
+        while let Some(repository) = self.repositories.pop() {
+            let Some(tracked) = git::tracked_files(&repository) else {
+                // Any file may be tracked, so none may be left out.
+                self.descend(&repository, false);
+                continue;
+            };
+            for path in tracked {
+                let absolute = self.bounds.absolute(&path);
+                let is_hidden =
+                    self.bounds.relative(&path).iter().any(|name| name.as_encoded_bytes().starts_with(b"."));
+                let is_missed = !is_hidden && is_wanted_file(&path) && path.exists() && !self.seen.contains(&absolute);
+                if is_missed && !self.bounds.exclusions.matches_below(&self.bounds.real_root, &absolute) {
+                    // A folder on the way to it may have been replaced by a link.
+                    self.links.push_back(path);
+                }
+            }
+        }
+    }
+
+    fn follow(&mut self, link: PathBuf, honours_gitignore: bool) {
+        // A broken link is kept, so that it is reported.
+        let target = link.canonicalize().unwrap_or_else(|_| self.bounds.absolute(&link));
+        let Bounds { real_root, exclusions, .. } = &self.bounds;
+        if !target.starts_with(real_root) {
+            self.walked.left_out.insert(link, Reason::OutsideLink);
+        } else if exclusions.matches_below(real_root, &target) {
+            self.walked.left_out.insert(link, Reason::Excluded);
+        } else if target != *real_root && self.seen.insert(target) {
+            if link.is_dir() {
+                self.descend(&link, honours_gitignore);
+            } else {
+                self.walked.files.push(link);
+            }
         }
     }
 }
 
-fn lock(progress: &Mutex<Progress>) -> MutexGuard<'_, Progress> {
-    progress.lock().unwrap_or_else(PoisonError::into_inner)
+/// A pipe or a device is not, since reading it might never end.
+fn is_wanted_file(path: &Path) -> bool {
+    (has_manifest_extension(path) || is_kustomization(path)) && (path.is_file() || !path.exists())
 }
 
 pub(super) fn has_manifest_extension(path: &Path) -> bool {

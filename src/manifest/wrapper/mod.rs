@@ -42,10 +42,6 @@ enum Allowance {
 impl WrapperKind {
     pub const ALL: [Self; 3] = [Self::TrainingRuntime, Self::ClusterTrainingRuntime, Self::AppWrapper];
 
-    pub(super) fn find(group: &str, name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|kind| kind.name() == name && kind.group() == group)
-    }
-
     pub const fn name(self) -> &'static str {
         match self {
             Self::TrainingRuntime => "TrainingRuntime",

@@ -1,5 +1,6 @@
 //! The formats that Kubernetes demands of names.
 
+use crate::model::secrets;
 use crate::model::wording::quoted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,6 +92,10 @@ impl Format {
     }
 
     pub fn respell(self, name: &str) -> Option<String> {
+        // Respelt, a credential would no longer be recognised and masked.
+        if !secrets::find(name).is_empty() {
+            return None;
+        }
         let respell_with = |keep: fn(char) -> bool, name: &str| {
             let words: Vec<_> = name.split(|character| !keep(character)).filter(|word| !word.is_empty()).collect();
             words.join("-").trim_matches(['-', '_', '.']).to_owned()

@@ -1,6 +1,7 @@
 //! Which fields an object has.
 
 use super::{Record, Slot, is_set, misplaced};
+use crate::model::document::Value;
 use crate::model::kinds::FormerField;
 use crate::rules::prelude::*;
 
@@ -17,7 +18,13 @@ rule! {
 }
 
 pub(super) fn unknown(parent: &Slot<'_>, node: Node<'_>, report: &mut Report<'_>) {
-    let (field, key) = (Opaque::view(node), quoted(node.key()));
+    if let Some(hint) = value_taken_for_key(parent.node, node) {
+        // The path of the key itself would repeat the value.
+        let message = "YAML takes part of a value here for the name of a field, so kubectl refuses the manifest";
+        return report.problem(parent.field(), message, hint);
+    }
+    let field = Opaque::view(node);
+    let key = quoted(node.key());
     if parent.schema.property(node.key()).is_some() {
         let message = format_args!("ray.io/v1alpha1 has no field {key}, so kubectl refuses the manifest");
         return report.problem(field, message, "set apiVersion to ray.io/v1");
@@ -32,6 +39,20 @@ pub(super) fn unknown(parent: &Slot<'_>, node: Node<'_>, report: &mut Report<'_>
     if !releases.clone().any(|release| release.version == Version::new(major, minor)) {
         let hint = format!("only {} has it; later releases have {}", all_of(releases), former.successor);
         report.problem_if(!target.doubts_version(operator), field, message, hint);
+    }
+}
+
+/// The hint for an unknown key that is really the value of a variable or part of a command line, and may be a secret.
+fn value_taken_for_key(parent: Node<'_>, node: Node<'_>) -> Option<&'static str> {
+    let is_variable = parent.parent().is_some_and(|list| list.key() == "env");
+    let has_value = !matches!(node.value(), Value::Null);
+    match node.key().split_once([':', '=']) {
+        Some((name, _)) if is_variable || matches!(name, "value" | "entrypoint" | "command" | "args") => {
+            Some("write each field as \"key: value\", with a space after the colon")
+        }
+        None if has_value || closest(node.key(), ["name", "value", "valueFrom"]).is_some() => None,
+        None if is_variable || node.key().contains(' ') => Some("put a value that has a comma in quotes"),
+        _ => None,
     }
 }
 

@@ -49,8 +49,8 @@ fn deprecated_version(Header(workload): &Header<'_>, report: &mut Report<'_>) {
     let version = workload.object::<AnyObject<'_>>().api_version();
     if has_v1alpha1(workload.kind) && Served::of(version.as_str()) == Served::V1alpha1 {
         let message = "ray.io/v1alpha1 is deprecated, and KubeRay plans to stop serving it in 1.9";
-        let hint = "write apiVersion: ray.io/v1; no other change is needed";
-        report.problem(version, message, hint.safe_fix(Edit::set("ray.io/v1")));
+        let hint = "write apiVersion: ray.io/v1, here and in every patch that targets the object";
+        report.problem(version, message, hint.unsafe_fix(Edit::set("ray.io/v1")));
     }
 }
 

@@ -12,6 +12,7 @@ mod project;
 mod render;
 mod repository;
 mod schema;
+mod secrets;
 mod updates;
 mod variants;
 mod wrappers;

@@ -56,7 +56,7 @@ fn machine_formats_carry_the_rule_and_the_place() {
     assert_eq!([&sarif["tool"]["driver"]["rules"][0]["id"], &sarif["results"][0]["ruleId"]], ["schema/wrong-type"; 2]);
     assert_eq!(
         sarif["results"][0]["locations"][0]["physicalLocation"],
-        json!({"artifactLocation": {"uri": "%3Cstdin%3E"}, "region": {"startLine": 19, "startColumn": 17, "endColumn": 20}})
+        json!({"artifactLocation": {"uri": "%3Cstdin%3E"}, "region": {"startLine": 19, "startColumn": 17, "endLine": 19, "endColumn": 20}})
     );
 
     let place = "file=<stdin>,line=19,col=17,endColumn=20,title=schema/wrong-type";
@@ -98,35 +98,22 @@ fn text_from_a_manifest_or_its_name_stays_text() {
 }
 
 #[test]
-fn no_format_shows_a_secret_that_shares_a_line_with_a_finding() {
-    let variable = "- name: OMP_NUM_THREADS\n                  value: \"4\"";
-    for text in [
-        edited("raycluster", variable, "- {name: A, value: hunter2, colour: red}"),
-        edited("raycluster", variable, "- {name: A, vaule: hunter2}"),
-        edited("raycluster", variable, "- A=hunter2"),
-        edited("raycluster", variable, "- {name: A=hunter2, colour: red}"),
-        edited("raycluster", variable, "- {name: A, value: [hunter2]}"),
-        edited("raycluster", variable, "- {name: A, value: {hunter2: b}}"),
-        edited("raycluster", variable, "- {name: A, value: 271828}"),
-        edited("raycluster", "value: \"4\"", "value: hunter2\n                  value: 4"),
-        edited("raycluster", "env:", "env: [{name: A, value: hunter2}]\n              colour: red\n              env:"),
-        edited("raycluster", "env:", "args: [--redis-password, hunter2, 1]\n              env:"),
-        edited("raycluster", "env:", "args: [--redis-password=hunter2}\n              env:"),
-        edited("raycluster", variable, "- {name: DB_PASSWORD, value: 271828}"),
-        edited("raycluster", "value: \"4\"", "value: \"hunter2"),
-        edited("raycluster", "num-cpus: \"0\"", "redis-password: 271828"),
-        yaml::first_value(&example("broken/raycluster").replace("value: 4", "value: hunter2\n                  x: 1"))
-            .unwrap()
-            .to_string(),
-    ] {
-        for format in FORMATS {
-            let run = check(&["-o", format, "-"], &text);
-            assert!(
-                run.code == 1 && !run.stdout.contains("hunter2") && !run.stdout.contains("271828"),
-                "{}",
-                run.stdout
-            );
-        }
+fn sarif_has_what_github_requires_even_without_a_line() {
+    let log = check(&["-o", "sarif", "-", "absent.yaml"], one_fault()).json();
+    let run = &log["runs"][0];
+    assert_eq!(run["results"].as_array().unwrap().len(), 2);
+    for result in run["results"].as_array().unwrap() {
+        let region = &result["locations"][0]["physicalLocation"]["region"];
+        assert!(
+            ["startLine", "startColumn", "endLine", "endColumn"].iter().all(|key| region[key].is_u64()),
+            "{result}"
+        );
+        let rules = run["tool"]["driver"]["rules"].as_array().unwrap();
+        let rule = rules.iter().find(|rule| rule["id"] == result["ruleId"]).unwrap();
+        assert!(
+            ["shortDescription", "fullDescription", "help"].iter().all(|key| rule[key]["text"].is_string()),
+            "{rule}"
+        );
     }
 }
 

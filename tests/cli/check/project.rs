@@ -31,6 +31,19 @@ fn the_nearest_file_upward_counts_and_its_patterns_start_at_its_folder() {
 }
 
 #[test]
+fn the_search_stops_at_the_git_root_and_the_file_in_use_is_named() {
+    let repository = Repository::empty();
+    repository
+        .write(".anteroom.yaml", "mode: warn")
+        .write("team/a.yaml", edited("raycluster", "minReplicas: 1", "minReplicas: 9"));
+    let run = repository.run_in("team", &["check"]);
+    assert!(run.code == 0 && run.stderr.ends_with("/.anteroom.yaml\n"), "{run:?}");
+
+    let run = repository.write("team/.git/HEAD", "").run_in("team", &["check"]);
+    assert_eq!((run.code, &*run.stderr), (1, ""));
+}
+
+#[test]
 fn cluster_from_starts_at_the_files_folder_and_yields_to_the_flag() {
     let repository = Repository::empty();
     let account = |name: &str| format!("apiVersion: v1\nkind: ServiceAccount\nmetadata: {{name: {name}}}\n");

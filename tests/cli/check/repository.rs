@@ -3,10 +3,11 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
+use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::check::{Run, command, edited, example, run};
+use crate::support::check::{Run, command, edited, example, run, summary};
 
 pub struct Repository(tempfile::TempDir);
 
@@ -148,18 +149,103 @@ fn a_gitignore_above_a_git_repository_does_not_count() {
 }
 
 #[test]
-fn links_are_followed_and_each_file_is_judged_once_by_its_own_path() {
-    let (repository, outside) = (Repository::empty(), Repository::empty());
-    repository.write("real/set.yaml", example("good/jobset"));
-    outside.write("broken.yaml", example("broken/jobset"));
-    for (target, link) in [("real", "alias"), ("real/set.yaml", "copy.yaml"), ("..", "real/loop"), ("absent", "stale")]
-    {
+fn a_tracked_file_is_judged_though_gitignore_matches_it() {
+    let repository = Repository::empty();
+    for name in ["tracked.yaml", "untracked.yaml", "old/tracked.yaml", ".hidden/tracked.yaml", "deleted.yaml"] {
+        repository.write(&format!("git/build/{name}"), example("good/jobset"));
+    }
+    repository.write("git/.gitignore", "build/");
+    for args in [&["init"][..], &["add", "--force", "*/tracked.yaml", "*/deleted.yaml"]] {
+        assert_eq!(run(Command::new("git").args(args).current_dir(repository.path("git")), "").code, 0);
+    }
+    fs::remove_file(repository.path("git/build/deleted.yaml")).unwrap();
+    for folder in ["git", "."] {
+        assert_eq!(repository.files(&[folder, "--exclude=old"]), ["git/build/tracked.yaml"]);
+    }
+
+    let mut without_git = command();
+    without_git.args(["check", "-ojson", "git"]).env("PATH", repository.path("none")).current_dir(repository.path(""));
+    assert_eq!(run(&mut without_git, "").json()["objects"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn each_file_is_judged_once_by_its_own_path_however_many_links_lead_to_it() {
+    let repository = Repository::empty();
+    repository.write("real/set.yaml", example("good/jobset")).write(".store/set.yaml", example("good/jobset"));
+    for (target, link) in [
+        ("real", "alias"),
+        ("real/set.yaml", "copy.yaml"),
+        ("..", "real/loop"),
+        ("absent", "stale"),
+        (".store", "shown"),
+    ] {
         symlink(target, repository.path(link)).unwrap();
     }
-    symlink(outside.path(""), repository.path("shared")).unwrap();
     let run = repository.check(&["-ojson"]);
-    assert_eq!(column(&run.json()["objects"], "file"), ["real/set.yaml", "shared/broken.yaml"]);
-    assert_eq!((run.code, &run.json()["errors"]), (1, &json!([])));
+    assert_eq!(column(&run.json()["objects"], "file"), ["real/set.yaml", "shown/set.yaml"]);
+    assert_eq!((run.code, &run.json()["errors"]), (0, &json!([])));
+}
+
+#[test]
+fn no_link_takes_the_walk_or_a_fix_out_of_the_folder_or_into_what_is_excluded() {
+    let fixable = edited("raycluster", "replicas: 2", "replicas: '2'");
+    let repository = Repository::empty();
+    let targets = ["outside/a.yaml", "mine/vendor/a.yaml", "mine/.store/vendor/a.yaml"];
+    for target in targets {
+        repository.write(target, &fixable);
+    }
+    for (target, link) in [
+        ("../outside", "folder"),
+        ("../outside/a.yaml", "file.yaml"),
+        ("vendor", "other-name"),
+        ("vendor/a.yaml", "other-name.yaml"),
+        (".store", "store"),
+    ] {
+        symlink(target, repository.path("mine").join(link)).unwrap();
+    }
+    let run = repository.run_in("mine", &["check", "--fix", "-ojson", "--exclude=/vendor", "--exclude=/.store/vendor"]);
+    assert_eq!(run.json()["passedOver"], json!({"excluded": 4, "outsideLink": 2}));
+    assert!(targets.iter().all(|target| fs::read_to_string(repository.path(target)).unwrap() == fixable));
+
+    assert_eq!(repository.run_in("mine", &["check", "--fix", "folder"]).code, 0);
+    assert_eq!(fs::read_to_string(repository.path(targets[0])).unwrap(), example("good/raycluster"));
+}
+
+#[test]
+fn a_template_hides_no_other_document_of_its_file() {
+    let too_many = edited("raycluster", "minReplicas: 1", "minReplicas: 9");
+    for template in ["kind: ConfigMap\ndata:\n  a: {{ b }}\n", "{% if a %}\nkind: Service\n{% endif %}\n"] {
+        let run = Repository::empty().write("a.yaml", format!("{template}---\n{too_many}")).check(&["-ojson"]);
+        let report = run.json();
+        assert_eq!(summary(&report, "deny"), ["ray/min-above-max spec.workerGroupSpecs[0].minReplicas"]);
+        assert_eq!((&report["errors"], &report["passedOver"]), (&json!([]), &json!({"otherTemplate": 1})));
+
+        let malformed = format!("{template}---\nkind: JobSet\n\tspec: 1\n");
+        assert_eq!(Repository::empty().write("a.yaml", malformed).check(&[]).code, 1);
+    }
+}
+
+#[test]
+fn a_misspelt_kind_or_group_is_refused_and_another_projects_is_skipped() {
+    for (api_version, kind, code) in [
+        ("workload.codeflare.dev/v1beta2", "Appwrapper", 1),
+        ("workload.codeflare.dev/v1beta2", "AppWraper", 1),
+        ("workloads.codeflare.dev/v1beta2", "AppWrapper", 1),
+        ("kuberay.io/v1", "RayCluster", 1),
+        ("kuberay.io/v1", "RayClustr", 1),
+        ("jobset.x-k8s.io/v1", "Jobset", 1),
+        ("batch/v1", "Jobset", 1),
+        ("jobset.sigs.dev/v1", "JobSet", 1),
+        ("cluster.ray.io/v1", "RayCluster", 0),
+        ("ray.example.com/v1", "RayCluster", 0),
+        ("mcad.ibm.com/v1beta1", "AppWrapper", 0),
+        ("batch/v1", "Job", 0),
+    ] {
+        let object = format!("apiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: a}}\n");
+        let run = Repository::empty().write("a.yaml", object).check(&[]);
+        let is_explained = run.stdout.contains("schema/unknown-type") || run.stdout.contains("misspelling");
+        assert_eq!((run.code, is_explained), (code, code == 1), "{api_version} {kind}: {run:?}");
+    }
 }
 
 #[test]

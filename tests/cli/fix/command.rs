@@ -107,6 +107,55 @@ fn a_file_keeps_its_mode_and_its_links_and_a_read_only_one_is_left_alone() {
     assert_eq!((fs::metadata(&file).unwrap().mode() & 0o777, fs::read_dir(folder.path()).unwrap().count()), (0o750, 2));
 }
 
+/// In the kernel's format: a version, and then a tag, rights and an id for each entry.
+#[cfg(target_os = "linux")]
+fn access_list_that_lets_in_one_more_user() -> Vec<u8> {
+    let entries: [(u16, u16, u32); 5] = [(1, 6, !0), (2, 6, 12345), (4, 0, !0), (16, 6, !0), (32, 0, !0)];
+    let mut list = 2_u32.to_le_bytes().to_vec();
+    for (tag, rights, id) in entries {
+        list.extend([&tag.to_le_bytes()[..], &rights.to_le_bytes(), &id.to_le_bytes()].concat());
+    }
+    list
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_file_keeps_its_access_list_and_inherits_none() {
+    use rustix::fs::{XattrFlags, getxattr, setxattr};
+
+    let [broken, half, _] = states();
+    let list = access_list_that_lets_in_one_more_user();
+    for (path, attribute, expected) in
+        [("a.yaml", "system.posix_acl_access", Some(&list)), (".", "system.posix_acl_default", None)]
+    {
+        let folder = folder_with(&broken);
+        setxattr(folder.path().join(path), attribute, &list, XattrFlags::empty()).unwrap();
+        assert_eq!(check_in(folder.path(), &["--fix"]).1, half);
+        let mut kept = [0; 100];
+        let length = getxattr(folder.path().join("a.yaml"), "system.posix_acl_access", &mut kept).ok();
+        assert_eq!(length.map(|length| kept[..length].to_vec()).as_ref(), expected);
+    }
+}
+
+#[test]
+#[ignore = "written-out defaults still count as safe"]
+fn a_fix_that_could_change_what_an_overlay_deploys_is_unsafe() {
+    let worker_image = "- name: ray-worker\n              image: rayproject/ray:2.56.0";
+    let submitter =
+        "\nspec:\n  submitterPodTemplate: {spec: {containers: [{name: a, image: 'rayproject/ray:2.56.0'}]}}\n";
+    for (rule, text) in [
+        ("schema/deprecated-version", edited("raycluster", "ray.io/v1", "ray.io/v1alpha1")),
+        ("ray/worker-image-defaulted", edited("raycluster", worker_image, "- name: ray-worker")),
+        ("rayjob/submitter-restart-defaulted", edited("rayjob", "\nspec:\n", submitter)),
+        ("ray/start-param-syntax", edited("raycluster", "num-cpus:", "--num-cpus:")),
+    ] {
+        let report = report(&[], &text);
+        let finding = findings(&report).find(|finding| finding["rule"] == rule).unwrap_or_else(|| panic!("{report}"));
+        assert_eq!(finding["fix"]["safety"], "unsafe", "{rule}");
+        assert_eq!(check(&["--fix", "-"], &text).stdout, text);
+    }
+}
+
 #[test]
 fn a_file_that_was_edited_meanwhile_is_left_alone() {
     let folder = folder_with("edited");

@@ -1,12 +1,15 @@
 //! Finds the workloads among a file's documents.
 
+mod recognition;
+
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+pub(super) use self::recognition::WrittenType;
 use super::fix::Uses;
+use super::repository::template;
 use super::{Location, Problem, ProblemKind, Source, Wrapper, WrapperKind, secrets};
 use crate::model::Kind;
-use crate::model::wording::closest;
 use crate::yaml::{self, Data, Document, Node, Overridden, Span};
 
 pub enum Item<'s> {
@@ -57,7 +60,7 @@ impl Manifest<'_> {
     }
 
     pub(super) fn secrets(&self) -> &[Span] {
-        self.document.secrets.get_or_init(|| secrets::in_document(&self.document.document))
+        self.document.secrets.get_or_init(|| secrets::in_document(&self.document.document, &self.source.text))
     }
 
     pub(super) fn uses(&self) -> &Uses {
@@ -72,9 +75,11 @@ impl Manifest<'_> {
     }
 }
 
-/// Everything in `source`, in order, one document at a time.
+/// Everything in `source`, in order, one document at a time. Of a file found in a folder, templates are left out.
 pub fn items(source: &Source) -> impl Iterator<Item = Item<'_>> {
-    yaml::documents(&source.text).flat_map(move |document| match document {
+    let documents = yaml::documents(&source.text)
+        .filter(|document| !(source.may_hold_templates && template::is_template(&source.text, document)));
+    documents.flat_map(move |document| match document {
         Ok(mut document) => {
             document.overridden.sort_by_key(|key| key.winner.start);
             let shared = Rc::new(Shared { document, secrets: OnceCell::new(), uses: OnceCell::new() });
@@ -87,35 +92,42 @@ pub fn items(source: &Source) -> impl Iterator<Item = Item<'_>> {
 }
 
 fn collect<'s>(source: &'s Source, document: &Rc<Shared>, node: &Node, list: Option<&Node>, found: &mut Vec<Item<'s>>) {
-    let untyped = node.get("kind").is_none() && node.get("apiVersion").is_none();
-    let list = list.filter(|_| untyped);
-    let (version, kind) = match list.map(type_of) {
-        Some((version, kind)) => (version, kind.trim_end_matches("List")),
-        None => type_of(node),
-    };
-    let problem = |message, hint| Item::Problem(malformed(source, node.span.start, message, Some(hint)));
+    let mut written = type_of(node);
+    let mut implied_version = None;
+    if let Some(list) = list
+        && node.get("kind").is_none()
+        && node.get("apiVersion").is_none()
+    {
+        written = type_of(list);
+        written.kind = written.kind.trim_end_matches("List");
+        implied_version = Some(written.api_version.into());
+    }
+    let problem = |message: &str, hint| Item::Problem(malformed(source, node.span.start, message, Some(hint)));
 
-    if let Some(Data::List(items)) = node.get("items").map(|items| &items.data).filter(|_| kind.ends_with("List")) {
-        items.iter().for_each(|item| collect(source, document, item, Some(node), found));
-    } else if let Some(kind) = recognise(version, kind) {
-        let (implied_version, document) = (list.map(|_| version.into()), Rc::clone(document));
-        found.push(Item::Workload(Manifest {
-            kind,
-            source,
-            wrapper: None,
-            node: node.clone(),
-            implied_version,
-            document,
-        }));
-    } else if let Some(kind) = WrapperKind::find(group(version), kind) {
+    if written.kind.ends_with("List")
+        && let Some(Data::List(items)) = node.get("items").map(|items| &items.data)
+    {
+        for item in items.iter() {
+            collect(source, document, item, Some(node), found);
+        }
+    } else if let Some(kind) = written.workload() {
+        let document = Rc::clone(document);
+        let manifest = Manifest { kind, source, wrapper: None, node: node.clone(), implied_version, document };
+        found.push(Item::Workload(manifest));
+    } else if let Some(kind) = written.wrapper() {
+        if written.kind != kind.name() || written.group() != kind.group() {
+            let message =
+                format!("this is a misspelling of the kind {} in the API group {}", kind.name(), kind.group());
+            found.push(problem(&message, "correct its kind and apiVersion, or kubectl finds no such resource"));
+        }
         collect_embedded(source, document, node, kind, found);
-    } else if !kind.starts_with("Ray") && Kind::ALL.iter().any(|kind| kind.group() == group(version)) {
+    } else if !written.kind.starts_with("Ray") && Kind::ALL.iter().any(|kind| kind.group() == written.group()) {
         // A later KubeRay may add kinds, and those will start like all the others.
         found.push(problem(
             "the object has no kind that its API group serves",
             "write one such as `kind: RayCluster` or `kind: JobSet`",
         ));
-    } else if node.items().iter().map(type_of).any(|(version, kind)| recognise(version, kind).is_some()) {
+    } else if node.items().iter().any(|item| type_of(item).workload().is_some()) {
         found.push(problem(
             "kubectl cannot read a bare list of objects",
             "separate them with `---`, or use `kind: List`",
@@ -134,10 +146,8 @@ fn collect_embedded<'s>(
 ) {
     let before = found.len();
     for (path, embedded) in kind.contents(node) {
-        let (version, name) = type_of(embedded);
-        let Some(embedded_kind) = kind.is_runtime().then_some(Kind::JobSet).or_else(|| recognise(version, name)) else {
-            continue;
-        };
+        let embedded_kind = if kind.is_runtime() { Some(Kind::JobSet) } else { type_of(embedded).workload() };
+        let Some(embedded_kind) = embedded_kind else { continue };
         let wrapper = Some(Wrapper { kind, path, is_repeated: found.len() > before, node: node.clone() });
         let (node, document) = (embedded.clone(), Rc::clone(document));
         found.push(Item::Workload(Manifest {
@@ -154,37 +164,14 @@ fn collect_embedded<'s>(
     }
 }
 
-fn type_of(node: &Node) -> (&str, &str) {
+fn type_of(node: &Node) -> WrittenType<'_> {
     let text = |key| node.get(key).and_then(Node::as_str).unwrap_or_default();
-    (text("apiVersion"), text("kind"))
-}
-
-fn group(api_version: &str) -> &str {
-    api_version.split('/').next().unwrap_or_default()
-}
-
-/// The kind that the writer meant. A typo must not get an object skipped; another project's `JobSet` must be.
-fn recognise(api_version: &str, name: &str) -> Option<Kind> {
-    let group = group(api_version);
-    let named = |name: &str| Kind::ALL.into_iter().find(|kind| kind.name() == name);
-    match named(name) {
-        Some(kind) => {
-            let is_foreign = group.contains('.')
-                && !group.ends_with("k8s.io")
-                && !Kind::ALL.iter().any(|kind| kind.group() == group)
-                && closest(group, [kind.group()]).is_none();
-            (!is_foreign).then_some(kind)
-        }
-        None => {
-            let in_group = Kind::ALL.into_iter().filter(|kind| kind.group() == group).map(Kind::name);
-            closest(name, in_group).filter(|_| !name.ends_with("List")).and_then(named)
-        }
-    }
+    WrittenType { api_version: text("apiVersion"), kind: text("kind") }
 }
 
 fn malformed(source: &Source, offset: usize, message: impl ToString, hint: Option<&'static str>) -> Problem {
     let secrets = secrets::on_unparsed_line(&source.text, offset);
-    let location = Some(Box::new(Location::new(source, Span { start: offset, end: offset }, secrets.as_slice())));
+    let location = Some(Box::new(Location::new(source, Span { start: offset, end: offset }, &secrets)));
     // A line of rendered text is no line of the file.
     Problem {
         hint,
