@@ -117,6 +117,11 @@ fn torchrun_is_followed_through_a_script() {
             &["train/address .command[2]"],
         ),
         (format!("torchrun --nnodes=4:2 {MEET} train.py"), &["train/torchrun-value .command[2]"]),
+        (format!("torchrun --nnodes=2 --epochs 3 {MEET} train.py"), &["train/torchrun-flag .command[2]"]),
+        (format!("torchrun --nnodes=2 --use_env {MEET} train.py"), &["train/torchrun-flag .command[2]"]),
+        (format!("python -m torch.distributed.launch --nnodes=2 --use_env {MEET} train.py"), &[]),
+        (format!("torchrun --nnodes=2 -t3 -r 1 --log_dir /logs {MEET} train.py --epochs 3"), &[]),
+        ("torchrun --nnodes=2:8 --node-rank=$I --master-addr=train-workers-0-0.train train.py".into(), &count),
     ] {
         assert_eq!(judged(&with_script(&script)), expected, "{script}");
     }
@@ -182,13 +187,56 @@ fn hosts_times_chips_is_the_topology() {
     ] {
         assert_eq!(judged(&healthy), NOTHING);
     }
-    for broken in [slice("4x4", 8, &[4]), slice("2x2x4", 3, &[2, 2]), slice("2x2", 1, &[8])] {
+    for (broken, hint) in [
+        (slice("4x4", 8, &[4]), "set parallelism and completions to 4, or change the topology"),
+        (slice("2x2x4", 3, &[2, 2]), "set parallelism and completions to 4, or change the topology"),
+        (slice("4x4", 2, &[1]), "set parallelism and completions to 4, and request google.com/tpu: 4 in each Pod"),
+        (slice("4x4", 16, &[1]), "set parallelism and completions to 4, and request google.com/tpu: 4 in each Pod"),
+        (slice("4x4", 2, &[8]), "set parallelism and completions to 4, and request google.com/tpu: 4 in each Pod"),
+    ] {
         assert_eq!(judged(&broken), ["train/tpu-slice .parallelism"]);
+        assert_eq!(admit(&Engine::default(), &broken, None).findings[0].hint, hint);
+    }
+    for broken in [slice("2x2", 1, &[8]), slice("4x4", 4, &[1])] {
+        assert_eq!(judged(&broken), ["train/tpu-slice .resources.limits[google.com/tpu]"]);
     }
     let ray = object(WORKER_CONTAINER, "resources: {limits: {google.com/tpu: 4}}");
     let ray = edited(&ray, WORKER, "template: {spec: {nodeSelector: {cloud.google.com/gke-tpu-topology: 4x4}}}");
     assert_eq!(judged(&ray), ["train/tpu-slice .numOfHosts"]);
     assert_eq!(judged(&edited(&ray, WORKER, "numOfHosts: 4")), NOTHING);
+}
+
+#[test]
+fn a_tpu_generation_has_its_own_topologies() {
+    for (accelerator, topology, hint) in [
+        ("tpu-v5p-slice", "4x4", Some("write \"2x2x4\", which has as many chips")),
+        ("tpu-v6e-slice", "2x2x4", Some("write \"4x4\", which has as many chips")),
+        ("tpu-v6e-slice", "2x8", Some("write \"4x4\", which has as many chips")),
+        ("tpu-v4-podslice", "2x2x3", Some("use a topology such as 2x2x1, 2x2x2, 2x2x4, 2x4x4 or 4x4x4")),
+        ("tpu7x", "1x1x1", None),
+        ("tpu-v5p-slice", "12x8x4", None),
+        ("tpu-v9", "3x3", None),
+    ] {
+        let selector =
+            json!({"cloud.google.com/gke-tpu-accelerator": accelerator, "cloud.google.com/gke-tpu-topology": topology});
+        let set = object(POD, &json!({"nodeSelector": selector}).to_string());
+        let findings = admit(&Engine::default(), &set, None).findings;
+        let found: Vec<_> = findings.iter().map(|finding| (finding.rule.id, finding.hint.as_str())).collect();
+        assert_eq!(found, Vec::from_iter(hint.map(|hint| ("train/tpu-generation", hint))), "{accelerator} {topology}");
+    }
+}
+
+#[test]
+fn gke_needs_a_default_among_a_list_of_interfaces() {
+    let annotated = |annotations: Value| {
+        judged(&object(POD_TEMPLATE, &json!({"metadata": {"annotations": annotations}}).to_string()))
+    };
+    let finding =
+        |key: &str| [format!("train/default-interface .template.metadata.annotations[networking.gke.io/{key}]")];
+    let list = r#"[{"interfaceName": "eth0", "network": "default"}]"#;
+    assert_eq!(annotated(json!({"networking.gke.io/interfaces": list})), finding("default-interface"));
+    assert_eq!(annotated(json!({"networking.gke.io/interfaces": list.replace("}]", "},]")})), finding("interfaces"));
+    assert_eq!(annotated(json!({"networking.gke.io/default-interface": "eth9"})), NOTHING, "GKE ignores it");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Mistakes that the API server accepts, and that only the kubelet notices.
 
-use super::subjects::ContainerScope;
+use super::subjects::{ContainerScope, VolumeSource};
 use crate::model::values::image_reference;
 use crate::rules::prelude::*;
 
@@ -37,6 +37,34 @@ fn has_placeholder(image: &str) -> bool {
 }
 
 rule! {
+    /// An `emptyDir` has a `medium` that the kubelet does not know.
+    ///
+    /// The API server accepts any text. The kubelet knows `Memory`, `HugePages` and `HugePages-<size>`, in exactly that
+    /// spelling, and with any other the Pod stays in ContainerCreating.
+    Warn "pod/empty-dir-medium",
+    checks: [VolumeSource => medium],
+    example: Example::at(example::POD)
+        .bad("volumes: [{name: shm, emptyDir: {medium: memory}}]")
+        .good("volumes: [{name: shm, emptyDir: {medium: Memory}}]")
+        .finds(".volumes[0].emptyDir.medium"),
+}
+
+fn medium(source: &VolumeSource, report: &mut Report) {
+    let field = source.volume.empty_dir().medium();
+    let medium = field.as_str();
+    let has_page_size = medium.strip_prefix("HugePages-").is_some_and(|size| size.parse::<Quantity>().is_ok());
+    if matches!(medium, "" | "Memory" | "HugePages") || has_page_size {
+        return;
+    }
+    let message = format_args!("the kubelet does not know the medium {field}, so the Pod stays in ContainerCreating");
+    let hint = suggest_value(
+        closest(medium, ["Memory", "HugePages"]),
+        "use Memory, HugePages or HugePages-<size>, or remove medium to use the node's disk",
+    );
+    report.problem(field, message, hint);
+}
+
+rule! {
     /// The first item of `command` is a whole command line.
     ///
     /// No shell reads it, so all of it is taken for a program's name, and the container fails to start. KubeRay gives
@@ -57,7 +85,7 @@ fn command_line(scope: &ContainerScope, report: &mut Report) {
     let is_ray =
         scope.pod.ray.is_some() && !scope.is_init() && !scope.is_added && scope.container.node().position() == 0;
     if !is_path_with_spaces && (!is_ray || text.contains("ray start")) {
-        let message = "all of this is taken for the name of a program, so the container cannot start";
-        report.problem(program, message, "make each word an item of its own, or put sh and -c before it");
+        let message = "the first item of command is a whole command line, which is taken as a program's name, so the container cannot start";
+        report.problem(program, message, "make each word a separate item, or put the items sh and -c before it");
     }
 }

@@ -52,12 +52,14 @@ rule! {
 
 fn above_gpus(trainer: &Trainer, report: &mut Report) {
     let Some(processes) = trainer.torchrun.map(|run| run.get(NPROC)) else { return };
-    let (wanted, gpus) = (processes.value.and_then(|value| value.parse::<i64>().ok()), gpus(trainer.container));
+    let wanted = processes.value.and_then(|value| value.parse::<i64>().ok());
+    let gpus = gpus(trainer.container);
     if gpus > 0 && wanted > Some(gpus) && !may_see_more_gpus(trainer.group, trainer.container) {
         let has = counted(gpus as usize, "GPU");
-        let message =
-            format_args!("torchrun would start more processes than the container's {has}, so some would find none");
-        report.problem(processes.field, message, format_args!("set --nproc-per-node to {gpus}, or request more GPUs"));
+        let message = format_args!(
+            "torchrun would start more processes than the container's {has}, so those without a GPU would fail"
+        );
+        report.problem(processes.field, message, format_args!("write --nproc-per-node={gpus}, or request more GPUs"));
     }
 }
 
@@ -83,7 +85,7 @@ fn without_gpu(trainer: &Trainer, report: &mut Report) {
     if !may_have_other_devices(trainer.group, trainer.container) {
         let cpus = count(trainer.container, "cpu").max(1);
         let message = format_args!("the container has no GPU, so torchrun would {outcome}");
-        report.problem(processes.field, message, format_args!("request GPUs, or set --nproc-per-node to {cpus}"));
+        report.problem(processes.field, message, format_args!("request GPUs, or write --nproc-per-node={cpus}"));
     }
 }
 
@@ -112,7 +114,8 @@ fn shared_memory(pod: &PodGroup, report: &mut Report) {
         return;
     }
     for container in pod.spec.containers().iter().filter(|container| gpus(*container) > 1) {
-        let (mounts, mut words) = (container.volume_mounts(), container.command().iter().chain(container.args()));
+        let mounts = container.volume_mounts();
+        let mut words = container.command().iter().chain(container.args());
         // Nothing says that a container which runs its image's own command uses the GPUs together.
         let may_train = words.clone().next().is_some();
         let is_provided =
@@ -121,8 +124,9 @@ fn shared_memory(pod: &PodGroup, report: &mut Report) {
                 || variables_named(container.env(), &["NCCL_SHM_DISABLE"]).any(|variable| variable.value() == "1");
         if may_train && !is_provided {
             let gpus = gpus(container);
-            let message = format_args!("{SHARED_MEMORY} would hold 64Mi, which is too little for NCCL on {gpus} GPUs");
-            report.problem(mounts, message, format_args!("mount an emptyDir with medium Memory at {SHARED_MEMORY}"));
+            let message =
+                format_args!("{SHARED_MEMORY} has only 64Mi by default, so NCCL on {gpus} GPUs is likely to crash");
+            report.problem(mounts, message, format_args!("mount an emptyDir with medium: Memory at {SHARED_MEMORY}"));
         }
     }
 }

@@ -4,10 +4,14 @@
 //! address or a count that the user wrote, because either may be the value of a variable.
 
 mod address;
+mod arguments;
 mod devices;
+mod interfaces;
+mod launch;
 mod peers;
 mod rendezvous;
 mod tpu;
+mod tpu_hardware;
 mod variables;
 mod world_size;
 
@@ -45,14 +49,16 @@ pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
             }
             let environment = &Environment::of(workload, group, container);
             let torchrun = Torchrun::of(workload, container, environment);
-            let (job, peers, torchrun) = (jobs.spec(), set.peers_of(place), torchrun.as_ref());
+            let torchrun = torchrun.as_ref();
+            let job = jobs.spec();
+            let peers = set.peers_of(place);
             let addresses = address::all(environment, torchrun);
             report.examine(&Trainer { set, group, job, peers, container, environment, torchrun, addresses });
         }
     }
 }
 
-/// Spares most containers the expansion of their variables.
+/// A quick test, so that the variables of most containers need not be expanded.
 fn may_meet_others(container: Container<'_>) -> bool {
     let is_telling = |text: Text| address::may_be_in(text.as_str()) || text.as_str().contains("$(");
     let mut words = container.command().iter().chain(container.args());

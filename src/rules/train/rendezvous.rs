@@ -4,12 +4,9 @@ use super::Trainer;
 use super::address::{Address, Usage};
 use crate::rules::prelude::*;
 use crate::workload::jobset::has_hostnames;
-use crate::workload::torchrun::{BACKEND, NODE_RANK};
-
-const HANGS: &str = "so training would never start";
 
 rule! {
-    /// An address is shaped like that of one of the JobSet's Pods, and no Pod will have it.
+    /// An address looks like that of one of the JobSet's Pods, but no Pod will have it.
     ///
     /// A Pod is `<JobSet>-<replicated job>-<Job index>-<Pod index>.<subdomain>`, if its Job is Indexed and
     /// `network.enableDNSHostnames` is not false. The subdomain is the JobSet's name unless `network.subdomain` is set.
@@ -39,7 +36,7 @@ fn addresses(trainer: &Trainer, report: &mut Report) {
             None => in_no_group(trainer, address),
         };
         if let Some((reason, hint)) = flaw {
-            report.problem(address.field, format_args!("a Pod's address here would never resolve: {reason}"), hint);
+            report.problem(address.field, format_args!("the Pod host name here would never resolve: {reason}"), hint);
         }
     }
 }
@@ -51,21 +48,27 @@ impl<'a> Trainer<'a> {
         Some((self.set.group(self.set.after_name(stem)?)?, job, pod))
     }
 
-    /// The hint that gives the address of the Pod with these indexes or, if there is none, of the first.
-    fn write_address(&self, target: &PodGroup, (job, pod): (i64, i64), wrong: Option<&Address>) -> Advice {
+    /// The address of the Pod with these indexes or, if there is none, of the first. The error says how to get one.
+    pub(super) fn address_in(&self, target: &PodGroup, (job, pod): (i64, i64)) -> Result<String, String> {
         let workload = self.set.workload;
-        match target.hostnames {
-            None if !has_hostnames(self.set.spec) => "set network.enableDNSHostnames to true".no_fix(),
-            None => format!("give {} completionMode Indexed", quoted(target.name)).no_fix(),
-            Some(_) if workload.metadata.generate_name().is_set() => {
-                "set spec.coordinator, and read the Pod's label jobset.sigs.k8s.io/coordinator".no_fix()
-            }
-            Some(names) => {
-                let or_first = |index, count| if index < count { index } else { 0 };
-                let address =
-                    names.address(&workload.name, or_first(job, names.jobs), or_first(pod, names.pods_per_job));
-                format!("write \"{}\"", escaped(&address)).unsafe_fix(wrong.and_then(|wrong| wrong.replace(&address)))
-            }
+        if !has_hostnames(self.set.spec) {
+            return Err("set network.enableDNSHostnames to true".to_owned());
+        }
+        let Some(names) = target.hostnames else {
+            return Err(format!("set completionMode: Indexed on {}", quoted(target.name)));
+        };
+        if workload.metadata.generate_name().is_set() {
+            return Err("set spec.coordinator, and read the Pod's label jobset.sigs.k8s.io/coordinator".to_owned());
+        }
+        let job = if job < names.jobs { job } else { 0 };
+        let pod = if pod < names.pods_per_job { pod } else { 0 };
+        Ok(names.address(&workload.name, job, pod))
+    }
+
+    fn write_address(&self, target: &PodGroup, indexes: (i64, i64), wrong: &Address) -> Advice {
+        match self.address_in(target, indexes) {
+            Ok(address) => format!("write \"{}\"", escaped(&address)).unsafe_fix(wrong.replace(&address)),
+            Err(step) => step.no_fix(),
         }
     }
 
@@ -81,7 +84,9 @@ impl<'a> Trainer<'a> {
 }
 
 fn within_group(trainer: &Trainer, address: &Address, target: &PodGroup, (job, pod): (i64, i64)) -> Option<Flaw> {
-    let (set, name, domain) = (trainer.set, quoted(target.name), address.domain());
+    let set = trainer.set;
+    let name = quoted(target.name);
+    let domain = address.domain();
     let is_file = address.usage == Usage::Unclear && domain.first().is_some_and(|label| *label != set.subdomain());
     if is_file || domain.contains(&"clusterset") {
         return None;
@@ -89,24 +94,25 @@ fn within_group(trainer: &Trainer, address: &Address, target: &PodGroup, (job, p
     let reason = match target.hostnames {
         // With a Service of the user's own, the template's subdomain counts.
         None if !has_hostnames(set.spec) && !target.spec.subdomain().is_empty() => return None,
-        None if !has_hostnames(set.spec) => "this JobSet's Pods get no names in DNS".to_owned(),
-        None => format!("the Pods of {name} have no indexes"),
+        None if !has_hostnames(set.spec) => "network.enableDNSHostnames is false".to_owned(),
+        None => format!("{name} is not an Indexed Job, so its Pods get no host names"),
         Some(names) if job >= names.jobs => {
-            format!("{name} has {}, counted from 0", counted(names.jobs as usize, "Job"))
+            format!("{name} has only {}, and indexes start at 0", counted(names.jobs as usize, "Job"))
         }
         Some(names) if pod >= names.pods_per_job => {
-            format!("a Job of {name} has {}, counted from 0", counted(names.pods_per_job as usize, "Pod"))
+            format!("a Job of {name} has only {}, and indexes start at 0", counted(names.pods_per_job as usize, "Pod"))
         }
         Some(_) => wrong_domain(trainer, &domain)?,
     };
-    Some((reason, trainer.write_address(target, (job, pod), Some(address))))
+    Some((reason, trainer.write_address(target, (job, pod), address)))
 }
 
 fn wrong_domain(trainer: &Trainer, domain: &[&str]) -> Option<String> {
-    let (subdomain, own_namespace) = (trainer.set.subdomain(), trainer.set.workload.namespace);
+    let subdomain = trainer.set.subdomain();
+    let own_namespace = trainer.set.workload.namespace;
     match *domain {
         [] if trainer.peers.pods == 1 || !trainer.group.spec.dns_config().searches().is_empty() => None,
-        [] => Some("without its subdomain, a Pod's name is known only to that Pod".to_owned()),
+        [] => Some("other Pods can resolve it only with its subdomain".to_owned()),
         [first, "svc", ..] if first == subdomain => Some("the namespace is missing before svc".to_owned()),
         [first, namespace] | [first, namespace, "svc", ..] if first == subdomain => {
             let own = own_namespace.filter(|own| *own != namespace)?;
@@ -121,7 +127,8 @@ fn wrong_domain(trainer: &Trainer, domain: &[&str]) -> Option<String> {
 }
 
 fn in_no_group(trainer: &Trainer, address: &Address) -> Option<Flaw> {
-    let (set, indexed) = (trainer.set, address.indexed());
+    let set = trainer.set;
+    let indexed = address.indexed();
     let (stem, job, pod) = indexed.unwrap_or((address.host(), 0, 0));
     let after_name = set.after_name(stem);
     let namesake = stem.match_indices('-').find_map(|(dash, _)| set.group(&stem[dash + 1..]));
@@ -133,19 +140,18 @@ fn in_no_group(trainer: &Trainer, address: &Address) -> Option<Flaw> {
     let (reason, target) = match (indexed, after_name) {
         (Some(_), Some(name)) if is_ours => {
             let near = closest(name, set.group_names()).and_then(|near| set.group(near));
-            ("no replicated job has the name in it".to_owned(), near.or(namesake))
+            ("it names a replicated job that this JobSet does not have".to_owned(), near.or(namesake))
         }
-        (Some(_), _) if is_renamed || (is_ours && address.usage != Usage::Unclear) => (
-            "it does not start with this JobSet's name and a replicated job's".to_owned(),
-            namesake.or(set.group(stem)),
-        ),
+        (Some(_), _) if is_renamed || (is_ours && address.usage != Usage::Unclear) => {
+            ("it does not start with <JobSet>-<replicated job>".to_owned(), namesake.or(set.group(stem)))
+        }
         (None, _) if is_ours && address.usage != Usage::Unclear => {
             let named = after_name.and_then(|rest| set.group(rest.rsplit_once('-')?.0));
-            ("a Pod's name ends in two indexes, its Job's and its own".to_owned(), named)
+            ("it must end in two indexes, -<Job index>-<Pod index>".to_owned(), named)
         }
         _ => return None,
     };
-    Some((reason, trainer.write_address(target.unwrap_or(trainer.group), (job, pod), Some(address))))
+    Some((reason, trainer.write_address(target.unwrap_or(trainer.group), (job, pod), address)))
 }
 
 rule! {
@@ -179,71 +185,7 @@ fn cluster_dns(trainer: &Trainer, report: &mut Report) {
         && trainer.addresses.iter().any(|address| trainer.target_of(address).is_some())
     {
         let message =
-            "the Pod would ask its node's resolver for the JobSet's Pods, whose names are in the cluster's DNS";
+            "the Pod would use its node's DNS servers, so it could not resolve the host names of the JobSet's Pods";
         report.problem(pod.dns_policy(), message, format!("set dnsPolicy to {right}").unsafe_fix(Edit::set(right)));
-    }
-}
-
-rule! {
-    /// torchrun waits for several nodes, and each Pod looks for the others on itself.
-    ///
-    /// torchrun does not read `MASTER_ADDR`. It takes the address from `--rdzv-endpoint` or, with the default backend
-    /// only, from `--master-addr`; or from the variables `PET_RDZV_ENDPOINT` and `PET_MASTER_ADDR`.
-    Warn "train/local-rendezvous",
-    checks: [Trainer => local_rendezvous],
-    example: Example::at(example::CONTAINER)
-        .bad("command: [torchrun, --nnodes=2, --rdzv-backend=c10d, train.py]")
-        .good("command: [torchrun, --nnodes=2, --rdzv-backend=c10d, --rdzv-endpoint=train-workers-0-0.train, train.py]")
-        .finds(".command[0]"),
-}
-
-pub(super) fn is_local(host: &str) -> bool {
-    matches!(host, "" | "localhost" | "0.0.0.0" | "[::1]") || host.starts_with("127.")
-}
-
-fn local_rendezvous(trainer: &Trainer, report: &mut Report) {
-    let Some(run) = trainer.torchrun.filter(|run| run.nodes().is_some_and(|nodes| nodes.fewest > 1)) else { return };
-    let host = run.host();
-    // A group of one may be the Pod that the others come to.
-    if trainer.group.count.asked > 1 && host.value.is_some_and(is_local) {
-        let flag = if run.get(BACKEND).value == Some("static") { "--master-addr" } else { "--rdzv-endpoint" };
-        let instead = if run.is_standalone() { "remove --standalone, and " } else { "" };
-        let address = trainer.write_address(trainer.group, (0, 0), None);
-        let message = format_args!("torchrun in each Pod would wait for the others on its own loopback, {HANGS}");
-        report.problem(
-            host.field,
-            message,
-            format_args!("{instead}give {flag} one Pod's address: {}", address.wording()),
-        );
-    }
-}
-
-rule! {
-    /// Several Pods give torchrun the same node rank.
-    ///
-    /// With the default backend each node must be told its own, and one that is not told takes 0. The `c10d` backend
-    /// hands out ranks itself.
-    Warn "train/node-rank",
-    checks: [Trainer => node_rank],
-    example: Example::at(example::CONTAINER)
-        .bad("command: [torchrun, --nnodes=2, --master-addr=train-workers-0-0.train, train.py]")
-        .good("
-            command: [torchrun, --nnodes=2, --master-addr=train-workers-0-0.train]
-            args: [--node-rank=$(JOB_COMPLETION_INDEX), train.py]")
-        .finds(".command[0]"),
-}
-
-fn node_rank(trainer: &Trainer, report: &mut Report) {
-    let Some(run) = trainer.torchrun.filter(|run| run.nodes().is_some_and(|nodes| nodes.fewest > 1)) else { return };
-    let (rank, pods) = (run.get(NODE_RANK), trainer.group.count.asked);
-    if pods > 1
-        && run.get(BACKEND).value == Some("static")
-        && !run.is_standalone()
-        && rank.value.is_some_and(|rank| rank.parse::<i64>().is_ok())
-    {
-        let is_one_job = trainer.group.jobs.is_some_and(|jobs| jobs.count == 1);
-        let own = if is_one_job { "pass --node-rank=$(JOB_COMPLETION_INDEX)" } else { "give each its own --node-rank" };
-        let message = format_args!("all {pods} Pods would have the same node rank, {HANGS}");
-        report.problem(rank.field, message, format_args!("{own}, or use --rdzv-backend=c10d with --rdzv-endpoint"));
     }
 }

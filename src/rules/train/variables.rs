@@ -35,10 +35,12 @@ fn order(pod: &PodGroup, report: &mut Report) {
             let hint = if all.contains(&name) {
                 format!("move {} above this variable", quoted(name))
             } else {
-                "use a fieldRef to metadata.annotations['batch.kubernetes.io/job-completion-index']".to_owned()
+                "define it above this variable, with a fieldRef to metadata.annotations['batch.kubernetes.io/job-completion-index']".to_owned()
             };
-            let message =
-                format_args!("{} is defined later, so the reference to it stays as it is written", quoted(name));
+            let message = format_args!(
+                "{} is defined after this variable, so Kubernetes does not expand the reference to it",
+                quoted(name)
+            );
             report.problem(variable.value(), message, hint);
         }
     }

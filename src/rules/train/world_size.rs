@@ -3,9 +3,9 @@
 use super::Trainer;
 use super::address::Usage;
 use super::devices::{gpus, may_have_other_devices};
-use super::rendezvous::is_local;
+use super::launch::is_local;
 use crate::rules::prelude::*;
-use crate::workload::torchrun::{BACKEND, NNODES, NODE_RANK, NPROC, NodeRange, Parameter, RUN_ID, Torchrun};
+use crate::workload::torchrun::{BACKEND, NNODES, NodeRange, RUN_ID, Torchrun};
 
 impl<'a> Trainer<'a> {
     /// torchrun and its nodes, unless they meet where Pods from outside this JobSet may join.
@@ -14,7 +14,7 @@ impl<'a> Trainer<'a> {
         let mut others = self.addresses.iter().filter(|it| it.indexed().is_some() && self.target_of(it).is_none());
         let is_open = run.get(BACKEND).value.is_some_and(|backend| backend.starts_with("etcd"))
             || others.any(|address| address.usage == Usage::Rendezvous);
-        run.nodes().filter(|_| !is_open).map(|nodes| (run, nodes))
+        if is_open { None } else { Some((run, run.nodes()?)) }
     }
 
     /// Whether its ranks meet at a Pod of a group that is `wanted`.
@@ -36,9 +36,9 @@ impl<'a> Trainer<'a> {
 rule! {
     /// torchrun's `--nnodes` does not match the number of Pods.
     ///
-    /// With too few Pods it waits until its timeout, and holds their GPUs meanwhile. With too many, those left over
-    /// fail, and without the flag it takes one node. A range such as `2:8` needs only its lower end. Every
-    /// replicated job that may run at the same time counts as one that could join.
+    /// With too few Pods, torchrun waits until its timeout and holds their GPUs meanwhile. With too many, the extra Pods
+    /// fail. The default is one node. A range such as `2:8` needs its lower end with the `c10d` backend, and its upper
+    /// end with the default one. The Pods of every replicated job that runs at the same time are counted.
     Warn "train/node-count",
     checks: [Trainer => node_count],
     example: Example::at(example::CONTAINER)
@@ -48,21 +48,19 @@ rule! {
 
 fn node_count(trainer: &Trainer, report: &mut Report) {
     let Some((run, nodes)) = trainer.closed_run() else { return };
-    let (field, own) = (run.get(NNODES).field, trainer.group.count.asked);
+    let field = run.get(NNODES).field;
+    let own = trainer.group.count.asked;
     // With an address or an id of their own, Jobs are separate runs.
     let is_one_run = run.host().value.is_some_and(|host| !is_local(host)) && run.get(RUN_ID).value.is_some();
     if nodes.fewest > trainer.set.pods_in_all {
         let pods = trainer.pods_at_once();
         let message = format_args!("torchrun would wait for more nodes than {pods}, so training would never start");
-        report.problem(
-            field,
-            message,
-            format_args!("run more Pods, or set --nnodes to the {own} of this replicated job"),
-        );
+        report.problem(field, message, format_args!("write --nnodes={own}, or run more Pods"));
     } else if own > nodes.most && is_one_run {
-        let message =
-            format_args!("torchrun takes fewer nodes than these {own} Pods, so they would not all train together");
-        report.problem(field, message, format_args!("set --nnodes to {own}, or run fewer Pods"));
+        let message = format_args!(
+            "--nnodes is lower than the {own} Pods of this replicated job, so they would not all train together"
+        );
+        report.problem(field, message, format_args!("write --nnodes={own}, or run fewer Pods"));
     }
 }
 
@@ -91,19 +89,26 @@ fn ranks_apart(trainer: &Trainer, report: &mut Report) {
         run.is_some_and(|(_, nodes)| (trainer.peers.pods..trainer.set.pods_in_all).contains(&(nodes.fewest - 1)));
     let meets_its_own = trainer.torchrun.is_none() && trainer.meets_in(|group| group.name == trainer.group.name);
     if trainer.runs_in_turns() && (is_short || meets_its_own) {
-        let (at_once, all) = (trainer.job.parallelism().or(1), trainer.job.completions().or(0));
-        let message =
-            format_args!("only {at_once} of a Job's {all} Pods run at once, so its ranks would never all meet");
+        let at_once = trainer.job.parallelism().or(1);
+        let all = trainer.job.completions().or(0);
+        let message = format_args!(
+            "only {at_once} of a Job's {all} Pods run at once, so the first would wait for the others for ever"
+        );
         report.problem(
             trainer.job.parallelism(),
             message,
             format!("set parallelism to {all}").unsafe_fix(Edit::set(all)),
         );
-    } else if let Some((run, _)) = run.filter(|_| is_short) {
+    } else if is_short && let Some((run, _)) = run {
         let pods = trainer.pods_at_once();
-        let message =
-            format_args!("torchrun would wait for more nodes than {pods}, as others run before or after them");
-        report.problem(run.get(NNODES).field, message, "let all start together: see dependsOn and parallelism");
+        let message = format_args!(
+            "torchrun would wait for more nodes than {pods}, because the other Pods run before or after them"
+        );
+        report.problem(
+            run.get(NNODES).field,
+            message,
+            "change dependsOn from Complete to Ready, and set each parallelism to its completions",
+        );
     }
 }
 
@@ -128,48 +133,19 @@ rule! {
 }
 
 fn world_size(trainer: &Trainer, report: &mut Report) {
-    let Some((size, field)) = trainer.number("WORLD_SIZE").filter(|_| trainer.torchrun.is_none()) else { return };
+    if trainer.torchrun.is_some() {
+        return;
+    }
+    let Some((size, field)) = trainer.number("WORLD_SIZE") else { return };
     // Without GPUs, only a rank for the whole container shows that it runs one process.
     let has_known_ranks = gpus(trainer.container) > 0
         || (trainer.environment.get("RANK").is_some() && !may_have_other_devices(trainer.group, trainer.container));
     if size > trainer.peers.ranks && has_known_ranks && !trainer.runs_in_turns() && trainer.meets_in(|_| true) {
-        let (pods, own) = (trainer.pods_at_once(), trainer.group.count.asked);
-        let message = format_args!("the ranks would wait for more of their kind than {pods} can hold");
+        let pods = trainer.pods_at_once();
+        let own = trainer.group.count.asked;
+        let message =
+            format_args!("WORLD_SIZE is higher than the number of ranks in {pods}, so training would never start");
         let ranks = own.saturating_mul(gpus(trainer.container).max(1));
-        report.problem(field, message, format_args!("run more Pods, or count the {ranks} of this replicated job"));
+        report.problem(field, message, format_args!("set WORLD_SIZE to {ranks}, or run more Pods"));
     }
-}
-
-rule! {
-    /// torchrun cannot read the value of `--nnodes`, `--nproc-per-node` or `--node-rank`.
-    ///
-    /// A frequent cause is `$NAME` in a command that no shell reads. Kubernetes itself replaces only `$(NAME)`.
-    Warn "train/torchrun-value",
-    checks: [Trainer => values],
-    example: Example::at(example::CONTAINER)
-        .bad("{command: [torchrun, --nproc-per-node=$RANKS, train.py], env: [{name: RANKS, value: '2'}]}")
-        .good("{command: [torchrun, --nproc-per-node=$(RANKS), train.py], env: [{name: RANKS, value: '2'}]}")
-        .finds(".command[1]"),
-}
-
-fn values(trainer: &Trainer, report: &mut Report) {
-    // An image's entrypoint may hand its arguments to a shell.
-    let Some(run) = trainer.torchrun.filter(|_| !trainer.container.command().is_empty()) else { return };
-    let mut require = |parameter: Parameter, form: &str, is_valid: &dyn Fn(&str) -> bool| {
-        let setting = run.get(parameter);
-        if let Some(value) = setting.value.filter(|value| !is_valid(value)) {
-            let hint =
-                if value.contains('$') { "write a variable as $(NAME), since no shell reads this" } else { form };
-            report.problem(
-                setting.field,
-                format_args!("torchrun cannot read this --{}, and exits", parameter.flag),
-                hint,
-            );
-        }
-    };
-    let is_number = |value: &str| value.trim().parse::<i64>().is_ok();
-    let is_device = |value: &str| !value.is_empty() && value.bytes().all(|byte| byte.is_ascii_lowercase());
-    require(NNODES, "use a count from 1, or a range such as 2:8", &|_| run.nodes().is_some());
-    require(NPROC, "use a whole number, gpu or auto", &|value| is_number(value) || is_device(value));
-    require(NODE_RANK, "use a whole number", &is_number);
 }
