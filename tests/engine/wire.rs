@@ -43,7 +43,7 @@ fn a_denial_is_an_invalid_status_with_a_cause_that_stands_by_itself() {
         [&response["allowed"], &status["code"], &status["reason"]],
         [&json!(false), &json!(422), &json!("Invalid")]
     );
-    let message = r#"the subdomain "A" contains 'A', so no Service can have that name; write "a" [jobset/subdomain]"#;
+    let message = r#"the subdomain "A" contains 'A', so the JobSet's headless Service cannot be created; write "a" [jobset/subdomain]"#;
     let cause = json!({"reason": "FieldValueInvalid", "field": "spec.network.subdomain", "message": message});
     assert_eq!(
         status["details"],

@@ -25,7 +25,7 @@ fn reuses<'a>(in_cluster: &InCluster<'a>, facts: &'a Facts) -> impl Iterator<Ite
         policy.templates().iter().filter_map(move |template| {
             let name = format!("{}-{}", template.metadata().name().as_str(), workload.name);
             let claim = facts.claims.get(workload.namespace?, &name)?;
-            // Either is about to go with an earlier JobSet of this name, and will be made afresh.
+            // Such a claim is being deleted with an earlier JobSet of this name, and will be created again.
             let is_leaving = claim.terminating || claim.job_set.as_deref() == Some(&workload.name);
             (!is_leaving).then_some(Reuse { policy, template, name, claim })
         })
@@ -74,7 +74,8 @@ rule! {
 fn spec(in_cluster: &InCluster, report: &mut Report) {
     for Reuse { template, name, claim, .. } in reuses(in_cluster, report.facts()) {
         let Ok(stored) = Document::parse(&claim.spec) else { continue };
-        let (wanted, stored) = (template.spec(), PersistentVolumeClaimSpec::view(stored.root()));
+        let wanted = template.spec();
+        let stored = PersistentVolumeClaimSpec::view(stored.root());
         let is_exempt = |field: Node<'_>| match field.key() {
             "accessModes" => wanted.access_modes().is_empty() || access_modes(wanted) == access_modes(stored),
             "volumeName" => wanted.volume_name().is_empty(),
@@ -101,7 +102,7 @@ fn access_modes(spec: PersistentVolumeClaimSpec<'_>) -> std::collections::BTreeS
 }
 
 rule! {
-    /// A JobSet would reuse a PersistentVolumeClaim without promising to keep it.
+    /// A JobSet would reuse an existing PersistentVolumeClaim, and its retention policy is not `Retain`.
     ///
     /// The retention policy defaults to `Delete`, which is only for claims that the JobSet makes itself.
     Deny "jobset/claim-existing-retention",
@@ -127,7 +128,7 @@ fn retention(in_cluster: &InCluster, report: &mut Report) {
             report.problem(
                 field,
                 format_args!(
-                    "the PersistentVolumeClaim {} exists already, so it is not this JobSet's to delete",
+                    "the PersistentVolumeClaim {} already exists, and JobSet rejects reusing a claim unless it is retained",
                     quoted(&name)
                 ),
                 "set whenDeleted: Retain to reuse it, or rename the template to get a new one",

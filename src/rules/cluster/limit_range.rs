@@ -52,7 +52,8 @@ fn limit_range(pod: &SizedPod, report: &mut Report) {
                 let defaults = defaults.filter_map(|(resource, limit)| above_default(resource, limit, &sized.size));
                 for mut breach in once_each(breaches(bounds, &sized.size).chain(defaults)) {
                     if is_fixed {
-                        "have the LimitRange widened to allow for it".clone_into(&mut breach.hint);
+                        "KubeRay sets this container's resources, so ask the administrator to change the LimitRange"
+                            .clone_into(&mut breach.hint);
                     }
                     refuse(pod.resources_of(sized), sized, breach);
                 }
@@ -94,7 +95,7 @@ fn below<'a>(resource: &'a str, min: Quantity, size: &Size) -> Option<Breach<'a>
     };
     let min = shown(resource, min);
     let hint = format!("set {side}.{resource} to {min} or more");
-    Some(Breach { resource, has: has(side, resource, amount), demands: format!("demands at least {min}"), hint })
+    Some(Breach { resource, has: has(side, resource, amount), demands: format!("requires at least {min}"), hint })
 }
 
 fn above<'a>(resource: &'a str, max: Quantity, size: &Size) -> Option<Breach<'a>> {
@@ -109,7 +110,8 @@ fn above<'a>(resource: &'a str, max: Quantity, size: &Size) -> Option<Breach<'a>
 }
 
 fn too_far_apart<'a>(resource: &'a str, ratio: Quantity, size: &Size) -> Option<Breach<'a>> {
-    let (request, limit) = (size.requests.get(resource), size.limits.get(resource));
+    let request = size.requests.get(resource);
+    let limit = size.limits.get(resource);
     let millis = |amount: Option<&Quantity>| amount.map_or(0, |amount| amount.millis());
     let is_near =
         millis(limit) > 0 && millis(limit).saturating_mul(1000) <= millis(request).saturating_mul(ratio.millis());
@@ -117,7 +119,7 @@ fn too_far_apart<'a>(resource: &'a str, ratio: Quantity, size: &Size) -> Option<
         resource,
         has: format!("{} and {}", has("requests", resource, request), has("limits", resource, limit)),
         demands: format!("allows a limit of at most {} times the request", ratio.millis() as f64 / 1000.0),
-        hint: "set both, and closer together".to_owned(),
+        hint: "set both the request and the limit, within that ratio".to_owned(),
     })
 }
 
@@ -127,7 +129,7 @@ fn above_default<'a>(resource: &'a str, default: Quantity, size: &Size) -> Optio
     (size.limits.get(resource) == Some(&default)).then(|| Breach {
         resource,
         has: format!("{} and no limit", has("requests", resource, Some(request))),
-        demands: format!("fills in the lower limit {}", shown(resource, default)),
+        demands: format!("gives it a default limit of only {}", shown(resource, default)),
         hint: format!("set limits.{resource} to {} or more", shown(resource, *request)),
     })
 }

@@ -111,16 +111,16 @@ impl<'a> Standard<'_, 'a, '_> {
         self.report.problem(field, message, hint);
     }
 
-    /// For what a workload may well need.
+    /// For a setting that has no allowed alternative.
     fn forbid_outright(&mut self, field: impl Field<'a>, what: impl Display) {
-        self.forbid(field, what, "remove it, or use a namespace with a laxer level");
+        self.forbid(field, what, "remove it, or use a namespace with a less strict level");
     }
 
     fn lists(&self, allowed: &[(&str, u16)], value: Text) -> bool {
         allowed.iter().any(|(name, since)| value == *name && self.minor >= *since)
     }
 
-    /// Whether the restricted level's demands that only Linux understands hold, given the version that added one.
+    /// Whether a Linux-only requirement of the restricted level applies, given the minor version that added it.
     fn demands_of_linux(&self, since: u16) -> bool {
         self.is_restricted && self.minor >= since && !(self.minor >= 25 && self.pod.spec.os().name() == "windows")
     }
@@ -219,10 +219,10 @@ impl<'a> Standard<'_, 'a, '_> {
         }
     }
 
-    /// What the restricted level wants spelt out. All that one container lacks is one finding.
+    /// The settings that the restricted level requires. Those that one container lacks make one finding.
     fn check_hardening(&mut self, sized: &SizedContainer<'a>) {
-        let (own, shared) =
-            (sized.container.written.map(Container::security_context), self.pod.spec.security_context());
+        let own = sized.container.written.map(Container::security_context);
+        let shared = self.pod.spec.security_context();
         let sets = |is_set: fn(SecurityContext) -> bool| own.is_some_and(is_set);
         let demands = [
             (
@@ -250,7 +250,8 @@ impl<'a> Standard<'_, 'a, '_> {
             return;
         }
         let settings = lacking.join(", ");
-        let problem = "falls short of the namespace's Pod Security level, restricted, so no Pod can be created";
+        let problem =
+            "lacks settings that the namespace's Pod Security level, restricted, requires, so no Pod can be created";
         if sized.container.name == COLLECTOR && sized.container.is_added {
             // Only the head's has the options, so this is said once.
             if let Some(options) = sized.container.written {

@@ -1,4 +1,4 @@
-//! ResourceQuotas that a workload cannot live under.
+//! ResourceQuotas that would reject a workload's Pods.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::{self, Display};
@@ -42,7 +42,7 @@ impl<'a> Measure<'a> {
     }
 }
 
-/// Whether the quota's scopes take in `pod`. In doubt, they do not.
+/// Whether the quota's scopes are known to match `pod`.
 fn covers(quota: &Quota, pod: &SizedPod, facts: &Facts) -> bool {
     let holds = |scope, operator: SelectorOperator, values: &[String]| match scope {
         Scope::Terminating => pod.spec.active_deadline_seconds().is_set(),
@@ -136,7 +136,7 @@ fn exceeded(in_cluster: &InCluster, report: &mut Report) {
                     quoted(name),
                     shown(entry, allowed),
                 ),
-                "ask for less, or have the quota raised",
+                "request less, or ask the administrator to raise the quota",
             );
         }
     }
@@ -216,10 +216,11 @@ fn unspecified(pod: &SizedPod, report: &mut Report) {
             report.problem(
                 pod.resources_of(sized),
                 format_args!(
-                    "{sized} lacks what ResourceQuota {} demands of every container, so no Pod can be created",
+                    "{sized} has no {}, which ResourceQuota {} requires of every container, so no Pod can be created",
+                    alternatives(&lacking),
                     all_of(quotas.into_iter().map(quoted)),
                 ),
-                format_args!("set {}", all_of(lacking)),
+                format_args!("set {}", all_of(&lacking)),
             );
         }
     }

@@ -51,7 +51,10 @@ fn access_mode(in_cluster: &InCluster, report: &mut Report) {
         let mut verdicts = BTreeMap::new();
         for (name, Mounts { field, groups }) in mounts(&pods) {
             let count = groups.values().map(|pod| pod.group.count.asked).fold(0, i64::saturating_add);
-            let Some(access) = claims.get(name).filter(|_| count > 1).and_then(access) else { continue };
+            if count <= 1 {
+                continue;
+            }
+            let Some(access) = claims.get(name).and_then(access) else { continue };
             let hint = "use a ReadWriteMany claim, or give each Pod its own with an ephemeral volume";
             let (mode, outcome) = match access {
                 Access::OnePod => ("ReadWriteOncePod", "all but one would stay Pending".to_owned()),
@@ -59,7 +62,7 @@ fn access_mode(in_cluster: &InCluster, report: &mut Report) {
                     let (places, pods): (Vec<usize>, Vec<_>) = groups.into_iter().unzip();
                     let why = verdicts.entry(places).or_insert_with(|| why_apart(&pods, &report.facts().nodes));
                     let Some(why) = why else { continue };
-                    ("ReadWriteOnce", format!("those on a second node would never start, and {why}"))
+                    ("ReadWriteOnce", format!("they must all run on one node to start, but {why}"))
                 }
             };
             report.problem(field, format_args!("{count} Pods mount the {mode} claim {field}, so {outcome}"), hint);
@@ -91,15 +94,18 @@ fn access(claim: &Claim) -> Option<Access> {
 
 /// Why the Pods of these groups would not all be on one node.
 fn why_apart(pods: &[&SizedPod], nodes: &Nodes) -> Option<&'static str> {
-    budget::spend(pods.iter().map(|pod| pod.spec.node().extent().len()).sum()).then_some(())?;
-    if pods.iter().any(|pod| pod.group.count.asked > 1 && avoids_its_like(pod)) {
+    if !budget::spend(pods.iter().map(|pod| pod.spec.node().extent().len()).sum()) {
+        return None;
+    }
+    if pods.iter().any(|pod| pod.group.count.asked > 1 && needs_a_node_each(pod)) {
         return Some("a host port or an anti-affinity keeps them apart");
     }
     if nodes.is_empty() {
-        return (!pods.iter().any(|pod| is_pinned(pod))).then_some("nothing keeps them on one");
+        return (!pods.iter().any(|pod| is_pinned(pod))).then_some("nothing makes them share a node");
     }
     let search = NodeSearch::new(nodes);
-    let (mut shared, mut total) = (search.selected_by(pods.first()?)?, Amounts::new());
+    let mut shared = search.selected_by(pods.first()?)?;
+    let mut total = Amounts::new();
     for pod in pods {
         // A Pod that selects no node is another rule's finding.
         shared = shared.and(&search.selected_by(pod).filter(|selected| !selected.is_empty())?);
@@ -111,15 +117,16 @@ fn why_apart(pods: &[&SizedPod], nodes: &Nodes) -> Option<&'static str> {
     for (resource, amount) in total {
         shared = shared.and(&search.offering(resource, amount)?);
     }
-    shared.is_empty().then_some("no node could hold them all")
+    shared.is_empty().then_some("no node is large enough for all of them")
 }
 
 /// Whether two Pods of this group can never be on one node.
-fn avoids_its_like(pod: &SizedPod) -> bool {
+fn needs_a_node_each(pod: &SizedPod) -> bool {
     let mut ports = pod.spec.containers().iter().flat_map(|container| container.ports());
     let own = pod.group.template.metadata().labels();
     let selects_itself = |term: PodAffinityTerm| {
-        let (selector, mut wanted) = (term.label_selector(), term.label_selector().match_labels().iter());
+        let selector = term.label_selector();
+        let mut wanted = selector.match_labels().iter();
         selector.is_set()
             && selector.match_expressions().is_empty()
             && term.mismatch_label_keys().is_empty()
@@ -130,7 +137,7 @@ fn avoids_its_like(pod: &SizedPod) -> bool {
         || terms.iter().any(|term| term.topology_key() == HOSTNAME && selects_itself(term))
 }
 
-/// Whether the Pod says anything of which one node it wants, or which Pods it wants to be with.
+/// Whether the Pod selects a single node, or has a required affinity to other Pods.
 fn is_pinned(pod: &SizedPod) -> bool {
     let companions = pod.spec.affinity().pod_affinity().required_during_scheduling_ignored_during_execution();
     !pod.spec.node_name().is_empty()

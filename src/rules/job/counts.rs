@@ -60,7 +60,8 @@ fn indexed_completions(job: &Job, report: &mut Report) {
         && !completions.is_set()
         && job.is_indexed()
     {
-        let message = format_args!("the Job is Indexed, as is JobSet's default, and has no completions, so {NO_JOB}");
+        let message =
+            format_args!("completions is missing, which an Indexed Job (JobSet's default) needs, so {NO_JOB}");
         let hint = format_args!("add completions: {}, or set completionMode: NonIndexed", parallelism.max(1));
         report.problem(completions, message, hint);
     }
@@ -95,7 +96,11 @@ rule! {
 }
 
 fn indexed_hostname(job: &Job, report: &mut Report) {
-    let (Some(name), Some(completions @ 1..), true) = (job.name, job.completions(), job.is_indexed()) else { return };
+    let Some(name) = job.name else { return };
+    let Some(completions @ 1..) = job.completions() else { return };
+    if !job.is_indexed() {
+        return;
+    }
     let last = completions - 1;
     let length = name.len() + "-0".len() + last.checked_ilog10().unwrap_or(0) as usize;
     if length > 63 {
@@ -104,7 +109,7 @@ fn indexed_hostname(job: &Job, report: &mut Report) {
             format_args!(
                 "the host name \"{name}-{last}\" is {length} characters long and the limit is 63, so {NO_JOB}"
             ),
-            format_args!("shorten this name or the JobSet's by {}", length - 63),
+            format_args!("shorten this name or the JobSet's by {}", counted(length - 63, "character")),
         );
     }
 }
@@ -133,10 +138,13 @@ rule! {
 
 fn max_failed_indexes(job: &Job, report: &mut Report) {
     let field = job.spec.max_failed_indexes();
-    let Some(failures) = field.get().filter(|_| job.is_indexed()) else { return };
+    let Some(failures) = field.get() else { return };
+    if !job.is_indexed() {
+        return;
+    }
     if !job.spec.backoff_limit_per_index().is_set() {
         let message = format_args!("maxFailedIndexes is set without backoffLimitPerIndex, so {NO_JOB}");
-        report.problem(field, message, "add backoffLimitPerIndex, which says when an index has failed");
+        report.problem(field, message, "add backoffLimitPerIndex, or remove maxFailedIndexes");
     }
     if let Some(completions) = job.completions().filter(|completions| failures > *completions) {
         let message = format_args!("maxFailedIndexes is {failures} and completions is only {completions}, so {NO_JOB}");
@@ -147,7 +155,7 @@ fn max_failed_indexes(job: &Job, report: &mut Report) {
 }
 
 rule! {
-    /// A Job with `backoffLimitPerIndex` and over 100000 completions is not bounded tightly enough.
+    /// A Job with `backoffLimitPerIndex` and over 100000 completions allows too many failed or parallel indexes.
     ///
     /// It needs `maxFailedIndexes`, and neither that nor `parallelism` can be above 10000.
     Deny "job/per-index-scale",
@@ -165,12 +173,11 @@ fn per_index_scale(job: &Job, report: &mut Report) {
     if !is_at_scale(job) {
         return;
     }
-    let (failures, parallelism) = (job.spec.max_failed_indexes(), job.spec.parallelism());
-    for (field, default) in [(failures, i64::MAX), (parallelism, 1)] {
+    for (field, default) in [(job.spec.max_failed_indexes(), i64::MAX), (job.spec.parallelism(), 1)] {
         if field.or(default) > MAX_INDEXES_AT_SCALE {
             let key = field.node().key();
             let message = format_args!(
-                "with backoffLimitPerIndex and over {MAX_INDEXES} completions, {key} is not bounded enough, so {NO_JOB}"
+                "with backoffLimitPerIndex and over {MAX_INDEXES} completions, {key} must be set and at most {MAX_INDEXES_AT_SCALE}, so {NO_JOB}"
             );
             report.problem(field, message, format_args!("set it to {MAX_INDEXES_AT_SCALE} or less"));
         }

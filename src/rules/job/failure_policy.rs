@@ -28,7 +28,7 @@ fn restart_policy(job: &Job, report: &mut Report) {
     let policy = job.spec.template().spec().restart_policy();
     if policy == "Always" {
         let hint = if job.spec.pod_failure_policy().is_set() { "use Never" } else { "use OnFailure or Never" };
-        report.problem(policy, format_args!("Pods that always restart would never finish, so {NO_JOB}"), hint);
+        report.problem(policy, format_args!("a Job's Pods cannot have restartPolicy: Always, so {NO_JOB}"), hint);
     }
 }
 
@@ -47,8 +47,9 @@ rule! {
 fn failure_policy_restart(job: &Job, report: &mut Report) {
     let policy = job.spec.template().spec().restart_policy();
     if job.spec.pod_failure_policy().is_set() && matches!(policy.as_str(), "" | "OnFailure") {
-        let message = format_args!("podFailurePolicy cannot go with OnFailure, which is JobSet's default, so {NO_JOB}");
-        report.problem(policy, message, "set restartPolicy: Never");
+        let message =
+            format_args!("podFailurePolicy needs restartPolicy: Never (JobSet's default is OnFailure), so {NO_JOB}");
+        report.problem(policy, message, "set restartPolicy: Never".unsafe_fix(Edit::set("Never")));
     }
 }
 
@@ -88,7 +89,7 @@ fn rules(job: &Job, report: &mut Report) {
 rule! {
     /// The `onExitCodes` of a failure rule are invalid.
     ///
-    /// The codes must be in ascending order, without repeats. `In` cannot have 0, which is no failure.
+    /// The codes must be in ascending order, without repeats. `In` cannot have 0, which means success.
     Deny "job/failure-policy-exit-codes",
     checks: [Job => exit_codes],
     example: Example::at(example::JOB)
@@ -120,8 +121,14 @@ fn code_values(codes: OnExitCodes, report: &mut Report) {
     if !not_empty(values, "list the exit codes", NO_JOB, report) || !at_most(values, 255, NO_JOB, report) {
         return;
     }
-    if let Some(zero) = values.iter().find(|value| value.get() == Some(0)).filter(|_| codes.operator() == "In") {
-        report.problem(zero, format_args!("the exit code 0 is no failure, so {NO_JOB}"), "remove it");
+    if codes.operator() == "In"
+        && let Some(zero) = values.iter().find(|value| value.get() == Some(0))
+    {
+        report.problem(
+            zero,
+            format_args!("the operator In cannot have the exit code 0, which means success, so {NO_JOB}"),
+            "remove it",
+        );
     }
     let numbers = values.iter().filter_map(Int::get);
     if !numbers.clone().is_sorted_by(|one, next| one < next) {
@@ -165,8 +172,7 @@ fn replacement_policy(job: &Job, report: &mut Report) {
     if !job.spec.pod_failure_policy().is_set() {
         one_of_if_set(policy, &["Failed", "TerminatingOrFailed"], NO_JOB, report);
     } else if policy.is_set() && policy != "Failed" {
-        let message =
-            format_args!("with a podFailurePolicy, a Pod can only be replaced once it has failed, so {NO_JOB}");
+        let message = format_args!("podFailurePolicy needs podReplacementPolicy: Failed, so {NO_JOB}");
         report.problem(policy, message, "use Failed");
     }
 }

@@ -99,7 +99,8 @@ enum Label<'a> {
 }
 
 fn job_selector(job: &Job, report: &mut Report) {
-    let (field, is_manual) = (job.spec.selector(), job.spec.manual_selector().is_true());
+    let field = job.spec.selector();
+    let is_manual = job.spec.manual_selector().is_true();
     if !field.is_set() {
         if is_manual {
             let message = format_args!("manualSelector is true and there is no selector, so {NO_JOB}");
@@ -120,7 +121,7 @@ fn job_selector(job: &Job, report: &mut Report) {
         None => generated(key),
     };
     if !is_manual && !may_match(field, generated) {
-        let message = format_args!("Kubernetes generates a Job's selector and refuses this one, so {NO_JOB}");
+        let message = format_args!("a Job's own selector needs manualSelector: true, so {NO_JOB}");
         return report.problem(field, message, "remove selector");
     }
     selector(field, NO_JOB, report);

@@ -31,7 +31,7 @@ impl Job<'_> {
         is_indexed(self.spec)
     }
 
-    /// Not the opposite of [`is_indexed`](Self::is_indexed): a misspelt mode is neither, and has no echoes.
+    /// Not the opposite of [`is_indexed`](Self::is_indexed): a misspelt mode is neither, so it causes only one finding.
     fn is_non_indexed(&self) -> bool {
         self.spec.completion_mode() == "NonIndexed"
     }

@@ -28,7 +28,8 @@ fn rules(job: &Job, policy: SuccessPolicy, report: &mut Report) {
     not_empty(policy.rules(), "add a rule, or remove successPolicy", NO_JOB, report);
     at_most(policy.rules(), 20, NO_JOB, report);
     for rule in policy.rules() {
-        let (field, indexes) = (rule.succeeded_count(), rule.succeeded_indexes());
+        let field = rule.succeeded_count();
+        let indexes = rule.succeeded_indexes();
         if !field.is_set() && !indexes.is_set() && !has_unknown_key(rule) {
             let message = format_args!("the rule does not say which Pods must succeed, so {NO_JOB}");
             report.problem(rule, message, "add succeededIndexes or succeededCount");
@@ -58,7 +59,10 @@ rule! {
 }
 
 fn indexes(job: &Job, policy: SuccessPolicy, report: &mut Report) {
-    for field in policy.rules().iter().map(|rule| rule.succeeded_indexes()).filter(|_| job.is_indexed()) {
+    if !job.is_indexed() {
+        return;
+    }
+    for field in policy.rules().iter().map(|rule| rule.succeeded_indexes()) {
         if let Err(flaw) = count_indexes(field.as_str(), job.completions()) {
             let hint = match flaw {
                 IndexFlaw::Beyond { .. } => "count from 0, and stay below completions",
@@ -73,7 +77,7 @@ fn indexes(job: &Job, policy: SuccessPolicy, report: &mut Report) {
 enum IndexFlaw {
     #[error("is over {MAX_INDEX_BYTES} bytes long")]
     TooLong,
-    #[error("is no list of indexes and ranges")]
+    #[error("is not a list of indexes and ranges")]
     Malformed,
     #[error("is not in ascending order")]
     Unordered,
@@ -85,7 +89,11 @@ fn count_indexes(list: &str, completions: Option<i64>) -> Result<i64, IndexFlaw>
     if list.len() > MAX_INDEX_BYTES {
         return Err(IndexFlaw::TooLong);
     }
-    let (mut count, mut previous) = (0, -1);
+    if list.is_empty() {
+        return Ok(0);
+    }
+    let mut count = 0;
+    let mut previous = -1;
     let mut next = |text: &str| {
         let index = i64::from(text.parse::<u32>().map_err(|_| IndexFlaw::Malformed)?);
         match completions {
@@ -94,7 +102,7 @@ fn count_indexes(list: &str, completions: Option<i64>) -> Result<i64, IndexFlaw>
             _ => Ok(index),
         }
     };
-    for range in list.split(',').filter(|_| !list.is_empty()) {
+    for range in list.split(',') {
         count += match range.split_once('-') {
             Some((first, last)) => 1 - next(first)? + next(last)?,
             None => next(range).map(|_| 1)?,

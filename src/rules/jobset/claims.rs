@@ -84,7 +84,7 @@ rule! {
 fn duplicate_name(set: &JobSet, report: &mut Report) {
     let mut seen = Seen::default();
     for name in valid_names(set).filter(|name| !seen.insert(name.as_str())) {
-        let message = format_args!("an earlier template is named {name} too, so both would be one claim");
+        let message = format_args!("an earlier template is named {name} too, so JobSet rejects it");
         report.problem(name, message, "give each template its own name");
     }
 }
@@ -138,7 +138,7 @@ fn unmounted(set: &JobSet, report: &mut Report) {
             closest(name.as_str(), mounted.sample().iter().copied()),
             "add a volumeMounts entry of that name, or remove the template",
         );
-        report.problem(name, format_args!("no container mounts {name}, so its storage would never be used"), hint);
+        report.problem(name, format_args!("no container mounts the claim template {name}, so JobSet rejects it"), hint);
     }
 }
 
@@ -161,7 +161,9 @@ fn volume_conflict(entry: &JobEntry, report: &mut Report) {
     }
     for name in entry.job.template().spec().volumes().iter().map(|volume| volume.name()) {
         if entry.set.claim_names.contains(&name.as_str()) {
-            let message = format_args!("{name} is the name of a claim template, whose volume JobSet adds by itself");
+            let message = format_args!(
+                "JobSet adds the volume {name} for the claim template of that name, so it rejects a second one"
+            );
             report.problem(name, message, "remove this volume, or rename it");
         }
     }
@@ -200,8 +202,9 @@ fn volume_name(set: &JobSet, report: &mut Report) {
     let mut in_jobs = None;
     for name in valid_names(set).filter(|name| name.as_str().contains('.')) {
         let certain = in_jobs.get_or_insert_with(|| mounted(set, 1)).contains(&name.as_str());
-        let message =
-            format_args!("{name} has a dot, which a volume's name may not, so Jobs that mount it would be refused");
+        let message = format_args!(
+            "{name} is also used as a volume name, which cannot contain a dot, so Jobs that mount it would be refused"
+        );
         let hint = format!("{}, here and in its mounts", Format::Label.advice(name.as_str()));
         report.problem_if(certain, name, message, hint);
     }

@@ -73,9 +73,11 @@ rule! {
 
 fn indexed(set: &JobSet, report: &mut Report) {
     if let Some((coordinator, entry)) = resolve(set).filter(|(_, entry)| indexed_pods(*entry).is_none()) {
-        let message =
-            format_args!("the Pods of {} have no fixed indexes, so none has an address to hand out", entry.name());
-        report.problem(coordinator, message, "give its Job completionMode Indexed and a number of completions");
+        let message = format_args!(
+            "{} is not an Indexed Job with completions, so the coordinator would have no stable host name",
+            entry.name()
+        );
+        report.problem(coordinator, message, "set completionMode: Indexed and completions on that replicated job");
     }
 }
 
@@ -113,8 +115,10 @@ fn label(set: &JobSet, report: &mut Report) {
     let address = coordinator_address(set.name, set.spec);
     // Any other flaw comes from one of the names, which has a finding of its own.
     if let Err(flaw @ values::format::Flaw::TooLong { .. }) = Format::LabelValue.check(&address) {
-        let message =
-            format_args!("the address {} {flaw}, so Jobs labelled with it would be refused", quoted(&address));
+        let message = format_args!(
+            "the coordinator's address {} {flaw}, and JobSet puts it in a label, so no Job can be created",
+            quoted(&address)
+        );
         report.problem(coordinator, message, "set a short network.subdomain, or shorten the names");
     }
 }
@@ -130,7 +134,7 @@ rule! {
 
 fn dns(set: &JobSet, report: &mut Report) {
     if set.spec.coordinator().is_set() && !set.has_hostnames() {
-        let message = "without host names the coordinator's address does not resolve, unless you run your own Service";
+        let message = "enableDNSHostnames is false, so the coordinator's address does not resolve unless you create a headless Service";
         report.problem(set.spec.network().enable_dns_hostnames(), message, "set it to true, or remove the coordinator");
     }
 }

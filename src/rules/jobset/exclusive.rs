@@ -16,7 +16,8 @@ rule! {
 }
 
 fn topology_key(entry: &JobEntry, report: &mut Report) {
-    if let Some(key) = entry.set.placement.webhook_topology(entry.written).filter(|_| entry.makes_jobs())
+    if entry.makes_jobs()
+        && let Some(key) = entry.set.placement.webhook_topology(entry.written)
         && let Err(flaw) = Format::QualifiedName.check(key.as_str())
     {
         let message = format_args!("the topology key {key} {flaw}, so every leader Pod would be refused");
@@ -39,7 +40,7 @@ rule! {
 
 fn indexed(entry: &JobEntry, report: &mut Report) {
     if entry.job.completion_mode() == "NonIndexed" && entry.set.placement.webhook_topology(entry.written).is_some() {
-        let message = "exclusive placement holds back all Pods until the one with index 0 is placed, and there is none";
+        let message = "exclusive placement waits for the Pod with index 0, which a NonIndexed Job does not have, so no Pod would start";
         report.problem_if(entry.makes_jobs(), entry.job.completion_mode(), message, "use Indexed");
     }
 }
@@ -65,9 +66,10 @@ rule! {
 
 fn selector_length(entry: &JobEntry, report: &mut Report) {
     let has_selector = entry.set.placement.adds_node_selector(entry.written);
-    let Some(namespace) = entry.set.namespace.filter(|_| has_selector && entry.has_valid_names()) else {
+    let Some(namespace) = entry.set.namespace else { return };
+    if !has_selector || !entry.has_valid_names() {
         return;
-    };
+    }
     let value = format!("{namespace}_{}", entry.job_name);
     if let Err(flaw @ values::format::Flaw::TooLong { .. }) = Format::LabelValue.check(&value) {
         let message = format_args!("the node selector {} {flaw}, so the Job would be refused", quoted(&value));

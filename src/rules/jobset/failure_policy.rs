@@ -43,11 +43,7 @@ fn name(set: &JobSet, report: &mut Report) {
             respelt if is_valid(&respelt) => write_value(Safety::Unsafe, &respelt),
             _ => format!("use up to {MAX_RULE_NAME} letters, digits and \"_\", starting with a letter").no_fix(),
         };
-        report.problem(
-            field,
-            format_args!("{field} cannot be the reason of a condition, so JobSet could not report this rule"),
-            hint,
-        );
+        report.problem(field, format_args!("{field} is not a valid rule name, so JobSet rejects it"), hint);
     }
 }
 
@@ -67,8 +63,7 @@ fn duplicate_name(set: &JobSet, report: &mut Report) {
     let mut seen = Seen::default();
     for field in rules(set).iter().map(FailureRule::name) {
         if field.non_empty().is_some_and(|name| !seen.insert(name)) {
-            let message =
-                format_args!("an earlier rule is named {field} too, so JobSet could not say which one matched");
+            let message = format_args!("an earlier rule is named {field} too, so JobSet rejects it");
             report.problem(field, message, "give each rule its own name");
         }
     }
@@ -147,14 +142,22 @@ fn pattern_flaw(pattern: &str) -> Option<PatternFlaw> {
     let at = pattern.get(error.span().start.offset..).unwrap_or_default().as_bytes();
     let is_octal = matches!(at, [b'\\', b'0', ..] | [b'\\', b'1'..=b'7', b'0'..=b'7', ..]);
     let (is_certain, problem, hint) = match error.kind() {
-        ErrorKind::UnsupportedLookAround => (true, "uses look-around, which Go lacks", "match the text itself"),
-        ErrorKind::UnsupportedBackreference if !is_octal => {
-            (true, "uses a back-reference, which Go lacks", "repeat the text")
-        }
+        ErrorKind::UnsupportedLookAround => (
+            true,
+            "uses look-around, which Go's regular expressions do not support",
+            "rewrite it without (?=, (?! and (?<",
+        ),
+        ErrorKind::UnsupportedBackreference if !is_octal => (
+            true,
+            "uses a back-reference, which Go's regular expressions do not support",
+            "write the group's pattern again in its place",
+        ),
         ErrorKind::GroupUnclosed | ErrorKind::GroupUnopened => {
             (true, "has unbalanced parentheses", "balance or escape them")
         }
-        ErrorKind::RepetitionMissing if !at.starts_with(b"{") => (true, "repeats nothing", "write \".*\" for any text"),
+        ErrorKind::RepetitionMissing if !at.starts_with(b"{") => {
+            (true, "has a *, + or ? with nothing before it", "write \".*\" for any text")
+        }
         ErrorKind::ClassUnclosed if !at.contains(&b']') => {
             (false, "has a \"[\" that is not closed", "close or escape it")
         }
@@ -213,13 +216,14 @@ rule! {
 }
 
 fn restart_job_replicas(set: &JobSet, report: &mut Report) {
-    let Some(action) = single_job_actions(set).next().filter(|_| report.target().is_on(Gate::RestartJob)) else {
+    let Some(action) = single_job_actions(set).next() else { return };
+    if !report.target().is_on(Gate::RestartJob) {
         return;
-    };
+    }
     for replicas in set.spec.replicated_jobs().iter().map(|entry| entry.replicas()) {
         if replicas.or(1) > MAX_REPLICAS_RESTARTED_SINGLY {
             let message = format_args!(
-                "with the action {action} JobSet can track {MAX_REPLICAS_RESTARTED_SINGLY} replicas, not {}",
+                "the action {action} allows at most {MAX_REPLICAS_RESTARTED_SINGLY} replicas and this has {}, so JobSet rejects it",
                 replicas.or(1)
             );
             report.problem(replicas, message, "split this replicated job, or restart the whole JobSet instead");

@@ -22,12 +22,12 @@ const IN_PLACE: Example = Example::at(example::JOB).gates("InPlaceRestart=true")
     ",
 );
 
-fn asks_for_it(set: &JobSet) -> bool {
+fn asks_for_in_place_restart(set: &JobSet) -> bool {
     set.spec.failure_policy().restart_strategy() == "InPlaceRestart"
 }
 
 fn is_in_use(entry: &JobEntry, report: &Report) -> bool {
-    asks_for_it(entry.set) && report.target().is_on(Gate::InPlaceRestart)
+    asks_for_in_place_restart(entry.set) && report.target().is_on(Gate::InPlaceRestart)
 }
 
 rule! {
@@ -42,9 +42,9 @@ rule! {
 }
 
 fn gate(set: &JobSet, report: &mut Report) {
-    if asks_for_it(set) && !report.target().is_on(Gate::InPlaceRestart) {
+    if asks_for_in_place_restart(set) && !report.target().is_on(Gate::InPlaceRestart) {
         let is_off = report.target().which_is_off(Gate::InPlaceRestart);
-        let message = format_args!("this strategy needs JobSet's InPlaceRestart feature gate, {is_off}");
+        let message = format_args!("InPlaceRestart needs JobSet's feature gate of that name, {is_off}");
         report.problem(
             set.spec.failure_policy().restart_strategy(),
             message,
@@ -66,7 +66,7 @@ rule! {
 
 fn backoff_limit(entry: &JobEntry, report: &mut Report) {
     if is_in_use(entry, report) && entry.job.backoff_limit().get() != Some(i32::MAX.into()) {
-        let message = "restarts in place count against the backoff limit, so the Job would fail instead of restarting";
+        let message = "InPlaceRestart needs the highest backoffLimit, since each restart counts as a failure, so JobSet rejects this";
         report.problem(
             entry.job.backoff_limit(),
             message,
@@ -87,7 +87,7 @@ rule! {
 
 fn replacement_policy(entry: &JobEntry, report: &mut Report) {
     if is_in_use(entry, report) && entry.job.pod_replacement_policy() != "Failed" {
-        let message = "a Pod and its replacement could run at once, which restarts in place cannot keep in step";
+        let message = "InPlaceRestart needs podReplacementPolicy: Failed, so JobSet rejects this";
         report.problem(
             entry.job.pod_replacement_policy(),
             message,
@@ -109,7 +109,7 @@ rule! {
 fn completions(entry: &JobEntry, report: &mut Report) {
     let completions = entry.job.completions();
     if is_in_use(entry, report) && (!completions.is_set() || completions.get() != entry.job.parallelism().get()) {
-        let message = "restarts in place wait for all Pods of a Job, so all must run at once";
-        report.problem(completions, message, "set completions and parallelism to one number");
+        let message = "InPlaceRestart needs completions to be set and equal to parallelism, so JobSet rejects this";
+        report.problem(completions, message, "set completions and parallelism to the same number");
     }
 }

@@ -29,13 +29,17 @@ fn prefix_flaw(set: &JobSet) -> Option<Flaw> {
 }
 
 fn job_name_prefix(set: &JobSet, report: &mut Report) {
-    let Some(flaw) = prefix_flaw(set).filter(|_| !set.spec.replicated_jobs().is_empty()) else { return };
-    let (field, name) = (set.metadata.name(), quoted(set.name));
+    if set.spec.replicated_jobs().is_empty() {
+        return;
+    }
+    let Some(flaw) = prefix_flaw(set) else { return };
+    let field = set.metadata.name();
+    let name = quoted(set.name);
     match flaw {
         Flaw::TooLong { .. } => report.problem(
             field,
             format_args!(
-                "the name {name} leaves no room for the rest of a Job's {MAX_NAME} characters, so no Job can be made"
+                "Job names start with {name} and would be over {MAX_NAME} characters long, so no Job can be made"
             ),
             "shorten it, leaving room for \"-<replicated job>-<index>\"",
         ),
@@ -83,17 +87,22 @@ rule! {
 
 /// By how many characters the last Pod's name is too long, if it is.
 pub(super) fn pod_name_excess(entry: &JobEntry) -> Option<usize> {
-    let last_index = entry.job.completions().get().filter(|_| is_indexed(entry.job))? - 1;
+    if !is_indexed(entry.job) {
+        return None;
+    }
+    let last_index = entry.job.completions().get()? - 1;
     let digits = last_index.unsigned_abs().checked_ilog10().unwrap_or(0) as usize + 1 + usize::from(last_index < 0);
     let length = entry.job_name.len() + "-".len() + digits + "-xxxxx".len();
     (length > MAX_NAME).then(|| length - MAX_NAME)
 }
 
 fn pod_name(entry: &JobEntry, report: &mut Report) {
-    if let Some(excess) = pod_name_excess(entry).filter(|_| Format::LetterLabel.accepts(&entry.job_name)) {
+    if let Some(excess) = pod_name_excess(entry)
+        && Format::LetterLabel.accepts(&entry.job_name)
+    {
         let name = format!("{}-{}-xxxxx", entry.job_name, entry.job.completions().or(1) - 1);
         let flaw = Flaw::TooLong { length: MAX_NAME + excess, limit: MAX_NAME };
-        let message = format_args!("the Pod name {} {flaw}, so JobSet could not tell its Pods by name", quoted(&name));
+        let message = format_args!("the Pod name {} {flaw}, so JobSet rejects it", quoted(&name));
         report.problem(entry.name, message, shorten_by(excess));
     }
 }
@@ -132,12 +141,12 @@ rule! {
 fn group_name(entry: &JobEntry, report: &mut Report) {
     let field = entry.written.group_name();
     if let Some(name) = field.get() {
-        report.require_format(field, "the group name", name, Format::LetterLabel, "JobSet cannot label Jobs with it");
+        report.require_format(field, "the group name", name, Format::LetterLabel, "JobSet rejects it");
     }
 }
 
 rule! {
-    /// `network.subdomain` is no valid Service name.
+    /// `network.subdomain` is not a valid Service name.
     ///
     /// The subdomain names the headless Service through which the Pods find each other.
     Deny "jobset/subdomain",
@@ -150,12 +159,18 @@ rule! {
 fn subdomain(set: &JobSet, report: &mut Report) {
     let field = set.spec.network().subdomain();
     if let Some(subdomain) = field.non_empty() {
-        report.require_format(field, "the subdomain", subdomain, Format::LetterLabel, "no Service can have that name");
+        report.require_format(
+            field,
+            "the subdomain",
+            subdomain,
+            Format::LetterLabel,
+            "the JobSet's headless Service cannot be created",
+        );
     }
 }
 
 rule! {
-    /// The JobSet's name is no valid name for its Service.
+    /// The JobSet's name is not a valid name for its Service.
     ///
     /// Without a `network.subdomain`, the headless Service takes the JobSet's name. Where there are replicated jobs,
     /// `jobset/job-name` says so instead.
@@ -181,7 +196,7 @@ fn service_name(set: &JobSet, report: &mut Report) {
 }
 
 rule! {
-    /// `managedBy` is no controller's name.
+    /// `managedBy` is not a valid controller name.
     ///
     /// It must be a domain and a path of at most 63 characters, such as `kueue.x-k8s.io/multikueue`.
     Deny "jobset/managed-by",

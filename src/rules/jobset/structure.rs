@@ -34,7 +34,7 @@ fn pod_count(entry: &JobEntry, report: &mut Report) {
     let parallelism = entry.job.parallelism().or(1);
     if entry.replicas * parallelism > i64::from(i32::MAX) {
         let message = format_args!(
-            "{} replicas of {parallelism} Pods are more than the {} that JobSet can count",
+            "{} replicas of {parallelism} Pods exceed the limit of {} Pods, so JobSet rejects it",
             entry.replicas,
             i32::MAX
         );
@@ -53,7 +53,8 @@ rule! {
 }
 
 fn no_jobs(set: &JobSet, report: &mut Report) {
-    let (entries, targets) = (set.spec.replicated_jobs(), set.spec.success_policy().target_replicated_jobs());
+    let entries = set.spec.replicated_jobs();
+    let targets = set.spec.success_policy().target_replicated_jobs();
     if entries.is_empty() {
         return report.problem(entries, "there are no replicated jobs, so nothing will run", "add one");
     }
@@ -61,7 +62,7 @@ fn no_jobs(set: &JobSet, report: &mut Report) {
     let mut counted = entries.iter().filter(|entry| targets.is_empty() || targeted.contains(&entry.name().as_str()));
     let Some(first) = counted.clone().next() else { return };
     if counted.all(|entry| entry.replicas().or(1) == 0) {
-        let message = "no replicated job that counts towards success has any replicas, so no work decides the outcome";
+        let message = "every replicated job that the successPolicy targets has 0 replicas, so the JobSet's success does not depend on any Job";
         report.problem(first.replicas(), message, "set replicas to 1 or more");
     }
 }
@@ -78,7 +79,8 @@ rule! {
 }
 
 fn job_ttl(set: &JobSet, report: &mut Report) {
-    let (entries, policy) = (set.spec.replicated_jobs(), set.spec.success_policy());
+    let entries = set.spec.replicated_jobs();
+    let policy = set.spec.success_policy();
     let has_ttl = |entry: &ReplicatedJob| entry.template().spec().ttl_seconds_after_finished().or(-1) >= 0;
     if !entries.iter().any(|entry| has_ttl(&entry)) {
         return;
@@ -108,7 +110,7 @@ rule! {
 
 fn depends_on_first(set: &JobSet, report: &mut Report) {
     if let Some(dependencies) = set.spec.replicated_jobs().first().and_then(|entry| entry.depends_on().if_set()) {
-        let message = "the first replicated job has nothing before it to wait for, so it could never start";
+        let message = "the first replicated job cannot have dependsOn, so JobSet rejects it";
         report.problem(dependencies, message, "remove dependsOn, or move this entry below those that it needs");
     }
 }
@@ -133,7 +135,7 @@ fn depends_on_order(set: &JobSet, report: &mut Report) {
                     format_args!("{name} comes later in replicatedJobs, and JobSet can only wait for earlier ones");
                 report.problem(name, message, format_args!("move {name} above {}", entry.name()));
             } else {
-                set.require_entry(name, "this one would wait for ever", report);
+                set.require_entry(name, "this replicated job would never start", report);
             }
         }
     }
@@ -175,6 +177,6 @@ rule! {
 
 fn success_targets(set: &JobSet, report: &mut Report) {
     for target in set.spec.success_policy().target_replicated_jobs() {
-        set.require_entry(target, "it could never succeed", report);
+        set.require_entry(target, "the JobSet could never succeed", report);
     }
 }

@@ -17,15 +17,15 @@ pub struct Update<'a> {
 subject!(Update);
 
 impl<'a> Update<'a> {
-    fn keeps_roles(&self) -> bool {
+    fn keeps_names(&self) -> bool {
         let names = |spec: JobSetSpec<'a>| spec.replicated_jobs().iter().map(|entry| entry.name().as_str());
         names(self.old.spec()).eq(names(self.new))
     }
 
     /// Old and new entries side by side; none if the list itself has changed.
     fn pairs(&self) -> impl Iterator<Item = (ReplicatedJob<'a>, ReplicatedJob<'a>)> {
-        let keeps_roles = self.keeps_roles();
-        self.old.spec().replicated_jobs().iter().zip(self.new.replicated_jobs()).take_while(move |_| keeps_roles)
+        let keeps_names = self.keeps_names();
+        self.old.spec().replicated_jobs().iter().zip(self.new.replicated_jobs()).take_while(move |_| keeps_names)
     }
 
     /// The old and new Jobs whose size is changed under the `ElasticJobSet` gate.
@@ -60,7 +60,7 @@ rule! {
 }
 
 fn replicated_jobs(update: &Update, report: &mut Report) {
-    if !update.keeps_roles() {
+    if !update.keeps_names() {
         let message = "replicated jobs cannot be added, removed, renamed or reordered once the JobSet exists";
         return report.problem(update.new.replicated_jobs(), message, RECREATE);
     }
@@ -68,8 +68,8 @@ fn replicated_jobs(update: &Update, report: &mut Report) {
     let target = report.target();
     for (old, new) in update.pairs() {
         let job = new.template().spec();
-        let (scheduling, size) =
-            (scheduling_fields(job.template()), [job.parallelism().node(), job.completions().node()]);
+        let scheduling = scheduling_fields(job.template());
+        let size = [job.parallelism().node(), job.completions().node()];
         let is_size = |field| is_indexed(job) && size.contains(&field);
         let exempt = |field| {
             (is_suspended && scheduling.contains(&field)) || (is_size(field) && target.is_on(Gate::ElasticJobSet))
@@ -78,12 +78,12 @@ fn replicated_jobs(update: &Update, report: &mut Report) {
             let hint = if std::iter::successors(Some(field), |field| field.parent())
                 .any(|field| scheduling.contains(&field))
             {
-                "set spec.suspend to true, and it may change"
+                "set spec.suspend: true in the same update, which stops the Pods, and resume afterwards"
             } else {
                 RECREATE
             };
             let certain = !(is_size(field) && target.doubts_gate(Gate::ElasticJobSet));
-            let message = "this differs from the stored JobSet, whose Jobs cannot be changed";
+            let message = "this field is immutable, and the update changes it";
             report.problem_if(certain, Opaque::view(field), message, hint);
         }
     }
@@ -101,7 +101,7 @@ rule! {
 
 fn managed_by(update: &Update, report: &mut Report) {
     if update.old.spec().managed_by().get() != update.new.managed_by().get() {
-        report.problem(update.new.managed_by(), "a JobSet cannot be handed to another controller", RECREATE);
+        report.problem(update.new.managed_by(), "managedBy is immutable, and the update changes it", RECREATE);
     }
 }
 
@@ -122,8 +122,8 @@ fn required_blocks(update: &Update, report: &mut Report) {
     let fields = [update.new.network().node(), update.new.success_policy().node()].map(Opaque::view);
     for (was_set, field) in blocks(update.old.spec()).into_iter().zip(fields) {
         if was_set && !field.is_set() {
-            let message = "the stored JobSet has this block, and the controller would crash without it";
-            report.problem(field, message, "keep it: copy it from `kubectl get`");
+            let message = "the update removes this block, and the JobSet controller crashes without it";
+            report.problem(field, message, "copy it into the manifest from `kubectl get jobset -o yaml`");
         }
     }
 }
@@ -143,7 +143,10 @@ rule! {
 }
 
 fn elastic_terminal(update: &Update, report: &mut Report) {
-    for (_, job) in update.scaled(report.target()).filter(|_| update.has_finished()) {
+    if !update.has_finished() {
+        return;
+    }
+    for (_, job) in update.scaled(report.target()) {
         report.problem(job, "the JobSet has finished, so its Jobs can no longer be scaled", RECREATE);
     }
 }
@@ -158,7 +161,10 @@ rule! {
 }
 
 fn elastic_minimum(update: &Update, report: &mut Report) {
-    for (old, new) in update.scaled(report.target()).filter(|_| !update.has_finished()) {
+    if update.has_finished() {
+        return;
+    }
+    for (old, new) in update.scaled(report.target()) {
         for (before, count) in [(old.parallelism(), new.parallelism()), (old.completions(), new.completions())] {
             if count.get() != before.get() && count.or(1) < 1 {
                 let message = format_args!("a Job cannot be scaled to {} Pods", count.or(1));
@@ -178,14 +184,17 @@ rule! {
 }
 
 fn elastic_equal(update: &Update, report: &mut Report) {
-    for (_, job) in update.scaled(report.target()).filter(|_| !update.has_finished()) {
+    if update.has_finished() {
+        return;
+    }
+    for (_, job) in update.scaled(report.target()) {
         if let (Some(parallelism), Some(completions)) = (job.parallelism().get(), job.completions().get())
             && parallelism != completions
         {
             let message = format_args!(
                 "completions is {completions} and parallelism {parallelism}, but they can only be scaled together"
             );
-            report.problem(job.completions(), message, "set both to one number");
+            report.problem(job.completions(), message, "set both to the same number");
         }
     }
 }

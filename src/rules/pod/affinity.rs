@@ -145,7 +145,7 @@ fn pod_term(term: PodAffinityTerm, report: &mut Report) {
 rule! {
     /// `matchLabelKeys` or `mismatchLabelKeys` have an invalid key, contradict each other, or lack a `labelSelector`.
     ///
-    /// A key that the selector has too only warns: whether it is refused depends on the version and on the Pod's labels.
+    /// A key that is also in the selector gets a warning: only some versions reject it, and only if the Pod has the label.
     Deny "pod/match-label-keys",
     checks: [PodGroup => match_label_keys],
     example: Example::at(example::POD)
@@ -183,8 +183,8 @@ fn match_label_keys(pod: &PodGroup, report: &mut Report) {
 
 fn label_keys(keys: List<Text>, selector: LabelSelector, report: &mut Report) {
     if !keys.is_empty() && !selector.is_set() {
-        let message = format_args!("{} has no labelSelector to add to, so {NO_POD}", key_of(keys));
-        report.problem(keys, message, "add labelSelector, which may be {}");
+        let message = format_args!("{} is set without a labelSelector, so {NO_POD}", key_of(keys));
+        report.problem(keys, message, "add a labelSelector; an empty one, {}, is enough");
     }
     for key in keys {
         named(key, "the label key", Format::QualifiedName, NO_POD, report);
@@ -195,7 +195,7 @@ fn repeated_keys(keys: List<Text>, selector: LabelSelector, report: &mut Report)
     let expressions = selector.match_expressions().iter().map(|requirement| requirement.key().as_str());
     let mut selected: Seen<_> = selector.match_labels().iter().map(|(key, _)| key).chain(expressions).collect();
     for key in keys.iter().filter(|key| !selected.insert(key.as_str())) {
-        let message = format_args!("the label {key} is selected twice, for which Kubernetes may refuse the Pods");
+        let message = format_args!("the label {key} is selected twice, so Kubernetes may reject the Pods");
         report.warning(key, message, "keep it once, in matchLabelKeys or in labelSelector");
     }
 }
@@ -213,19 +213,20 @@ rule! {
 fn topology_spread(pod: &PodGroup, report: &mut Report) {
     let mut seen = Seen::default();
     for constraint in pod.spec.topology_spread_constraints() {
-        let (key, action) = (constraint.topology_key(), constraint.when_unsatisfiable());
+        let key = constraint.topology_key();
+        let action = constraint.when_unsatisfiable();
         required_within(constraint.max_skew(), 1.., NO_POD, report);
         let has_key = required(key, TOPOLOGY_HINT, NO_POD, report);
         let has_action = required_one_of(action, &["DoNotSchedule", "ScheduleAnyway"], NO_POD, report);
         if has_key && has_action && !seen.insert((key.as_str(), action.as_str())) {
             let message =
-                format_args!("another constraint spreads over {key} with {} too, so {NO_POD}", action.as_str());
-            report.problem(key, message, "merge the two");
+                format_args!("another constraint has the same topologyKey {key} and {}, so {NO_POD}", action.as_str());
+            report.problem(key, message, "keep only one of the two constraints");
         }
         let domains = constraint.min_domains();
         if within(domains, 1.., NO_POD, report) && domains.is_set() && action == "ScheduleAnyway" {
-            let message = format_args!("minDomains cannot go with ScheduleAnyway, so {NO_POD}");
-            report.problem(domains, message, "remove it, or use DoNotSchedule");
+            let message = format_args!("minDomains is not allowed with whenUnsatisfiable: ScheduleAnyway, so {NO_POD}");
+            report.problem(domains, message, "remove minDomains, or set whenUnsatisfiable: DoNotSchedule");
         }
         one_of_if_set(constraint.node_affinity_policy(), &["Honor", "Ignore"], NO_POD, report);
         one_of_if_set(constraint.node_taints_policy(), &["Honor", "Ignore"], NO_POD, report);

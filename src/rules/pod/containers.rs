@@ -34,7 +34,7 @@ rule! {
 fn ephemeral_containers(pod: &PodGroup, report: &mut Report) {
     let list = pod.spec.ephemeral_containers();
     if !list.is_empty() {
-        let message = format_args!("only a running Pod can be given ephemeral containers, so {NO_POD}");
+        let message = format_args!("a Pod template cannot have ephemeralContainers, so {NO_POD}");
         report.problem(list, message, "move them to containers, or use kubectl debug later");
     }
 }
@@ -90,7 +90,14 @@ fn image_required(scope: &ContainerScope, report: &mut Report) {
         || scope.is_added || (pod.image_defaulted && !scope.is_init() && container.node().position() == 0);
     if container.image().is_empty() && !is_filled_in() {
         let problem = format_args!("the container {} has no image", container.name());
-        repairable(pod.is_made_by_job(), container.image(), problem, "a webhook fills it in", "set image", report);
+        repairable(
+            pod.is_made_by_job(),
+            container.image(),
+            problem,
+            "a Pod webhook fills it in",
+            "add an image to the container",
+            report,
+        );
     }
 }
 

@@ -60,9 +60,11 @@ fn uses(pod: &PodGroup, report: &mut Report) {
 }
 
 fn container_uses(pod: &PodGroup, claims: List<ResourceClaim>, declared: &Seen<&str>, report: &mut Report) {
-    let (mut names, mut requests) = (Seen::default(), Seen::default());
+    let mut names = Seen::default();
+    let mut requests = Seen::default();
     for claim in claims {
-        let (name, request) = (claim.name(), claim.request().as_str());
+        let name = claim.name();
+        let request = claim.request().as_str();
         if !required(name, "name an entry of the Pod's resourceClaims", NO_POD, report) {
             continue;
         }
@@ -79,10 +81,10 @@ fn container_uses(pod: &PodGroup, claims: List<ResourceClaim>, declared: &Seen<&
         } else if !declared.contains(&name.as_str()) {
             let hint = suggest_value(
                 closest(name.as_str(), declared.sample().iter().copied()),
-                "declare it there, with a resourceClaimTemplateName",
+                "add it to resourceClaims, with a resourceClaimTemplateName",
             );
-            let problem = format_args!("the Pod's resourceClaims have no {name}");
-            repairable(pod.is_made_by_job(), name, problem, "a webhook adds it", hint, report);
+            let problem = format_args!("the claim {name} is not in the Pod's resourceClaims");
+            repairable(pod.is_made_by_job(), name, problem, "a Pod webhook adds it", hint, report);
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::rules::prelude::*;
 rule! {
     /// `dnsPolicy` has a value that does not exist, or is `None` with no name server.
     ///
-    /// For the Pods of a Ray cluster the latter only warns, since a Pod webhook may add the servers.
+    /// In a Ray cluster a missing name server is only a warning, since a Pod webhook may add the servers.
     Deny "pod/dns-policy",
     checks: [PodGroup => policy],
     example: Example::at(example::POD)
@@ -21,8 +21,9 @@ fn policy(pod: &PodGroup, report: &mut Report) {
     let policy = pod.spec.dns_policy();
     one_of(policy, &["ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"], NO_POD, report);
     if policy == "None" && pod.spec.dns_config().nameservers().is_empty() {
-        let (problem, hint) = ("dnsPolicy None leaves the Pod no name server", "list one in dnsConfig.nameservers");
-        repairable(pod.is_made_by_job(), policy, problem, "a webhook adds one", hint, report);
+        let problem = "dnsPolicy is None and dnsConfig has no nameservers";
+        let hint = "add a server to dnsConfig.nameservers, or remove dnsPolicy";
+        repairable(pod.is_made_by_job(), policy, problem, "a Pod webhook adds one", hint, report);
     }
 }
 
@@ -61,7 +62,7 @@ fn search_domain(field: Text, report: &mut Report) {
     // Newer versions take an underscore at the start of a part, and wherever a hyphen may be.
     let part_passes = |part: &str| Format::Subdomain.accepts(&part.strip_prefix('_').unwrap_or(part).replace('_', "-"));
     if field == "." || (domain.len() <= 253 && domain.split('.').all(part_passes)) {
-        let message = format_args!("Kubernetes 1.32 and older refuse the search domain {field}, and there {NO_POD}");
+        let message = format_args!("the search domain {field} needs Kubernetes 1.33, so on older versions {NO_POD}");
         report.problem_on_kubernetes(..=32, field, message, "remove it");
     } else {
         report.require_format(field, "the search domain", domain, Format::Subdomain, NO_POD);
@@ -69,16 +70,19 @@ fn search_domain(field: Text, report: &mut Report) {
 }
 
 fn address(field: Text, report: &mut Report) {
-    let (text, hint) = (field.as_str(), "write an address such as 192.0.2.1 or 2001:db8::1");
+    let text = field.as_str();
+    let hint = "write an address such as 192.0.2.1 or 2001:db8::1";
     let meant = match text.parse::<IpAddr>() {
         Ok(address) if address == address.to_canonical() => return,
         Ok(mapped) => mapped.to_canonical(),
         Err(_) => match without_leading_zeros(text).parse::<IpAddr>() {
             Ok(address) => address.to_canonical(),
-            Err(_) => return report.problem(field, format_args!("{field} is no IP address, so {NO_POD}"), hint),
+            Err(_) => return report.problem(field, format_args!("{field} is not an IP address, so {NO_POD}"), hint),
         },
     };
-    let message = format_args!("{field} is an ambiguous way to write an address, so from Kubernetes 1.36 on {NO_POD}");
+    let message = format_args!(
+        "{field} has leading zeros or is an IPv4 address in IPv6 form, so from Kubernetes 1.36 on {NO_POD}"
+    );
     report.problem_on_kubernetes(
         36..,
         field,

@@ -37,8 +37,8 @@ pub fn field_ref(selector: ObjectFieldSelector, place: Place, outcome: &str, rep
     let field = selector.field_path();
     let path = field.as_str();
     let (known, holder): (&[&str], _) = match place {
-        Place::Variable => (&VARIABLE_FIELDS, "a variable"),
-        Place::File => (&FILE_FIELDS, "a file"),
+        Place::Variable => (&VARIABLE_FIELDS, "an environment variable"),
+        Place::File => (&FILE_FIELDS, "a downwardAPI volume"),
     };
     // This is the old name of spec.nodeName.
     if known.contains(&path) || (place == Place::Variable && path == "spec.host") {
@@ -48,16 +48,21 @@ pub fn field_ref(selector: ObjectFieldSelector, place: Place, outcome: &str, rep
         Some(("metadata.labels", key)) => label_key(key, field, outcome, report),
         Some(("metadata.annotations", key)) => annotation_key(key, field, outcome, report),
         _ if !required(field, "name a field such as metadata.name", outcome, report) => {}
-        _ => {
-            report.problem(field, format_args!("{holder} cannot hold {field}, so {outcome}"), field_advice(path, known))
-        }
+        _ => report.problem(
+            field,
+            format_args!("the fieldPath {field} is not supported in {holder}, so {outcome}"),
+            field_advice(path, known),
+        ),
     }
 }
 
 fn field_advice(path: &str, known: &[&str]) -> Advice {
     for map in ["metadata.labels", "metadata.annotations"] {
         match path.strip_prefix(map).map(|rest| rest.trim_matches(['[', ']', '\'', '"', '.', ' '])) {
-            Some("") => return format!("pick one with {map}['key'], or use a downwardAPI volume for all").no_fix(),
+            Some("") => {
+                return format!("name one key, as in {map}['key'], or use a downwardAPI volume to get all keys")
+                    .no_fix();
+            }
             Some(key) => {
                 return format!("write {map}['{}']", escaped(key)).unsafe_fix(Edit::set(format!("{map}['{key}']")));
             }
@@ -84,11 +89,13 @@ pub fn resource_ref(selector: ResourceFieldSelector, place: Place, outcome: &str
         _ if !required(field, "name a resource such as limits.cpu", outcome, report) => {}
         resource => {
             let hint = match resource {
-                Some(device) if device.contains('/') => "write the number of devices out as a plain value".no_fix(),
+                Some(device) if device.contains('/') => {
+                    "replace the reference with the number of devices as a plain value".no_fix()
+                }
                 _ if matches!(name, "cpu" | "memory") => format!("write limits.{name} or requests.{name}").no_fix(),
                 _ => pick_value(name, RESOURCES),
             };
-            report.problem(field, format_args!("a container cannot read {field}, so {outcome}"), hint);
+            report.problem(field, format_args!("resourceFieldRef does not support {field}, so {outcome}"), hint);
         }
     }
 }
@@ -100,7 +107,7 @@ fn divisor(field: Amount, is_cpu: bool, outcome: &str, report: &mut Report) {
     let is_power = |divisor, base: i64| (0..=6).any(|power| divisor == Quantity::from(base.pow(power)));
     let is_valid = parsed.is_ok_and(|divisor| match written {
         _ if divisor == Quantity::ZERO => true,
-        // These it takes for canonical already, and compares as they are.
+        // The API server does not normalise these spellings of 1, and so rejects them.
         _ if matches!(written.trim_end_matches(char::is_alphabetic), "+1" | "1." | "+1." | "1e0" | "1E0") => false,
         _ if divisor == Quantity::from(1) => true,
         _ if written.trim_end_matches(['E', 'i']).contains(['e', 'E']) => false,
@@ -109,6 +116,6 @@ fn divisor(field: Amount, is_cpu: bool, outcome: &str, report: &mut Report) {
     });
     if !is_valid {
         let hint = if is_cpu { "use 1 or 1m" } else { "use 1, or 1 with a suffix such as 1Mi or 1G" };
-        report.problem(field, format_args!("the divisor {field} is no unit of this resource, so {outcome}"), hint);
+        report.problem(field, format_args!("the divisor {field} is not allowed for this resource, so {outcome}"), hint);
     }
 }

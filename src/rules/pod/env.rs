@@ -44,12 +44,12 @@ fn is_portable(name: &str) -> bool {
 fn unusual_name(name: Text, what: &str, report: &mut Report) {
     let plain = "use letters, digits and \"_\", with no digit first";
     if name.as_str().contains('=') {
-        let hint = "keep what comes before it as the name, and put the rest in value";
+        let hint = "write the part before \"=\" as name, and the part after it as value";
         report.problem(name, format_args!("the {what} contains \"=\", so {NO_POD}"), hint);
     } else if let Some(character) = name.as_str().chars().find(|character| !matches!(character, ' '..='~')) {
         report.problem(name, format_args!("the {what} contains {character:?}, so {NO_POD}"), plain);
     } else {
-        let message = format_args!("Kubernetes 1.31 and older refuse this {what}, and there {NO_POD}");
+        let message = format_args!("this {what} needs Kubernetes 1.32, so on older versions {NO_POD}");
         report.problem_on_kubernetes(..=31, name, message, plain);
     }
 }
@@ -65,7 +65,7 @@ pub fn value_from(variable: EnvVar, outcome: &str, report: &mut Report) {
 }
 
 rule! {
-    /// A variable's `valueFrom` has no source or several, or stands beside a `value`.
+    /// A variable's `valueFrom` has no source or several, or the variable also has a `value`.
     Deny "pod/env-source",
     checks: [EnvReference => |reference, report| one_source(reference, NO_POD, report)],
     example: Example::at(example::CONTAINER)
@@ -81,13 +81,14 @@ fn one_source(&EnvReference { variable, source, .. }: &EnvReference, outcome: &s
             from_kubernetes(35, file, report, |_, report| {
                 report.problem(
                     file,
-                    format_args!("fileKeyRef stands beside another source, so {outcome}"),
+                    format_args!("valueFrom has both fileKeyRef and another source, so {outcome}"),
                     "keep only one",
                 );
             });
         } else if report.target().kubernetes().is_none_or(|version| version.minor < 35) {
-            let message =
-                format_args!("Kubernetes before 1.35 drops fileKeyRef unless EnvFiles is on, and then {outcome}");
+            let message = format_args!(
+                "fileKeyRef needs Kubernetes 1.35 or the feature gate EnvFiles, so without either {outcome}"
+            );
             report.warning(file, message, "take the value from a ConfigMap or a Secret");
         }
     } else if !exactly_one(source, "the source in valueFrom", &SOURCES, outcome, report) {
@@ -139,7 +140,7 @@ fn resource_ref(reference: &EnvReference, outcome: &str, report: &mut Report) {
 rule! {
     /// A variable refers to a Secret, a ConfigMap or a file by a name or a key that cannot exist.
     ///
-    /// `optional: true` does not excuse this.
+    /// The Pod is rejected even with `optional: true`.
     Deny "pod/env-key-ref",
     checks: [EnvReference => |reference, report| key_ref(reference, NO_POD, report)],
     example: Example::at(example::CONTAINER)
@@ -176,7 +177,7 @@ fn secret_name(field: Text, what: &str, format: Format, outcome: &str, report: &
 fn file_key_ref(reference: &EnvReference, file: FileKeySelector, outcome: &str, report: &mut Report) {
     let (key, volume) = (file.key(), file.volume_name());
     if key.is_empty() || key.as_str().contains(|character| !matches!(character, ' '..='<' | '>'..='~')) {
-        let message = format_args!("the key is no valid name of a variable, so {outcome}");
+        let message = format_args!("the key is not a valid variable name, so {outcome}");
         report.problem(key, message, "use printable ASCII without \"=\"");
     }
     if required(file.path(), "name the file within the volume", outcome, report) {

@@ -73,7 +73,7 @@ fn annotation_values(pod: &PodGroup, report: &mut Report) {
         if key == "controller.kubernetes.io/pod-deletion-cost" {
             deletion_cost(value, report);
         } else if key == "kubernetes.io/config.mirror" {
-            let message = "this annotation marks a kubelet's own static Pod, and gets other Pods refused";
+            let message = "this annotation is reserved for the kubelet's static Pods, so the API server rejects other Pods that have it";
             report.problem_if(pod.spec.node_name().is_empty(), value, message, "remove it");
         } else if key == "seccomp.security.alpha.kubernetes.io/pod" {
             let profile = pod.spec.security_context().seccomp_profile();
@@ -99,7 +99,10 @@ fn deletion_cost(cost: Text, report: &mut Report) {
 
 fn app_armor(pod: &PodGroup, name: &str, container: Option<Container>, value: Text, report: &mut Report) {
     if container.is_none() && !pod.added_containers().any(|added| added.name == name) {
-        let message = format_args!("this AppArmor profile is for {}, which is no container, so {NO_POD}", quoted(name));
+        let message = format_args!(
+            "this AppArmor annotation names the container {}, which the Pod does not have, so {NO_POD}",
+            quoted(name)
+        );
         let names = pod.written_containers().take(32).map(|container| container.name().as_str());
         let key = |near| format!("{}{near}", value.node().key().strip_suffix(name).unwrap_or_default());
         return report.problem(value, message, pick_with(name, names, |near| Some(Edit::Rename(key(near)))));
@@ -148,7 +151,8 @@ fn agrees(profile: &str, annotation: Text, (kind, name): (Text, Text), report: &
     let is_known = matches!(kind.as_str(), "RuntimeDefault" | "Unconfined" | "Localhost");
     let same_name = profile.strip_prefix("localhost/").is_none_or(|local| name == local);
     if is_known && (profile_type(profile) != kind.get() || !same_name) {
-        let message = format_args!("the securityContext chooses another profile than {annotation}, so {NO_POD}");
-        report.problem(annotation, message, "remove the annotation, which the securityContext replaces");
+        let message =
+            format_args!("the annotation's profile {annotation} differs from the one in securityContext, so {NO_POD}");
+        report.problem(annotation, message, "remove the annotation");
     }
 }

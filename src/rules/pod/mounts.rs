@@ -59,7 +59,7 @@ fn unknown_volume(name: Text, pod: &PodGroup, report: &mut Report) {
         None => format!("add it to volumes, or use {}", alternatives(written.clone().map(quoted))).no_fix(),
     };
     let problem = format_args!("the Pod has no volume {name}");
-    repairable(pod.is_made_by_job(), name, problem, "a webhook adds it", hint, report);
+    repairable(pod.is_made_by_job(), name, problem, "a Pod webhook adds it", hint, report);
 }
 
 rule! {
@@ -74,7 +74,7 @@ rule! {
 fn paths(scope: &ContainerScope, report: &mut Report) {
     let mut seen = Seen::default();
     for path in scope.mounts().map(VolumeMount::mount_path) {
-        if required(path, "say where the volume appears in the container", NO_POD, report)
+        if required(path, "add the path to mount the volume at, such as /data", NO_POD, report)
             && !seen.insert(path.as_str())
         {
             let hint = "give each mount its own path, or merge the sources in a projected volume";
@@ -119,14 +119,15 @@ fn propagation(&Mount { scope, mount }: &Mount, report: &mut Report) {
     let mode = mount.mount_propagation();
     one_of_if_set(mode, &["None", "HostToContainer", "Bidirectional"], NO_POD, report);
     if mode == "Bidirectional" && !scope.container.security_context().privileged().is_true() {
-        let message = format_args!("only a privileged container can propagate mounts to the node, so {NO_POD}");
-        report.problem(mode, message, "use HostToContainer, or set securityContext.privileged");
+        let message = format_args!("mountPropagation: Bidirectional needs a privileged container, so {NO_POD}");
+        report.problem(mode, message, "use HostToContainer, or set securityContext.privileged: true");
     }
     from_kubernetes(31, mount.recursive_read_only(), report, |recursive, report| {
-        if !required_one_of(recursive, &["Disabled", "IfPossible", "Enabled"], NO_POD, report)
-            || recursive == "Disabled"
-        {
-        } else if !mount.read_only().is_true() {
+        let is_valid = required_one_of(recursive, &["Disabled", "IfPossible", "Enabled"], NO_POD, report);
+        if !is_valid || recursive == "Disabled" {
+            return;
+        }
+        if !mount.read_only().is_true() {
             let message = format_args!("recursiveReadOnly is set on a mount that is not readOnly, so {NO_POD}");
             report.problem(recursive, message, "add readOnly: true");
         } else if mode == "HostToContainer" || mode == "Bidirectional" {
@@ -157,15 +158,18 @@ fn devices(scope: &ContainerScope, report: &mut Report) {
     let mut names: Seen<_> = scope.mounts().map(|mount| mount.name().as_str()).collect();
     let mut paths: Seen<_> = scope.mounts().map(|mount| mount.mount_path().as_str()).collect();
     for device in devices {
-        let (name, path) = (device.name(), device.device_path());
+        let name = device.name();
+        let path = device.device_path();
         if scope.volumes.unclaimed.contains(&name.as_str()) {
-            let message = format_args!("the volume {name} is backed by no claim and cannot be a device, so {NO_POD}");
+            let message = format_args!(
+                "the volume {name} is not a PersistentVolumeClaim, which volumeDevices needs, so {NO_POD}"
+            );
             report.problem(name, message, "use a claim with volumeMode: Block, or move it to volumeMounts");
         } else if !name.is_empty() && !names.insert(name.as_str()) {
             let message = format_args!("the container already uses the volume {name}, so {NO_POD}");
             report.problem(name, message, "use it once, as a device or as a mount");
         }
-        if required(path, "say where the device appears in the container", NO_POD, report)
+        if required(path, "add the device's path in the container, such as /dev/xvda", NO_POD, report)
             && no_backsteps(path, NO_POD, report)
             && !paths.insert(path.as_str())
         {

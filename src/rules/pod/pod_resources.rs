@@ -20,7 +20,7 @@ pub fn check(pod: &PodGroup, report: &mut Report) {
 }
 
 rule! {
-    /// The `resources` of the Pod as a whole leave too little for its containers, or have `claims`.
+    /// The Pod-level `resources` are less than the containers need, or have `claims`.
     ///
     /// Kubernetes reads them from 1.34 on. A container with a limit and no request counts as requesting its limit.
     Deny "pod/pod-resources",
@@ -31,14 +31,14 @@ rule! {
 
 fn budget(pod: &PodGroup, own: ResourceRequirements, report: &mut Report) {
     if !own.claims().is_empty() {
-        let message = format_args!("a Pod as a whole cannot use claims, so {NO_POD}");
+        let message = format_args!("Pod-level resources cannot have claims, so {NO_POD}");
         report.problem(own.claims(), message, "list them in the resources of a container");
     }
     let requests = size::amounts(own.requests());
     let needed = size::requests(pod.spec);
     let fall_short = |name: &str, field: Amount, demand: &str, amount: Quantity, report: &mut Report| {
         let amount = if name == "cpu" { amount.to_string() } else { amount.in_bytes().to_string() };
-        let message = format_args!("the Pod's own {} is {field} and {demand} {amount}, so {NO_POD}", escaped(name));
+        let message = format_args!("the Pod-level {} is {field}, but {demand} {amount}, so {NO_POD}", escaped(name));
         report.problem(field, message, format_args!("raise it to {amount}, or give the containers less"));
     };
     for (name, request, field) in size::entries(own.requests()) {
@@ -46,13 +46,15 @@ fn budget(pod: &PodGroup, own: ResourceRequirements, report: &mut Report) {
             fall_short(name, field, "its containers request", total, report);
         }
     }
-    // Counted as if none ran beside another, their peak is the highest single one.
+    // Init containers run one at a time, so counting all as such gives the highest single limit.
     let limits = pod.spec.containers().iter().map(|container| size::amounts(container.resources().limits()));
     let highest = size::peak(limits.map(|limits| (Phase::Init, limits)));
     for (name, limit, field) in size::entries(own.limits()) {
         let above = |side: &Amounts| side.get(name).copied().filter(|amount| *amount > limit);
         // Without a request of its own, the Pod is given that of its containers, which must then fit its limit.
-        if let Some(total) = above(&needed).filter(|_| !requests.contains_key(name)) {
+        if !requests.contains_key(name)
+            && let Some(total) = above(&needed)
+        {
             fall_short(name, field, "its containers request", total, report);
         } else if let Some(single) = above(&highest) {
             fall_short(name, field, "one container has a limit of", single, report);
@@ -76,13 +78,15 @@ rule! {
 fn resize(pod: &PodGroup, policies: List<ContainerResizePolicy>, report: &mut Report) {
     let mut seen = Seen::default();
     for policy in policies {
-        let (resource, restart) = (policy.resource_name(), policy.restart_policy());
+        let resource = policy.resource_name();
+        let restart = policy.restart_policy();
         if required_one_of(resource, &["cpu", "memory"], NO_POD, report) && !seen.insert(resource.as_str()) {
             report.problem(resource, format_args!("{resource} has two resize policies, so {NO_POD}"), "keep only one");
         }
         required_one_of(restart, &["NotRequired", "RestartContainer"], NO_POD, report);
         if restart == "RestartContainer" && !pod.restart_policy_overwritten && pod.spec.restart_policy() == "Never" {
-            let message = format_args!("a Pod whose restartPolicy is Never cannot restart for a resize, so {NO_POD}");
+            let message =
+                format_args!("RestartContainer is not allowed in a Pod with restartPolicy: Never, so {NO_POD}");
             report.problem(restart, message, "use NotRequired");
         }
     }

@@ -43,9 +43,9 @@ fn port_names(scope: &ContainerScope, report: &mut Report) {
 }
 
 rule! {
-    /// Two ports of a Pod take the same port of the node.
+    /// Two ports of a Pod use the same host port.
     ///
-    /// With `hostNetwork`, every `containerPort` is a port of the node, even without a `hostPort`. That includes the
+    /// With `hostNetwork`, every `containerPort` is a host port, even without a `hostPort`. That includes the
     /// port 8080 that KubeRay gives to a Ray container with no port named `metrics`.
     Deny "pod/host-port-duplicate",
     checks: [PodGroup => duplicate_host_ports],
@@ -90,11 +90,17 @@ fn take_ports<'a>(
         let socket @ (protocol, _, number) =
             (port.protocol().non_empty().unwrap_or("TCP"), port.host_ip().as_str(), field.or(0));
         if gains_metrics && socket == RAY_METRICS {
-            let message = format_args!("KubeRay adds a metrics port 8080, which takes the same node port, so {NO_POD}");
-            report.problem(field, message, "give the Ray container a port named \"metrics\", or use another number");
+            let message = format_args!(
+                "with hostNetwork, port 8080 clashes with the metrics port that KubeRay adds, so {NO_POD}"
+            );
+            report.problem(
+                field,
+                message,
+                "use another number, or give the Ray container a port named \"metrics\" on a free one",
+            );
         } else if PORTS.contains(&number) && !taken.insert(socket) {
             let message =
-                format_args!("the node's {} port {number} is taken twice{reason}, so {NO_POD}", escaped(protocol));
+                format_args!("the Pod uses the {} host port {number} twice{reason}, so {NO_POD}", escaped(protocol));
             report.problem(field, message, "use another number for one of the two");
         }
     }
@@ -117,9 +123,10 @@ fn host_network_ports(pod: &PodGroup, report: &mut Report) {
         return;
     }
     for port in pod.spec.containers().iter().flat_map(Container::ports) {
-        let (host, own) = (port.host_port().or(0), port.container_port().or(0));
+        let host = port.host_port().or(0);
+        let own = port.container_port().or(0);
         if host != own && PORTS.contains(&host) && PORTS.contains(&own) {
-            let message = format_args!("hostNetwork cannot map hostPort {host} to containerPort {own}, so {NO_POD}");
+            let message = format_args!("with hostNetwork, hostPort {host} must equal containerPort {own}, so {NO_POD}");
             report.problem(port.host_port(), message, "remove hostPort, or make the two equal");
         }
     }

@@ -19,11 +19,11 @@ pub struct Handler<'a> {
 subject!(Handler, Probe);
 
 pub fn check(scope: &ContainerScope, report: &mut Report) {
-    // There `pod/init-container` refuses them whatever they hold.
+    // `pod/init-container` reports any probe or hook of an init container.
     if scope.runs_once() {
         return;
     }
-    let (pod, container) = (scope.pod, scope.container);
+    let ContainerScope { pod, container, .. } = *scope;
     for probe in [container.liveness_probe(), container.readiness_probe(), container.startup_probe()] {
         if probe.is_set() {
             report.examine(&probe);
@@ -117,11 +117,15 @@ fn sleep(pod: &PodGroup, field: Long, report: &mut Report) {
     };
     let seconds = field.or(0);
     if !within(field, 0.., NO_POD, report) {
-    } else if seconds > grace {
-        let message = format_args!("a sleep of {seconds} s outlasts the Pod's grace period of {grace} s, so {NO_POD}");
+        return;
+    }
+    if seconds > grace {
+        let message = format_args!(
+            "the sleep of {seconds} s is longer than the Pod's termination grace period of {grace} s, so {NO_POD}"
+        );
         report.problem(field, message, "shorten it, or raise terminationGracePeriodSeconds");
     } else if seconds == 0 {
-        let message = format_args!("Kubernetes 1.32 and older refuse a sleep of 0 s, and there {NO_POD}");
+        let message = format_args!("a sleep of 0 s needs Kubernetes 1.33, so on older versions {NO_POD}");
         report.problem_on_kubernetes(..=32, field, message, "remove the hook");
     }
 }
@@ -139,7 +143,8 @@ rule! {
 }
 
 fn timing(probe: &Probe, report: &mut Report) {
-    let (successes, grace) = (probe.success_threshold(), probe.termination_grace_period_seconds());
+    let successes = probe.success_threshold();
+    let grace = probe.termination_grace_period_seconds();
     for field in [
         probe.initial_delay_seconds(),
         probe.timeout_seconds(),
@@ -152,17 +157,17 @@ fn timing(probe: &Probe, report: &mut Report) {
     if key_of(*probe) != "readinessProbe" {
         within(grace, 1.., NO_POD, report);
         if successes.or(1) > 1 {
-            let message = format_args!("a {} cannot wait for more than one success, so {NO_POD}", key_of(*probe));
+            let message = format_args!("a {} cannot have a successThreshold above 1, so {NO_POD}", key_of(*probe));
             report.problem(successes, message, "remove successThreshold, or set it to 1");
         }
     } else if grace.is_set() {
-        let message = format_args!("a readinessProbe stops nothing and can have no grace period, so {NO_POD}");
+        let message = format_args!("a readinessProbe cannot have terminationGracePeriodSeconds, so {NO_POD}");
         report.problem(grace, message, "remove it");
     }
 }
 
 rule! {
-    /// An init container that is no sidecar has a probe or a `lifecycle`.
+    /// An init container that is not a sidecar has a probe or a `lifecycle`.
     Deny "pod/init-container",
     checks: [ContainerScope => init_container],
     example: Example::at(example::POD)
@@ -177,7 +182,7 @@ fn init_container(scope: &ContainerScope, report: &mut Report) {
     }
     for key in PROBES.into_iter().chain(["lifecycle"]) {
         if let Some(field) = Opaque::view(scope.container.node().child(key)).if_set() {
-            let message = format_args!("an init container that runs to its end can have no {key}, so {NO_POD}");
+            let message = format_args!("an init container cannot have a {key} unless it is a sidecar, so {NO_POD}");
             report.problem(field, message, "remove it, or make the container a sidecar with restartPolicy: Always");
         }
     }

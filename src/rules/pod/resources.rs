@@ -13,7 +13,7 @@ use crate::workload::size::POD_LEVEL;
 
 /// As many requests and limits as a real container has, which are sorted without allocating.
 const FEW: usize = 16;
-const REWRITTEN: &str = "a webhook rewrites it";
+const REWRITTEN: &str = "a Pod webhook rewrites it";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Level {
@@ -81,7 +81,9 @@ pub fn check<'a>(
     for pair in entries.chunk_by(|one, next| one.0 == next.0) {
         let (name, _, field) = pair[0];
         let side = |request| pair.iter().find(|entry| entry.1 == request).and_then(|entry| Stated::read(entry.2));
-        let (class, request, limit) = (Class::of(name), side(true), side(false));
+        let class = Class::of(name);
+        let request = side(true);
+        let limit = side(false);
         report.examine(&Resource { name, class, request, limit, field, level, beside_compute, is_final });
     }
 }
@@ -130,7 +132,7 @@ impl<'a> Resource<'a> {
         Some((self.request?.valid()?, self.limit?.valid()?))
     }
 
-    /// Whether a node never promises more of it than it has.
+    /// Whether it cannot be overcommitted, so that its request must equal its limit.
     fn is_exclusive(&self) -> bool {
         matches!(self.class, Class::Extended | Class::HugePages)
     }
@@ -141,7 +143,7 @@ impl<'a> Resource<'a> {
 }
 
 rule! {
-    /// A request or a limit is negative, or is no quantity.
+    /// A request or a limit is negative, or is not a valid quantity.
     ///
     /// Suffixes are case-sensitive and have no `B`: `Gi` is 2^30, `G` is 10^9 and `k` is 1000.
     Deny "pod/quantity",
@@ -191,7 +193,7 @@ fn tiny_resource(resource: &Resource, report: &mut Report) {
         return;
     }
     if let Some(Stated { field, parsed: Ok(bytes) }) = resource.request {
-        millibytes(field, bytes, "the scheduler sets next to nothing aside", report);
+        millibytes(field, bytes, "the scheduler reserves almost nothing for the container", report);
     }
     if let Some(Stated { field, parsed: Ok(bytes) }) = resource.limit {
         let is_memory = resource.class == Class::Memory;
@@ -222,7 +224,7 @@ fn is_tiny(bytes: Quantity) -> bool {
 
 fn millibytes(field: Amount, bytes: Quantity, outcome: &str, report: &mut Report) {
     if is_tiny(bytes) && written(field).ends_with('m') {
-        let message = format_args!("{field} counts thousandths of a byte, not megabytes, so {outcome}");
+        let message = format_args!("the m in {field} means thousandths of a byte, not megabytes, so {outcome}");
         report.problem(
             field,
             message,
@@ -244,7 +246,7 @@ rule! {
 }
 
 fn name(resource: &Resource, report: &mut Report) {
-    let (name, field) = (resource.name, resource.field);
+    let Resource { name, field, .. } = *resource;
     if resource.class == Class::Invalid {
         let problem = fmt::from_fn(|formatter| match Format::QualifiedName.check(name) {
             Ok(()) => write!(formatter, "{} is not a resource that a container can ask for", quoted(name)),
@@ -252,7 +254,7 @@ fn name(resource: &Resource, report: &mut Report) {
         });
         report.problem(field, format_args!("{problem}, so {NO_POD}"), name_advice(name));
     } else if resource.level == Level::Pod && !matches!(resource.class, Class::Cpu | Class::Memory | Class::HugePages) {
-        let message = format_args!("a Pod as a whole can only ask for cpu, memory and huge pages, so {NO_POD}");
+        let message = format_args!("Pod-level resources can only be cpu, memory and huge pages, so {NO_POD}");
         report.problem(field, message, format_args!("move {} to a container", resource.shown()));
     }
 }
@@ -290,7 +292,7 @@ fn request_above_limit(resource: &Resource, report: &mut Report) {
         let message =
             format_args!("the {} request {request} is above its limit {limit}, so {NO_POD}", resource.shown());
         let hint = if written(request).strip_suffix('i') == Some(written(limit)) {
-            "use the same unit for both, since the one with \"i\" is larger"
+            "use the same unit for both: 1Gi is more than 1G, and 1Mi more than 1M"
         } else {
             "lower the request, or raise the limit"
         };
@@ -312,9 +314,10 @@ rule! {
 
 fn limit_required(resource: &Resource, report: &mut Report) {
     if resource.is_exclusive() && resource.limit.is_none() {
-        let (name, field) = (resource.shown(), resource.field);
-        let (problem, hint) =
-            (format_args!("{name} is requested without a limit"), format_args!("add {name}: {field} to limits"));
+        let name = resource.shown();
+        let field = resource.field;
+        let problem = format_args!("{name} is requested without a limit");
+        let hint = format_args!("add {name}: {field} to limits");
         repairable(resource.is_final, field, problem, "a LimitRange supplies one", hint, report);
     }
 }
@@ -357,7 +360,7 @@ rule! {
 fn whole_devices(resource: &Resource, report: &mut Report) {
     if resource.class == Class::Extended {
         for (field, amount) in resource.amounts().filter(|(_, amount)| !amount.is_whole()) {
-            let problem = format_args!("{} comes only in whole numbers, not as {field}", resource.shown());
+            let problem = format_args!("{} must be a whole number, not {field}", resource.shown());
             let hint = format_args!("ask for {}, and share the device inside the container", amount.units());
             repairable(resource.is_final, field, problem, REWRITTEN, hint, report);
         }
@@ -365,7 +368,7 @@ fn whole_devices(resource: &Resource, report: &mut Report) {
 }
 
 rule! {
-    /// Huge pages have an invalid size, are not asked for in whole pages, or stand without CPU or memory.
+    /// Huge pages have an invalid size, are not asked for in whole pages, or are requested without CPU or memory.
     ///
     /// The amount is in bytes, not in pages.
     Deny "pod/hugepages",
@@ -379,19 +382,21 @@ fn huge_pages(resource: &Resource, report: &mut Report) {
     if resource.class != Class::HugePages {
         return;
     }
-    let (field, size) = (resource.field, resource.name.strip_prefix("hugepages-").unwrap_or_default());
+    let field = resource.field;
+    let size = resource.name.strip_prefix("hugepages-").unwrap_or_default();
     let Some(page) =
         size.parse::<Quantity>().ok().filter(|page| page.is_positive() && page.rounded_to_millis().is_whole())
     else {
-        let message = format_args!("{} is no size of a page, so {NO_POD}", quoted(size));
+        let message = format_args!("{} is not a valid page size, so {NO_POD}", quoted(size));
         return report.problem(field, message, "use hugepages-2Mi or hugepages-1Gi");
     };
     for (field, _) in resource.amounts().filter(|(_, bytes)| bytes.units().checked_rem(page.units()) != Some(0)) {
-        let message = format_args!("{field} bytes are no whole number of {size} pages, so {NO_POD}");
+        let message = format_args!("{field} is not a multiple of the page size {size}, so {NO_POD}");
         report.problem(field, message, format_args!("ask for a multiple of {size}"));
     }
     if !resource.beside_compute {
-        let (problem, hint) = ("huge pages are asked for without cpu or memory", "add a request or a limit for either");
+        let problem = "huge pages are requested without cpu or memory";
+        let hint = "add a request or a limit for cpu or memory";
         repairable(resource.is_final, field, problem, "a LimitRange supplies one", hint, report);
     }
 }

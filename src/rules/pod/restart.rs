@@ -52,25 +52,26 @@ fn container_policy(scope: &ContainerScope, report: &mut Report) {
     });
 }
 
-/// Any but a sidecar's.
+/// A container's restartPolicy, other than Always on an init container.
 fn uncommon_policy(policy: Text, is_init: bool, report: &mut Report) {
     let minor = report.target().kubernetes().map(|version| version.minor);
     let outcome = match minor {
         Some(..=33) => NO_POD,
-        Some(34) => "this one is dropped",
+        Some(34) => "this one is ignored",
         Some(_) => {
             required_one_of(policy, &POLICIES, NO_POD, report);
             return;
         }
-        None => "there this one is dropped, or the Pods are refused",
+        None => "older versions ignore this one or reject the Pods",
     };
     let hint = match (is_init, policy.as_str()) {
         (true, _) => "write Always for a sidecar, or remove it",
         (false, "Always") => "for a sidecar, move the container to initContainers",
-        (false, _) => "set it on the Pod instead",
+        (false, _) => "move restartPolicy to the Pod's spec",
     };
-    let message =
-        format_args!("before Kubernetes 1.35 only a sidecar has a restartPolicy, which is Always, so {outcome}");
+    let message = format_args!(
+        "before Kubernetes 1.35 the only container restartPolicy is Always on an init container, so {outcome}"
+    );
     report.problem_if(minor.is_some_and(|minor| minor <= 33), policy, message, hint);
 }
 

@@ -28,8 +28,10 @@ rule! {
 }
 
 fn toleration(toleration: Toleration, report: &mut Report) {
-    let (key, operator, value, effect) =
-        (toleration.key(), toleration.operator(), toleration.value(), toleration.effect());
+    let key = toleration.key();
+    let operator = toleration.operator();
+    let value = toleration.value();
+    let effect = toleration.effect();
     named_if_given(key, "the taint key", Format::QualifiedName, NO_POD, report);
     match operator.as_str() {
         "Exists" if !value.is_empty() => {
@@ -37,15 +39,17 @@ fn toleration(toleration: Toleration, report: &mut Report) {
             report.problem(value, message, "remove value, or use Equal");
         }
         "" | "Equal" if key.is_empty() => {
-            let message = format_args!("the toleration has no key to compare, so {NO_POD}");
-            report.problem(key, message, "name the taint, or use operator: Exists to tolerate all");
+            let message = format_args!("a toleration without a key needs operator: Exists, so {NO_POD}");
+            report.problem(key, message, "add the taint's key, or write only operator: Exists to tolerate every taint");
         }
         "" | "Equal" => {
             named_if_given(value, "the taint value", Format::LabelValue, NO_POD, report);
         }
         "Gt" | "Lt" => {
             let has_no_gate = report.target().kubernetes().is_some_and(|version| version.minor < 35);
-            let message = format_args!("{operator} needs an alpha feature of Kubernetes 1.35, and without it {NO_POD}");
+            let message = format_args!(
+                "the operator {operator} needs Kubernetes 1.35 with an alpha feature gate, so without that {NO_POD}"
+            );
             report.problem_if(has_no_gate, operator, message, "use Equal or Exists");
         }
         _ => {
@@ -57,7 +61,7 @@ fn toleration(toleration: Toleration, report: &mut Report) {
         && seconds.is_set()
         && effect != "NoExecute"
     {
-        let message = format_args!("tolerationSeconds goes only with the effect NoExecute, so {NO_POD}");
+        let message = format_args!("tolerationSeconds needs effect: NoExecute, so {NO_POD}");
         report.problem(seconds, message, "remove it, or set effect: NoExecute");
     }
 }
@@ -72,7 +76,8 @@ rule! {
 }
 
 fn scheduling_gates(pod: &PodGroup, report: &mut Report) {
-    let (gates, node) = (pod.spec.scheduling_gates(), pod.spec.node_name());
+    let gates = pod.spec.scheduling_gates();
+    let node = pod.spec.node_name();
     let mut seen = Seen::default();
     for name in gates.iter().map(|gate| gate.name()) {
         if named(name, "the gate name", Format::QualifiedName, NO_POD, report) && !seen.insert(name.as_str()) {
@@ -80,13 +85,13 @@ fn scheduling_gates(pod: &PodGroup, report: &mut Report) {
         }
     }
     if !gates.is_empty() && !node.is_empty() {
-        let message = format_args!("a Pod that waits for scheduling gates cannot have a nodeName, so {NO_POD}");
-        report.problem(node, message, "choose the node with a nodeSelector on kubernetes.io/hostname");
+        let message = format_args!("a Pod cannot have both schedulingGates and a nodeName, so {NO_POD}");
+        report.problem(node, message, "replace nodeName with a nodeSelector on kubernetes.io/hostname");
     }
 }
 
 rule! {
-    /// The Pod names a ServiceAccount, a PriorityClass, a RuntimeClass or a node by a name that none can have.
+    /// The Pod names a ServiceAccount, a PriorityClass, a RuntimeClass or a node with an invalid name.
     Deny "pod/reference-name",
     checks: [PodGroup => references],
     example: Example::at(example::POD).bad("serviceAccountName: ml_trainer").good("serviceAccountName: ml-trainer")
@@ -135,7 +140,10 @@ rule! {
 fn class_fields(pod: &PodGroup, report: &mut Report) {
     let spec = pod.spec;
     let mut stray = |field: Node, class: &str, key: &str| {
-        let message = format_args!("Kubernetes takes {} from the {class}, and refuses Pods that differ", field.key());
+        let message = format_args!(
+            "Kubernetes sets {} from the Pod's {class}, and rejects a Pod that has another value",
+            field.key()
+        );
         report.problem(Opaque::view(field), message, format_args!("remove it, and choose a {class} with {key}"));
     };
     if spec.priority().or(0) != 0 && spec.priority_class_name().is_empty() {

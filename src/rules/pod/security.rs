@@ -51,11 +51,15 @@ fn escalation(scope: &ContainerScope, report: &mut Report) {
         return;
     }
     let is_admin = context.capabilities().add().iter().any(|capability| capability == "CAP_SYS_ADMIN");
-    if let Some(cause) = context.privileged().is_true().then_some("privileged").or(is_admin.then_some("CAP_SYS_ADMIN"))
-    {
-        let message = format_args!("allowPrivilegeEscalation: false contradicts {cause}, so {NO_POD}");
-        report.problem(field, message, "remove one of the two");
-    }
+    let cause = if context.privileged().is_true() {
+        "privileged: true"
+    } else if is_admin {
+        "the capability CAP_SYS_ADMIN"
+    } else {
+        return;
+    };
+    let message = format_args!("allowPrivilegeEscalation: false contradicts {cause}, so {NO_POD}");
+    report.problem(field, message, "remove one of the two");
 }
 
 rule! {
@@ -92,7 +96,7 @@ fn profiles(seccomp: SeccompProfile, app_armor: AppArmorProfile, report: &mut Re
     }
 }
 
-/// Whether the profile is rightly one on the node, whose name is left to check.
+/// Checks the type. Returns whether it is Localhost with a name, which the caller must check.
 fn has_local_profile(kind: Text, name: Text, report: &mut Report) -> bool {
     if !required_one_of(kind, &["RuntimeDefault", "Unconfined", "Localhost"], NO_POD, report) {
         return false;
@@ -100,7 +104,7 @@ fn has_local_profile(kind: Text, name: Text, report: &mut Report) -> bool {
     match (kind == "Localhost", name.is_set()) {
         (true, false) => drop(required(name, "name the profile on the node, or use RuntimeDefault", NO_POD, report)),
         (false, true) => {
-            let message = format_args!("localhostProfile goes only with the type Localhost, so {NO_POD}");
+            let message = format_args!("localhostProfile needs type: Localhost, so {NO_POD}");
             report.problem(name, message, "remove it, or set type: Localhost");
         }
         (is_local, _) => return is_local,
@@ -109,7 +113,7 @@ fn has_local_profile(kind: Text, name: Text, report: &mut Report) -> bool {
 }
 
 rule! {
-    /// A policy of the Pod's `securityContext` has an invalid value, or `hostPID` meets `shareProcessNamespace`.
+    /// A policy of the Pod's `securityContext` has an invalid value, or both `hostPID` and `shareProcessNamespace` are set.
     Deny "pod/security-pod",
     checks: [PodGroup => pod_context],
     example: Example::at(example::POD)
@@ -156,13 +160,15 @@ fn sysctls(pod: &PodGroup, report: &mut Report) {
     for name in pod.spec.security_context().sysctls().iter().map(Sysctl::name) {
         let hint = "write a name such as net.core.somaxconn";
         if !required(name, hint, NO_POD, report) {
-        } else if name.as_str().len() > 253 || !name.as_str().split(['.', '/']).all(is_sysctl_segment) {
-            report.problem(name, format_args!("{name} is no valid name of a sysctl, so {NO_POD}"), hint);
+            continue;
+        }
+        if name.as_str().len() > 253 || !name.as_str().split(['.', '/']).all(is_sysctl_segment) {
+            report.problem(name, format_args!("{name} is not a valid sysctl name, so {NO_POD}"), hint);
         } else if !seen.insert(name.as_str()) {
             report.problem(name, format_args!("the sysctl {name} is set twice, so {NO_POD}"), "keep only one");
         } else if let Some(shared) = host_switch(pod, name.as_str()).filter(|switch| switch.is_true()) {
             let message = format_args!("with {}, {name} would change the node itself, so {NO_POD}", key_of(shared));
-            report.problem(name, message, "set it on the node instead");
+            report.problem(name, message, "remove the sysctl, and have it set on the nodes");
         }
     }
 }
@@ -189,9 +195,9 @@ fn host_switch<'a>(pod: &PodGroup<'a>, name: &str) -> Option<Flag<'a>> {
 }
 
 rule! {
-    /// A Pod in its own user namespace (`hostUsers: false`) uses the node's, or `procMount` needs one and has none.
+    /// A Pod with `hostUsers: false` shares a namespace with its node, or `procMount: Unmasked` lacks `hostUsers: false`.
     ///
-    /// Such a Pod cannot have `hostNetwork`, `hostPID`, `hostIPC` or block devices. Kubernetes reads `hostUsers` and
+    /// With `hostUsers: false` a Pod cannot have `hostNetwork`, `hostPID`, `hostIPC` or block devices. Kubernetes reads `hostUsers` and
     /// `procMount` from 1.33 on.
     Deny "pod/user-namespace",
     checks: [PodGroup => user_namespace, ContainerScope => proc_mount],
@@ -205,7 +211,7 @@ fn user_namespace(pod: &PodGroup, report: &mut Report) {
         return;
     }
     let clash = |field: Node, certain, report: &mut Report| {
-        let message = format_args!("{} cannot go with hostUsers: false, so {NO_POD}", field.key());
+        let message = format_args!("{} is not allowed with hostUsers: false, so {NO_POD}", field.key());
         report.problem_if(certain, Opaque::view(field), message, "remove one of the two");
     };
     for shared in [spec.host_network(), spec.host_pid(), spec.host_ipc()].into_iter().filter(|it| it.is_true()) {
@@ -227,7 +233,7 @@ fn proc_mount(scope: &ContainerScope, report: &mut Report) {
     from_kubernetes(33, scope.container.security_context().proc_mount(), report, |mount, report| {
         required_one_of(mount, &["Default", "Unmasked"], NO_POD, report);
         if mount == "Unmasked" && !scope.pod.spec.host_users().is_false() {
-            let message = format_args!("an unmasked /proc needs a user namespace, so {NO_POD}");
+            let message = format_args!("procMount: Unmasked needs hostUsers: false, so {NO_POD}");
             report.problem(mount, message, "set hostUsers: false on the Pod, or remove procMount");
         }
     });

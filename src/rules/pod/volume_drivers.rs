@@ -24,7 +24,7 @@ pub fn required_fields(volume: Volume, kind: &str, report: &mut Report) {
         "vsphereVolume" => &["volumePath"],
         _ => &[],
     };
-    let hint = format_args!("every {kind} volume needs it");
+    let hint = format_args!("add it to the {kind} volume");
     for field in keys.iter().filter_map(|key| Some(source()?.child(key))) {
         required(Text::view(field), hint, NO_POD, report);
     }
@@ -72,7 +72,7 @@ fn azure_disk(disk: AzureDiskVolumeSource, report: &mut Report) {
     if one_of_if_set(disk.kind(), &["Shared", "Dedicated", "Managed"], NO_POD, report)
         && disk.disk_uri().non_empty().is_some_and(|uri| !uri.starts_with(start))
     {
-        let message = format_args!("the URI of this kind of disk does not start with {start}, so {NO_POD}");
+        let message = format_args!("for this kind of disk the diskURI must start with {start}, so {NO_POD}");
         report.problem(disk.disk_uri(), message, "use kind: Managed with a resource id, and any other kind with a URL");
     }
 }
@@ -102,7 +102,7 @@ fn flocker(flocker: FlockerVolumeSource, report: &mut Report) {
         let message = format_args!("a flocker volume needs either datasetName or datasetUUID, so {NO_POD}");
         report.problem(flocker, message, "give exactly one of the two");
     } else if name.as_str().contains('/') {
-        report.problem(name, format_args!("the dataset name {name} contains \"/\", so {NO_POD}"), "remove it");
+        report.problem(name, format_args!("the dataset name {name} contains \"/\", so {NO_POD}"), "remove the slash");
     }
 }
 
@@ -112,7 +112,7 @@ fn iscsi(volume_name: Text, iscsi: IscsiVolumeSource, report: &mut Report) {
     for name in [Some(iscsi.iqn()).filter(|iqn| !iqn.is_empty()), initiator.if_set()].into_iter().flatten() {
         if !is_iscsi_name(name.as_str()) {
             let hint = "write one such as iqn.2001-04.com.example:storage";
-            report.problem(name, format_args!("{name} is no iSCSI name, so {NO_POD}"), hint);
+            report.problem(name, format_args!("{name} is not a valid iSCSI name, so {NO_POD}"), hint);
         }
     }
     if (iscsi.chap_auth_discovery().is_true() || iscsi.chap_auth_session().is_true()) && !iscsi.secret_ref().is_set() {
@@ -139,7 +139,8 @@ fn is_iscsi_name(name: &str) -> bool {
 }
 
 fn quobyte(quobyte: QuobyteVolumeSource, report: &mut Report) {
-    let (registry, tenant) = (quobyte.registry(), quobyte.tenant());
+    let registry = quobyte.registry();
+    let tenant = quobyte.tenant();
     if tenant.as_str().len() > 64 {
         report.problem(tenant, format_args!("the tenant is over 64 characters long, so {NO_POD}"), "use its UUID");
     }

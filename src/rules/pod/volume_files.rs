@@ -41,7 +41,11 @@ fn mode(field: Int, report: &mut Report) {
         Ok(meant @ 0..=0o777) => format!("write 0{mode} in YAML, or {meant} in JSON").unsafe_fix(Edit::set(meant)),
         _ => "use 0 to 0777 in YAML, or 0 to 511 in JSON".no_fix(),
     };
-    report.problem(field, format_args!("the decimal number {mode} is no file mode, so {NO_POD}"), hint);
+    report.problem(
+        field,
+        format_args!("the file mode {mode} is not between 0 and 511 (0777 in octal), so {NO_POD}"),
+        hint,
+    );
 }
 
 fn file_path(path: Text, report: &mut Report) {
@@ -49,7 +53,7 @@ fn file_path(path: Text, report: &mut Report) {
         && relative_path(path, NO_POD, report)
         && path.as_str().starts_with("..")
     {
-        let message = format_args!("names that start with \"..\" are kept for the kubelet, so {NO_POD}");
+        let message = format_args!("a path must not start with \"..\", so {NO_POD}");
         report.problem(path, message, "choose another name");
     }
 }

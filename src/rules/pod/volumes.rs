@@ -169,7 +169,7 @@ fn claim_template(source: &VolumeSource, report: &mut Report) {
         ("finalizers", !metadata.finalizers().is_empty()),
     ];
     for (key, _) in others.into_iter().filter(|(_, is_set)| *is_set) {
-        let message = format_args!("the claim of an ephemeral volume cannot choose its {key}, so {NO_POD}");
+        let message = format_args!("a volumeClaimTemplate cannot have metadata.{key}, so {NO_POD}");
         report.problem(Opaque::view(metadata.node().child(key)), message, "remove it");
     }
     claim_spec(template.spec(), NO_POD, report);

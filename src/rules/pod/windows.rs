@@ -110,7 +110,7 @@ fn options(options: WindowsSecurityContextOptions, report: &mut Report) {
     }
     if let Some(user) = options.run_as_user_name().if_set().filter(|user| !is_user_name(user.as_str())) {
         let hint = "write USER or DOMAIN\\USER";
-        report.problem(user, format_args!("{user} is no valid name of a Windows user, so {NO_POD}"), hint);
+        report.problem(user, format_args!("{user} is not a valid Windows user name, so {NO_POD}"), hint);
     }
 }
 
@@ -140,7 +140,7 @@ fn host_processes(pod: &PodGroup, report: &mut Report) {
     let field = first.unwrap_or(inherited);
     if inherited.is_false() || !effective.all(Flag::is_true) {
         let message = format_args!("the Pod and its containers disagree on hostProcess, so {NO_POD}");
-        report.problem(field, message, "set it once, in the Pod's securityContext");
+        report.problem(field, message, "set it in the Pod's securityContext, and remove it from the containers");
     } else if !pod.spec.host_network().is_true() {
         report.problem(field, format_args!("a host process needs hostNetwork, so {NO_POD}"), "set hostNetwork: true");
     }

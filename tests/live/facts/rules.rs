@@ -175,7 +175,7 @@ fn policies() -> Vec<Case> {
         Case {
             rule: "cluster/claim-access-mode",
             field: format!("{POD}.volumes[0].persistentVolumeClaim.claimName"),
-            says: "no node could hold them all",
+            says: "no node is large enough for all of them",
             workload: jobset_of("refs", 2, &parse(mounting)),
             before: vec![merged(claim("refs/disk"), &parse("spec: {accessModes: [ReadWriteOnce]}"))],
             cure: node("web-2", "web", 80),
