@@ -18,6 +18,17 @@ config: {}
 discovery:
   enabled: true
 
+# Record the warnings of admitted writes as Events on the workloads, where kubectl describe and Argo CD show them.
+events:
+  enabled: true
+
+# Who may read the configuration and the facts, so that audit, check --cluster and why judge as the webhook does.
+readers:
+  # Subjects of a ClusterRoleBinding to NAME-reader: the configuration, nodes, ClusterQueues and the like.
+  subjects: []
+  # Adds NAME-namespace-reader, the facts within a namespace, to the roles view, edit and admin.
+  aggregateToView: false
+
 # What the rules may know about the cluster. A source that is off takes its rules and its RBAC with it.
 facts:
   service-accounts: true
@@ -64,6 +75,8 @@ webhooks:
     validating: ""
     mutating: Ignore
   timeoutSeconds: 10
+  # With registration: static, the kinds to render no rules for. Name a release's new kinds while you upgrade to it.
+  staticExcept: []
   namespaceSelector: {}
   objectSelector: {}
   matchConditions: []

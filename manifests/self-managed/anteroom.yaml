@@ -60,6 +60,18 @@ metadata:
 data:
   config.yaml: |
     mode: enforce
+---
+# Source: anteroom/templates/configmap.yaml
+# Empty here. The replicas keep the last good configuration in it, and the operators that they have discovered.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: anteroom-state
+  namespace: anteroom-system
+  labels:
+    app.kubernetes.io/name: anteroom
+    app.kubernetes.io/instance: anteroom
+    app.kubernetes.io/version: "0.1.0"
 
 ---
 # Source: anteroom/templates/rbac.yaml
@@ -76,6 +88,9 @@ rules:
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [anteroom]
     verbs: [list, watch, patch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
   - apiGroups: [apps]
     resources: [deployments]
     verbs: [list, watch]
@@ -83,6 +98,10 @@ rules:
     resources: [configmaps]
     resourceNames: [jobset-manager-config, jobset-controller-config]
     verbs: [get]
+  # To tell an operator from a Deployment that only looks like one.
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
   - apiGroups: ["kueue.x-k8s.io"]
     resources: [admissionchecks]
     verbs: [list, watch]
@@ -138,6 +157,93 @@ rules:
     resources: [workloadpriorityclasses]
     verbs: [list, watch]
 ---
+# Source: anteroom/templates/readers.yaml
+# With this role and the next, `audit`, `check --cluster` and `why` judge as the webhook does. Bind this one cluster-wide.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: anteroom-reader
+  labels:
+    app.kubernetes.io/name: anteroom
+    app.kubernetes.io/instance: anteroom
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  # To find the installation.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    verbs: [get, list]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [anteroom, anteroom-state]
+    verbs: [get]
+  - apiGroups: ["kueue.x-k8s.io"]
+    resources: [admissionchecks]
+    verbs: [list]
+  - apiGroups: ["kueue.x-k8s.io"]
+    resources: [clusterqueues]
+    verbs: [list]
+  - apiGroups: ["kueue.x-k8s.io"]
+    resources: [cohorts]
+    verbs: [list]
+  - apiGroups: ["resource.k8s.io"]
+    resources: [deviceclasses]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list]
+  - apiGroups: ["scheduling.k8s.io"]
+    resources: [priorityclasses]
+    verbs: [list]
+  - apiGroups: ["kueue.x-k8s.io"]
+    resources: [resourceflavors]
+    verbs: [list]
+  - apiGroups: ["node.k8s.io"]
+    resources: [runtimeclasses]
+    verbs: [list]
+  - apiGroups: ["kueue.x-k8s.io"]
+    resources: [workloadpriorityclasses]
+    verbs: [list]
+---
+# Source: anteroom/templates/readers.yaml
+# Bind this one in each namespace whose facts a user may see.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: anteroom-namespace-reader
+  labels:
+    app.kubernetes.io/name: anteroom
+    app.kubernetes.io/instance: anteroom
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [limitranges]
+    verbs: [list]
+  - apiGroups: ["kueue.x-k8s.io"]
+    resources: [localqueues]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [resourcequotas]
+    verbs: [list]
+  - apiGroups: ["ray.io"]
+    resources: [rayclusters]
+    verbs: [list]
+  - apiGroups: ["resource.k8s.io"]
+    resources: [resourceclaimtemplates]
+    verbs: [list]
+  - apiGroups: ["resource.k8s.io"]
+    resources: [resourceclaims]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [serviceaccounts]
+    verbs: [list]
+
+---
 # Source: anteroom/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -163,11 +269,27 @@ metadata:
     app.kubernetes.io/instance: anteroom
     app.kubernetes.io/version: "0.1.0"
 rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [anteroom]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [anteroom-state]
+    verbs: [list, watch, patch]
   # The canary, a dry run of a server-side apply: unlike a POST, that can be confined to one name.
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [anteroom-canary]
     verbs: [create, patch]
+  # To arm a new kind only once the Pods of an older release have gone.
+  - apiGroups: [""]
+    resources: [services]
+    resourceNames: [anteroom]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
   - apiGroups: [""]
     resources: [secrets]
     resourceNames: [anteroom-tls]
@@ -234,6 +356,8 @@ spec:
         app.kubernetes.io/instance: anteroom
         app.kubernetes.io/name: anteroom
         app.kubernetes.io/version: 0.1.0
+      annotations:
+        anteroom.dev/kinds: raycluster,rayjob,rayservice,raycronjob,jobset
     spec:
       serviceAccountName: anteroom
       # The Service's variables would be named ANTEROOM_*, like those that set flags.
@@ -270,6 +394,8 @@ spec:
             - serve
             - --name=anteroom
             - --config=/etc/anteroom/config/config.yaml
+            - --keep-state
+            - --image=anteroom:0.1.0
             - --webhook-bind-address=:9443
             - --health-probe-bind-address=:8081
             - --metrics-bind-address=:8080
@@ -281,13 +407,9 @@ spec:
             - --leaf-lifetime=2160h
             - --ca-lifetime=87600h
             - --ca-overlap=5m
+            - --events
             - --discover
-            - --facts=claims,device-classes,limit-ranges,local-queues,namespaces,nodes,priority-classes,quotas,ray-clusters,resource-claim-templates,resource-claims,runtime-classes,service-accounts
-          # Not flags, since an image from before them must still start.
-          env:
-            - {name: ANTEROOM_TOLERATE_BAD_CONFIG, value: "true"}
-            - {name: ANTEROOM_IMAGE, value: "anteroom:0.1.0"}
-            - {name: ANTEROOM_MORE_FACTS, value: "admission-checks,cluster-queues,cohorts,resource-flavors,workload-priority-classes"}
+            - --facts=admission-checks,claims,cluster-queues,cohorts,device-classes,limit-ranges,local-queues,namespaces,nodes,priority-classes,quotas,ray-clusters,resource-claim-templates,resource-claims,resource-flavors,runtime-classes,service-accounts,workload-priority-classes
           ports:
             - name: webhook
               containerPort: 9443
@@ -323,7 +445,7 @@ spec:
         - name: config
           configMap:
             name: anteroom
-            # A deleted ConfigMap must not keep replicas from starting either.
+            # A deleted ConfigMap must not keep replicas from starting on the last good configuration.
             optional: true
 
 ---
@@ -458,7 +580,7 @@ webhooks:
         port: 443
         path: /validate-ray-io-v1-raycluster
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Fail
     timeoutSeconds: 10
   - name: rayjob.validate.anteroom.dev
@@ -469,7 +591,7 @@ webhooks:
         port: 443
         path: /validate-ray-io-v1-rayjob
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Fail
     timeoutSeconds: 10
   - name: rayservice.validate.anteroom.dev
@@ -480,7 +602,7 @@ webhooks:
         port: 443
         path: /validate-ray-io-v1-rayservice
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Fail
     timeoutSeconds: 10
   - name: raycronjob.validate.anteroom.dev
@@ -491,7 +613,7 @@ webhooks:
         port: 443
         path: /validate-ray-io-v1-raycronjob
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Fail
     timeoutSeconds: 10
   - name: jobset.validate.anteroom.dev
@@ -502,7 +624,7 @@ webhooks:
         port: 443
         path: /validate-jobset-x-k8s-io-v1alpha2-jobset
     admissionReviewVersions: [v1]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     failurePolicy: Fail
     timeoutSeconds: 10
   # Refuses a bad configuration. It fails open, so that the ConfigMap can be mended while no replica answers.

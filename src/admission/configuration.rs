@@ -3,8 +3,7 @@
 use super::request::Review;
 use super::response::Response;
 use super::{BadReview, Operation};
-use crate::engine::Config;
-use crate::engine::config::{CONFIG_MAP_KEY, VERSION_LABEL};
+use crate::engine::config::{CONFIG_MAP_KEY, VERSION_LABEL, parse_installed};
 use crate::model::kinds::AnyObject;
 use crate::model::{Document, Field as _, Text};
 
@@ -45,7 +44,7 @@ fn check(config_map: &Document<'_>) -> Result<(), String> {
     match text(config_map) {
         None => Err(format!("data has no key {CONFIG_MAP_KEY}, which is the file that anteroom reads")),
         Some(text) if text.len() > MAX_BYTES => Err(format!("{CONFIG_MAP_KEY} is larger than {} MiB", MAX_BYTES >> 20)),
-        Some(text) => Config::parse(text).map(drop).map_err(|error| format!("{CONFIG_MAP_KEY}, {error}")),
+        Some(text) => parse_installed(text).map(drop).map_err(|error| format!("{CONFIG_MAP_KEY}, {error}")),
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod canary;
 pub mod configuration;
+mod new_warnings;
 pub mod probe;
 mod request;
 mod response;
@@ -9,6 +10,7 @@ mod route;
 mod summary;
 mod warnings;
 
+pub use new_warnings::NewWarnings;
 pub use request::{BadReview, Operation};
 pub use route::{Phase, Route};
 pub use summary::{About, Outcome, Summary};
@@ -23,6 +25,7 @@ pub struct Answer {
     /// An AdmissionReview, as JSON.
     pub body: Vec<u8>,
     pub summary: Summary,
+    pub new_warnings: Option<NewWarnings>,
 }
 
 /// Judges the review in `body`, which was sent to `route`.
@@ -46,5 +49,9 @@ pub fn answer(engine: &Engine, route: Route, body: &[u8]) -> Result<Answer, BadR
     let summary = Summary::of(&review, &verdict, !patch.is_empty());
     let name = summary.about.as_ref().map_or("", |about| &about.name);
     let body = Response::new(&review.uid).with_patch(&patch).with_verdict(route, name, &verdict).encode();
-    Ok(Answer { body, summary })
+    let new_warnings = match route.phase {
+        Phase::Validate => NewWarnings::of(route.kind, &review, verdict),
+        Phase::Mutate => None,
+    };
+    Ok(Answer { body, summary, new_warnings })
 }

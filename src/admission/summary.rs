@@ -23,6 +23,8 @@ pub struct Summary {
     pub findings: Vec<(&'static Rule, Severity)>,
     /// Absent if the outcome is [`Outcome::Allowed`], so that a clean review copies little.
     pub about: Option<About>,
+    /// Present if a site policy warned, whatever the outcome.
+    pub policy_warnings: Option<About>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +41,7 @@ pub struct About {
     pub uid: String,
     pub name: String,
     pub user: String,
-    /// The rules of the findings that decided the outcome.
+    /// The rules of the findings in question.
     pub rules: BTreeSet<&'static str>,
     /// The fields of the first of those findings.
     pub fields: Vec<String>,
@@ -53,6 +55,7 @@ impl Summary {
             Verdict { findings, .. } if !findings.is_empty() => (Outcome::Warned, findings.iter().collect()),
             _ => (Outcome::Allowed, Vec::new()),
         };
+        let of_policies = Vec::from_iter(&verdict.policy_warnings);
         Self {
             operation: review.operation,
             namespace: clipped(&review.namespace),
@@ -62,6 +65,7 @@ impl Summary {
             faulted: verdict.faulted,
             findings: verdict.findings.iter().map(|finding| (finding.rule, finding.severity)).collect(),
             about: (outcome != Outcome::Allowed).then(|| About::of(review, &decisive)),
+            policy_warnings: (!of_policies.is_empty()).then(|| About::of(review, &of_policies)),
         }
     }
 }
@@ -95,7 +99,7 @@ impl About {
 }
 
 /// Cut to the longest name that Kubernetes accepts.
-fn clipped(text: &str) -> String {
+pub(super) fn clipped(text: &str) -> String {
     const MAX_NAME: usize = 253;
     text[..text.floor_char_boundary(MAX_NAME)].to_owned()
 }

@@ -15,6 +15,7 @@ use crate::cluster::diagnosis::deployment::ServerDeployment;
 use crate::cluster::diagnosis::registration::{self, Registration};
 use crate::cluster::diagnosis::{self, Defect, Outcome, cluster, configuration, service};
 use crate::cluster::installation::Installation;
+use crate::cluster::knowledge::discovery;
 use crate::report::inert;
 
 #[derive(clap::Args)]
@@ -36,6 +37,7 @@ enum Step {
     Arming,
     Crds,
     Operators,
+    Exempt,
 }
 
 impl Step {
@@ -51,6 +53,7 @@ impl Step {
             Self::Arming => "arming",
             Self::Crds => "CRDs",
             Self::Operators => "operators",
+            Self::Exempt => "exempt",
         }
     }
 }
@@ -108,12 +111,19 @@ async fn examine(args: InstallationArgs) -> anyhow::Result<ExitCode> {
 
     let mut checklist = Checklist::default();
     checklist.add(Step::Crds, cluster::crds(client).await);
-    checklist.add(Step::Operators, cluster::operators(client).await);
+    let operators = discovery::operators(client).await.map_err(Defect::from);
+    checklist.add(Step::Operators, operators.as_ref().map(cluster::operators).map_err(Defect::clone));
 
     let server = ServerDeployment::fetch(client, installation).await;
+    if let (Ok(server), Ok(operators)) = (&server, &operators) {
+        let discovered = server.args().iter().any(|arg| arg == "--discover").then_some(operators);
+        checklist.add(Step::Exempt, cluster::exempt_accounts(client, installation, discovered).await);
+    } else {
+        checklist.skip(Step::Exempt, "the Deployment and the operators");
+    }
     let registration = Registration::fetch(client, installation).await;
     match &server {
-        Ok(server) => checklist.add(Step::Deployment, server.availability(client).await),
+        Ok(server) => checklist.add(Step::Deployment, server.health(client).await),
         Err(defect) => checklist.add(Step::Deployment, Err(defect.clone())),
     }
     checklist.add(Step::Endpoints, service::endpoints(client, installation).await);
@@ -150,9 +160,7 @@ async fn examine(args: InstallationArgs) -> anyhow::Result<ExitCode> {
 }
 
 async fn permissions(client: &Client, installation: &Installation, server: &ServerDeployment) -> Outcome {
-    let more_facts = server.variable("ANTEROOM_MORE_FACTS").map(|sources| format!("--more-facts={sources}"));
-    let args: Vec<_> = server.args().iter().cloned().chain(more_facts).collect();
-    let wanted = in_cluster::permissions_of(&args, &installation.namespace).map_err(|error| Defect {
+    let wanted = in_cluster::permissions_of(server.args(), &installation.namespace).map_err(|error| Defect {
         cause: format!("cannot read the Deployment's flags: {}", error.to_string().lines().next().unwrap_or_default()),
         fix: "correct them, or use the same version of anteroom as the Deployment".to_owned(),
     })?;

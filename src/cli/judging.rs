@@ -57,6 +57,7 @@ impl JudgingArgs {
             kubernetes: self.kubernetes_version,
             kuberay: self.kuberay_version,
             jobset: self.jobset_version,
+            kueue: None,
             gates: self.feature_gates.clone().unwrap_or_default(),
         };
         Engine { flags: told.clone(), target: Target { told, ..Target::default() }, ..Engine::default() }

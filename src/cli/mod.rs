@@ -4,6 +4,7 @@ mod audit;
 mod check;
 mod completions;
 pub mod connection;
+mod consult;
 mod doctor;
 mod explain;
 mod footprint;

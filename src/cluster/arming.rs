@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::cache::Cached;
-use super::canary;
 use super::client::{describe, status_code};
 use super::installation::Installation;
 use super::webhooks::{Hook, WebhookConfiguration, WebhookEntry, Webhooks};
+use super::{canary, replicas};
 use crate::model::Kind;
 
 const FIELD_MANAGER: &str = "anteroom-arming";
@@ -20,6 +20,8 @@ const FIELD_MANAGER: &str = "anteroom-arming";
 const FAST_RETRIES_FOR: Duration = Duration::from_mins(1);
 const FAST_RETRY: Duration = Duration::from_millis(300);
 const SLOW_RETRY: Duration = Duration::from_secs(5);
+/// How often to look whether the replicas of an older release have gone.
+const ROLLOUT_POLL: Duration = Duration::from_secs(2);
 
 /// What this version wants to be sent of `kind`.
 pub fn rule(kind: Kind) -> RuleWithOperations {
@@ -50,17 +52,26 @@ fn covers(present: &RuleWithOperations, wanted: &RuleWithOperations) -> bool {
         && present.scope.as_deref() != Some("Cluster")
 }
 
-/// The entries to apply, or `None` when nothing is lacking.
+/// The entries to apply, or `None` when nothing is lacking for `kinds`.
 ///
 /// Rules are only ever added, and those already there are repeated so that the apply keeps them. Replicas of two
 /// versions thus settle on the union of what they want.
-fn changes(configuration: &WebhookConfiguration) -> Option<Vec<Value>> {
+fn changes(configuration: &WebhookConfiguration, kinds: &[Kind]) -> Option<Vec<Value>> {
+    let lacking = |entry: &WebhookEntry| if kinds.contains(&entry.kind()?) { lacking(entry) } else { None };
     configuration.webhooks.iter().find_map(lacking)?;
     let entries = configuration.webhooks.iter().filter(|entry| entry.is_for_workloads()).filter_map(|entry| {
         let rules: Vec<_> = entry.rules.iter().cloned().chain(lacking(entry)).collect();
         (!rules.is_empty()).then(|| json!({"name": entry.name, "rules": rules}))
     });
     Some(entries.collect())
+}
+
+const OLDER_REPLICAS: &str = "replicas of another release, which may not know it, are still running";
+
+enum Progress {
+    Applied,
+    /// All that is lacking is for kinds that some replica may not know.
+    OlderReplicasRemain,
 }
 
 pub struct Arming {
@@ -75,16 +86,23 @@ impl Arming {
         let mut settled_at = Instant::now();
         let mut last_reason = String::new();
         loop {
-            let unarmed: Vec<_> = Hook::BOTH.into_iter().filter(|&hook| self.is_armed(hook) == Some(false)).collect();
-            set_armed(Hook::BOTH.iter().all(|&hook| self.is_armed(hook) == Some(true)));
-            if unarmed.is_empty() {
+            set_armed(Hook::BOTH.iter().all(|&hook| self.is_armed(hook, &Kind::ALL) == Some(true)));
+            if self.unarmed(&Kind::ALL).is_empty() {
                 self.webhooks.changed().await;
                 settled_at = Instant::now();
                 continue;
             }
             let is_recent = settled_at.elapsed() < FAST_RETRIES_FOR;
-            match self.arm(&unarmed).await {
-                Ok(()) => last_reason.clear(),
+            match self.arm().await {
+                Ok(Progress::Applied) => last_reason.clear(),
+                Ok(Progress::OlderReplicasRemain) => {
+                    if last_reason != OLDER_REPLICAS {
+                        tracing::info!(reason = OLDER_REPLICAS, "a new kind is not armed yet");
+                        OLDER_REPLICAS.clone_into(&mut last_reason);
+                    }
+                    tokio::time::sleep(ROLLOUT_POLL).await;
+                    settled_at = Instant::now();
+                }
                 Err(reason) if !is_recent => tracing::warn!(reason = %reason, "not armed: workloads are not judged"),
                 Err(reason) if reason != last_reason => {
                     tracing::info!(reason = %reason, "not armed yet");
@@ -97,18 +115,30 @@ impl Arming {
     }
 
     /// `None` while there is no configuration to arm.
-    fn is_armed(&self, hook: Hook) -> Option<bool> {
+    fn is_armed(&self, hook: Hook, kinds: &[Kind]) -> Option<bool> {
         match self.webhooks.get(hook) {
-            Cached::Present(configuration) => Some(changes(&configuration).is_none()),
+            Cached::Present(configuration) => Some(changes(&configuration, kinds).is_none()),
             Cached::Unsynced | Cached::Absent => None,
         }
     }
 
-    async fn arm(&self, hooks: &[Hook]) -> Result<(), String> {
-        canary::prove(&self.client, &self.installation, hooks).await.map_err(|failure| failure.to_string())?;
-        for &hook in hooks {
+    fn unarmed(&self, kinds: &[Kind]) -> Vec<Hook> {
+        Hook::BOTH.into_iter().filter(|&hook| self.is_armed(hook, kinds) == Some(false)).collect()
+    }
+
+    async fn arm(&self) -> Result<Progress, String> {
+        let kinds =
+            replicas::kinds_served_by_all(&self.client, &self.installation).await.map_err(|error| describe(&error))?;
+        let hooks = self.unarmed(&kinds);
+        if hooks.is_empty() {
+            // Unless another replica has just armed them.
+            let is_waiting = !self.unarmed(&Kind::ALL).is_empty();
+            return Ok(if is_waiting { Progress::OlderReplicasRemain } else { Progress::Applied });
+        }
+        canary::prove(&self.client, &self.installation, &hooks).await.map_err(|failure| failure.to_string())?;
+        for hook in hooks {
             let Cached::Present(configuration) = self.webhooks.get(hook) else { continue };
-            let Some(entries) = changes(&configuration) else { continue };
+            let Some(entries) = changes(&configuration, &kinds) else { continue };
             match self.webhooks.apply(hook, &configuration, FIELD_MANAGER, entries).await {
                 Ok(()) => tracing::info!(configuration = hook.kind(), "armed"),
                 // Most likely another replica was first. The watch will tell.
@@ -116,7 +146,7 @@ impl Arming {
                 Err(error) => return Err(describe(&error)),
             }
         }
-        Ok(())
+        Ok(Progress::Applied)
     }
 }
 
@@ -128,6 +158,10 @@ mod tests {
         let mut entries = entries.to_vec();
         entries.iter_mut().for_each(|entry| entry["clientConfig"] = json!({}));
         serde_json::from_value(json!({"metadata": {}, "webhooks": entries})).unwrap()
+    }
+
+    fn changes(configuration: &WebhookConfiguration) -> Option<Vec<Value>> {
+        super::changes(configuration, &Kind::ALL)
     }
 
     fn entry(subject: &str, rules: &[RuleWithOperations]) -> Value {
@@ -143,6 +177,13 @@ mod tests {
         let armed = changes(&configuration(&[entry("canary", &[jobsets(&["CREATE"])]), entry("jobset", &[])])).unwrap();
         assert_eq!(armed, [entry("jobset", &[rule(Kind::JobSet)])]);
         assert_eq!(changes(&configuration(&armed)), None);
+    }
+
+    #[test]
+    fn a_kind_that_some_replica_does_not_know_is_left_unarmed() {
+        let unarmed = configuration(&[entry("jobset", &[]), entry("rayjob", &[])]);
+        assert_eq!(super::changes(&unarmed, &[Kind::JobSet]).unwrap(), [entry("jobset", &[rule(Kind::JobSet)])]);
+        assert_eq!(super::changes(&unarmed, &[]), None);
     }
 
     #[test]

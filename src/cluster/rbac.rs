@@ -46,6 +46,7 @@ impl Verb {
 pub struct Permission {
     /// Empty for the core group.
     pub group: String,
+    /// Such as `pods`, or `pods/status`.
     pub resource: String,
     pub verb: Verb,
     /// `None` is the whole cluster.
@@ -86,10 +87,12 @@ impl Permission {
         )
     }
 
-    async fn is_granted(&self, client: &Client, subject: Subject<'_>) -> kube::Result<bool> {
+    pub async fn is_granted(&self, client: &Client, subject: Subject<'_>) -> kube::Result<bool> {
+        let (resource, subresource) = self.resource.split_once('/').unwrap_or((&self.resource, ""));
         let resource_attributes = Some(ResourceAttributes {
             group: Some(self.group.clone()),
-            resource: Some(self.resource.clone()),
+            resource: Some(resource.to_owned()),
+            subresource: Some(subresource.to_owned()),
             verb: Some(self.verb.name().to_owned()),
             namespace: self.namespace.clone(),
             name: self.name.clone(),
@@ -101,12 +104,15 @@ impl Permission {
                 let review = SelfSubjectAccessReview { spec, ..Default::default() };
                 bounded(Api::all(client.clone()).create(&PostParams::default(), &review)).await?.status
             }
-            Subject::ServiceAccount { namespace, name } => {
-                let groups = ["system:authenticated", "system:serviceaccounts"].map(str::to_owned);
+            Subject::ServiceAccount { namespace, name } | Subject::ServiceAccountAlone { namespace, name } => {
+                let mut groups = vec![format!("system:serviceaccounts:{namespace}")];
+                if matches!(subject, Subject::ServiceAccount { .. }) {
+                    groups.extend(["system:authenticated", "system:serviceaccounts"].map(str::to_owned));
+                }
                 let spec = SubjectAccessReviewSpec {
                     resource_attributes,
                     user: Some(format!("system:serviceaccount:{namespace}:{name}")),
-                    groups: Some(groups.into_iter().chain([format!("system:serviceaccounts:{namespace}")]).collect()),
+                    groups: Some(groups),
                     ..Default::default()
                 };
                 let review = SubjectAccessReview { spec, ..Default::default() };
@@ -137,7 +143,15 @@ impl fmt::Display for Permission {
 #[derive(Clone, Copy, Debug)]
 pub enum Subject<'a> {
     Myself,
-    ServiceAccount { namespace: &'a str, name: &'a str },
+    ServiceAccount {
+        namespace: &'a str,
+        name: &'a str,
+    },
+    /// Without the rights that every service account in the cluster has.
+    ServiceAccountAlone {
+        namespace: &'a str,
+        name: &'a str,
+    },
 }
 
 /// Those of `wanted` that `subject` lacks.

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::sync::Arc;
+use std::time::Duration;
 
 use k8s_openapi::ClusterResourceScope;
 use k8s_openapi::api::admissionregistration::v1::{RuleWithOperations, WebhookClientConfig};
@@ -9,15 +10,20 @@ use kube::api::{ObjectMeta, Patch, PatchParams};
 use kube::{Api, Client, Resource};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep_until};
 
 use super::cache::{self, Cached, ObjectWatch};
 use super::client::bounded;
 use super::installation::Installation;
 use super::rbac::{Permission, Verb};
 use crate::model::Kind;
-use crate::tls::{CaBundle, CaBundles};
+use crate::tls::{BundlesInUse, CaBundle, CaBundles};
 
 const GROUP: &str = "admissionregistration.k8s.io";
+
+/// How long a starting replica waits to read the configurations. One that cannot must become ready all the same.
+const FIRST_READ_TIME: Duration = Duration::from_secs(20);
 
 /// Which of the two configurations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +59,14 @@ pub struct WebhookConfiguration {
     pub webhooks: Vec<WebhookEntry>,
 }
 
+impl WebhookConfiguration {
+    /// The namespace of the Service that it calls.
+    pub fn service_namespace(&self) -> Option<&str> {
+        let service = self.webhooks.iter().find_map(|entry| entry.client_config.service.as_ref())?;
+        Some(&service.namespace)
+    }
+}
+
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct WebhookEntry {
@@ -69,6 +83,11 @@ impl WebhookEntry {
 
     pub fn is_for_workloads(&self) -> bool {
         !self.is_canary() && self.subject() != "configuration"
+    }
+
+    /// Whether the API server sends it workloads.
+    pub fn is_armed(&self) -> bool {
+        self.is_for_workloads() && !self.rules.is_empty()
     }
 
     /// `None` unless it is for workloads, and for a kind that only a later version knows.
@@ -135,9 +154,12 @@ pub struct Webhooks {
 }
 
 impl Webhooks {
-    pub fn permissions(installation: &Installation) -> Vec<Permission> {
-        let verbs = [Verb::List, Verb::Watch, Verb::Patch];
-        Hook::BOTH.iter().flat_map(|hook| verbs.map(|verb| hook.permission(verb, installation))).collect()
+    pub fn permissions_to_follow(installation: &Installation) -> Vec<Permission> {
+        Hook::BOTH.iter().flat_map(|hook| Verb::CACHE.map(|verb| hook.permission(verb, installation))).collect()
+    }
+
+    pub fn permissions_to_apply(installation: &Installation) -> Vec<Permission> {
+        Hook::BOTH.map(|hook| hook.permission(Verb::Patch, installation)).into()
     }
 
     pub fn follow(client: &Client, installation: &Installation) -> Self {
@@ -162,15 +184,29 @@ impl Webhooks {
         }
     }
 
-    /// Keeps `bundles` as the configurations have them. Never returns.
-    pub async fn share_ca_bundles(mut self, bundles: CaBundles) {
+    /// Keeps `all` and `in_use` as the configurations have them. Never returns.
+    pub async fn share_ca_bundles(mut self, all: CaBundles, in_use: watch::Sender<BundlesInUse>) {
+        let deadline = Instant::now() + FIRST_READ_TIME;
         loop {
-            let present = Hook::BOTH.map(|hook| match self.get(hook) {
-                Cached::Present(configuration) => Some(configuration),
-                Cached::Unsynced | Cached::Absent => None,
-            });
-            bundles.store(Arc::new(ca_bundles(present.iter().flatten().flat_map(|each| &each.webhooks))));
-            self.changed().await;
+            let configurations = Hook::BOTH.map(|hook| self.get(hook));
+            let mut entries = Vec::new();
+            let mut is_waiting = false;
+            for configuration in &configurations {
+                match configuration {
+                    Cached::Present(configuration) => entries.extend(&configuration.webhooks),
+                    Cached::Unsynced => is_waiting = Instant::now() < deadline,
+                    Cached::Absent => {}
+                }
+            }
+            all.store(Arc::new(ca_bundles(entries.iter().copied())));
+            if !is_waiting {
+                entries.retain(|entry| entry.is_armed());
+                in_use.send_replace(BundlesInUse::Known(ca_bundles(entries)));
+            }
+            tokio::select! {
+                () = self.changed() => {}
+                () = sleep_until(deadline), if is_waiting => {}
+            }
         }
     }
 

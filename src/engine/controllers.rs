@@ -2,20 +2,17 @@
 
 use super::{Engine, Request};
 use crate::model::kinds::RayCluster;
-use crate::model::{Kind, Node, Opaque, equality};
+use crate::model::{Kind, Node, Opaque, Operator, equality};
 use crate::workload::Workload;
-
-/// As Kueue's manifests and its chart name it.
-const KUEUE: &str = "system:serviceaccount:kueue-system:kueue-controller-manager";
 
 /// Whether the requesting user is exempt from site policies. Nothing that the object says of itself counts here.
 pub(super) fn is_by_controller(engine: &Engine, request: &Request<'_>) -> bool {
     let Some(user) = request.user else { return false };
     let is_listed = match engine.config.controllers() {
         Some(configured) => configured.iter().any(|pattern| pattern.matches(user)),
-        None => engine.target.account(request.kind.operator()) == Some(user),
+        None => engine.target.is_account_of(request.kind.operator(), user),
     };
-    is_listed || user == KUEUE
+    is_listed || engine.target.is_account_of(Operator::Kueue, user)
 }
 
 /// Whether the write looks like an operator's or the autoscaler's. The built-in rules only warn about such a write.

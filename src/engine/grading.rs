@@ -43,9 +43,17 @@ pub(super) fn grade(config: &Config, request: &Request<'_>, enforcer: Enforcer, 
             would_deny.push(finding.clone());
         }
     }
+    let policy_warnings = findings.iter().filter(|finding| is_policy_warning(finding)).cloned().collect();
     drop_ignored_warnings(request, &mut findings);
     findings.sort_by_key(|finding| (!finding.is_site_denial(), finding.order));
-    Verdict { findings, would_deny, faulted: false }
+    Verdict { findings, would_deny, policy_warnings, faulted: false }
+}
+
+fn is_policy_warning(finding: &Finding) -> bool {
+    finding.rule.is_of_site()
+        && !finding.is_denial()
+        && !finding.is_inherited
+        && finding.waiver != Some(Waiver::WarnMode)
 }
 
 impl Engine {

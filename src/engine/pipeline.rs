@@ -63,6 +63,7 @@ impl Engine {
             }
             verdict.findings.append(&mut of_stage.findings);
             verdict.would_deny.append(&mut of_stage.would_deny);
+            verdict.policy_warnings.append(&mut of_stage.policy_warnings);
             verdict.faulted |= of_stage.faulted;
         }
         verdict.findings.retain(|finding| schema::includes(finding.rule) || !follow_ons.explains(&finding.field));

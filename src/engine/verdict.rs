@@ -8,6 +8,8 @@ pub struct Verdict {
     pub findings: Vec<Finding>,
     /// Denials that `mode: warn` lowered to warnings. It includes ignored ones, for the metrics.
     pub would_deny: Vec<Finding>,
+    /// The other warnings of site policies that this write brings in. It includes ignored ones too.
+    pub policy_warnings: Vec<Finding>,
     /// Whether anteroom itself failed and admits the object unchecked. A finding then says how it failed.
     pub faulted: bool,
 }

@@ -17,7 +17,7 @@ pub use objects::*;
 pub use quota_tree::{NoSupply, QuotaTree, Supply};
 pub use resources::Resources;
 pub use table::{CLUSTER_WIDE, Objects, Table};
-pub use target::{Discovered, Profile, Target};
+pub use target::{Discovered, Profile, Target, USUAL_KUEUE_ACCOUNT};
 
 /// A snapshot of the cluster, which is cloned without copying any object. The default knows nothing, which turns off every rule that needs a fact.
 #[derive(Clone, Debug, Default, serde::Deserialize)]

@@ -3,12 +3,16 @@
 use super::{Gate, Gates};
 use crate::model::release::{Behaviour, Operator, Release, Version};
 
+/// As Kueue's manifests and its chart name it.
+pub const USUAL_KUEUE_ACCOUNT: &str = "system:serviceaccount:kueue-system:kueue-controller-manager";
+
 /// What one source says about the cluster.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Profile {
     pub kubernetes: Option<Version>,
     pub kuberay: Option<Version>,
     pub jobset: Option<Version>,
+    pub kueue: Option<Version>,
     pub gates: Gates,
 }
 
@@ -17,6 +21,7 @@ impl Profile {
         match operator {
             Operator::KubeRay => self.kuberay,
             Operator::JobSet => self.jobset,
+            Operator::Kueue => self.kueue,
         }
     }
 }
@@ -27,7 +32,7 @@ pub struct Discovered {
     pub profile: Profile,
     /// The operators whose gate settings were read in full, so that any other gate has its default.
     pub gates_read: Vec<Operator>,
-    /// The user that each operator writes as.
+    /// The users that the operators write as. Each holds a right that no tenant can grant.
     pub accounts: Vec<(Operator, String)>,
     /// The operators that were found, but not as a running release that anteroom knows.
     pub unknown: Vec<Operator>,
@@ -79,10 +84,14 @@ impl Target {
         capability.is_in(self)
     }
 
-    /// The user that the operator writes as, if it was discovered.
-    pub fn account(&self, operator: Operator) -> Option<&str> {
-        let accounts = &self.discovered.as_ref()?.accounts;
-        accounts.iter().find_map(|(found, account)| (*found == operator).then_some(account.as_str()))
+    /// Whether `operator` writes as `user`. Without discovery nobody can be asked, and only Kueue's usual account is known.
+    pub fn is_account_of(&self, operator: Operator, user: &str) -> bool {
+        match &self.discovered {
+            Some(discovered) => {
+                discovered.accounts.iter().any(|(owner, account)| *owner == operator && account == user)
+            }
+            None => operator == Operator::Kueue && user == USUAL_KUEUE_ACCOUNT,
+        }
     }
 
     pub fn is_on(&self, gate: Gate) -> bool {

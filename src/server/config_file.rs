@@ -9,9 +9,10 @@ use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 use tokio::sync::watch;
-use tracing::{error, info};
+use tracing::{error, info, warn};
 
-use crate::engine::config::{ConfigStatus, Fingerprint, RefusedConfig};
+use super::readiness::Readiness;
+use crate::engine::config::{ConfigStatus, Fingerprint, RefusedConfig, is_blank, parse_installed};
 use crate::engine::{Config, SharedEngine};
 
 /// The file's content is polled, since kubelet updates a ConfigMap volume by swapping a link above it.
@@ -20,10 +21,18 @@ const POLL_INTERVAL: Duration = Duration::from_millis(500);
 /// The file's text, or why it cannot be read.
 type Content = Result<String, String>;
 
+/// Gives the text of the last good configuration that any replica has seen, if that is known by now.
+pub type LastGoodConfig = Box<dyn Fn() -> Option<String> + Send>;
+
 pub struct ConfigFile {
     path: Option<PathBuf>,
     /// What the file held when it was last loaded.
     loaded: Option<Content>,
+    /// A file without settings stands for the defaults only until it has had some. After that it is an accident.
+    may_be_blank: bool,
+    last_good: Option<LastGoodConfig>,
+    /// The last good configuration as it was last tried.
+    tried_last_good: Option<String>,
     engine: SharedEngine,
     status: watch::Sender<ConfigStatus>,
     is_current: Gauge,
@@ -31,37 +40,55 @@ pub struct ConfigFile {
 }
 
 impl ConfigFile {
-    /// Configures `engine`. A bad file is an error unless `tolerates_bad`, and then the engine only warns: it cannot
-    /// know which denials the site has turned off.
+    /// Configures `engine`. A bad file is an error unless `tolerates_bad`, and then the server is not ready until it
+    /// has a good configuration.
     pub fn open(path: Option<PathBuf>, engine: SharedEngine, tolerates_bad: bool) -> Result<Self, String> {
-        let (status, is_current, errors) = Default::default();
-        let mut file = Self { path: path.clone(), loaded: None, engine, status, is_current, errors };
+        let mut file = Self {
+            path: path.clone(),
+            loaded: None,
+            // Otherwise a restart would put an emptied file in force.
+            may_be_blank: !tolerates_bad,
+            last_good: None,
+            tried_last_good: None,
+            engine,
+            status: watch::Sender::default(),
+            is_current: Gauge::default(),
+            errors: Counter::default(),
+        };
         file.is_current.set(1);
-        if let Some(Err(reason)) = path.map(|path| file.load(&path, read(&path))) {
+        if let Some(path) = path
+            && let Err(reason) = file.load(&path, read(&path))
+        {
             if !tolerates_bad {
                 return Err(reason);
             }
-            error!(
-                error = reason,
-                "starting without the configuration: denials are warnings, and no site default applies"
-            );
-            file.put_in_force(Config::warning_only());
+            error!(error = reason, "not ready until there is a good configuration");
         }
         Ok(file)
     }
 
+    /// Names what to run if the file has been bad from the start.
+    pub fn fall_back_on(&mut self, last_good: LastGoodConfig) {
+        self.last_good = Some(last_good);
+    }
+
     /// Keeps the engine on the newest good configuration, from a thread where a hung file system holds up nothing else.
-    pub(super) fn follow(self, registry: &mut Registry) -> io::Result<watch::Receiver<ConfigStatus>> {
+    pub(super) fn follow(
+        self,
+        registry: &mut Registry,
+        readiness: Arc<Readiness>,
+    ) -> io::Result<watch::Receiver<ConfigStatus>> {
         registry.register("config_current", "Whether the configuration file is in force", self.is_current.clone());
         registry.register("config_reload_errors", "Configuration files that were refused", self.errors.clone());
         let status = self.status.subscribe();
         if let Some(path) = self.path.clone() {
-            thread::Builder::new().name("configuration".into()).spawn(move || self.poll(&path))?;
+            readiness.set_missing_config(self.why_none_in_force());
+            thread::Builder::new().name("configuration".into()).spawn(move || self.poll(&path, &readiness))?;
         }
         Ok(status)
     }
 
-    fn poll(mut self, path: &Path) {
+    fn poll(mut self, path: &Path, readiness: &Readiness) {
         let mut previous = None;
         while !self.status.is_closed() {
             thread::sleep(POLL_INTERVAL);
@@ -74,21 +101,63 @@ impl ConfigFile {
                     Err(reason) => error!(error = reason, "keeping the last good configuration"),
                 }
             }
+            if self.why_none_in_force().is_some() {
+                self.load_last_good();
+            }
+            readiness.set_missing_config(self.why_none_in_force());
+        }
+    }
+
+    fn why_none_in_force(&self) -> Option<String> {
+        match &*self.status.borrow() {
+            ConfigStatus { in_force: None, refused: Some(refused) } => Some(refused.reason.clone()),
+            _ => None,
         }
     }
 
     fn load(&mut self, path: &Path, content: Content) -> Result<(), String> {
+        self.loaded = Some(content.clone());
         let fingerprint = content.as_deref().ok().map(Fingerprint::of);
-        let parse = |text: &String| Config::parse(text).map_err(|error| format!("{}: {error}", path.display()));
-        let outcome = content.as_ref().map_err(String::clone).and_then(parse).map(|config| self.put_in_force(config));
-        self.loaded = Some(content);
-        self.is_current.set(outcome.is_ok().into());
-        self.errors.inc_by(outcome.is_err().into());
-        self.status.send_modify(|status| match outcome.clone() {
-            Ok(()) => *status = ConfigStatus { in_force: fingerprint, refused: None },
-            Err(reason) => status.refused = Some(RefusedConfig { fingerprint, reason }),
-        });
-        outcome
+        let parsed =
+            content.and_then(|text| self.parse(&text).map_err(|mistake| format!("{}: {mistake}", path.display())));
+        self.is_current.set(parsed.is_ok().into());
+        match parsed {
+            Ok(config) => {
+                self.put_in_force(config);
+                self.status.send_replace(ConfigStatus { in_force: fingerprint, refused: None });
+                Ok(())
+            }
+            Err(reason) => {
+                self.errors.inc();
+                let refused = RefusedConfig { fingerprint, reason: reason.clone() };
+                self.status.send_modify(|status| status.refused = Some(refused));
+                Err(reason)
+            }
+        }
+    }
+
+    fn parse(&mut self, text: &str) -> Result<Config, String> {
+        if self.may_be_blank && is_blank(text) {
+            return Ok(Config::default());
+        }
+        let config = parse_installed(text)?;
+        self.may_be_blank = false;
+        Ok(config)
+    }
+
+    fn load_last_good(&mut self) {
+        let Some(text) = self.last_good.as_ref().and_then(|last_good| last_good()) else { return };
+        if self.tried_last_good.replace(text.clone()).as_ref() == Some(&text) {
+            return;
+        }
+        match parse_installed(&text) {
+            Ok(config) => {
+                self.put_in_force(config);
+                self.status.send_modify(|status| status.in_force = Some(Fingerprint::of(&text)));
+                warn!("running the last good configuration, from the cluster");
+            }
+            Err(reason) => error!(error = reason, "this version refuses the last good configuration too"),
+        }
     }
 
     fn put_in_force(&self, config: Config) {

@@ -37,10 +37,11 @@ use tokio_util::sync::CancellationToken;
 use tracing::info;
 
 pub use address::{BindAddress, BindError};
-pub use config_file::ConfigFile;
+pub use config_file::{ConfigFile, LastGoodConfig};
 pub use drain::Shutdown;
 pub use limits::Limits;
 pub use metrics::MetricsSplit;
+pub use routes::WarningSink;
 pub use supervisor::{ClientCa, Credentials};
 
 use self::drain::Drain;
@@ -75,6 +76,7 @@ pub struct Server {
     metrics: Arc<Metrics>,
     readiness: Arc<Readiness>,
     drain: Drain,
+    warning_sink: Option<WarningSink>,
 }
 
 impl Server {
@@ -87,6 +89,7 @@ impl Server {
             metrics_listener: settings.metrics_address.as_ref().map(|address| address.bind("metrics")).transpose()?,
             readiness: Arc::new(Readiness::new(metrics.ready.clone())),
             drain: Drain::default(),
+            warning_sink: None,
             settings,
             registry,
             metrics,
@@ -112,11 +115,24 @@ impl Server {
         self.drain.begun.clone()
     }
 
+    pub fn send_warnings_to(&mut self, sink: WarningSink) {
+        self.warning_sink = Some(sink);
+    }
+
     /// Serves until a signal has come and the drain is over.
     pub async fn run(mut self, engine: SharedEngine, config: ConfigFile, credentials: Credentials) -> io::Result<()> {
-        let config_status = config.follow(&mut self.registry)?;
-        let Self { settings, webhook_listener, health_listener, metrics_listener, registry, metrics, readiness, drain } =
-            self;
+        let config_status = config.follow(&mut self.registry, Arc::clone(&self.readiness))?;
+        let Self {
+            settings,
+            webhook_listener,
+            health_listener,
+            metrics_listener,
+            registry,
+            metrics,
+            readiness,
+            drain,
+            warning_sink,
+        } = self;
         let signals = drain::Signals::listen()?;
         limits::raise_descriptor_limit();
         let address = webhook_listener.local_addr()?;
@@ -129,7 +145,8 @@ impl Server {
         );
 
         let metrics_routes = admin::metrics_routes(registry, Arc::clone(&metrics), Arc::clone(&engine));
-        let webhook = Webhook { engine, judge: Judge::start(settings.worker_threads)?, image: settings.image };
+        let judge = Judge::start(settings.worker_threads)?;
+        let webhook = Webhook { engine, judge, image: settings.image, warning_sink };
         let listener = Listener::new(webhook, settings.limits, drain.clone(), Arc::clone(&metrics));
         let connections = Arc::clone(&listener.connections);
         let probe = Probe::new(address, listener.probe_address.clone());

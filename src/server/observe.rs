@@ -49,20 +49,24 @@ async fn observe(observer: State<Arc<Observer>>, request: Request, next: Next) -
 
 fn log_review(Reviewed { route, summary }: &Reviewed) {
     let Summary { namespace, dry_run, patched, .. } = summary;
-    let (kind, operation) = (route.kind.name(), summary.operation.name());
-    let Some(About { uid, name, user, rules, fields }) = &summary.about else {
-        return debug!(phase = route.phase.name(), kind, operation, patched, "admitted");
-    };
-    let (rules, fields) = (Vec::from_iter(rules.iter().copied()).join(","), fields.join(","));
-    let message = match summary.outcome {
-        Outcome::Denied => "denied",
-        Outcome::WouldDeny => "would deny",
-        Outcome::Warned | Outcome::Allowed => {
-            return debug!(
-                uid,
-                user, kind, namespace, name, operation, dry_run, rules, fields, "admitted with warnings"
-            );
+    let kind = route.kind.name();
+    let operation = summary.operation.name();
+    let log = |message: &str, About { uid, name, user, rules, fields }: &About, is_routine: bool| {
+        let rules = Vec::from_iter(rules.iter().copied()).join(",");
+        let fields = fields.join(",");
+        if is_routine {
+            debug!(uid, user, kind, namespace, name, operation, dry_run, rules, fields, "{message}");
+        } else {
+            info!(uid, user, kind, namespace, name, operation, dry_run, rules, fields, "{message}");
         }
     };
-    info!(uid, user, kind, namespace, name, operation, dry_run, rules, fields, "{message}");
+    match (&summary.about, summary.outcome) {
+        (None, _) => debug!(phase = route.phase.name(), kind, operation, patched, "admitted"),
+        (Some(about), Outcome::Denied) => log("denied", about, false),
+        (Some(about), Outcome::WouldDeny) => log("would deny", about, false),
+        (Some(about), Outcome::Warned | Outcome::Allowed) => log("admitted with warnings", about, true),
+    }
+    if let Some(about) = &summary.policy_warnings {
+        log("policy warned", about, false);
+    }
 }

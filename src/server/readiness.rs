@@ -23,11 +23,15 @@ struct State {
     pending: Option<String>,
     listening: bool,
     self_probe: Result<(), String>,
+    /// Whether the API server trusts the certificate. `None` where nothing is known of that.
+    ca_bundle: Option<Result<(), String>>,
+    /// Why no configuration is in force.
+    missing_config: Option<String>,
     draining: bool,
 }
 
 pub struct Checks {
-    outcomes: [(&'static str, Result<(), String>); 4],
+    outcomes: Vec<(&'static str, Result<(), String>)>,
     pending: Option<String>,
 }
 
@@ -38,6 +42,8 @@ impl Readiness {
             pending: None,
             listening: false,
             self_probe: Err("it has not run yet".into()),
+            ca_bundle: None,
+            missing_config: None,
             draining: false,
         };
         Self { state: Mutex::new(state), ready: watch::Sender::new(false), gauge }
@@ -61,6 +67,14 @@ impl Readiness {
 
     pub fn set_self_probe(&self, outcome: Result<(), String>) {
         self.update(|state| state.self_probe = outcome);
+    }
+
+    pub fn set_ca_bundle(&self, outcome: Result<(), String>) {
+        self.update(|state| state.ca_bundle = Some(outcome));
+    }
+
+    pub fn set_missing_config(&self, reason: Option<String>) {
+        self.update(|state| state.missing_config = reason);
     }
 
     pub fn set_draining(&self) {
@@ -95,12 +109,18 @@ impl State {
     fn checks(&self) -> Checks {
         let require = |holds: bool, otherwise: &str| if holds { Ok(()) } else { Err(otherwise.to_owned()) };
         let current = |validity: Validity| validity.check(Timestamp::now()).map_err(|error| error.to_string());
-        let outcomes = [
+        let mut outcomes = vec![
             ("certificate", self.certificate.clone().and_then(current)),
             ("listener", require(self.listening, "it does not accept connections yet")),
             ("self-probe", self.self_probe.clone()),
-            ("shutdown", require(!self.draining, "the server is draining")),
         ];
+        if let Some(outcome) = &self.ca_bundle {
+            outcomes.push(("ca-bundle", outcome.clone()));
+        }
+        if let Some(reason) = &self.missing_config {
+            outcomes.push(("configuration", Err(reason.clone())));
+        }
+        outcomes.push(("shutdown", require(!self.draining, "the server is draining")));
         Checks { outcomes, pending: self.pending.clone() }
     }
 }

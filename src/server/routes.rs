@@ -15,10 +15,13 @@ use super::body::{self, BodyLimits};
 use super::judge::Judge;
 use super::observe::Reviewed;
 use super::refusal::Refusal;
-use crate::admission::{self, Answer, Phase, Route, canary, configuration};
+use crate::admission::{self, Answer, NewWarnings, Phase, Route, canary, configuration};
 use crate::engine::SharedEngine;
 
 const JSON: &str = "application/json";
+
+/// Takes the warnings of an admitted write. It is called before the reply is sent, so it must not wait.
+pub type WarningSink = Box<dyn Fn(NewWarnings) + Send + Sync>;
 
 /// What the routes answer with.
 #[derive(Default)]
@@ -27,6 +30,7 @@ pub struct Webhook {
     pub judge: Judge,
     /// The image that this replica runs, if it was told.
     pub image: Option<String>,
+    pub warning_sink: Option<WarningSink>,
 }
 
 pub fn router(webhook: Webhook, limits: BodyLimits) -> Router {
@@ -46,8 +50,11 @@ pub fn router(webhook: Webhook, limits: BodyLimits) -> Router {
 
 async fn review_workload(route: Route, webhook: State<Arc<Webhook>>, body: JsonBody) -> Result<Response, Refusal> {
     let engine = webhook.engine.load_full();
-    let Answer { body, summary } =
+    let Answer { body, summary, new_warnings } =
         webhook.judge.run(body.0, move |body| admission::answer(&engine, route, body)).await?;
+    if let (Some(sink), Some(warnings)) = (&webhook.warning_sink, new_warnings) {
+        sink(warnings);
+    }
     Ok((Extension(Arc::new(Reviewed { route, summary })), json(body)).into_response())
 }
 

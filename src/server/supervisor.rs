@@ -14,7 +14,9 @@ use super::listener::Listener;
 use super::metrics::Metrics;
 use super::probe::{Probe, ProbeHistory};
 use super::readiness::Readiness;
-use crate::tls::{self, Acceptors, CaBundles, Change, ClientAuthority, Offer, ServerName, Staging, Unavailable};
+use crate::tls::{
+    self, Acceptors, BundlesInUse, CaBundles, Change, ClientAuthority, Offer, ServerName, Staging, Unavailable,
+};
 
 const TICK: Duration = Duration::from_secs(1);
 const PROBE_INTERVAL: Duration = Duration::from_secs(5);
@@ -25,6 +27,8 @@ pub struct Credentials {
     /// The name for which a certificate must be valid.
     pub server_name: Option<ServerName<'static>>,
     pub ca_bundles: CaBundles,
+    /// `None` if the webhook configurations are not watched.
+    pub bundles_in_use: Option<watch::Receiver<BundlesInUse>>,
     pub client_ca: Option<ClientCa>,
 }
 
@@ -57,6 +61,8 @@ pub struct Supervisor {
     certificates: watch::Receiver<Offer>,
     client_ca: Option<ClientCa>,
     staging: Staging,
+    /// `None` once the server has been ready.
+    bundles_in_use: Option<watch::Receiver<BundlesInUse>>,
     listener: Arc<Listener>,
     probe: Probe,
     history: ProbeHistory,
@@ -77,6 +83,7 @@ impl Supervisor {
             certificates: credentials.certificates,
             client_ca: credentials.client_ca,
             staging: Staging::new(credentials.server_name, credentials.ca_bundles),
+            bundles_in_use: credentials.bundles_in_use,
             listener,
             probe,
             history: ProbeHistory::default(),
@@ -92,6 +99,7 @@ impl Supervisor {
             if new_certificate || new_client_ca {
                 self.present();
             }
+            self.check_ca_bundles();
             if new_certificate || Instant::now() >= self.next_probe {
                 self.probe().await;
             }
@@ -163,6 +171,23 @@ impl Supervisor {
         self.readiness.set_certificate(validity, self.staging.refusal().map(ToString::to_string));
     }
 
+    /// Keeps a new replica unready while the API server would refuse its certificate, so that a rollout stalls instead
+    /// of failing calls. A replica that has been ready is not asked again: a wrong bundle would take all out at once.
+    fn check_ca_bundles(&mut self) {
+        if self.readiness.checks().is_ready() {
+            self.bundles_in_use = None;
+        }
+        let (Some(in_use), Some(identity)) = (&self.bundles_in_use, self.staging.active()) else { return };
+        let outcome = match &*in_use.borrow() {
+            BundlesInUse::NotReadYet => Err("the webhook configurations have not been read yet".to_owned()),
+            BundlesInUse::Known(bundles) => bundles
+                .iter()
+                .try_for_each(|bundle| bundle.verify(identity.chain(), Timestamp::now()))
+                .map_err(|error| error.to_string()),
+        };
+        self.readiness.set_ca_bundle(outcome);
+    }
+
     async fn probe(&mut self) {
         let Some(identity) = self.staging.active() else { return };
         let work_before = self.listener.work_done();
@@ -222,6 +247,7 @@ mod tests {
             certificates: watch::channel(Ok(material)).1,
             server_name: None,
             ca_bundles: CaBundles::default(),
+            bundles_in_use: None,
             client_ca: None,
         };
         tokio::spawn(Supervisor::new(credentials, listener, probe, Arc::clone(&readiness), metrics).run());

@@ -10,6 +10,15 @@ use super::{Certificate, Error, Trust};
 /// Each distinct `caBundle` of an installation. Empty while they are not known.
 pub type CaBundles = Arc<ArcSwap<Vec<CaBundle>>>;
 
+/// The `caBundle`s of the webhooks that the API server sends workloads to.
+#[derive(Clone, Debug, Default)]
+pub enum BundlesInUse {
+    #[default]
+    NotReadYet,
+    /// Empty at a first install, and if the webhook configurations cannot be read.
+    Known(Vec<CaBundle>),
+}
+
 #[derive(Clone, Debug)]
 pub struct CaBundle {
     /// The name of a webhook that has it.

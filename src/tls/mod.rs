@@ -16,7 +16,7 @@ use std::sync::{Arc, LazyLock};
 use rustls::crypto::{CryptoProvider, aws_lc_rs};
 
 pub use acceptor::{Acceptors, ClientAuthority};
-pub use bundle::{CaBundle, CaBundles};
+pub use bundle::{BundlesInUse, CaBundle, CaBundles};
 pub use certificate::{Certificate, Validity};
 pub use error::Error;
 pub use identity::Identity;

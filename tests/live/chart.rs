@@ -5,17 +5,15 @@ use std::collections::BTreeSet;
 use crate::support::chart::{NAMESPACE, Release};
 use anteroom::admission::{Phase, Route, canary, configuration};
 use anteroom::cli::serve::in_cluster::permissions_of;
-use anteroom::cluster::arming;
+use anteroom::cluster::{arming, replicas};
+use anteroom::model::Kind;
 use serde_json::{Value, json};
 
 const OWN_SECRET: &str = "tls.source=secret,tls.secret.name=own,tls.secret.caBundle=-----BEGIN CERTIFICATE-----";
 
 impl Release {
     fn args(&self) -> Vec<String> {
-        let container = &self.get("Deployment")["spec"]["template"]["spec"]["containers"][0];
-        let more_facts = items(&container["env"]).iter().filter(|variable| variable["name"] == "ANTEROOM_MORE_FACTS");
-        let as_flag = more_facts.map(|variable| format!("--more-facts={}", variable["value"].as_str().unwrap()));
-        strings(&container["args"]).into_iter().chain(as_flag).collect()
+        strings(&self.get("Deployment")["spec"]["template"]["spec"]["containers"][0]["args"])
     }
 
     fn webhooks(&self, phase: Phase) -> &[Value] {
@@ -59,8 +57,11 @@ fn the_roles_grant_exactly_what_the_flags_need() {
     let sources = args.iter().filter_map(|arg| arg.split_once("-facts=")).flat_map(|(_, list)| list.split(','));
     let each_off: Vec<_> = sources.map(|source| format!("facts.{source}=false")).collect();
     assert_eq!(each_off.len(), anteroom::cluster::knowledge::Source::all().count());
-    let nothing = format!("{OWN_SECRET},registration=static,discovery.enabled=false,{}", each_off.join(","));
-    assert_eq!(Release::render(&nothing).grants(), BTreeSet::new());
+    let nothing =
+        format!("{OWN_SECRET},registration=static,discovery.enabled=false,events.enabled=false,{}", each_off.join(","));
+    let mut writes = Release::render(&nothing).grants();
+    writes.retain(|[.., verb]| verb != "list" && verb != "watch");
+    assert_eq!(writes, [[NAMESPACE, "", "configmaps", "anteroom-state", "patch"].map(str::to_owned)].into());
 
     let others = [
         "",
@@ -68,6 +69,7 @@ fn the_roles_grant_exactly_what_the_flags_need() {
         OWN_SECRET,
         "registration=static",
         "discovery.enabled=false",
+        "events.enabled=false",
         "fullnameOverride=gate",
         &nothing,
     ];
@@ -152,13 +154,37 @@ fn the_config_map_is_validated_by_replicas_of_its_own_image_and_can_stop_none_fr
 
     let pod = &release.get("Deployment")["spec"]["template"]["spec"];
     assert_eq!(release.get("ConfigMap")["metadata"]["annotations"]["anteroom.dev/image"], "anteroom:next");
-    let env = json!([
-        {"name": "ANTEROOM_TOLERATE_BAD_CONFIG", "value": "true"},
-        {"name": "ANTEROOM_IMAGE", "value": "anteroom:next"},
-        {"name": "ANTEROOM_MORE_FACTS", "value": "admission-checks,cluster-queues,cohorts,resource-flavors,workload-priority-classes"},
-        {"name": "OTHER"},
-    ]);
-    assert_eq!((&pod["containers"][0]["env"], &pod["volumes"][0]["configMap"]["optional"]), (&env, &json!(true)));
+    for flag in ["--image=anteroom:next", "--keep-state"] {
+        assert!(release.args().contains(&flag.to_owned()), "{flag}");
+    }
+    assert_eq!(pod["containers"][0]["env"], json!([{"name": "OTHER"}]));
+    assert_eq!(pod["volumes"][0]["configMap"]["optional"], true);
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn the_pods_declare_their_kinds_and_a_static_registration_can_leave_one_out() {
+    let release = Release::render("registration=static,webhooks.staticExcept={jobset},podAnnotations.a=b");
+    let annotations = &release.get("Deployment")["spec"]["template"]["metadata"]["annotations"];
+    let declared: BTreeSet<_> =
+        annotations[replicas::KINDS_ANNOTATION].as_str().unwrap().split(',').map(String::from).collect();
+    assert_eq!(declared, Kind::ALL.map(|kind| kind.name().to_lowercase()).into());
+    assert_eq!(annotations["a"], "b");
+    for entry in Phase::ALL.into_iter().flat_map(|phase| release.webhooks(phase)) {
+        assert_eq!(entry.get("rules").is_none(), entry["name"].as_str().unwrap().starts_with("jobset."), "{entry}");
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn every_webhook_for_workloads_fails_as_it_is_told_and_declares_its_side_effects() {
+    for (values, of_validation) in [("", "NoneOnDryRun"), (",events.enabled=false", "None")] {
+        let release = Release::render(&format!("webhooks.failurePolicy.mutating=Fail{values}"));
+        let [_, mutating @ ..] = release.webhooks(Phase::Mutate) else { panic!("no webhooks") };
+        let [_, validating @ .., _] = release.webhooks(Phase::Validate) else { panic!("no webhooks") };
+        assert!(mutating.iter().all(|entry| entry["failurePolicy"] == "Fail" && entry["sideEffects"] == "None"));
+        assert!(validating.iter().all(|entry| entry["sideEffects"] == of_validation), "with {values:?}");
+    }
 }
 
 #[test]

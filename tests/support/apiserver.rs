@@ -230,6 +230,19 @@ impl ApiServer {
         });
     }
 
+    /// Gives a ServiceAccount, which need not exist, the cluster-wide rights by which discovery knows an operator.
+    pub fn grant_operator_rights(&self, namespace: &str, account: &str) {
+        let name = format!("operator-{namespace}-{account}");
+        let rbac = "rbac.authorization.k8s.io";
+        let resources = ["rayclusters/status", "jobsets/status", "workloads/status", "trainjobs/status"];
+        let role = json!({"apiVersion": format!("{rbac}/v1"), "kind": "ClusterRole", "metadata": {"name": name},
+            "rules": [{"apiGroups": ["*"], "resources": resources, "verbs": ["update"]}]});
+        let binding = json!({"apiVersion": format!("{rbac}/v1"), "kind": "ClusterRoleBinding", "metadata": {"name": name},
+            "roleRef": {"apiGroup": rbac, "kind": "ClusterRole", "name": name},
+            "subjects": [{"kind": "ServiceAccount", "namespace": namespace, "name": account}]});
+        self.apply(&format!("{role}\n{binding}"));
+    }
+
     /// The audit log so far. It needs [`Options::audit_log`].
     pub fn audit_events(&self) -> Vec<Value> {
         let log = fs::read_to_string(self.folder.path().join("audit.log")).unwrap();

@@ -21,7 +21,7 @@ impl Release {
             return Err(String::from_utf8(output.stderr).unwrap());
         }
         let text = String::from_utf8(output.stdout).unwrap();
-        let parse = |document| anteroom::yaml::first_value(document).unwrap();
+        let parse = |document| anteroom::yaml::first_value(&format!("{document}\n")).unwrap();
         Ok(Self(text.split("\n---\n").map(parse).collect()))
     }
 

@@ -31,6 +31,37 @@ labels:
 {{- end }}
 {{- end }}
 
+{{/* The kinds that this release judges. */}}
+{{- define "anteroom.kinds" -}}
+- {kind: raycluster, group: ray.io, version: v1}
+- {kind: rayjob, group: ray.io, version: v1}
+- {kind: rayservice, group: ray.io, version: v1}
+- {kind: raycronjob, group: ray.io, version: v1}
+- {kind: jobset, group: jobset.x-k8s.io, version: v1alpha2}
+{{- end }}
+
+{{/* The resource behind each source of facts. */}}
+{{- define "anteroom.sources" -}}
+service-accounts: {group: "", resource: serviceaccounts, namespaced: true}
+claims: {group: "", resource: persistentvolumeclaims, namespaced: true}
+priority-classes: {group: scheduling.k8s.io, resource: priorityclasses}
+runtime-classes: {group: node.k8s.io, resource: runtimeclasses}
+local-queues: {group: kueue.x-k8s.io, resource: localqueues, namespaced: true}
+cluster-queues: {group: kueue.x-k8s.io, resource: clusterqueues}
+cohorts: {group: kueue.x-k8s.io, resource: cohorts}
+resource-flavors: {group: kueue.x-k8s.io, resource: resourceflavors}
+admission-checks: {group: kueue.x-k8s.io, resource: admissionchecks}
+workload-priority-classes: {group: kueue.x-k8s.io, resource: workloadpriorityclasses}
+ray-clusters: {group: ray.io, resource: rayclusters, namespaced: true}
+quotas: {group: "", resource: resourcequotas, namespaced: true}
+limit-ranges: {group: "", resource: limitranges, namespaced: true}
+namespaces: {group: "", resource: namespaces}
+nodes: {group: "", resource: nodes}
+device-classes: {group: resource.k8s.io, resource: deviceclasses}
+resource-claims: {group: resource.k8s.io, resource: resourceclaims, namespaced: true}
+resource-claim-templates: {group: resource.k8s.io, resource: resourceclaimtemplates, namespaced: true}
+{{- end }}
+
 {{/* The sources of facts that are on, separated by commas. */}}
 {{- define "anteroom.facts" -}}
 {{- $on := list -}}

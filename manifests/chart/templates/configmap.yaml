@@ -15,3 +15,9 @@ data:
     {{- end }}
     {{- end }}
     {{- toYaml $config | nindent 4 }}
+---
+# Empty here. The replicas keep the last good configuration in it, and the operators that they have discovered.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "anteroom.metadata" (list . "-state") | nindent 2 }}

@@ -1,6 +1,8 @@
 {{- include "anteroom.check" . -}}
 {{- $name := include "anteroom.name" . -}}
 {{- $selfManaged := eq .Values.tls.source "self-managed" -}}
+{{- $kinds := list -}}
+{{- range include "anteroom.kinds" . | fromYamlArray }}{{ $kinds = append $kinds .kind }}{{ end -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -20,10 +22,8 @@ spec:
     metadata:
       labels:
         {{- merge (include "anteroom.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
-      {{- with .Values.podAnnotations }}
       annotations:
-        {{- toYaml . | nindent 8 }}
-      {{- end }}
+        {{- merge (dict "anteroom.dev/kinds" (join "," $kinds)) .Values.podAnnotations | toYaml | nindent 8 }}
     spec:
       serviceAccountName: {{ $name }}
       # The Service's variables would be named ANTEROOM_*, like those that set flags.
@@ -62,6 +62,8 @@ spec:
             - serve
             - --name={{ $name }}
             - --config=/etc/anteroom/config/config.yaml
+            - --keep-state
+            - --image={{ include "anteroom.image" . }}
             - --webhook-bind-address=:{{ .Values.ports.webhook }}
             - --health-probe-bind-address=:{{ .Values.ports.health }}
             - --metrics-bind-address=:{{ .Values.ports.metrics }}
@@ -70,6 +72,8 @@ spec:
             - --shutdown-timeout={{ sub .Values.terminationGracePeriodSeconds 5 }}s
             {{- if eq .Values.registration "armed" }}
             - --arm
+            {{- else }}
+            - --check-ca-bundle
             {{- end }}
             {{- if $selfManaged }}
             - --self-managed-tls
@@ -79,15 +83,14 @@ spec:
             {{- else }}
             - --cert-dir=/etc/anteroom/tls
             {{- end }}
+            {{- if (.Values.events).enabled }}
+            - --events
+            {{- end }}
             {{- if .Values.discovery.enabled }}
             - --discover
             {{- end }}
-            {{- $facts := include "anteroom.facts" . | splitList "," | compact }}
-            {{- $firstFacts := without $facts "cluster-queues" "cohorts" "resource-flavors" "admission-checks" "workload-priority-classes" }}
-            {{- $moreFacts := list }}
-            {{- range $facts }}{{ if not (has . $firstFacts) }}{{ $moreFacts = append $moreFacts . }}{{ end }}{{ end }}
-            {{- with $firstFacts }}
-            - --facts={{ join "," . }}
+            {{- with include "anteroom.facts" . }}
+            - --facts={{ . }}
             {{- end }}
             {{- if (.Values.metrics).byNamespace }}
             - --metrics-by-namespace
@@ -101,16 +104,10 @@ spec:
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
-          # Not flags, since an image from before them must still start.
+          {{- with .Values.extraEnv }}
           env:
-            - {name: ANTEROOM_TOLERATE_BAD_CONFIG, value: "true"}
-            - {name: ANTEROOM_IMAGE, value: {{ include "anteroom.image" . | quote }}}
-            {{- with $moreFacts }}
-            - {name: ANTEROOM_MORE_FACTS, value: {{ join "," . | quote }}}
-            {{- end }}
-            {{- with .Values.extraEnv }}
             {{- toYaml . | nindent 12 }}
-            {{- end }}
+          {{- end }}
           ports:
             {{- range $port := list "webhook" "health" "metrics" }}
             - name: {{ $port }}
@@ -139,7 +136,7 @@ spec:
         - name: config
           configMap:
             name: {{ $name }}
-            # A deleted ConfigMap must not keep replicas from starting either.
+            # A deleted ConfigMap must not keep replicas from starting on the last good configuration.
             optional: true
         {{- if not $selfManaged }}
         - name: tls

@@ -69,7 +69,7 @@ spec:
           expr: min(anteroom_config_current{ {{- $ours -}} }) == 0
           labels: {severity: warning}
           annotations:
-            summary: A replica does not run the stored configuration, and after a restart only warns. Run `anteroom doctor`.
+            summary: A replica refuses the stored configuration, and runs the last good one if there is one. Run `anteroom doctor`.
         - alert: AnteroomExceptionEnding
           expr: max by (rules, namespaces) (anteroom_exception_end_timestamp_seconds{ {{- $ours -}} }) - time() > 0 < 14 * 86400
           labels: {severity: warning}

@@ -10,17 +10,10 @@ clientConfig:
   caBundle: {{ b64enc $root.Values.tls.secret.caBundle }}
   {{- end }}
 admissionReviewVersions: [v1]
-sideEffects: None
 {{- end -}}
 
 {{- $name := include "anteroom.name" . -}}
-{{- $kinds := list
-  (dict "kind" "raycluster" "group" "ray.io" "version" "v1")
-  (dict "kind" "rayjob" "group" "ray.io" "version" "v1")
-  (dict "kind" "rayservice" "group" "ray.io" "version" "v1")
-  (dict "kind" "raycronjob" "group" "ray.io" "version" "v1")
-  (dict "kind" "jobset" "group" "jobset.x-k8s.io" "version" "v1alpha2")
--}}
+{{- $kinds := include "anteroom.kinds" . | fromYamlArray -}}
 {{- $failurePolicy := deepCopy .Values.webhooks.failurePolicy -}}
 {{- if not $failurePolicy.validating -}}
 {{- $_ := set $failurePolicy "validating" (ternary "Ignore" "Fail" (eq (toString (.Values.config).mode) "warn")) -}}
@@ -46,6 +39,7 @@ webhooks:
   # Matches only the dry run by which the path from the API server is proved.
   - name: canary.{{ $phase }}.anteroom.dev
     {{- include "anteroom.clientConfig" (list $ (printf "/%s-canary" $phase)) | nindent 4 }}
+    sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 2
     namespaceSelector:
@@ -63,9 +57,9 @@ webhooks:
   - name: {{ .kind }}.{{ $phase }}.anteroom.dev
     {{- $path := printf "/%s-%s-%s-%s" $phase (replace "." "-" .group) .version .kind }}
     {{- include "anteroom.clientConfig" (list $ $path) | nindent 4 }}
-    {{- /* While it is being replaced, the first release answers this path with 404. */}}
-    {{- $isNewRoute := and (eq $phase "mutate") (eq .kind "rayservice") }}
-    failurePolicy: {{ ternary "Ignore" (get $failurePolicy $adjective) $isNewRoute }}
+    {{- $recordsEvents := and (eq $phase "validate") ($.Values.events).enabled }}
+    sideEffects: {{ if $recordsEvents }}NoneOnDryRun{{ else }}None{{ end }}
+    failurePolicy: {{ get $failurePolicy $adjective }}
     timeoutSeconds: {{ $.Values.webhooks.timeoutSeconds }}
     {{- if eq $phase "mutate" }}
     reinvocationPolicy: IfNeeded
@@ -75,7 +69,7 @@ webhooks:
     {{- dict $key . | toYaml | nindent 4 }}
     {{- end }}
     {{- end }}
-    {{- if eq $.Values.registration "static" }}
+    {{- if and (eq $.Values.registration "static") (not (has .kind ($.Values.webhooks.staticExcept | default list))) }}
     rules:
       - apiGroups: [{{ .group }}]
         apiVersions: [{{ .version }}]
@@ -88,6 +82,7 @@ webhooks:
   # Refuses a bad configuration. It fails open, so that the ConfigMap can be mended while no replica answers.
   - name: configuration.validate.anteroom.dev
     {{- include "anteroom.clientConfig" (list $ "/validate-configuration") | nindent 4 }}
+    sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 5
     namespaceSelector:

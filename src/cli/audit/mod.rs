@@ -6,16 +6,17 @@ mod summary;
 use std::io::Write;
 use std::process::ExitCode;
 
-use anyhow::{anyhow, bail};
+use anyhow::bail;
 use clap::builder::BoolishValueParser;
 
 use self::progress::Progress;
 use self::summary::Summary;
 use super::connection::ConnectionArgs;
+use super::consult::consult;
 use super::judging::JudgingArgs;
 use super::{print, runtime};
 use crate::cluster::client::describe;
-use crate::cluster::knowledge::{self, Scope};
+use crate::cluster::knowledge::Scope;
 use crate::cluster::stored;
 use crate::model::wording::{alternatives, quoted};
 use crate::model::{self, Kind};
@@ -72,9 +73,7 @@ async fn audit(args: &Args) -> anyhow::Result<(Results, bool)> {
         bail!("the namespace {} {flaw}", quoted(name));
     }
     let scope = namespace.map_or(Scope::Everywhere, |name| Scope::Namespaces([name.to_owned()].into()));
-    let notes =
-        knowledge::learn(&client, &mut engine, scope).await.map_err(|error| anyhow!(inert(&describe(&error))))?;
-    notes.iter().for_each(|note| anstream::eprintln!("note: {}", inert(note)));
+    consult(&client, &args.judging, scope, &mut engine).await?;
 
     let (mut report, mut served, mut is_complete) = (Results::default(), 0, true);
     for kind in Kind::ALL {

@@ -7,7 +7,8 @@ use anyhow::bail;
 use serde_json::Value;
 
 use crate::cli::connection::ConnectionArgs;
-use crate::cluster::client::describe;
+use crate::cli::consult::consult;
+use crate::cli::judging::JudgingArgs;
 use crate::cluster::knowledge::{self, Scope, Snapshot};
 use crate::engine::Engine;
 use crate::facts::Facts;
@@ -17,6 +18,7 @@ use crate::report::inert;
 /// Teaches `engine` about the cluster in the namespaces of `inputs`, and returns the default namespace.
 pub async fn consult_cluster(
     connection: &ConnectionArgs,
+    judging: &JudgingArgs,
     inputs: &[Input],
     engine: &mut Engine,
 ) -> anyhow::Result<String> {
@@ -26,10 +28,7 @@ pub async fn consult_cluster(
         Item::Workload(manifest) => Some(manifest.namespace().unwrap_or(default).to_owned()),
         _ => None,
     });
-    let notes = knowledge::learn(&client, engine, Scope::Namespaces(namespaces.collect())).await;
-    for note in notes.map_err(|error| anyhow::anyhow!("cannot read the cluster: {}", describe(&error)))? {
-        anstream::eprintln!("note: {}", inert(&note));
-    }
+    consult(&client, judging, Scope::Namespaces(namespaces.collect()), engine).await?;
     Ok(default.to_owned())
 }
 

@@ -90,7 +90,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let connection = ConnectionArgs { namespace: namespace.clone(), ..args.connection.clone() };
         let namespace = namespace.get_or_insert_with(|| "default".to_owned());
         if args.cluster {
-            *namespace = runtime()?.block_on(facts::consult_cluster(&connection, &read, &mut engine))?;
+            *namespace = runtime()?.block_on(facts::consult_cluster(&connection, &args.judging, &read, &mut engine))?;
         } else {
             engine.facts = Arc::new(facts::from_files(&cluster_from, namespace).context(setting)?);
         }

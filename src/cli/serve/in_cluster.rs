@@ -5,20 +5,25 @@ use std::time::Duration;
 use anyhow::ensure;
 use clap::builder::BoolishValueParser;
 use clap::{Args as _, FromArgMatches as _};
+use k8s_openapi::api::core::v1::ObjectReference;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::knowledge;
+use crate::admission::NewWarnings;
 use crate::cli::connection::{InstallationArgs, duration};
 use crate::cluster::arming::Arming;
+use crate::cluster::events::{self, EventRecorder};
 use crate::cluster::installation::Installation;
 use crate::cluster::rbac::{self, Permission};
+use crate::cluster::state::{self, StateKeeper};
 use crate::cluster::webhooks::Webhooks;
-use crate::cluster::{canary, pki};
+use crate::cluster::{canary, pki, replicas};
 use crate::engine::SharedEngine;
-use crate::tls::{CaBundles, Offer};
+use crate::server::{LastGoodConfig, WarningSink};
+use crate::tls::{BundlesInUse, CaBundles, Offer};
 
 /// Below this, a leaf could expire between two looks at it.
 const SHORTEST_LEAF: Duration = Duration::from_secs(15);
@@ -33,6 +38,18 @@ pub struct Args {
     /// Add the rules to the webhook configurations once a canary has come back through the API server
     #[arg(long, env = "ANTEROOM_ARM", value_parser = BoolishValueParser::new())]
     arm: bool,
+
+    /// Do not turn ready while the webhooks' caBundle refuses the certificate; --arm and --self-managed-tls imply it
+    #[arg(long, env = "ANTEROOM_CHECK_CA_BUNDLE", value_parser = BoolishValueParser::new())]
+    check_ca_bundle: bool,
+
+    /// Copy each good configuration from the ConfigMap NAME to NAME-state, and start from that copy if --config is bad
+    #[arg(long, env = "ANTEROOM_KEEP_STATE", value_parser = BoolishValueParser::new())]
+    keep_state: bool,
+
+    /// Record the warnings of an admitted write as Events on the workload
+    #[arg(long, env = "ANTEROOM_EVENTS", value_parser = BoolishValueParser::new())]
+    events: bool,
 
     /// Keep a CA and a certificate in the Secret NAME-tls and publish the CA, instead of reading --cert-dir
     #[arg(long, env = "ANTEROOM_SELF_MANAGED_TLS", value_parser = BoolishValueParser::new())]
@@ -55,8 +72,17 @@ pub struct Args {
 }
 
 impl Args {
-    fn uses_webhooks(&self) -> bool {
+    /// Whether a replica whose file is bad can find the last good configuration.
+    pub fn keeps_state(&self) -> bool {
+        self.keep_state
+    }
+
+    fn writes_webhooks(&self) -> bool {
         self.arm || self.self_managed_tls
+    }
+
+    fn reads_webhooks(&self) -> bool {
+        self.writes_webhooks() || self.check_ca_bundle
     }
 
     fn installation(&self, namespace: &str) -> Installation {
@@ -66,8 +92,12 @@ impl Args {
 
     fn permissions(&self, installation: &Installation) -> Vec<Permission> {
         let needed = [
-            self.uses_webhooks().then(|| Webhooks::permissions(installation)),
+            self.reads_webhooks().then(|| Webhooks::permissions_to_follow(installation)),
+            self.writes_webhooks().then(|| Webhooks::permissions_to_apply(installation)),
             self.arm.then(|| canary::permissions(installation)),
+            self.arm.then(|| replicas::permissions(installation)),
+            self.events.then(|| vec![events::permission()]),
+            self.keep_state.then(|| state::permissions(installation)),
             self.self_managed_tls.then(|| pki::permissions(installation)),
         ];
         needed.into_iter().flatten().flatten().chain(self.knowledge.permissions()).collect()
@@ -101,6 +131,18 @@ pub struct Context<'a> {
     pub draining: CancellationToken,
 }
 
+impl Context<'_> {
+    /// Runs `task` from when the replica is first ready until it drains. One that cannot serve has no business writing.
+    fn spawn_while_serving(&self, task: impl Future<Output = ()> + Send + 'static) {
+        let mut ready = self.ready.clone();
+        tokio::spawn(self.draining.clone().run_until_cancelled_owned(async move {
+            if ready.wait_for(|&is_ready| is_ready).await.is_ok() {
+                task.await;
+            }
+        }));
+    }
+}
+
 #[derive(Default)]
 pub struct Started {
     /// Takes the place of `--cert-dir`.
@@ -108,11 +150,14 @@ pub struct Started {
     /// Stands in for `--server-name`.
     pub server_name: Option<String>,
     pub ca_bundles: CaBundles,
+    pub bundles_in_use: Option<watch::Receiver<BundlesInUse>>,
+    pub last_good_config: Option<LastGoodConfig>,
+    pub warning_sink: Option<WarningSink>,
 }
 
 /// Starts the tasks that the flags ask for, and returns without waiting for the API server.
 pub async fn start(args: Args, context: Context<'_>) -> anyhow::Result<Started> {
-    if !args.uses_webhooks() && args.knowledge.permissions().is_empty() {
+    if args.permissions(&args.installation("")).is_empty() {
         return Ok(Started::default());
     }
     let client = args.installation.client().await?;
@@ -120,9 +165,11 @@ pub async fn start(args: Args, context: Context<'_>) -> anyhow::Result<Started> 
     tokio::spawn(rbac::check_at_start(client.clone(), args.permissions(&installation)));
 
     let mut started = Started::default();
-    if args.uses_webhooks() {
+    if args.reads_webhooks() {
         let webhooks = Webhooks::follow(&client, &installation);
-        tokio::spawn(webhooks.clone().share_ca_bundles(started.ca_bundles.clone()));
+        let in_use = watch::Sender::default();
+        started.bundles_in_use = Some(in_use.subscribe());
+        tokio::spawn(webhooks.clone().share_ca_bundles(started.ca_bundles.clone(), in_use));
         if args.self_managed_tls {
             let settings = args.settings(&installation)?;
             let rotator =
@@ -133,18 +180,33 @@ pub async fn start(args: Args, context: Context<'_>) -> anyhow::Result<Started> 
         if args.arm {
             let armed: Gauge = Gauge::default();
             context.registry.register("armed", "1 while both webhook configurations have their rules", armed.clone());
-            let arming = Arming { client: client.clone(), installation, webhooks }.run(move |is_armed| {
-                armed.set(is_armed.into());
-            });
-            let mut ready = context.ready;
-            tokio::spawn(context.draining.run_until_cancelled_owned(async move {
-                // A replica that cannot serve has no business asking for requests.
-                if ready.wait_for(|&is_ready| is_ready).await.is_ok() {
-                    arming.await;
-                }
-            }));
+            let arming = Arming { client: client.clone(), installation: installation.clone(), webhooks };
+            context.spawn_while_serving(arming.run(move |is_armed| _ = armed.set(is_armed.into())));
         }
     }
-    knowledge::start(&args.knowledge, client, context.engine, context.registry);
+    let operators = knowledge::start(&args.knowledge, &client, &context.engine, context.registry);
+    if args.keep_state {
+        let keeper = StateKeeper::new(&client, &installation);
+        started.last_good_config = Some(Box::new(keeper.last_good_config()));
+        context.spawn_while_serving(keeper.run(operators));
+    }
+    if args.events {
+        let recorder = EventRecorder::start(client, context.registry);
+        started.warning_sink = Some(Box::new(move |warnings| record(&recorder, warnings)));
+    }
     Ok(started)
+}
+
+fn record(recorder: &EventRecorder, NewWarnings { kind, namespace, name, uid, findings }: NewWarnings) {
+    let workload = ObjectReference {
+        api_version: Some(kind.api_version()),
+        kind: Some(kind.name().to_owned()),
+        namespace: Some(namespace),
+        name: Some(name),
+        uid: Some(uid),
+        ..ObjectReference::default()
+    };
+    for finding in findings {
+        recorder.record(&workload, &finding.to_string());
+    }
 }

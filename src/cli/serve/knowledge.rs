@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use clap::builder::BoolishValueParser;
 use kube::Client;
 use prometheus_client::registry::Registry;
+use tokio::sync::watch;
 
 use crate::cluster::knowledge::{Source, SourceMetrics, discovery, follow};
 use crate::cluster::rbac::Permission;
@@ -20,15 +21,11 @@ pub struct Args {
     /// Watch these resources, for the rules that need them
     #[arg(long, env = "ANTEROOM_FACTS", value_name = "SOURCE,...", value_delimiter = ',')]
     facts: Vec<Source>,
-
-    /// More of the same. The chart names newer sources in this variable, which an older image does not read
-    #[arg(long, env = "ANTEROOM_MORE_FACTS", hide = true, value_delimiter = ',')]
-    more_facts: Vec<Source>,
 }
 
 impl Args {
     fn sources(&self) -> BTreeSet<Source> {
-        self.facts.iter().chain(&self.more_facts).copied().collect()
+        self.facts.iter().copied().collect()
     }
 
     /// Empty if the flags ask for nothing.
@@ -38,12 +35,20 @@ impl Args {
     }
 }
 
-pub fn start(args: &Args, client: Client, engine: SharedEngine, registry: &mut Registry) {
+/// Returns the operators that discovery finds, as JSON.
+pub fn start(
+    args: &Args,
+    client: &Client,
+    engine: &SharedEngine,
+    registry: &mut Registry,
+) -> watch::Receiver<Option<String>> {
+    let (report, operators) = watch::channel(None);
     let metrics = SourceMetrics::register(registry);
     if args.discover {
-        follow::target(&client, &engine, &metrics);
+        follow::target(client, engine, &metrics, report);
     }
     for source in args.sources() {
-        follow::facts(source, &client, &engine, &metrics);
+        follow::facts(source, client, engine, &metrics);
     }
+    operators
 }

@@ -67,7 +67,7 @@ pub struct Args {
     #[arg(long, env = "ANTEROOM_SHUTDOWN_TIMEOUT", value_name = "DURATION", value_parser = duration, default_value = "110s")]
     shutdown_timeout: Duration,
 
-    /// Start even if --config is missing or invalid, and only warn until it is mended
+    /// Start even if --config is missing or invalid, and stay unready until there is a good one; --keep-state implies it
     #[arg(long, env = "ANTEROOM_TOLERATE_BAD_CONFIG", value_parser = BoolishValueParser::new())]
     tolerate_bad_config: bool,
 
@@ -139,7 +139,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 async fn serve(args: Args, log: &Log) -> anyhow::Result<()> {
     let engine = Arc::new(ArcSwap::from_pointee(args.judging.unconfigured_engine()));
-    let config = ConfigFile::open(args.judging.config.clone(), Arc::clone(&engine), args.tolerate_bad_config)
+    let tolerates_bad_config = args.tolerate_bad_config || args.in_cluster.keeps_state();
+    let mut config = ConfigFile::open(args.judging.config.clone(), Arc::clone(&engine), tolerates_bad_config)
         .map_err(anyhow::Error::msg)?;
     let client_ca = match &args.client_ca_file {
         Some(path) => Some(ClientCa::new(files::follow_file(path.clone())?).context("--client-ca-file")?),
@@ -152,6 +153,12 @@ async fn serve(args: Args, log: &Log) -> anyhow::Result<()> {
     let (ready, draining) = (server.ready(), server.draining());
     let context = in_cluster::Context { engine: Arc::clone(&engine), registry: server.registry(), ready, draining };
     let started = in_cluster::start(args.in_cluster, context).await?;
+    if let Some(last_good) = started.last_good_config {
+        config.fall_back_on(last_good);
+    }
+    if let Some(sink) = started.warning_sink {
+        server.send_warnings_to(sink);
+    }
 
     let dev = args.dev.then(|| dev::Setup::start(&server)).transpose()?;
     let certificates = match (started.certificates, &dev) {
@@ -162,7 +169,13 @@ async fn serve(args: Args, log: &Log) -> anyhow::Result<()> {
     };
     let known_name = started.server_name.as_deref().map(server_name).transpose()?;
     let server_name = args.server_name.or(known_name);
-    let credentials = Credentials { certificates, server_name, ca_bundles: started.ca_bundles, client_ca };
+    let credentials = Credentials {
+        certificates,
+        server_name,
+        ca_bundles: started.ca_bundles,
+        bundles_in_use: started.bundles_in_use,
+        client_ca,
+    };
     Ok(server.run(engine, config, credentials).await?)
 }
 

@@ -5,9 +5,11 @@ use kube::Client;
 use super::{Defect, Outcome};
 use crate::cluster::client::{bounded, status_code};
 use crate::cluster::installation::Installation;
-use crate::cluster::knowledge::discovery;
+use crate::cluster::installed::Installed;
+use crate::cluster::knowledge::discovery::{OperatorDeployment, Vetted};
 use crate::cluster::rbac::{self, Permission, Subject};
-use crate::model::Kind;
+use crate::facts::USUAL_KUEUE_ACCOUNT;
+use crate::model::{Kind, Operator};
 
 /// Passes if the API server serves any of the kinds, in the version that anteroom registers for.
 pub async fn crds(client: &Client) -> Outcome {
@@ -32,19 +34,50 @@ pub async fn crds(client: &Client) -> Outcome {
 }
 
 /// Says which operators run. One that is not found passes: it may run outside the cluster, or come later.
-pub async fn operators(client: &Client) -> Outcome {
-    let describe = |found: &_| {
-        let discovery::OperatorDeployment { operator, namespace, name, version, .. } = found;
-        let version = version.map_or("of unknown version".to_owned(), |version| version.to_string());
-        let doubt = found.unread.as_ref().map(|why| format!(", whose feature gates are in doubt ({why})"));
-        let unknown = found.why_unknown().map(|why| format!(", whose rules only warn ({why})"));
-        format!("{operator} {version} at {namespace}/{name}{}", unknown.or(doubt).unwrap_or_default())
+pub fn operators(vetted: &Vetted) -> String {
+    let mut lines: Vec<_> = vetted.genuine.iter().map(describe_operator).collect();
+    if lines.is_empty() {
+        lines.push("none found, so rules that depend on their versions may only warn".to_owned());
+    }
+    lines.extend(vetted.complaints());
+    lines.join("; ")
+}
+
+fn describe_operator(found: &OperatorDeployment) -> String {
+    let version = found.version.map_or("of unknown version".to_owned(), |version| version.to_string());
+    let caveat = match (found.why_unknown(), &found.unread) {
+        (Some(why), _) => format!(", whose rules only warn ({why})"),
+        (None, Some(why)) => format!(", whose feature gates are in doubt ({why})"),
+        (None, None) => String::new(),
     };
-    let found: Vec<_> = discovery::operators(client).await?.iter().map(describe).collect();
-    Ok(if found.is_empty() {
-        "none found, so rules that depend on their versions may only warn".to_owned()
+    format!("{} {version} at {}{caveat}", found.operator, found.place())
+}
+
+/// Says which users no site policy holds. `discovered` is `None` if the replicas run without `--discover`.
+pub async fn exempt_accounts(client: &Client, installation: &Installation, discovered: Option<&Vetted>) -> Outcome {
+    let config = match Installed::read_from(client, installation.clone()).await.config() {
+        Ok((config, _)) => config,
+        Err(reason) => return Ok(format!("not known, for want of the configuration: {reason}")),
+    };
+    let mut accounts = Vec::new();
+    for pattern in config.controllers().into_iter().flatten() {
+        accounts.push(format!("{pattern} (listed in controllers)"));
+    }
+    match discovered {
+        None => accounts.push(format!("{USUAL_KUEUE_ACCOUNT} (Kueue's usual account; discovery is off)")),
+        Some(vetted) => {
+            for found in &vetted.genuine {
+                // The list takes the place of the operators' accounts, but not of Kueue's.
+                if config.controllers().is_none() || found.operator == Operator::Kueue {
+                    accounts.push(format!("{} ({})", found.user(), found.operator));
+                }
+            }
+        }
+    }
+    Ok(if accounts.is_empty() {
+        "no account is exempt from site policies".to_owned()
     } else {
-        found.join("; ")
+        format!("from site policies: {}", accounts.join(", "))
     })
 }
 

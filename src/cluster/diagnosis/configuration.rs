@@ -8,8 +8,7 @@ use super::deployment::ServerDeployment;
 use super::{Defect, Outcome, REAPPLY};
 use crate::cluster::client::{bounded, describe, status_code};
 use crate::cluster::installation::Installation;
-use crate::engine::Config;
-use crate::engine::config::{CONFIG_MAP_KEY, ConfigStatus, Fingerprint, VERSION_LABEL};
+use crate::engine::config::{CONFIG_MAP_KEY, ConfigStatus, Fingerprint, VERSION_LABEL, parse_installed};
 
 /// A Pod's name, and what it says. An older version says nothing, nor does one that the caller may not reach.
 type Replica = (String, Option<ConfigStatus>);
@@ -45,7 +44,7 @@ fn compare(stored: &ConfigMap, replicas: &[Replica]) -> Outcome {
 
     for (pod, ConfigStatus { in_force, refused }) in answers() {
         if let Some(refused) = refused.as_ref().filter(|refused| refused.fingerprint == fingerprint) {
-            let meanwhile = if in_force.is_some() { "runs an earlier one" } else { "denies nothing meanwhile" };
+            let meanwhile = if in_force.is_some() { "runs an earlier one" } else { "has none to run" };
             let cause = format!("Pod {pod} refuses the stored configuration, and {meanwhile}: {}", refused.reason);
             return Err(Defect::new(cause, correct));
         }
@@ -53,7 +52,7 @@ fn compare(stored: &ConfigMap, replicas: &[Replica]) -> Outcome {
     let current = answers().filter(|(_, status)| status.in_force == fingerprint).count();
     // The replicas' word counts first, since this program may be of another version than they are.
     let is_for_this_version = stored.labels().get(VERSION_LABEL).is_none_or(|it| it == env!("CARGO_PKG_VERSION"));
-    if let (0, true, Err(error)) = (current, is_for_this_version, Config::parse(text)) {
+    if let (0, true, Err(error)) = (current, is_for_this_version, parse_installed(text)) {
         return Err(Defect::new(format!("the stored configuration is invalid: {CONFIG_MAP_KEY}, {error}"), correct));
     }
     if let Some((pod, _)) = answers().find(|(_, status)| status.in_force != fingerprint) {
@@ -109,7 +108,7 @@ mod tests {
             (
                 BAD,
                 [status(None, Some(BAD)), None],
-                Err("Pod one refuses the stored configuration, and denies nothing meanwhile: why"),
+                Err("Pod one refuses the stored configuration, and has none to run: why"),
             ),
             // Replicas that are newer than this program.
             (BAD, [bad(), bad()], Ok("2 of 2 replicas run the stored configuration")),

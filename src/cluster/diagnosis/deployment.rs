@@ -9,6 +9,7 @@ use kube::{Api, Client, ResourceExt as _};
 use super::{Defect, Outcome, fetch};
 use crate::cluster::client::bounded;
 use crate::cluster::installation::Installation;
+use crate::cluster::replicas::has_ended;
 use crate::engine::config::CONFIG_MAP_KEY;
 
 /// The Deployment of the server.
@@ -35,11 +36,6 @@ impl ServerDeployment {
     /// The value of `--name=value`, as the chart writes flags.
     pub fn flag(&self, name: &str) -> Option<&str> {
         self.args().iter().rev().find_map(|arg| arg.strip_prefix(name)?.strip_prefix('='))
-    }
-
-    /// The value that the Deployment itself gives an environment variable.
-    pub fn variable(&self, name: &str) -> Option<&str> {
-        self.container.env.iter().flatten().rfind(|variable| variable.name == name)?.value.as_deref()
     }
 
     pub fn service_account(&self) -> &str {
@@ -93,19 +89,34 @@ impl ServerDeployment {
             return Ok(count);
         }
 
-        let mut conditions = status.conditions.into_iter().flatten();
-        let refusal = conditions.find(|condition| condition.type_.as_deref() == Some("ReplicaFailure"));
-        let defect = match refusal.and_then(|condition| condition.message) {
-            Some(message) => Some(Defect::new(message, "change the values, or the policy that refuses the Pods")),
-            None => self.unready_pod(client, &namespace).await,
-        };
-        Err(match defect {
+        Err(match self.failing_pod(client).await {
             Some(Defect { cause, fix }) => Defect::new(format!("{count}: {cause}"), fix),
             None => Defect::new(count, "give it a moment: a replica counts once it has been Ready for minReadySeconds"),
         })
     }
 
-    async fn unready_pod(&self, client: &Client, namespace: &str) -> Option<Defect> {
+    /// Like [`availability`](Self::availability), but a rollout that is stuck fails it too, though the old replicas
+    /// go on serving.
+    pub async fn health(&self, client: &Client) -> Outcome {
+        let available = self.availability(client).await?;
+        if let Some(Defect { cause, fix }) = self.failing_pod(client).await {
+            return Err(Defect::new(format!("{available}, but the rollout is held up: {cause}"), fix));
+        }
+        let updated = self.deployment.status.as_ref().and_then(|status| status.updated_replicas).unwrap_or(0);
+        if updated < self.deployment.spec.replicas.unwrap_or(1) {
+            return Ok(format!("{available}; a rollout is under way"));
+        }
+        Ok(available)
+    }
+
+    /// Why a Pod could not be created, or is not ready.
+    async fn failing_pod(&self, client: &Client) -> Option<Defect> {
+        let mut conditions = self.deployment.status.iter().flat_map(|status| status.conditions.iter().flatten());
+        let refusal = conditions.find(|condition| condition.type_.as_deref() == Some("ReplicaFailure"));
+        if let Some(message) = refusal.and_then(|condition| condition.message.as_deref()) {
+            return Some(Defect::new(message, "change the values, or the policy that refuses the Pods"));
+        }
+        let namespace = self.deployment.namespace().unwrap_or_default();
         let pods = self.pods(client).await.ok()?;
         let pod = pods.iter().find(|pod| !is_ready(pod))?;
         let name = pod.name_any();
@@ -119,12 +130,12 @@ impl ServerDeployment {
         Some(Defect::new(cause, format!("see kubectl -n {namespace} logs {name}")))
     }
 
-    /// Its Pods, but for those that are being deleted.
+    /// Its Pods, but for those that have ended or are being deleted.
     pub async fn pods(&self, client: &Client) -> kube::Result<Vec<Pod>> {
         let api = Api::<Pod>::namespaced(client.clone(), &self.deployment.namespace().unwrap_or_default());
         let selector = Selector::try_from(self.deployment.spec.selector.clone()).unwrap_or_default();
         let pods = bounded(api.list(&ListParams::default().labels_from(&selector))).await?;
-        Ok(pods.into_iter().filter(|pod| pod.metadata.deletion_timestamp.is_none()).collect())
+        Ok(pods.into_iter().filter(|pod| pod.metadata.deletion_timestamp.is_none() && !has_ended(pod)).collect())
     }
 
     /// The body at `path` on a Pod's health port, whatever its status, asked through the API server.

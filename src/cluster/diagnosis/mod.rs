@@ -14,11 +14,8 @@ use kube::{Api, Client, Resource};
 use serde::de::DeserializeOwned;
 
 use super::client::{bounded, describe, status_code};
-use super::installation::Installation;
+use super::installation::{Installation, USUAL_NAMESPACE};
 use super::webhooks::Hook;
-
-/// Where the Kustomize bases and the documented commands install.
-const USUAL_NAMESPACE: &str = "anteroom-system";
 
 /// What was found to be in order, or what is wrong.
 pub type Outcome = Result<String, Defect>;
@@ -57,9 +54,9 @@ pub async fn locate(client: &Client, name: &str, namespace: Option<&str>) -> Ins
 /// Where the webhooks point. Without them, as after an emergency, the first likely namespace that has the Deployment.
 async fn find_namespace(client: &Client, name: &str) -> Option<String> {
     if let Ok(configuration) = bounded(Hook::Validating.api(client).get(name)).await
-        && let Some(service) = configuration.webhooks.into_iter().find_map(|entry| entry.client_config.service)
+        && let Some(namespace) = configuration.service_namespace()
     {
-        return Some(service.namespace);
+        return Some(namespace.to_owned());
     }
     for namespace in [client.default_namespace(), USUAL_NAMESPACE] {
         if bounded(Api::<Deployment>::namespaced(client.clone(), namespace).get(name)).await.is_ok() {

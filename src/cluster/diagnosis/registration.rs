@@ -70,7 +70,8 @@ impl Registration {
             lacking => Err(Defect::new(
                 format!("{lacking} of {total} webhooks for workloads have no rules, so nothing is sent to them"),
                 format!(
-                    "the replicas add them once the canary passes; see kubectl -n {namespace} logs deployment/{name}"
+                    "the replicas add them once the canary passes and no Pod of an older release is left; see \
+                     kubectl -n {namespace} logs deployment/{name}"
                 ),
             )),
         }

@@ -1,11 +1,12 @@
 //! Reading an operator's version and gates off its Deployment.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use jiff::Timestamp;
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::core::v1::{Container, PodSpec};
 
+use super::recognition::{may_name_an_operator, operator_named_in, operator_published_as};
 use crate::facts::{Gate, Gates};
 use crate::model::{Operator, Version};
 use crate::workload::expansion::{UNKNOWN, expand};
@@ -15,7 +16,7 @@ const GATES_FLAG: &str = "feature-gates";
 const MAX_EXPANSION: usize = 64 << 10;
 const MAX_NAME: usize = 253;
 
-/// A Deployment that runs an operator.
+/// A Deployment that looks as if it runs an operator.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct OperatorDeployment {
     pub operator: Operator,
@@ -44,14 +45,17 @@ pub(super) struct ConfigMapKey {
 impl OperatorDeployment {
     /// `None` for a Deployment, given as JSON, of anything else.
     pub(super) fn recognise(json: &str) -> Option<Self> {
-        // This spares parsing nearly every Deployment of a cluster.
-        if !json.contains("kuberay") && !json.contains("jobset") {
+        if !may_name_an_operator(json) {
             return None;
         }
         let Deployment { metadata, spec, .. } = serde_json::from_str(json).ok()?;
-        let (labels, pod) = (spec.template.metadata?.labels.unwrap_or_default(), spec.template.spec?);
-        let (operator, container) =
-            pod.containers.iter().find_map(|container| Some((operator_in(container, &labels)?, container)))?;
+        let labels = spec.template.metadata?.labels.unwrap_or_default();
+        let pod = spec.template.spec?;
+        let (operator, container) = pod.containers.iter().find_map(|container| {
+            let (repository, _) = split_image(container.image.as_deref()?);
+            let operator = operator_published_as(repository).or(operator_named_in(container, &pod, &labels))?;
+            Some((operator, container))
+        })?;
 
         let image = container.image.as_deref().unwrap_or_default();
         let mut all_labels = [Some(&labels), metadata.labels.as_ref()].into_iter().flatten();
@@ -75,6 +79,11 @@ impl OperatorDeployment {
     /// The name under which it writes.
     pub fn user(&self) -> String {
         format!("system:serviceaccount:{}:{}", self.namespace, self.service_account)
+    }
+
+    /// `namespace/name`.
+    pub fn place(&self) -> String {
+        format!("{}/{}", self.namespace, self.name)
     }
 
     /// Why anteroom cannot tell how it behaves.
@@ -113,7 +122,8 @@ impl OperatorDeployment {
             }
         }
         // KubeRay's configuration file has no gates.
-        if let (Operator::JobSet, Some(path)) = (self.operator, flag(&words, "config").filter(|path| !path.is_empty()))
+        if self.operator == Operator::JobSet
+            && let Some(path) = flag(&words, "config").filter(|path| !path.is_empty())
         {
             self.configuration = Some(mounted_at(path, container, pod).ok_or("its --config comes from no ConfigMap")?);
         }
@@ -125,9 +135,10 @@ impl OperatorDeployment {
         if matches!(name, "AllAlpha" | "AllBeta") {
             return Err(format!("it sets {name}"));
         }
-        let Some(gate) = name.parse::<Gate>().ok().filter(|gate| gate.added().operator == self.operator) else {
+        let Ok(gate) = name.parse::<Gate>() else { return Ok(()) };
+        if self.operator != gate.added().operator {
             return Ok(());
-        };
+        }
         if self.gates.0.insert(gate, is_on) == Some(!is_on) {
             self.gates.0.remove(&gate);
             return Err(format!("it sets {gate} both on and off"));
@@ -136,36 +147,13 @@ impl OperatorDeployment {
     }
 }
 
-/// By the image, or for a renamed one by the names that upstream's charts and manifests give.
-fn operator_in(container: &Container, labels: &BTreeMap<String, String>) -> Option<Operator> {
-    let (repository, _) = split_image(container.image.as_deref()?);
-    let is_labelled_jobset = labels.get("app.kubernetes.io/name").is_some_and(|name| name == "jobset");
-    operator_named_by(repository).or(match container.name.as_str() {
-        "kuberay-operator" => Some(Operator::KubeRay),
-        "manager" | "controller" if is_labelled_jobset => Some(Operator::JobSet),
-        _ => None,
-    })
-}
-
-/// The operator whose image is called `repository`, in any registry.
-fn operator_named_by(repository: &str) -> Option<Operator> {
-    let names = [
-        ("kuberay/operator", Operator::KubeRay),
-        ("kuberay-operator", Operator::KubeRay),
-        ("jobset", Operator::JobSet),
-    ];
-    let is_named =
-        |name| repository.strip_suffix(name).is_some_and(|path: &str| path.is_empty() || path.ends_with('/'));
-    names.into_iter().find_map(|(name, operator)| is_named(name).then_some(operator))
-}
-
 /// `None` for a private build: under another name a tag may count anything, and a suffix marks a changed release.
 fn release(operator: Operator, image: &str, version_label: Option<&String>) -> Option<Version> {
     let (repository, tag) = split_image(image);
     // A chart labels with its own version whatever tag it is given, so a label counts only where there is no tag.
     let text = tag.or(version_label.map(String::as_str))?;
-    let is_release = operator_named_by(repository) == Some(operator) && !text.contains(['-', '+']);
-    text.parse().ok().filter(|_| is_release)
+    let is_release = operator_published_as(repository) == Some(operator) && !text.contains(['-', '+']);
+    if is_release { text.parse().ok() } else { None }
 }
 
 /// The repository and the tag.

@@ -11,12 +11,14 @@ use super::cache::Store;
 use super::deployment::OperatorDeployment;
 use super::discovery::{self, DEPLOYMENTS, Discovery};
 use super::resource::Raw;
+use super::vetting::Vetting;
 use super::watch::{Mirror, sync};
-use super::{Source, SourceMetrics};
+use super::{Source, SourceMetrics, published};
+use crate::cluster::client::describe;
 use crate::engine::{Engine, SharedEngine};
 use crate::facts::{Discovered, Facts, Target};
 
-/// How often the two things that are not watched are read: the API server's version and JobSet's ConfigMap.
+/// How often what is not watched is read: the API server's version, the operators' rights and JobSet's ConfigMap.
 const POLL_INTERVAL: Duration = Duration::from_secs(30);
 
 /// Follows one source of facts.
@@ -66,13 +68,13 @@ impl Mirror for FactsMirror {
 }
 
 /// Follows the versions of Kubernetes and the operators, and the operators' gates. Until they are learned they are in
-/// doubt, from the moment that this returns.
-pub fn target(client: &Client, engine: &SharedEngine, metrics: &SourceMetrics) {
+/// doubt, from the moment that this returns. `report` gets the genuine operators as JSON, to be published.
+pub fn target(client: &Client, engine: &SharedEngine, metrics: &SourceMetrics, report: watch::Sender<Option<String>>) {
     set_discovered(engine, &Discovered::default());
     let (sender, deployments) = watch::channel(None);
     let mirror = OperatorsMirror { found: BTreeMap::new(), sender };
     tokio::spawn(sync(client.clone(), vec![DEPLOYMENTS], mirror, metrics.of("operators".to_owned())));
-    tokio::spawn(rediscover(client.clone(), deployments, Arc::clone(engine), metrics.clone()));
+    tokio::spawn(rediscover(client.clone(), deployments, Arc::clone(engine), metrics.clone(), report));
 }
 
 fn set_discovered(engine: &SharedEngine, discovered: &Discovered) {
@@ -90,11 +92,16 @@ async fn rediscover(
     mut deployments: watch::Receiver<OperatorDeployments>,
     engine: SharedEngine,
     metrics: SourceMetrics,
+    report: watch::Sender<Option<String>>,
 ) {
+    let mut vetting = Vetting::default();
     let mut last = Discovery::default();
     loop {
         let found = deployments.borrow_and_update().clone();
-        let mut learned = discovery::discover(&client, found).await;
+        let mut learned = match found {
+            Some(found) => discover_among(&client, &mut vetting, found, &report).await,
+            None => discovery::discover(&client, None).await,
+        };
         // An API server that does not answer for a moment has not changed its version.
         let profile = &mut learned.discovered.profile;
         profile.kubernetes = profile.kubernetes.or(last.discovered.profile.kubernetes);
@@ -109,14 +116,36 @@ async fn rediscover(
     }
 }
 
+async fn discover_among(
+    client: &Client,
+    vetting: &mut Vetting,
+    found: Vec<OperatorDeployment>,
+    report: &watch::Sender<Option<String>>,
+) -> Discovery {
+    let vetted = discovery::examine(client, vetting, found).await;
+    let mut learned = discovery::discover(client, Some(&vetted.genuine)).await;
+    learned.doubts.extend(vetted.complaints());
+    match &vetted.failure {
+        Some(error) => learned.doubts.push(format!("cannot check the operators' accounts: {}", describe(error))),
+        None => _ = report.send_replace(Some(published::encode(&vetted.genuine))),
+    }
+    learned
+}
+
 fn announce(learned: &Discovery, last: &Discovery, metrics: &SourceMetrics) {
     let profile = &learned.discovered.profile;
-    let versions = [("kubernetes", profile.kubernetes), ("kuberay", profile.kuberay), ("jobset", profile.jobset)];
+    let versions = [
+        ("kubernetes", profile.kubernetes),
+        ("kuberay", profile.kuberay),
+        ("jobset", profile.jobset),
+        ("kueue", profile.kueue),
+    ];
     metrics.set_versions(versions.iter().filter_map(|&(component, version)| Some((component, version?.to_string()))));
     if learned.discovered != last.discovered {
-        let [kubernetes, kuberay, jobset] = versions.map(|(_, version)| version.map(|version| version.to_string()));
+        let [kubernetes, kuberay, jobset, kueue] =
+            versions.map(|(_, version)| version.map(|version| version.to_string()));
         let gates: Vec<_> = profile.gates.0.iter().map(|(gate, is_on)| format!("{gate}={is_on}")).collect();
-        tracing::info!(kubernetes, kuberay, jobset, gates = gates.join(","), "discovered");
+        tracing::info!(kubernetes, kuberay, jobset, kueue, gates = gates.join(","), "discovered");
     }
     for doubt in learned.doubts.iter().filter(|doubt| !last.doubts.contains(doubt)) {
         tracing::warn!("{doubt}");

@@ -10,12 +10,15 @@ mod files;
 pub mod follow;
 mod metrics;
 mod once;
+mod published;
+mod recognition;
 pub mod resource;
 mod source;
 mod trim;
+mod vetting;
 mod watch;
 
 pub use files::{Snapshot, assume};
 pub use metrics::SourceMetrics;
-pub use once::{Scope, learn};
+pub use once::{ConfigChoice, Scope, learn};
 pub use source::Source;

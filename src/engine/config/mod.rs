@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 pub use mistakes::InvalidConfig;
 use serde::{Deserialize, Deserializer};
-pub use status::{ConfigStatus, Fingerprint, RefusedConfig};
+pub use status::{ConfigStatus, Fingerprint, RefusedConfig, is_blank, parse_installed};
 
 use self::flags::{Namespace, Parsed, Paths};
 use crate::defaults::TemplateDefaults;
@@ -94,10 +94,6 @@ impl Levels {
 }
 
 impl Config {
-    pub fn warning_only() -> Self {
-        Self { mode: Mode::Warn, ..Self::default() }
-    }
-
     fn overrides(&self, namespace: Option<&str>) -> impl Iterator<Item = &Override> {
         self.namespaces.iter().rev().filter(move |entry| any_matches(&entry.names, namespace))
     }

@@ -1,7 +1,24 @@
-//! What a replica says of its configuration, for `wait` and `doctor` to compare with the stored one.
+//! The configuration of an installation: which texts a replica accepts, and what it says of the one that it runs.
 
 use aws_lc_rs::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
+
+use super::Config;
+use crate::yaml;
+
+/// Whether `text` holds nothing but comments and white space.
+pub fn is_blank(text: &str) -> bool {
+    yaml::first_value(text).is_ok_and(|value| value.is_null())
+}
+
+/// Like [`Config::parse`], but a blank text is a mistake. A failed render or a cut-off write leaves one, and taking it
+/// for the defaults would drop every policy.
+pub fn parse_installed(text: &str) -> Result<Config, String> {
+    if is_blank(text) {
+        return Err("the file is empty; for the default configuration write `mode: enforce`".to_owned());
+    }
+    Config::parse(text).map_err(|mistake| mistake.to_string())
+}
 
 /// The body at [`Self::PATH`] on the health port.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

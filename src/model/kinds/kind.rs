@@ -51,17 +51,17 @@ impl Kind {
     }
 
     pub const fn group(self) -> &'static str {
-        match self.operator() {
-            Operator::KubeRay => "ray.io",
-            Operator::JobSet => "jobset.x-k8s.io",
+        match self {
+            Self::RayCluster | Self::RayJob | Self::RayService | Self::RayCronJob => "ray.io",
+            Self::JobSet => "jobset.x-k8s.io",
         }
     }
 
     /// The stored version, to which the API server converts every other before it calls a webhook.
     pub const fn version(self) -> &'static str {
-        match self.operator() {
-            Operator::KubeRay => "v1",
-            Operator::JobSet => "v1alpha2",
+        match self {
+            Self::RayCluster | Self::RayJob | Self::RayService | Self::RayCronJob => "v1",
+            Self::JobSet => "v1alpha2",
         }
     }
 

@@ -61,13 +61,17 @@ impl fmt::Display for Version {
 pub enum Operator {
     KubeRay,
     JobSet,
+    Kueue,
 }
 
 impl Operator {
+    pub const ALL: [Self; 3] = [Self::KubeRay, Self::JobSet, Self::Kueue];
+
     pub const fn oldest(self) -> Version {
         match self {
             Self::KubeRay => Version::new(1, 4),
             Self::JobSet => Version::new(0, 9),
+            Self::Kueue => Version::new(0, 14),
         }
     }
 
@@ -75,6 +79,7 @@ impl Operator {
         match self {
             Self::KubeRay => Version::new(1, 7).with_patch(NEWEST_PATCH),
             Self::JobSet => Version::new(0, 12).with_patch(NEWEST_PATCH),
+            Self::Kueue => Version::new(0, 19).with_patch(NEWEST_PATCH),
         }
     }
 }
@@ -98,6 +103,10 @@ pub const fn kuberay(major: u16, minor: u16) -> Release {
 
 pub const fn jobset(major: u16, minor: u16) -> Release {
     Release { operator: Operator::JobSet, version: Version::new(major, minor) }
+}
+
+pub const fn kueue(major: u16, minor: u16) -> Release {
+    Release { operator: Operator::Kueue, version: Version::new(major, minor) }
 }
 
 impl Release {

@@ -25,6 +25,7 @@ pub struct MetricsSplit {
 pub struct VerdictMetrics {
     verdicts: SplitCounter,
     denials: SplitCounter,
+    policy_warnings: SplitCounter,
 }
 
 type Labels = Vec<(&'static str, String)>;
@@ -46,7 +47,11 @@ impl VerdictMetrics {
                 verdicts.family.get_or_create_owned(&labels);
             }
         }
-        Self { verdicts, denials: counter("denials", "Reviews that a rule denied, or would have but for warn mode") }
+        Self {
+            verdicts,
+            denials: counter("denials", "Reviews that a rule denied, or would have but for warn mode"),
+            policy_warnings: counter("policy_warnings", "Reviews in which a site policy warned of something new"),
+        }
     }
 
     pub fn record(&self, summary: &Summary) {
@@ -56,6 +61,9 @@ impl VerdictMetrics {
             for rule in summary.about.iter().flat_map(|about| &about.rules) {
                 self.denials.count(&[("rule", rule), verdict], summary);
             }
+        }
+        for rule in summary.policy_warnings.iter().flat_map(|about| &about.rules) {
+            self.policy_warnings.count(&[("rule", rule)], summary);
         }
     }
 }

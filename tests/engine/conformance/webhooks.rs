@@ -26,6 +26,7 @@ pub fn engine(gates: &str) -> Engine {
         kubernetes: "1.34".parse().ok(),
         kuberay: "1.7".parse().ok(),
         jobset: "0.12".parse().ok(),
+        kueue: None,
         gates: gates.parse().expect("known feature gates"),
     };
     engine

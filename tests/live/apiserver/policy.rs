@@ -17,8 +17,9 @@ policies:
   - {id: site/per-pod, each: container, require: container.gpus <= 4}
 ";
 const KUBERAY: &str = "system:serviceaccount:ray-system:kuberay-operator";
-const KUEUE: &str = "system:serviceaccount:kueue-system:kueue-controller-manager";
+const KUEUE: &str = "system:serviceaccount:queues:kueue-controller-manager";
 const IMPOSTOR: &str = "system:serviceaccount:ml:kuberay-operator";
+const KUEUE_IMPOSTOR: &str = "system:serviceaccount:kueue-system:kueue-controller-manager";
 
 fn labelled(kind: Kind, pods: u32, gpus: u32) -> Value {
     with(sized(kind, pods, gpus), "metadata.labels", "team: a")
@@ -28,13 +29,25 @@ fn named(object: Value, name: &str) -> Value {
     with(object, "metadata", &format!("name: {name}"))
 }
 
-fn operator(namespace: &str) -> String {
-    let (name, labels) = ("kuberay-operator", json!({"app": "kuberay"}));
-    let pod = json!({"serviceAccountName": name, "containers": [{"name": name, "image": "quay.io/kuberay/operator:v1.7.0",
-        "args": ["--feature-gates=RayCronJob=true"]}]});
+fn operator(namespace: &str, name: &str, image: &str) -> String {
+    let labels = json!({"app": name});
+    let container = json!({"name": "manager", "image": image, "args": ["--feature-gates=RayCronJob=true"]});
+    let pod = json!({"serviceAccountName": name, "containers": [container]});
     json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name, "namespace": namespace},
         "spec": {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}}})
     .to_string()
+}
+
+/// The look-alikes are the older ones, and stand where the real operators usually do or where the workloads are.
+fn install_operators_and_look_alikes(cluster: &ApiServer) {
+    for (look_alike, genuine, name, image) in [
+        ("ml", "ray-system", "kuberay-operator", "example.com/kuberay/operator:v1.7.0"),
+        ("kueue-system", "queues", "kueue-controller-manager", "example.com/kueue/kueue:v0.19.0"),
+    ] {
+        cluster.grant_operator_rights(genuine, name);
+        cluster.apply(&operator(look_alike, name, image));
+        cluster.apply(&operator(genuine, name, image));
+    }
 }
 
 struct Site {
@@ -48,12 +61,11 @@ impl Site {
     fn start() -> Self {
         let (cluster, config) = (ApiServer::start(), check::file(CONFIG));
         cluster.install_crds();
-        for namespace in ["ml", "ray-system"] {
+        for namespace in ["ml", "ray-system", "kueue-system", "queues"] {
             cluster.kubectl(&["create", "namespace", namespace]).success();
         }
         cluster.kubectl(&["label", "namespace", "ml", "tier=research"]).success();
-        cluster.apply(&operator("ml"));
-        cluster.apply(&operator("ray-system"));
+        install_operators_and_look_alikes(&cluster);
         for kind in Kind::ALL {
             let old = with(named(labelled(kind, 9, 1), "old"), "metadata", "finalizers: [example.com/hold]");
             // KubeRay suspends no other RayJob.
@@ -179,7 +191,9 @@ fn there_is_no_way_round(site: &Site) {
     ] {
         assert_denied(site.create(&with(too_large.clone(), "", disguise)), "site/cap", &replicas);
     }
-    assert_denied(site.create_as(IMPOSTOR, &too_large), "site/cap", &replicas);
+    for impostor in [IMPOSTOR, KUEUE_IMPOSTOR] {
+        assert_denied(site.create_as(impostor, &too_large), "site/cap", &replicas);
+    }
 
     let mut padded = too_large.clone();
     padded["spec"]["headGroupSpec"]["template"]["spec"]["containers"][0]["args"] = json!(vec![""; 250_000]);

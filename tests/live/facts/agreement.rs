@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anteroom::cluster::knowledge::{Scope, learn};
+use anteroom::cluster::knowledge::{ConfigChoice, Scope, learn};
 use anteroom::engine::Engine;
 use anteroom::rules::example::parse;
 use fastrand::Rng;
@@ -56,7 +56,7 @@ async fn wait_until_enforced(client: &Client, policy: &[Value], spec: &str, refu
 /// words of `refusals`, each of which must come up.
 async fn compare(client: &Client, trials: Vec<Trial>, rules: &[&str], refusals: &[&str]) {
     let mut engine = Engine::default();
-    learn(client, &mut engine, Scope::Everywhere).await.unwrap();
+    learn(client, &mut engine, Scope::Everywhere, ConfigChoice::Given).await.unwrap();
     let (mut refused, mut admitted, mut disagreements) = (Vec::new(), 0, Vec::new());
     for Trial { namespace, template, count } in trials {
         let verdict = admit(&engine, &jobset_of(&namespace, count, &template), None);

@@ -87,6 +87,8 @@ async fn audit_judges_what_is_stored_in_pages_and_writes_nothing() {
 
     let mut requests = cluster.audit_events();
     requests.retain(|event| event["user"]["username"] == "system:serviceaccount:default:auditor");
+    // Asking about an account's rights stores nothing.
+    requests.retain(|event| event["objectRef"]["resource"] != "subjectaccessreviews");
     assert!(requests.iter().all(|event| event["verb"] == "get" || event["verb"] == "list"));
     assert!(requests.iter().all(|event| event["objectRef"]["resource"] != "secrets"));
     assert!(requests.iter().any(|event| {
@@ -97,7 +99,9 @@ async fn audit_judges_what_is_stored_in_pages_and_writes_nothing() {
     let partial = Run::of("audit", &narrow, &["-n", "audit-b", "-o", "json"]);
     assert_eq!((partial.status, partial.findings()), (2, vec![]), "{}", partial.stderr);
     assert_eq!(partial.json()["summary"]["total"]["objects"], 1);
-    for expected in ["error: cannot list rayclusters", "note: the rules on service-accounts are off"] {
+    for expected in
+        ["error: cannot list rayclusters", "you may not read them: the operators' versions and gates, service-accounts"]
+    {
         assert!(partial.stderr.contains(expected), "{}", partial.stderr);
     }
 }

@@ -1,11 +1,15 @@
 //! Verdicts follow the operators' Deployments. The stand-ins are shaped like those of the operators' Helm charts.
 
+use std::path::Path;
+
 use anteroom::cluster::knowledge::discovery;
+use anteroom::cluster::rbac::{Permission, Verb};
 use anteroom::model::Kind;
 use serde_json::{Value, json};
 
 use crate::live::facts::fixtures::*;
 use crate::support::apiserver::ApiServer;
+use crate::support::check;
 use crate::support::server::poll;
 
 fn deployment(path: &str, labels: &Value, pod: &Value) -> Value {
@@ -46,6 +50,7 @@ fn jobset_controller(config_map: &str, in_place: bool) -> [Value; 2] {
 fn a_changed_gate_changes_the_verdict_without_a_restart() {
     let cluster = cluster();
     apply(&cluster, &[core("Namespace", "operators", "{}")]);
+    cluster.grant_operator_rights("operators", "default");
     let kubeconfig = account(&cluster, "discovery", &discovery::permissions());
     let server = serve(&kubeconfig, &["--discover"]);
     let told = serve(&kubeconfig, &["--discover", "--feature-gates=RayJobDeletionPolicy=true"]);
@@ -83,6 +88,7 @@ fn a_changed_gate_changes_the_verdict_without_a_restart() {
 fn a_release_that_anteroom_does_not_know_only_warns() {
     let cluster = ApiServer::start();
     apply(&cluster, &[core("Namespace", "operators", "{}")]);
+    cluster.grant_operator_rights("operators", "default");
     let server = serve(&cluster.kubeconfig(), &["--discover"]);
     let told = serve(&cluster.kubeconfig(), &["--discover", "--kuberay-version=1.7"]);
     let job = workload(Kind::RayJob, "ml", "spec: {submissionMode: FutureMode}");
@@ -105,6 +111,39 @@ fn a_release_that_anteroom_does_not_know_only_warns() {
         let response = server.validate(&gated);
         assert!(response["allowed"] == true && !response.to_string().contains("is off"), "{response}");
     }
+}
+
+#[test]
+fn a_look_alike_changes_no_verdict_of_the_webhook_or_of_a_command() {
+    let cluster = ApiServer::start();
+    apply(&cluster, &["operators", "tenant", "anteroom-system"].map(|name| core("Namespace", name, "{}")));
+    apply(&cluster, &[core("ConfigMap", "anteroom-system/anteroom-state", "{}")]);
+    cluster.grant_operator_rights("operators", "default");
+    // The tenant gives their account all that they can: every right within their namespace.
+    let bind = ["create", "rolebinding", "all", "--clusterrole=cluster-admin", "--serviceaccount=tenant:default"];
+    cluster.kubectl(&[&bind[..], &["-n", "tenant"]].concat()).success();
+    let look_alike = merged(kuberay("nightly", true), &json!({"metadata": {"namespace": "tenant"}}));
+    apply(&cluster, &[look_alike, kuberay("v1.6.0", false)]);
+
+    let policies = "spec: {deletionStrategy: {onSuccess: {policy: DeleteCluster}, onFailure: {policy: DeleteNone}}}";
+    let job = workload(Kind::RayJob, "ml", policies);
+    let rule = "rayjob/deletion-gate";
+    let field = "spec.deletionStrategy";
+    let denials_for = |kubeconfig: &Path| {
+        let report = check::report(&["--cluster", "--kubeconfig", kubeconfig.to_str().unwrap()], job.to_string());
+        check::summary(&report, "deny")
+    };
+    let reads = [Verb::Get, Verb::List].map(|verb| Permission::new(verb, "*", "*"));
+    let reader = account(&cluster, "reader", &reads);
+    assert_eq!(denials_for(&cluster.kubeconfig()), [format!("{rule} {field}")]);
+    assert_eq!(denials_for(&reader), [""; 0], "nobody vouches for either Deployment, so the gate is in doubt");
+
+    let server = serve(&cluster.kubeconfig(), &["--discover", "--keep-state", "-n", "anteroom-system"]);
+    wait_for(Said::Denial, &server, &job, rule, field);
+    let complaint = "Deployment tenant/kuberay-operator is not taken for KubeRay";
+    poll("the look-alike is logged", || server.log().contains(complaint).then_some(()));
+    server.event("saved");
+    assert_eq!(denials_for(&reader), [format!("{rule} {field}")]);
 }
 
 /// `ANTEROOM_TEST_DEPLOYMENTS` sets their number.

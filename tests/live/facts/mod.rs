@@ -4,7 +4,7 @@ mod agreement;
 mod benchmark;
 mod commands;
 mod discovery;
-mod fixtures;
+pub mod fixtures;
 mod forecasts;
 mod kueue;
 mod rules;

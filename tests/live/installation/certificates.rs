@@ -81,6 +81,38 @@ fn a_leaf_from_a_new_ca_waits_for_the_ca_bundle_and_doctor_and_wait_say_so() {
 }
 
 #[test]
+fn a_new_replica_is_not_ready_while_the_ca_bundle_refuses_its_certificate() {
+    let cluster = ApiServer::start();
+    cluster.install_crds();
+    // A first install has no bundle to satisfy.
+    let old = serve(&cluster, &["--check-ca-bundle"]);
+    let register = |bundle: &[Vec<u8>]| cluster.register_webhooks(old.webhook.port(), &bundle.concat(), Reach::Service);
+    let hour = Duration::from_hours(1);
+    let early = Authority::generate("early", Validity::starting(Timestamp::now() + hour, hour)).unwrap();
+    register(&[old.ca_pem(), pem(&early)]);
+
+    let kubeconfig = cluster.kubeconfig();
+    let flags = ["--check-ca-bundle", "--kubeconfig", kubeconfig.to_str().unwrap()];
+    let unknown = Server::spawn(&flags, |authority| authority.issue(&NAMES, a_day()).ok());
+    let too_early = Server::spawn(&flags, |_| early.issue(&NAMES, a_day()).ok());
+    for (server, reason) in [(&unknown, "does not hold the CA"), (&too_early, "is valid only from")] {
+        server.wait_for_readyz("[+]self-probe ok");
+        assert_eq!(server.wait_for_readyz(reason).status, 503);
+        assert!(server.events("ready").is_empty());
+    }
+
+    register(&[old.ca_pem(), unknown.ca_pem()]);
+    unknown.wait_until_ready();
+
+    // Once a third replica has seen the CA go, the second has too, and stays ready.
+    register(&[old.ca_pem()]);
+    too_early.volume.publish(&unknown.authority.issue(&NAMES, a_day()).unwrap());
+    poll("the third has the same CA", || (too_early.events("certificate loaded").len() == 2).then_some(()));
+    too_early.wait_for_readyz("does not hold the CA");
+    assert_eq!(unknown.readyz().status, 200);
+}
+
+#[test]
 fn doctor_explains_each_x509_error_of_the_api_server() {
     let cluster = ApiServer::start();
     let hour = Duration::from_hours(1);

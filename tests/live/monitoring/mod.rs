@@ -247,7 +247,7 @@ fn assert_outage_alerts(prometheus: &Prometheus, ill: Installation, cluster: &Ap
     let alerts = BTreeMap::from_iter(ill.alerts());
     let refused_configuration = r#"count(ALERTS{alertname="AnteroomConfigurationRefused", alertstate="firing"})"#;
     prometheus.expect(refused_configuration, &vec![("", exactly(1.0))]);
-    fs::write(&ill.config, "").unwrap();
+    fs::write(&ill.config, "mode: enforce").unwrap();
     prometheus.expect(refused_configuration, &vec![]);
     prometheus.expect(&alerts["AnteroomExceptionEnding"], &vec![]);
 

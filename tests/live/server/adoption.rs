@@ -62,6 +62,27 @@ fn a_would_be_denial_is_logged_and_counted_as_such_and_stays_a_warning_in_the_re
 }
 
 #[test]
+fn a_policys_new_warning_is_logged_and_counted_even_if_it_is_silenced() {
+    let (server, _config) = start("policies: [{id: site/team, severity: warn, requireLabels: [team]}]", &[]);
+    let mut silenced = valid();
+    silenced["metadata"]["annotations"] = json!({"anteroom.dev/ignore": "site/team"});
+    let inherited = json!({"operation": "UPDATE", "oldObject": valid()});
+    for (object, changes) in [(valid(), inherited), (valid(), json!({})), (silenced, json!({}))] {
+        assert_eq!(send(&server, &object, changes)["allowed"], true);
+    }
+
+    let mut lines = poll("both are logged", || Some(server.events("policy warned")).filter(|lines| lines.len() == 2));
+    lines[0].as_object_mut().unwrap().remove("timestamp");
+    let expected = json!({
+        "level": "INFO", "message": "policy warned", "uid": "1", "user": "ada", "kind": "JobSet", "namespace": "ml",
+        "name": "train", "operation": "CREATE", "dry_run": false, "rules": "site/team", "fields": "metadata.labels",
+    });
+    assert_eq!(lines[0], expected);
+    assert_eq!(counted(&server, "policy_warnings_total"), [r#"{rule="site/team"} 2"#]);
+    assert_eq!(counted(&server, "denials_total"), [""; 0]);
+}
+
+#[test]
 fn a_denial_names_its_user_and_its_first_fields_and_counts_once_for_each_rule() {
     let server = Server::start(&[]);
     let mut object = valid();
@@ -115,6 +136,6 @@ exceptions:
     ];
     assert_eq!(ends(), expected);
 
-    fs::write(&config, "").unwrap();
+    fs::write(&config, "mode: enforce").unwrap();
     poll("the exceptions are gone", || ends().is_empty().then_some(()));
 }

@@ -10,7 +10,7 @@ use tempfile::NamedTempFile;
 
 use crate::live::server::samples::{RULE, assert_denied, invalid};
 use crate::support::https;
-use crate::support::server::{Server, poll};
+use crate::support::server::{NAMES, Server, a_day, poll};
 
 const GOOD: &str = "mode: enforce\n";
 const MISSPELT: &str = "mode: enforce\nrules:\n  jobset/subdomian: warn\n";
@@ -39,9 +39,9 @@ fn its_own_config_map_is_refused_only_for_a_new_mistake_that_is_meant_for_this_v
         message.starts_with("config.yaml, line 3: ") && message.contains(RULE)
     };
 
-    for text in [GOOD, ""] {
-        assert_eq!(apply(&ours(text), Some(&ours(MISSPELT))), json!({"uid": "1", "allowed": true}));
-    }
+    assert_eq!(apply(&ours(GOOD), Some(&ours(MISSPELT))), json!({"uid": "1", "allowed": true}));
+    let response = apply(&ours(""), Some(&ours(GOOD)));
+    assert!(response["status"]["message"].as_str().unwrap().contains("the file is empty"), "{response}");
     let unlabelled = json!({"data": {"config.yaml": MISSPELT}});
     for response in [apply(&ours(MISSPELT), None), apply(&ours(MISSPELT), Some(&ours(GOOD))), apply(&unlabelled, None)]
     {
@@ -61,21 +61,22 @@ fn its_own_config_map_is_refused_only_for_a_new_mistake_that_is_meant_for_this_v
 }
 
 #[test]
-fn a_tolerated_bad_file_denies_nothing_until_it_is_mended() {
-    for text in [Some(MISSPELT), None] {
+fn a_tolerated_bad_file_keeps_the_server_unready_until_it_is_mended() {
+    for text in [Some(MISSPELT), Some(""), None] {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("config.yaml");
         text.inspect(|text| fs::write(&path, text).unwrap());
-        let server = Server::start(&["--config", path.to_str().unwrap(), "--tolerate-bad-config"]);
+        let flags = ["--config", path.to_str().unwrap(), "--tolerate-bad-config"];
+        let server = Server::spawn(&flags, |authority| authority.issue(&NAMES, a_day()).ok());
 
-        let response = server.validate(&invalid());
-        assert!(response["allowed"] == true && response["warnings"][0].as_str().unwrap().contains(RULE), "{response}");
+        let listing = server.wait_for_readyz("[+]self-probe ok");
+        assert!(listing.status == 503 && listing.body.contains("[-]configuration failed"), "{}", listing.body);
         let ConfigStatus { in_force, refused } = status(&server);
         assert_eq!((in_force, refused.unwrap().fingerprint), (None, text.map(Fingerprint::of)));
         assert_eq!(server.metric(CURRENT), Some(0.0));
 
         fs::write(&path, GOOD).unwrap();
-        server.event("configuration reloaded");
+        server.wait_until_ready();
         assert_denied(&server.validate(&invalid()));
         assert_eq!(status(&server), ConfigStatus { in_force: Some(Fingerprint::of(GOOD)), refused: None });
         assert_eq!(server.metric(CURRENT), Some(1.0));
@@ -96,6 +97,17 @@ fn the_gauge_is_0_for_as_long_as_the_file_is_refused() {
 
     fs::write(&file, "").unwrap();
     poll("the gauge is back", || server.metric(CURRENT).filter(|&current| current == 1.0));
+}
+
+#[test]
+fn a_file_that_is_emptied_under_a_running_server_is_refused() {
+    let file = NamedTempFile::new().unwrap();
+    fs::write(&file, "mode: warn").unwrap();
+    let server = Server::start(&["--config", file.path().to_str().unwrap()]);
+    fs::write(&file, "# mode: warn\n").unwrap();
+    let refused = poll("the file is refused", || status(&server).refused);
+    assert!(refused.reason.contains("the file is empty"), "{refused:?}");
+    assert_eq!(server.validate(&invalid())["allowed"], true);
 }
 
 #[test]

@@ -1,0 +1,55 @@
+//! How each operator's Deployment is recognised, and what proves that it is genuine.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::api::core::v1::{Container, PodSpec};
+
+use crate::cluster::rbac::{Permission, Verb};
+use crate::model::Operator;
+
+/// The last parts of the repositories that an operator's releases are published under.
+fn repositories(operator: Operator) -> &'static [&'static str] {
+    match operator {
+        Operator::KubeRay => &["kuberay/operator", "kuberay-operator"],
+        Operator::JobSet => &["jobset"],
+        Operator::Kueue => &["kueue"],
+    }
+}
+
+/// A quick test that spares parsing nearly every Deployment of a cluster.
+pub(super) fn may_name_an_operator(json: &str) -> bool {
+    Operator::ALL.into_iter().flat_map(repositories).any(|name| json.contains(name))
+}
+
+/// The operator whose releases are published as `repository`, in any registry.
+pub(super) fn operator_published_as(repository: &str) -> Option<Operator> {
+    let is_named =
+        |name: &&str| repository.strip_suffix(name).is_some_and(|path| path.is_empty() || path.ends_with('/'));
+    Operator::ALL.into_iter().find(|&operator| repositories(operator).iter().any(is_named))
+}
+
+/// Recognises a renamed image by the other names that upstream's charts and manifests give.
+pub(super) fn operator_named_in(
+    container: &Container,
+    pod: &PodSpec,
+    labels: &BTreeMap<String, String>,
+) -> Option<Operator> {
+    let application = labels.get("app.kubernetes.io/name").map(String::as_str);
+    match (container.name.as_str(), application, pod.service_account_name.as_deref()) {
+        ("kuberay-operator", _, _) => Some(Operator::KubeRay),
+        ("manager" | "controller", Some("jobset"), _) => Some(Operator::JobSet),
+        ("manager", Some("kueue"), _) | ("manager", _, Some("kueue-controller-manager")) => Some(Operator::Kueue),
+        _ => None,
+    }
+}
+
+/// A right that the operator cannot work without. It spans all namespaces, so only a ClusterRoleBinding can grant it,
+/// and no tenant can make one of those.
+pub(super) fn proof(operator: Operator) -> Permission {
+    let (group, resource) = match operator {
+        Operator::KubeRay => ("ray.io", "rayclusters/status"),
+        Operator::JobSet => ("jobset.x-k8s.io", "jobsets/status"),
+        Operator::Kueue => ("kueue.x-k8s.io", "workloads/status"),
+    };
+    Permission::new(Verb::Update, group, resource)
+}
