@@ -5,6 +5,7 @@ mod support;
 
 mod engine {
     mod applied_twice;
+    mod bash;
     mod config;
     mod conformance;
     mod defaults;

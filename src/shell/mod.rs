@@ -1,41 +1,49 @@
 //! What bash makes of a script, without running any of it.
 //!
-//! brush-parser finds the tokens and judges the grammar. Its time and its stack grow faster than its input, so whatever
-//! is long is left unread, and the grammar is asked only where that is cheap.
+//! One pass reads each byte once, to a bounded depth. It follows only what the rules need: the simple commands, their
+//! words, and whether bash refuses the script. Where it cannot be sure of a mistake, it reports none.
 
-mod commands;
+mod here_document;
+mod lexer;
+mod parser;
+mod scope;
 #[cfg(test)]
 mod tests;
 mod word;
 
 use std::borrow::Cow;
-use std::cell::Cell;
-
-use brush_parser::{ParseError, ParserOptions, Token, TokenizerError};
 
 pub use word::{Unknown, Word};
+
+use crate::model::budget;
 
 /// Stands in a script for text that is not known, such as a value from a Secret.
 pub const UNKNOWN: char = '\u{fffc}';
 
-const MAX_BYTES: usize = 64 << 10;
-const MAX_TOKENS: usize = 4_000;
-/// Of those that may hold others, since the tokenizer recurses into each.
-const MAX_SUBSTITUTIONS: usize = 32;
-const MAX_GRAMMAR_STEPS: usize = 8_000;
+/// Linux starts no program with a longer argument or variable.
+pub const MAX_ARGUMENT_BYTES: usize = 128 << 10;
+/// What reading takes from the review's budget.
+const STEPS_PER_BYTE: usize = 8;
 
-/// The value of a variable, if it is known.
-pub type Variables<'v> = &'v dyn Fn(&str) -> Option<String>;
+/// The value of a variable that a script inherits, if it is known.
+pub type Variables<'v> = &'v dyn Fn(&str) -> Option<&'v str>;
 
-/// A simple command, without its redirections and the assignments before it.
+/// A simple command, without the assignments before it.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Command<'t> {
     pub words: Vec<Word<'t>>,
     pub end: End,
     /// It lies in a condition, a loop, a function or brackets.
     pub is_nested: bool,
-    /// Where its first redirection starts, in characters.
-    pub redirection: Option<usize>,
+    pub redirections: Vec<Redirection>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Redirection {
+    /// Such as `>` or `>&`.
+    pub operator: &'static str,
+    /// Where it starts in the script, in bytes.
+    pub start: usize,
 }
 
 impl Command<'_> {
@@ -50,7 +58,7 @@ impl Command<'_> {
             unknown: word.unknown,
             start: word.start,
         });
-        Command { words: words.collect(), end: self.end, is_nested: self.is_nested, redirection: self.redirection }
+        Command { words: words.collect(), end: self.end, is_nested: self.is_nested, redirections: self.redirections }
     }
 }
 
@@ -66,121 +74,27 @@ pub enum End {
     Background,
 }
 
-/// Why a script has no commands to show. Positions are in characters.
+/// Why a script has no commands to show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unreadable {
-    /// A quotation or substitution is never closed.
-    Unclosed { opener: &'static str, at: Option<usize> },
-    /// Bash's grammar does not allow what stands here or, with no position, the script's end.
-    Misplaced { at: Option<usize> },
+    /// A quotation or substitution that starts with this is never closed.
+    Unclosed(&'static str),
+    /// Bash's grammar does not allow a token, or the script's end, where it stands.
+    Misplaced,
     /// A here-document has no end, so it takes the rest of the script.
     OpenHereDocument,
-    /// It is past a limit, and may well be sound.
-    TooComplex,
+    /// The script is past a limit or has a form that the reader does not follow. It may well be sound.
+    NotFollowed,
 }
 
-/// Reads the scripts of one object, which share its limits.
-#[derive(Default)]
-pub struct Shell {
-    bytes: Cell<usize>,
-    tokens: Cell<usize>,
-    grammar_steps: Cell<usize>,
-}
-
-impl Shell {
-    /// The simple commands of `script`, in the order in which they are written. Bash may still refuse a script with
-    /// many compound commands.
-    pub fn read<'t>(&self, script: &'t str, variables: Variables) -> Result<Vec<Command<'t>>, Unreadable> {
-        if let Some(command) = Some(script).filter(|script| script.len() <= MAX_BYTES).and_then(commands::plain) {
-            return Ok(Vec::from_iter((!command.words.is_empty()).then_some(command)));
+/// The simple commands of `script`, in the order in which they are written. Those in substitutions are left out.
+pub fn read<'t>(script: &'t str, variables: Variables<'_>) -> Result<Vec<Command<'t>>, Unreadable> {
+    budget::for_one_review(|| {
+        if script.len() > MAX_ARGUMENT_BYTES || !budget::spend(STEPS_PER_BYTE * script.len()) {
+            return Err(Unreadable::NotFollowed);
         }
-        spend(&self.bytes, script.len(), MAX_BYTES)?;
-        if compound_substitutions(script) > MAX_SUBSTITUTIONS {
-            return Err(Unreadable::TooComplex);
-        }
-        let options = ParserOptions { enable_extended_globbing: false, ..ParserOptions::default() };
-        let tokens = brush_parser::uncached_tokenize_str(script, &options.tokenizer_options()).map_err(unclosed)?;
-        spend(&self.tokens, tokens.len(), MAX_TOKENS)?;
-        let commands = commands::of(&tokens, variables);
-        let steps = grammar_steps(&tokens).saturating_add(self.grammar_steps.get());
-        if steps > MAX_GRAMMAR_STEPS || tokens.iter().any(is_beyond_the_grammar) || has_misread_form(&tokens) {
-            return Ok(commands);
-        }
-        self.grammar_steps.set(steps);
-        match brush_parser::parse_tokens(&tokens, &options) {
-            Ok(_) => Ok(commands),
-            Err(ParseError::ParsingNear(position)) => Err(Unreadable::Misplaced { at: Some(position.index) }),
-            Err(_) => Err(Unreadable::Misplaced { at: None }),
-        }
-    }
-}
-
-fn spend(spent: &Cell<usize>, amount: usize, limit: usize) -> Result<(), Unreadable> {
-    spent.set(spent.get().saturating_add(amount));
-    if spent.get() > limit { Err(Unreadable::TooComplex) } else { Ok(()) }
-}
-
-/// How many substitutions hold more than a name.
-fn compound_substitutions(script: &str) -> usize {
-    let is_compound = |after: &&str| match after.split_at_checked(1) {
-        Some(("{", inside)) => !inside[word::name_length(inside)..].starts_with('}'),
-        Some((opener, _)) => matches!(opener, "(" | "["),
-        None => false,
-    };
-    script.split('$').skip(1).filter(is_compound).count()
-}
-
-/// The grammar tries each level of nesting twice. Every word that could open one counts, wherever it stands, since
-/// only the grammar can tell which do.
-fn grammar_steps(tokens: &[Token]) -> usize {
-    let openers = tokens.iter().filter(|token| commands::closer_of(token.to_str()).is_some());
-    openers.fold(tokens.len(), |steps, _| steps.saturating_mul(2))
-}
-
-/// Forms that brush-parser lacks or reads otherwise than bash, and those whose depth [`grammar_steps`] does not see:
-/// `[[`, `coproc`, and the brackets inside an index.
-fn is_beyond_the_grammar(token: &Token) -> bool {
-    let text = token.to_str();
-    let index = after_name(text).and_then(|rest| rest.strip_prefix('['));
-    matches!(text, "select" | "shopt" | "alias" | "case" | "coproc" | "[[" | "<<" | "<<-")
-        || index.is_some_and(|index| index.contains(['[', '(', '$', '`']))
-}
-
-/// Forms of several tokens that bash takes, and that brush-parser refuses or panics on.
-fn has_misread_form(tokens: &[Token]) -> bool {
-    let has = |text| tokens.iter().any(|token| token.to_str() == text);
-    let is_misread = |[first, second]: &[Token; 2]| match (first.to_str(), second.to_str()) {
-        ("<" | ">", "(") => true,
-        (number, next) if next.starts_with(['<', '>']) => {
-            number.bytes().all(|byte| byte.is_ascii_digit()) && number.parse::<i32>().is_err()
-        }
-        // The parser reads an array's bracket as bash does.
-        (_, "(") => false,
-        (word, next) => {
-            after_name(word).is_some_and(|rest| rest.starts_with(['=', '+', '['])) && commands::is_reserved(next)
-        }
-    };
-    (has("for") && (has("{") || has(";;"))) || tokens.array_windows().any(is_misread)
-}
-
-/// What follows the name that `text` starts with, if it starts with one.
-fn after_name(text: &str) -> Option<&str> {
-    let (name, rest) = text.split_at(word::name_length(text));
-    (!name.is_empty()).then_some(rest)
-}
-
-fn unclosed(error: TokenizerError) -> Unreadable {
-    let (opener, at) = match error {
-        TokenizerError::UnterminatedSingleQuote(at) | TokenizerError::UnterminatedAnsiCQuote(at) => ("'", Some(at)),
-        TokenizerError::UnterminatedDoubleQuote(at) => ("\"", Some(at)),
-        TokenizerError::UnterminatedBackquote(at) => ("`", Some(at)),
-        TokenizerError::UnterminatedVariable => ("${", None),
-        TokenizerError::UnterminatedCommandSubstitution | TokenizerError::UnterminatedExpansion => ("$(", None),
-        TokenizerError::UnterminatedHereDocuments(..) => return Unreadable::OpenHereDocument,
-        // Bash forgives a last backslash.
-        _ => return Unreadable::TooComplex,
-    };
-    Unreadable::Unclosed { opener, at: at.map(|position| position.index) }
+        parser::parse(script, variables)
+    })
 }
 
 /// Whether bash reads `text` as just that, wherever in a word it stands.

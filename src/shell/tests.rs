@@ -1,13 +1,22 @@
 use super::*;
 
-fn variables(name: &str) -> Option<String> {
-    [("N", "4"), ("FLAGS", " -a 'b c' "), ("EMPTY", "")].iter().find(|(key, _)| *key == name).map(|(_, v)| (*v).into())
+fn variables(name: &str) -> Option<&'static str> {
+    match name {
+        "N" => Some("4"),
+        "FLAGS" => Some(" -a 'b c' "),
+        "EMPTY" => Some(""),
+        _ => None,
+    }
+}
+
+fn error(script: &str) -> Option<Unreadable> {
+    read(script, &variables).err()
 }
 
 /// Each command in brackets, with `|` between words and `?` for an unknown rest.
 fn shown(script: &str) -> String {
     let word = |word: &Word| format!("{}{}", word.text, if word.unknown.is_some() { "?" } else { "" });
-    let commands = Shell::default().read(script, &variables).unwrap();
+    let commands = read(script, &variables).unwrap();
     commands.iter().map(|command| format!("[{}]", Vec::from_iter(command.words.iter().map(word)).join("|"))).collect()
 }
 
@@ -19,6 +28,7 @@ fn quotes_go_and_known_variables_are_split() {
         ("a \\\n  b # c", "[a|b]"),
         (r#"a $N ${N}x "${EMPTY:-5}" $EMPTY 5$ $FLAGS "$FLAGS""#, "[a|4|4x|5|5$|-a|'b|c'| -a 'b c' ]"),
         ("a --n=$OTHER x$(nproc) `b c` ~/d e=~ $5 '\u{fffc}'", "[a|--n=?|x?|?|?|e=~|?|?]"),
+        ("a <(b c) $(d ')' # )\n) e", "[a|?|?|e]"),
         ("a x={b,c} {d} '{e,f}'", "[a|x=?|{d}|{e,f}]"),
         ("a 2>&1 >log b <<E\ntext\nE\nc", "[a|b][c]"),
     ] {
@@ -34,6 +44,8 @@ fn a_script_changes_its_own_variables() {
         ("export M=$N && a $M", "[export][a|4]"),
         ("if x; then N=8; fi; a $N", "[x][a|?]"),
         ("for N in 1 2; do a $N; done", "[a|?]"),
+        ("x && N=8 && a $N; b $N", "[x][a|8][b|?]"),
+        ("((N++)); a $N", "[((][a|?]"),
         (". ./env; a $N", "[.|./env][a|?]"),
         ("f() { a; }; case x in y) b;; esac", "[a][b]"),
     ] {
@@ -43,51 +55,58 @@ fn a_script_changes_its_own_variables() {
 
 #[test]
 fn commands_know_what_follows_them() {
-    let commands = Shell::default().read("a && b | c > d & (e)", &variables).unwrap();
-    let facts: Vec<_> = commands.iter().map(|command| (command.end, command.is_nested, command.redirection)).collect();
-    let expected = [(End::And, false, None), (End::Pipe, false, None), (End::Background, false, Some(11))];
-    assert_eq!(facts, [&expected[..], &[(End::Sequence, true, None)]].concat());
+    let commands = read("a && b | c 2> d & (e) & f; G=1 &", &variables).unwrap();
+    let ends: Vec<_> = commands.iter().map(|command| command.end).collect();
+    assert_eq!(ends, [End::And, End::Pipe, End::Background, End::Background, End::Sequence]);
+    assert_eq!(commands[2].redirections, [Redirection { operator: ">", start: 11 }]);
+    assert!(commands[3].is_nested && !commands[4].is_nested);
 }
 
 #[test]
 fn what_bash_refuses_is_unreadable() {
-    let error = |script| Shell::default().read(script, &variables).unwrap_err();
-    assert_eq!(error("a it's"), Unreadable::Unclosed { opener: "'", at: Some(4) });
-    for script in ["a; ;", "a & ;", "a print(1)", "if a; then b # ; fi", "a >", "a && "] {
-        assert!(matches!(error(script), Unreadable::Misplaced { .. }), "{script}");
-    }
-    for script in ["a --b=c(d)", "a b=c(d)", "a --b=(1,2)", "a --b=c if (", "[ ! -f a ] && b c(d)"] {
-        assert!(matches!(error(script), Unreadable::Misplaced { .. }), "{script}");
+    assert_eq!(error("a it's"), Some(Unreadable::Unclosed("'")));
+    assert_eq!(error("a \"$(b \"c\""), Some(Unreadable::Unclosed("$(")));
+    assert_eq!(error("a <<E\nb"), Some(Unreadable::OpenHereDocument));
+    let operators = ["a; ;", "a & ;", "if a; then b # ; fi", "a >", "a && ", "( ( a"];
+    let brackets = ["a print(1)", "a --b=c(d)", "a b=c(d)", "a --b=(1,2)", "a --b=c if (", "[ ! -f a ] && b c(d)"];
+    for script in operators.into_iter().chain(brackets) {
+        assert_eq!(error(script), Some(Unreadable::Misplaced), "{script}");
     }
 }
 
 #[test]
-fn what_bash_takes_is_not_refused_for_a_gap_in_the_parser() {
+fn what_bash_takes_is_read() {
     let loops = ["for i in a; { b; }", "for ((i=0;i<2;i++)); { b; }", "for ((;;)); do b; done"];
     let arrays = ["a=(1 2)", "a=()", "a+=(1)", "a=([0]=1)", "a=(\n1\n)", "declare -a a=(1 2)", "a=(1) b=(2) c"];
     let others = ["b <()", "a=<(b)", "a=1 time b", "a=1 if", "a+=1 if", "a[0]=1 if", "b 99999999999>f"];
     let no_assignments = ["[ ! -f a ]", "[ a = done ]", "b + if", "b =c then", "= if", "[0]=1 if"];
     for script in loops.into_iter().chain(arrays).chain(others).chain(no_assignments) {
-        assert_eq!(Shell::default().read(script, &variables).err(), None, "{script}");
+        assert_eq!(error(script), None, "{script}");
+    }
+}
+
+#[test]
+fn what_a_setting_or_a_release_of_bash_may_allow_is_no_mistake() {
+    for script in ["ls !(a)", "alias b='{'\nb c; }", "a ${ b; } )", "a $(b; ;) $(case c in c) d;; esac)", "a &\\\n& ;"]
+    {
+        assert_eq!(error(script), Some(Unreadable::NotFollowed), "{script}");
     }
 }
 
 #[test]
 fn what_is_long_or_deep_is_left_unread() {
-    for (piece, count) in [("$(", 300), ("a;", 3000), ("a", 70_000)] {
-        assert_eq!(Shell::default().read(&piece.repeat(count), &variables), Err(Unreadable::TooComplex), "{piece}");
+    for piece in ["$(", "( ", "if ", "case a in a) ", "time -p { ", "\"${a:-", "$((", "f() { ", "<("] {
+        assert_eq!(error(&piece.repeat(5000)), Some(Unreadable::NotFollowed), "{piece}");
     }
-    let deepest = format!("{}{}", "$(".repeat(MAX_SUBSTITUTIONS), ")".repeat(MAX_SUBSTITUTIONS));
+    assert_eq!(error(&"a".repeat(MAX_ARGUMENT_BYTES + 1)), Some(Unreadable::NotFollowed));
+    assert_eq!(error("cat <<\"\" $("), Some(Unreadable::NotFollowed));
+    let deepest = format!("{}{}", "$(".repeat(lexer::MAX_DEPTH), ")".repeat(lexer::MAX_DEPTH));
     assert_eq!(shown(&deepest), "[?]");
 }
 
 #[test]
-fn the_grammar_is_not_asked_about_what_may_be_deep() {
-    let error = |script: &str| Shell::default().read(script, &variables).err();
-    for piece in ["( ", "if ", "case a in a) ", "a[", "time -p { ", "{ a=1 }; ", "[[ ! ", "coproc "] {
-        assert_eq!(error(&piece.repeat(300)), None, "{piece}");
-    }
-    assert!(matches!(error("( ( a"), Some(Unreadable::Misplaced { .. })));
+fn a_value_that_doubles_becomes_unknown() {
+    assert_eq!(shown(&format!("{}a $N", "N=$N$N; ".repeat(100))), "[a|?]");
 }
 
 #[test]

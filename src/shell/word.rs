@@ -3,10 +3,9 @@
 use std::borrow::Cow;
 use std::mem::take;
 
-use super::{UNKNOWN, Variables};
-
-/// A variable may hold much, and be named often.
-const MAX_VALUE: usize = 4 << 10;
+use super::scope::Scope;
+use super::{STEPS_PER_BYTE, UNKNOWN, is_literal};
+use crate::model::budget;
 
 /// An argument, as a program gets it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -14,7 +13,7 @@ pub struct Word<'t> {
     /// All of it, or what comes before the first unknown part.
     pub text: Cow<'t, str>,
     pub unknown: Option<Unknown>,
-    /// Where it starts in the script, in characters.
+    /// Where it starts in the script, in bytes.
     pub start: usize,
 }
 
@@ -43,102 +42,174 @@ pub(super) fn is_name(text: &str) -> bool {
     !text.is_empty() && name_length(text) == text.len()
 }
 
-pub(super) fn name_length(text: &str) -> usize {
-    let length = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
-    if text.starts_with(|first: char| first.is_ascii_digit()) { 0 } else { length }
+/// The length of the variable's name that `text` starts with.
+fn name_length(text: &str) -> usize {
+    if text.starts_with(|first: char| first.is_ascii_digit()) {
+        return 0;
+    }
+    text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count()
 }
 
-/// The words that the token `raw` becomes. In an assignment nothing `splits`.
-pub(super) fn expand(raw: &str, start: usize, splits: bool, variables: Variables) -> Vec<Word<'static>> {
-    let mut expansion = Expansion { finished: Vec::new(), text: String::new(), is_quoted: false, splits, variables };
+/// Whether `raw` starts like `name[index]`.
+pub(super) fn has_subscript(raw: &str) -> bool {
+    let length = name_length(raw);
+    length > 0 && raw[length..].starts_with('[')
+}
+
+/// The two sides of `name=value`. For `name+=value`, the name keeps its `+`.
+pub(super) fn assignment(raw: &str) -> Option<(&str, &str)> {
+    let (name, value) = raw.split_once('=')?;
+    is_name(name.strip_suffix('+').unwrap_or(name)).then_some((name, value))
+}
+
+/// Adds the words that the token `raw` becomes to `words`.
+pub(super) fn expand<'t>(raw: &'t str, start: usize, scope: &Scope<'_>, words: &mut Vec<Word<'t>>) {
+    if is_literal(raw) {
+        return words.push(Word { text: raw.into(), unknown: None, start });
+    }
+    let mut expansion = Expansion::new(scope, true);
     let unknown = expansion.run(raw).err();
-    let has_last = unknown.is_some() || expansion.is_quoted || !expansion.text.is_empty();
-    let finished = expansion.finished.into_iter().map(|text| Word { text: text.into(), unknown: None, start });
-    finished.chain(has_last.then(|| Word { text: expansion.text.into(), unknown, start })).collect()
+    for text in expansion.finished {
+        words.push(Word { text: text.into(), unknown: None, start });
+    }
+    if unknown.is_some() || expansion.has_quotes || !expansion.text.is_empty() {
+        words.push(Word { text: expansion.text.into(), unknown, start });
+    }
 }
 
-struct Expansion<'v> {
-    finished: Vec<String>,
-    text: String,
-    /// The current word has quotes, so it counts even if it is empty.
-    is_quoted: bool,
+/// The one text that `raw` becomes in an assignment, if all of it is known.
+pub(super) fn expand_unsplit(raw: &str, scope: &Scope<'_>) -> Option<String> {
+    let mut expansion = Expansion::new(scope, false);
+    expansion.run(raw).ok()?;
+    Some(expansion.text)
+}
+
+struct Expansion<'s, 'v> {
+    scope: &'s Scope<'v>,
+    /// Whether blanks in a variable and lists in braces make several words.
     splits: bool,
-    variables: Variables<'v>,
+    finished: Vec<String>,
+    /// The current word.
+    text: String,
+    /// A word with quotes counts even if it is empty.
+    has_quotes: bool,
+    open_brace: Option<OpenBrace>,
 }
 
-impl Expansion<'_> {
+struct OpenBrace {
+    /// The length of the word before it.
+    offset: usize,
+    /// A `,` or `..` has followed.
+    is_list: bool,
+}
+
+impl<'s, 'v> Expansion<'s, 'v> {
+    fn new(scope: &'s Scope<'v>, splits: bool) -> Self {
+        Self { scope, splits, finished: Vec::new(), text: String::new(), has_quotes: false, open_brace: None }
+    }
+
+    /// Stops at the first part that is unknown.
     fn run(&mut self, raw: &str) -> Result<(), Unknown> {
         if raw.starts_with('~') {
             return Err(Unknown::Value);
         }
-        // The quotation that is open; and for an open brace, the text's length before it and whether a comma followed.
-        let (mut quote, mut brace) = (None, None::<(usize, bool)>);
+        let mut open_quote = None;
         let mut characters = raw.chars();
         while let Some(character) = characters.next() {
-            match (quote, character) {
+            match (open_quote, character) {
                 (_, UNKNOWN) => return Err(Unknown::Value),
-                (Some(open), _) if character == open => quote = None,
+                (Some(quote), _) if character == quote => open_quote = None,
                 (Some('\''), _) => self.text.push(character),
-                (None, '\'' | '"') => (quote, self.is_quoted) = (Some(character), true),
-                (_, '\\') => match characters.next() {
-                    Some('\n') => {}
-                    Some(UNKNOWN) => return Err(Unknown::Value),
-                    Some(next) if quote.is_none() || "$`\"\\".contains(next) => self.text.push(next),
-                    next => self.text.extend(Some('\\').into_iter().chain(next)),
-                },
-                (_, '`') => return Err(Unknown::Output),
-                (_, '$') => characters = self.substitute(characters.as_str(), quote.is_some())?.chars(),
-                (None, '{' | ',' | '.' | '}') if self.splits => {
-                    match (character, &mut brace) {
-                        ('{', None) => brace = Some((self.text.len(), false)),
-                        (',', Some((_, is_list))) => *is_list = true,
-                        ('.', Some((_, is_list))) if self.text.ends_with('.') => *is_list = true,
-                        ('}', Some((before, true))) => {
-                            self.text = self.text.get(..*before).unwrap_or_default().to_owned();
-                            return Err(Unknown::Braces);
-                        }
-                        _ => {}
-                    }
-                    self.text.push(character);
+                (None, '\'' | '"') => {
+                    open_quote = Some(character);
+                    self.has_quotes = true;
                 }
+                (_, '\\') => self.push_escaped(characters.next(), open_quote.is_some())?,
+                // Outside quotes, a word has `<` or `>` only in a process substitution.
+                (_, '`') | (None, '<' | '>') => return Err(Unknown::Output),
+                (_, '$') => characters = self.substitute(characters.as_str(), open_quote.is_some())?.chars(),
+                (None, '{' | ',' | '.' | '}') if self.splits => self.push_brace_syntax(character)?,
                 _ => self.text.push(character),
             }
         }
         Ok(())
     }
 
-    /// Expands what follows a `$`, and returns the text after that.
-    fn substitute<'r>(&mut self, rest: &'r str, is_in_quotes: bool) -> Result<&'r str, Unknown> {
-        let (name, default, after) = match rest.chars().next() {
-            Some('(') if !rest.starts_with("((") => return Err(Unknown::Output),
-            Some('{') => {
-                let (inside, after) = rest[1..].split_once('}').ok_or(Unknown::Value)?;
-                let (name, default) = inside.split_once(":-").map_or((inside, None), |(name, or)| (name, Some(or)));
-                (name, default, after)
+    fn push_escaped(&mut self, escaped: Option<char>, in_double_quotes: bool) -> Result<(), Unknown> {
+        match escaped {
+            Some('\n') => {}
+            Some(UNKNOWN) => return Err(Unknown::Value),
+            Some(character) if !in_double_quotes || "$`\"\\".contains(character) => self.text.push(character),
+            _ => {
+                self.text.push('\\');
+                self.text.extend(escaped);
             }
-            _ if name_length(rest) > 0 => (&rest[..name_length(rest)], None, &rest[name_length(rest)..]),
-            Some('0'..='9' | '(' | '[' | '@' | '*' | '#' | '?' | '-' | '$' | '!') => return Err(Unknown::Value),
-            Some('\'' | '"') if !is_in_quotes => return Err(Unknown::Value),
+        }
+        Ok(())
+    }
+
+    fn push_brace_syntax(&mut self, character: char) -> Result<(), Unknown> {
+        match (character, &mut self.open_brace) {
+            ('{', None) => self.open_brace = Some(OpenBrace { offset: self.text.len(), is_list: false }),
+            (',', Some(brace)) => brace.is_list = true,
+            ('.', Some(brace)) if self.text.ends_with('.') => brace.is_list = true,
+            ('}', Some(brace)) if brace.is_list => {
+                self.text = self.text.get(..brace.offset).unwrap_or_default().to_owned();
+                return Err(Unknown::Braces);
+            }
+            _ => {}
+        }
+        self.text.push(character);
+        Ok(())
+    }
+
+    /// Expands what follows a `$`, and returns the text after that.
+    fn substitute<'r>(&mut self, rest: &'r str, in_double_quotes: bool) -> Result<&'r str, Unknown> {
+        let (name, after_name) = rest.split_at(name_length(rest));
+        match rest.chars().next() {
+            _ if !name.is_empty() => {
+                self.push_variable(name, "", in_double_quotes)?;
+                Ok(after_name)
+            }
+            Some('{') => {
+                let (inside, after_brace) = rest[1..].split_once('}').ok_or(Unknown::Value)?;
+                let (name, default) = inside.split_once(":-").unwrap_or((inside, ""));
+                if !is_name(name) || !is_literal(default) {
+                    return Err(Unknown::Value);
+                }
+                self.push_variable(name, default, in_double_quotes)?;
+                Ok(after_brace)
+            }
+            Some('(') if !rest.starts_with("((") => Err(Unknown::Output),
+            Some('0'..='9' | '(' | '[' | '@' | '*' | '#' | '?' | '-' | '$' | '!') => Err(Unknown::Value),
+            Some('\'' | '"') if !in_double_quotes => Err(Unknown::Value),
             _ => {
                 self.text.push('$');
-                return Ok(rest);
+                Ok(rest)
             }
+        }
+    }
+
+    fn push_variable(&mut self, name: &str, default: &str, in_double_quotes: bool) -> Result<(), Unknown> {
+        let value = match self.scope.get(name).ok_or(Unknown::Value)? {
+            "" => default,
+            value => value,
         };
-        if !is_name(name) || !default.is_none_or(super::is_literal) {
+        // A short script can name a long value many times.
+        if !budget::spend(STEPS_PER_BYTE * value.len()) || !budget::spend_bytes(value.len()) {
             return Err(Unknown::Value);
         }
-        let value = (self.variables)(name).filter(|value| value.len() <= MAX_VALUE).ok_or(Unknown::Value)?;
-        for character in default.filter(|_| value.is_empty()).unwrap_or(&value).chars() {
+        for character in value.chars() {
             match character {
                 UNKNOWN => return Err(Unknown::Value),
-                ' ' | '\t' | '\n' if self.splits && !is_in_quotes => {
-                    if take(&mut self.is_quoted) || !self.text.is_empty() {
+                ' ' | '\t' | '\n' if self.splits && !in_double_quotes => {
+                    if take(&mut self.has_quotes) || !self.text.is_empty() {
                         self.finished.push(take(&mut self.text));
                     }
                 }
                 _ => self.text.push(character),
             }
         }
-        Ok(after)
+        Ok(())
     }
 }

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use super::expansion::{Expanded, expand};
 use super::{PodGroup, Role, Workload, jobset};
 use crate::model::kinds::{Container, EnvVar, JobSetSpec};
-use crate::model::{Field, List, Text};
+use crate::model::{Field, List, Text, budget};
 
-/// References may add this many bytes to a container for each value that is written in it.
-const ROOM_PER_VALUE: usize = 256;
+/// Many variables can read one annotation, so a longer one is unknown.
+const MAX_DOWNWARD_BYTES: usize = 256;
 /// Labels and annotations are searched one by one, so among more than this they are unknown.
 const MAX_SEARCHED: usize = 256;
 const KUBERAY_PREFIXES: [&str; 4] = ["RAY_", "KUBERAY_", "FQ_RAY_", "REDIS_"];
@@ -36,6 +36,10 @@ pub struct Word<'a> {
 
 impl<'a> Environment<'a> {
     pub fn of(workload: &Workload<'a>, group: &PodGroup<'a>, container: Container<'a>) -> Self {
+        budget::for_one_review(|| Self::expand_all(workload, group, container))
+    }
+
+    fn expand_all(workload: &Workload<'a>, group: &PodGroup<'a>, container: Container<'a>) -> Self {
         let mut environment = Self {
             variables: Vec::new(),
             command_line: Vec::new(),
@@ -43,19 +47,18 @@ impl<'a> Environment<'a> {
             has_env_from: !container.env_from().is_empty(),
             role: group.role,
         };
-        let mut room = ROOM_PER_VALUE * container.node().extent().len();
         for written in container.env() {
             let value = match written.value_from().if_set() {
                 Some(source) => downward(source.field_ref().field_path().as_str(), workload, group)
-                    .filter(|value| value.with_gaps().len() <= ROOM_PER_VALUE)
+                    .filter(|value| value.with_gaps().len() <= MAX_DOWNWARD_BYTES)
                     .unwrap_or(Expanded::UNKNOWN),
-                None => environment.expand(written.value(), &mut room, Self::may_precede),
+                None => environment.expand(written.value(), Self::may_precede),
             };
             environment.last.insert(written.name().as_str(), environment.variables.len());
             environment.variables.push(Variable { written, value });
         }
         for written in container.command().iter().chain(container.args()) {
-            let value = environment.expand(written, &mut room, Self::may_have);
+            let value = environment.expand(written, Self::may_have);
             environment.command_line.push(Word { written, value });
         }
         environment
@@ -68,8 +71,7 @@ impl<'a> Environment<'a> {
 
     /// Whether `envFrom` or a Service may define `name` ahead of the user's variables.
     pub fn may_precede(&self, name: &str) -> bool {
-        let is_of_service = name.contains("_SERVICE_") || (name.contains("_PORT") && name != "MASTER_PORT");
-        (self.has_env_from || is_of_service) && is_plain_name(name)
+        (self.has_env_from || is_of_a_service(name)) && is_plain_name(name)
     }
 
     /// Whether the container may get `name` though the user did not write it. Operators put their variables last.
@@ -83,13 +85,18 @@ impl<'a> Environment<'a> {
             }
     }
 
-    fn expand(&self, text: Text<'a>, room: &mut usize, may_exist: fn(&Self, &str) -> bool) -> Expanded<'a> {
+    fn expand(&self, text: Text<'a>, may_exist: fn(&Self, &str) -> bool) -> Expanded<'a> {
         let unknown = Expanded::UNKNOWN;
-        expand(text.as_str(), room, |name| {
+        expand(text.as_str(), |name| {
             let value = self.get(name).map(|variable| &variable.value);
             value.or(may_exist(self, name).then_some(&unknown)).map(Expanded::with_gaps)
         })
     }
+}
+
+/// Whether the kubelet may set a variable of this name for a Service.
+pub fn is_of_a_service(name: &str) -> bool {
+    name.contains("_SERVICE_") || (name.contains("_PORT") && name != "MASTER_PORT")
 }
 
 /// Whether a ConfigMap or a Secret can have this key. Any other `$(...)`, such as `$((N * 2))`, is left for the shell.

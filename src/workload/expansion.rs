@@ -2,9 +2,12 @@
 
 use std::borrow::Cow;
 
+use crate::model::budget;
+use crate::shell::MAX_ARGUMENT_BYTES;
 pub use crate::shell::UNKNOWN;
 
-const UNKNOWN_TEXT: &str = "\u{fffc}";
+/// [`UNKNOWN`] as a string.
+pub const UNKNOWN_TEXT: &str = "\u{fffc}";
 
 /// A text with its references replaced.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,24 +38,25 @@ enum Piece<'a> {
 
 /// `$$` is one `$`, and a `$(` that is never closed is literal.
 fn pieces(mut text: &str) -> impl Iterator<Item = Piece<'_>> {
-    let mut can_close = true;
+    // Without this, each `$(` would search the whole rest for its bracket.
+    let mut has_closing_bracket = true;
     std::iter::from_fn(move || {
-        let closed = text.strip_prefix("$(").filter(|_| can_close).and_then(|rest| {
-            let closed = rest.split_once(')');
-            can_close = closed.is_some();
-            closed
-        });
-        let (piece, rest) = match closed {
-            Some((name, rest)) => (Piece::Reference(name), rest),
-            None if text.starts_with("$$") => (Piece::Literal("$"), &text[2..]),
-            None => {
-                let next = text.char_indices().skip(1).find(|(_, character)| *character == '$');
-                let (literal, rest) = text.split_at(next.map_or(text.len(), |(at, _)| at));
-                (Piece::Literal(Some(literal).filter(|literal| !literal.is_empty())?), rest)
+        if let Some(rest) = text.strip_prefix("$$") {
+            text = rest;
+            return Some(Piece::Literal("$"));
+        }
+        if has_closing_bracket && let Some(inside) = text.strip_prefix("$(") {
+            if let Some((name, rest)) = inside.split_once(')') {
+                text = rest;
+                return Some(Piece::Reference(name));
             }
-        };
+            has_closing_bracket = false;
+        }
+        let first = text.chars().next()?.len_utf8();
+        let length = text[first..].find('$').map_or(text.len(), |offset| first + offset);
+        let (literal, rest) = text.split_at(length);
         text = rest;
-        Some(piece)
+        Some(Piece::Literal(literal))
     })
 }
 
@@ -66,9 +70,10 @@ pub fn references(text: &str) -> impl Iterator<Item = &str> {
 
 /// Replaces each reference to a name that `value_of` has, and leaves the others as they are written.
 ///
-/// Variables that repeat each other grow exponentially, so a value that is longer than what is left of `room` is
-/// unknown.
-pub fn expand<'a, 'v>(text: &'a str, room: &mut usize, value_of: impl Fn(&str) -> Option<&'v str>) -> Expanded<'a> {
+/// Variables that repeat each other grow exponentially. So each value is charged to the review's budget, and is unknown
+/// if that is spent or the text would be too long for Linux. Expand all of a container within one
+/// [`budget::for_one_review`].
+pub fn expand<'a, 'v>(text: &'a str, value_of: impl Fn(&str) -> Option<&'v str>) -> Expanded<'a> {
     if !text.contains('$') {
         return Expanded::literal(text);
     }
@@ -77,14 +82,15 @@ pub fn expand<'a, 'v>(text: &'a str, room: &mut usize, value_of: impl Fn(&str) -
         match piece {
             Piece::Literal(literal) => expanded.push_str(literal),
             Piece::Reference(name) => match value_of(name) {
-                Some(value) if value.len() <= *room => {
-                    *room -= value.len();
-                    expanded.push_str(value);
-                }
+                Some(value) if can_append(&expanded, value) => expanded.push_str(value),
                 Some(_) => expanded.push(UNKNOWN),
                 None => expanded.extend(["$(", name, ")"]),
             },
         }
     }
     Expanded::literal(expanded)
+}
+
+fn can_append(text: &str, value: &str) -> bool {
+    text.len() + value.len() <= MAX_ARGUMENT_BYTES && budget::spend_bytes(value.len())
 }

@@ -32,7 +32,6 @@ use self::lowering::{Context, Lowered};
 use crate::facts::Target;
 use crate::model::kinds::{AnyObject, ObjectMeta};
 use crate::model::{Field, Kind, Node, Text};
-use crate::shell::Shell;
 
 /// The annotation in which `kubectl apply` repeats the manifest.
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -72,8 +71,6 @@ pub struct Workload<'a> {
     pub ray_cluster: Option<ray::Cluster<'a>>,
     /// In the order in which they are written: for Ray the head, the workers, then the submitter.
     pub groups: Vec<PodGroup<'a>>,
-    /// Reads its scripts, within one budget for all of them.
-    pub shell: Shell,
     is_managed_elsewhere: bool,
     spec: Node<'a>,
     origin: Origin<'a>,
@@ -112,7 +109,6 @@ impl<'a> Workload<'a> {
             ray_job,
             ray_cluster,
             groups,
-            shell: Shell::default(),
             spec,
             origin,
         }

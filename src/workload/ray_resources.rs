@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::devices::may_give_gpus;
+use super::devices::{is_gpu, may_give_gpus};
 use super::ray::Group;
 use super::ray_start::{RayStart, approximate};
 use super::{PodGroup, Workload};
 use crate::facts::Target;
+use crate::model::kinds::Container;
 use crate::model::values::python::{self, Json};
 use crate::model::{Map, Quantity, Text};
 use crate::workload::ray_release::RayRelease;
@@ -39,13 +40,8 @@ impl NodeResources {
             None => Self::default(),
         };
         // Untold, Ray counts what it sees.
-        let may_see_gpus = ray.security_context().privileged().is_true()
-            || pod.spec.runtime_class_name().as_str().contains("nvidia")
-            || !ray.resources().claims().is_empty()
-            || ray.resources().limits().iter().any(|(name, _)| may_give_gpus(name))
-            || ray.env().iter().any(|variable| variable.name().as_str().ends_with("_VISIBLE_DEVICES"));
         for (name, flag) in FLAGGED {
-            let untold = (name == "GPU" && !may_see_gpus).then_some(0.0);
+            let untold = if name == "GPU" { visible_gpus(ray, pod) } else { None };
             let amount = start.get(flag).map_or(untold, |setting| Some(setting.int()? as f64));
             resources.amounts.insert(name.to_owned(), amount);
         }
@@ -102,6 +98,26 @@ impl NodeResources {
         let whole = |amount: Text| amount.as_str().parse::<Quantity>().ok().map(|amount| approximate(amount).ceil());
         Self { amounts: stated.iter().map(|(name, amount)| (name.to_owned(), whole(amount))).collect(), is_open: false }
     }
+}
+
+/// The most GPUs that the container `ray` sees, if that is known.
+fn visible_gpus(ray: Container<'_>, pod: &PodGroup<'_>) -> Option<f64> {
+    if ray.security_context().privileged().is_true()
+        || !ray.resources().claims().is_empty()
+        || ray.env().iter().any(|variable| variable.name().as_str().ends_with("_VISIBLE_DEVICES"))
+    {
+        return None;
+    }
+    let mut gpus = 0.0;
+    for (name, limit) in ray.resources().limits().iter().filter(|(name, _)| may_give_gpus(name)) {
+        match limit.get() {
+            Some(limit) if is_gpu(name) && limit.is_positive() => gpus += limit.units() as f64,
+            _ => return None,
+        }
+    }
+    // NVIDIA's runtime shows all of the node's GPUs to a container that asks for none.
+    let may_see_all = gpus == 0.0 && pod.spec.runtime_class_name().as_str().contains("nvidia");
+    if may_see_all { None } else { Some(gpus) }
 }
 
 /// It drops the first and the last character of the `resources` parameter, whatever they are, and every backslash.

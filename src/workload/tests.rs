@@ -129,6 +129,13 @@ fn what_comes_from_elsewhere_is_unknown_unless_the_workload_says_it() {
 #[test]
 fn variables_that_repeat_each_other_become_unknown() {
     let values = expanded(&format!("env: [{{name: A, value: x}}{}]", ", {name: A, value: $(A)$(A)}".repeat(60)));
-    assert!(values.iter().map(String::len).sum::<usize>() < 64 * 1024);
+    assert!(values.iter().all(|value| value.len() <= crate::shell::MAX_ARGUMENT_BYTES + 1));
     assert!(values[5] == "x".repeat(32) && values[60].contains('?'));
+}
+
+#[test]
+fn a_long_value_is_repeated_only_while_the_budget_lasts() {
+    let long = "x".repeat(100_000);
+    let values = expanded(&format!("{{env: [{{name: A, value: {long}}}], args: [{}]}}", "$(A), ".repeat(1000)));
+    assert!(values[10] == long && values[1000] == "?");
 }

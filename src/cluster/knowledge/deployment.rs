@@ -8,12 +8,10 @@ use k8s_openapi::api::core::v1::{Container, PodSpec};
 
 use super::recognition::{may_name_an_operator, operator_named_in, operator_published_as};
 use crate::facts::{Gate, Gates};
-use crate::model::{Operator, Version};
+use crate::model::{Operator, Version, budget};
 use crate::workload::expansion::{UNKNOWN, expand};
 
 const GATES_FLAG: &str = "feature-gates";
-/// Anybody may create Deployments that look like an operator, so what one costs to read and to keep is bounded.
-const MAX_EXPANSION: usize = 64 << 10;
 const MAX_NAME: usize = 253;
 
 /// A Deployment that looks as if it runs an operator.
@@ -167,17 +165,19 @@ fn split_image(image: &str) -> (&str, Option<&str>) {
 
 /// The command and its arguments. A reference to a value that the Deployment does not hold is left as it is.
 fn command_line(container: &Container) -> Vec<String> {
-    let (mut values, mut room) = (HashMap::<&str, String>::new(), MAX_EXPANSION);
-    let mut expanded = |text: &str, values: &HashMap<&str, String>| {
-        expand(text, &mut room, |name| values.get(name).map(String::as_str)).with_gaps().to_owned()
+    let mut values = HashMap::<&str, String>::new();
+    let expanded = |text: &str, values: &HashMap<&str, String>| {
+        expand(text, |name| values.get(name).map(String::as_str)).with_gaps().to_owned()
     };
-    for variable in container.env.iter().flatten() {
-        match variable.value.as_deref().map(|value| expanded(value, &values)) {
-            Some(value) => values.insert(&variable.name, value),
-            None => values.remove(variable.name.as_str()),
-        };
-    }
-    container.command.iter().chain(&container.args).flatten().map(|word| expanded(word, &values)).collect()
+    budget::for_one_review(|| {
+        for variable in container.env.iter().flatten() {
+            match variable.value.as_deref().map(|value| expanded(value, &values)) {
+                Some(value) => values.insert(&variable.name, value),
+                None => values.remove(variable.name.as_str()),
+            };
+        }
+        container.command.iter().chain(&container.args).flatten().map(|word| expanded(word, &values)).collect()
+    })
 }
 
 /// The last value of a flag, in any of the spellings that Go takes.

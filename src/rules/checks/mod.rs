@@ -19,5 +19,5 @@ pub use finalizers::{built_in_finalizers, finalizers};
 pub use labels::{annotation_key, expression};
 pub use labels::{annotations, label, label_key, labels, selector};
 pub use ports::{PORTS, PROTOCOLS, port_reference};
-pub use shell::shell_error;
+pub use shell::{LostArgument, inline_script, shell_error};
 pub use values::*;

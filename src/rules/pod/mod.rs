@@ -16,6 +16,7 @@ mod probes;
 mod resources;
 mod restart;
 mod scheduling;
+mod script;
 mod security;
 mod subjects;
 #[cfg(test)]

@@ -97,7 +97,7 @@ fn params(&RayNode { cluster, group, .. }: &RayNode, report: &mut Report) {
         }
         _ => "needs JSON with one quote on each side and nothing around that",
     };
-    let hint = r#"write it as '"{\"name\": 1}"', or use the group's resources field"#;
+    let hint = r#"write it as "'{\"name\": 1}'", or use the group's resources field"#;
     report.problem(param, format_args!("the autoscaler {problem}, {EXITS}"), hint);
 }
 

@@ -1,5 +1,8 @@
 //! The ports that KubeRay derives from a Ray container, and those that Ray really listens on.
 
+use std::collections::BTreeSet;
+
+use super::start::{PORT_FLAGS, UNPRIVILEGED};
 use super::subjects::RayNode;
 use crate::model::kinds::ContainerPort;
 use crate::rules::prelude::*;
@@ -63,6 +66,7 @@ rule! {
 
 fn declared_mismatch(node: &RayNode, report: &mut Report) {
     let mut command = None;
+    let mut taken = None;
     for port in node.ray.ports() {
         let (flag, default) = match (port.name().as_str(), node.group.is_head) {
             // Any other port of this name may be the application's own.
@@ -81,10 +85,35 @@ fn declared_mismatch(node: &RayNode, report: &mut Report) {
             return;
         }
         let message = format_args!("the {name} port is {number} but Ray listens on {actual}, so nothing answers there");
-        let hint =
-            format!("write {actual}, or set {flag}: \"{number}\" in rayStartParams").unsafe_fix(Edit::set(actual));
+        let can_move_port = taken.get_or_insert_with(|| declared_numbers(node)).insert(actual);
+        let can_move_ray = is_free_for_ray(number, flag, node);
+        let move_ray = format!("set {flag}: \"{number}\" in rayStartParams");
+        let hint = match (can_move_port, can_move_ray) {
+            (true, true) => format!("write {actual}, or {move_ray}").unsafe_fix(Edit::set(actual)),
+            (true, false) => format!("write {actual}").unsafe_fix(Edit::set(actual)),
+            (false, true) => move_ray.no_fix(),
+            (false, false) => "give each of Ray's ports its own number, and declare it under its own name".no_fix(),
+        };
         report.problem(port.container_port(), message, hint);
     }
+}
+
+/// The containers of a Pod share their ports.
+fn declared_numbers(node: &RayNode) -> BTreeSet<i64> {
+    let ports = node.group.pod.containers().iter().flat_map(|container| container.ports());
+    ports.map(|port| port.container_port().or(0)).collect()
+}
+
+/// Whether `ray start` would take `number` for `flag`.
+fn is_free_for_ray(number: i64, flag: &str, node: &RayNode) -> bool {
+    let value = |flag, default| listening(node.group.param(flag), default);
+    let is_taken = |(other, default): (&'static str, Option<i64>)| {
+        // KubeRay sets the port for metrics, where Ray would pick one.
+        let default = if other == "metrics-export-port" { METRICS } else { default.unwrap_or(0) };
+        other != flag && value(other, default) == Some(number)
+    };
+    let for_workers = value("min-worker-port", 10002).unwrap_or(0)..=value("max-worker-port", 19999).unwrap_or(0);
+    UNPRIVILEGED.contains(&number) && !for_workers.contains(&number) && !PORT_FLAGS.into_iter().any(is_taken)
 }
 
 fn default_mismatch(node: &RayNode, report: &mut Report) {

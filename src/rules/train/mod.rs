@@ -48,7 +48,7 @@ pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
                 return;
             }
             let environment = &Environment::of(workload, group, container);
-            let torchrun = Torchrun::of(workload, container, environment);
+            let torchrun = Torchrun::of(container, environment);
             let torchrun = torchrun.as_ref();
             let job = jobs.spec();
             let peers = set.peers_of(place);

@@ -3,7 +3,7 @@
 use super::{MAX_WORDS, Reader};
 use crate::model::{Field, Opaque, Text};
 use crate::shell::{self, Command, End, Unknown, Unreadable, Word};
-use crate::workload::expansion::UNKNOWN;
+use crate::workload::expansion::{UNKNOWN, UNKNOWN_TEXT};
 use crate::workload::ray::StartCommand;
 
 const VARIABLE: &str = "KUBERAY_GEN_RAY_START_CMD";
@@ -118,13 +118,13 @@ impl<'a> Launch<'a> {
     fn after_prefix(self, written: &[Text<'a>], reader: &Reader<'a, '_>) -> Self {
         let words: Vec<_> = written.iter().map(|word| word.as_str()).chain([" && ulimit"]).collect();
         let script = reader.expand(&words.join("  "), "").into_owned();
-        match reader.shell.read(&script, &|_| None) {
+        match shell::read(&script, &|_| None) {
             Ok(mut commands) => {
                 let is_reached = commands.pop_if(|last| last.program() == "ulimit").is_some();
                 let before = commands.into_iter().map(Command::into_owned).collect();
                 Self { before, line: if is_reached { Line::Parsed } else { Line::Commented }, ..self }
             }
-            Err(Unreadable::TooComplex | Unreadable::OpenHereDocument) => Self { line: Line::Unknown, ..self },
+            Err(Unreadable::NotFollowed | Unreadable::OpenHereDocument) => Self { line: Line::Unknown, ..self },
             Err(error) => Self { line: Line::Broken(error), ..self },
         }
     }
@@ -133,17 +133,16 @@ impl<'a> Launch<'a> {
         let mut commands = match shell::script_index(written.iter().map(|word| word.as_str())) {
             Some(index) => {
                 self.field = Opaque::view(written[index].node());
-                let variables =
-                    |name: &str| (name == VARIABLE).then(|| BY_BASH.to_owned()).or_else(|| reader.variable(name));
+                let variables = |name: &str| if is_variable(name) { Some(BY_BASH) } else { reader.variable(name) };
                 let script = reader.expand(written[index].as_str(), BY_KUBELET);
-                match reader.shell.read(&script, &variables) {
+                match shell::read(&script, &variables) {
                     Ok(commands) => commands.into_iter().map(Command::into_owned).collect(),
-                    Err(Unreadable::TooComplex | Unreadable::OpenHereDocument) => return None,
+                    Err(Unreadable::NotFollowed | Unreadable::OpenHereDocument) => return None,
                     Err(error) => return Some(Self { line: Line::Broken(error), ..self }),
                 }
             }
             None => {
-                let words = written.iter().map(|word| argument(&reader.expand(word.as_str(), &UNKNOWN.to_string())));
+                let words = written.iter().map(|word| argument(&reader.expand(word.as_str(), UNKNOWN_TEXT)));
                 vec![Command { words: words.collect(), ..Command::default() }]
             }
         };

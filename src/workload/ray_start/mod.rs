@@ -13,14 +13,14 @@ pub use params::is_gpu;
 pub use words::Damage;
 
 use super::environment::Environment;
-use super::expansion::{UNKNOWN, expand};
+use super::expansion::{UNKNOWN_TEXT, expand};
 use super::ray::StartCommand;
 use super::{PodGroup, Role, Workload};
 use crate::facts::Target;
 use crate::model::kinds::Container;
 use crate::model::values::python;
 use crate::model::{Field, Opaque};
-use crate::shell::{Shell, Unknown, Word};
+use crate::shell::{Unknown, Word};
 use crate::workload::ray_release::{Feature, RayRelease};
 
 /// A line that no shell reads is followed up to this many words.
@@ -159,7 +159,6 @@ struct Reader<'a, 'w> {
     pod: &'w PodGroup<'a>,
     ray: Container<'a>,
     kind: StartCommand,
-    shell: &'w Shell,
     environment: OnceCell<Environment<'a>>,
 }
 
@@ -167,7 +166,7 @@ impl<'a, 'w> Reader<'a, 'w> {
     fn of(workload: &'w Workload<'a>, pod: &'w PodGroup<'a>) -> Option<Self> {
         let group = pod.ray?;
         let (ray, kind) = (group.ray?, workload.ray_cluster.as_ref()?.start_command(&group));
-        Some(Self { workload, pod, ray, kind, shell: &workload.shell, environment: OnceCell::new() })
+        Some(Self { workload, pod, ray, kind, environment: OnceCell::new() })
     }
 
     fn runs_ray_of_image(&self, launch: &Launch<'_>) -> bool {
@@ -180,8 +179,8 @@ impl<'a, 'w> Reader<'a, 'w> {
         self.environment.get_or_init(|| Environment::of(self.workload, self.pod, self.ray))
     }
 
-    fn variable(&self, name: &str) -> Option<String> {
-        self.environment().get(name).map(|variable| variable.value.with_gaps().to_owned())
+    fn variable(&self, name: &str) -> Option<&str> {
+        self.environment().get(name).map(|variable| variable.value.with_gaps())
     }
 
     /// `text` after the kubelet, for which KubeRay's variable holds `line`.
@@ -189,11 +188,11 @@ impl<'a, 'w> Reader<'a, 'w> {
         if !text.contains('$') {
             return text.into();
         }
-        let (environment, unknown) = (self.environment(), UNKNOWN.to_string());
-        let expanded = expand(text, &mut (8 * text.len() + 256), |name| match environment.get(name) {
+        let environment = self.environment();
+        let expanded = expand(text, |name| match environment.get(name) {
             _ if launch::is_variable(name) && !line.is_empty() => Some(line),
             Some(variable) => Some(variable.value.with_gaps()),
-            None => environment.may_have(name).then_some(unknown.as_str()),
+            None => environment.may_have(name).then_some(UNKNOWN_TEXT),
         });
         expanded.with_gaps().to_owned().into()
     }

@@ -45,24 +45,22 @@ impl<'a> RayStart<'a> {
     }
 
     fn read(&mut self, pieces: &[Piece<'a>], reader: &Reader<'a, '_>) -> Option<Words<'a>> {
-        let (mut line, mut starts) = ("ray ".to_owned(), Vec::new());
-        let mut position = line.len();
+        let mut line = "ray ".to_owned();
+        let mut starts = Vec::new();
         for piece in pieces {
-            starts.push(position);
-            position += piece.text.chars().count() + 2;
+            starts.push(line.len());
             line.extend([&piece.text, "  "]);
         }
         let piece_at = |position: usize| starts.partition_point(|start| *start <= position).saturating_sub(1);
         // An earlier command may have set any variable.
-        let variables = |name: &str| reader.variable(name).filter(|_| self.launch.before.is_empty());
+        let variables = |name: &str| if self.launch.before.is_empty() { reader.variable(name) } else { None };
 
-        let commands = match reader.shell.read(&line, &variables) {
+        let commands = match shell::read(&line, &variables) {
             Ok(commands) => commands,
-            Err(Unreadable::TooComplex) => return None,
+            Err(Unreadable::NotFollowed) => return None,
             Err(error) => {
                 let mut suspects = pieces.iter().filter(|piece| !shell::is_literal(&piece.text));
-                let fails_alone =
-                    |piece: &&Piece| reader.shell.read(&format!("ray {} x", piece.text), &|_| None).is_err();
+                let fails_alone = |piece: &&Piece| shell::read(&format!("ray {} x", piece.text), &|_| None).is_err();
                 let culprit = suspects.clone().find(fails_alone).or(suspects.next_back())?;
                 let damage =
                     if error == Unreadable::OpenHereDocument { Damage::Redirection } else { Damage::Syntax(error) };
@@ -76,9 +74,9 @@ impl<'a> RayStart<'a> {
         command.words.iter().skip(1).for_each(|word| has_word[piece_at(word.start)] = true);
         let is_cut = goes_on || command.end != End::Sequence;
         let lost = has_word.iter().position(|has_word| !has_word).or(is_cut.then_some(pieces.len()));
-        self.damage = match (lost, command.redirection) {
+        self.damage = match (lost, command.redirections.first()) {
             (Some(lost), _) => Some((pieces[lost.saturating_sub(1)].source, Damage::Cut)),
-            (None, Some(at)) => Some((pieces[piece_at(at)].source, Damage::Redirection)),
+            (None, Some(redirection)) => Some((pieces[piece_at(redirection.start)].source, Damage::Redirection)),
             (None, None) => None,
         };
         self.is_complete = self.damage.is_none();

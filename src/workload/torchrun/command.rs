@@ -3,7 +3,7 @@
 use super::flags::{Flag, Launcher};
 use super::{Given, Parameter, Torchrun, UnknownFlag};
 use crate::model::Text;
-use crate::workload::Workload;
+use crate::shell;
 use crate::workload::environment::{Environment, Word};
 use crate::workload::expansion::UNKNOWN;
 
@@ -25,13 +25,9 @@ pub(super) fn in_command_line<'a>(words: &[Word<'a>]) -> Option<Torchrun<'a>> {
 }
 
 /// torchrun in a shell script, if the script is sure to run it exactly once.
-pub(super) fn in_script<'a>(
-    script: &Word<'a>,
-    workload: &Workload<'_>,
-    environment: &Environment<'a>,
-) -> Option<Torchrun<'a>> {
-    let variables = |name: &str| environment.get(name).map(|variable| variable.value.with_gaps().to_owned());
-    let commands = workload.shell.read(script.value.with_gaps(), &variables).ok()?;
+pub(super) fn in_script<'a>(script: &Word<'a>, environment: &Environment<'a>) -> Option<Torchrun<'a>> {
+    let variables = |name: &str| environment.get(name).map(|variable| variable.value.with_gaps());
+    let commands = shell::read(script.value.with_gaps(), &variables).ok()?;
     let mut found = None;
     for command in commands.iter() {
         let arguments: Vec<_> = (command.words.iter())

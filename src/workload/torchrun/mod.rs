@@ -5,7 +5,6 @@ mod flags;
 
 pub use flags::flag_names;
 
-use super::Workload;
 use super::environment::Environment;
 use crate::model::Text;
 use crate::model::kinds::Container;
@@ -83,7 +82,7 @@ impl<'a> Torchrun<'a> {
     }
 
     /// `Some` if the container runs torchrun exactly once, or has `PET_*` variables for a command that is not shown.
-    pub fn of(workload: &Workload<'_>, container: Container<'a>, environment: &Environment<'a>) -> Option<Self> {
+    pub fn of(container: Container<'a>, environment: &Environment<'a>) -> Option<Self> {
         let words = &environment.command_line;
         let texts = || words.iter().map(|word| word.value.with_gaps());
         let command_may_set_variables = texts().any(|text| text.contains("PET_"));
@@ -102,7 +101,7 @@ impl<'a> Torchrun<'a> {
         }
 
         let mut run = match shell::script_index(texts()) {
-            Some(index) => command::in_script(&words[index], workload, environment)?,
+            Some(index) => command::in_script(&words[index], environment)?,
             None => command::in_command_line(words)?,
         };
         given.append(&mut run.given);

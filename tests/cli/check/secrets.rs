@@ -103,7 +103,6 @@ fn outputs(engine: &Engine, kind: Kind, object: &Value, old: Option<&Value>) -> 
 }
 
 #[test]
-#[ignore = "the hint of rayjob/entrypoint-shell repeats the entrypoint"]
 fn a_marker_in_any_variable_or_command_line_of_a_bad_example_is_in_no_output() {
     let mut tried = 0;
     let mut leaks = BTreeMap::new();

@@ -27,21 +27,49 @@ fn only_the_first_command_is_submitted() {
     }
 }
 
+fn hint(entrypoint: &str) -> String {
+    running(entrypoint).findings().remove(0).hint
+}
+
 #[test]
-fn the_hint_is_the_quoting_that_works_unless_that_would_show_a_credential() {
-    let hint = |entrypoint| running(entrypoint).findings().remove(0).hint;
-    assert_eq!(hint("cd app && python a.py"), "write bash -c 'cd app && python a.py'");
-    assert_eq!(hint("python a.py # why"), "write bash -c 'python a.py # why'");
-    assert_eq!(hint("python -c print(1)"), "remove it, or put quotes around the argument that has it");
-    for entrypoint in [
-        "cd app && HF=hunter2 python a.py",
-        "wandb login hunter2 && python a.py",
-        "cd app && python a.py -k hunter2",
-        "cd app && python a.py hf_hunter2abcdefghijk",
-    ] {
+fn the_hint_says_how_to_quote_and_repeats_nothing() {
+    for entrypoint in ["cd app && python a.py", "python a.py # why", "wandb login hunter2\npython a.py"] {
         assert_eq!(hint(entrypoint), "write it as bash -c '...', with all of it inside the quotes");
     }
     assert!(hint("cd app && python -c 'import a'").ends_with(r"each ' in it as '\''"));
+    assert!(hint("cd app && python a.py &").ends_with("but the operator at its end"));
+    assert_eq!(hint("python a.py &"), "remove the ; or & at its end");
+    assert_eq!(hint("python -c print(1)"), "remove it, or put quotes around the argument that has it");
+}
+
+#[test]
+fn arguments_on_lines_of_their_own_need_backslashes() {
+    for lines in ["python a.py\n  --b 1\n  --c", "python -m a\n  b.c=1", "python a.py\n  lr=1", "python a.py \\ \n --b"]
+    {
+        for entrypoint in [lines, &format!("bash -c '{lines}'")] {
+            running(entrypoint).gets("warn rayjob/entrypoint-shell", "entrypoint");
+            running(entrypoint)
+                .with("spec", "submissionMode: HTTPMode")
+                .gets("warn rayjob/entrypoint-shell", "entrypoint");
+            assert!(hint(entrypoint).starts_with("end each line that an argument follows in a backslash"));
+            running(&entrypoint.replace(" \\ \n", "\n").replace('\n', " \\\n")).passes();
+        }
+    }
+    assert_eq!(hint("python a.py \\ --b"), "remove each backslash that a space follows");
+    for entrypoint in ["python -c '\nx=1\n'", "python a.py 'b\n--c'", "bash -c 'lr=1\nrate=2\npython a.py'"] {
+        running(entrypoint).passes();
+    }
+}
+
+#[test]
+fn the_submitter_has_what_kuberay_the_kubelet_and_bash_give_it() {
+    let token = || running("python a.py --token $RAY_AUTH_TOKEN");
+    token().gets("warn rayjob/entrypoint-shell", "entrypoint");
+    token().with("spec.rayClusterSpec", "authOptions: {mode: token}").passes();
+    running("python a.py $PWD $HOSTNAME $STORE_SERVICE_HOST ${EPOCHS:-3}").passes();
+    running("python a.py ${EPOCHS:-3}")
+        .with("spec", "runtimeEnvYAML: 'env_vars: {EPOCHS: ten}'")
+        .gets("warn rayjob/entrypoint-shell", "entrypoint");
 }
 
 #[test]

@@ -1,32 +1,31 @@
 //! A Ray container's own `command` and `args`.
 
 use super::Start;
-use crate::model::kinds::Container;
+use super::programs::{does_work, keeps_running, needs_local_ray, texts};
 use crate::model::values::ray_version::RayImage;
-use crate::rules::checks::shell_error;
+use crate::rules::checks::{LostArgument, inline_script, shell_error};
 use crate::rules::prelude::*;
 use crate::rules::ray::subjects::RayNode;
-use crate::shell::{self, Command, End};
+use crate::shell::{self, Command, End, Unreadable};
 use crate::workload::ray::StartCommand;
 use crate::workload::ray_start::{Line, is_brief};
 
 const CONTAINER: Example = Example::at(example::HEAD_CONTAINER);
-const SERVER_MODULES: [&str; 4] =
-    ["http.server", "sglang.launch_server", "uvicorn", "vllm.entrypoints.openai.api_server"];
 
 rule! {
     /// A Ray container's own command keeps `ray start` from running as meant.
     ///
     /// Unless the command holds `ray start`, KubeRay joins its words with spaces and has bash run them first, followed by
     /// `&&` and its own line. So a server there keeps Ray from starting, a last `;` or line break is a syntax error, and a
-    /// `bash -c` loses its quoting.
+    /// `bash -c` loses its quoting. A job that is submitted there finds no Ray yet.
     Deny "ray/start-command",
-    checks: [Start => before_ray, RayNode => no_command],
+    checks: [Start => syntax, Start => before_ray, RayNode => script, RayNode => no_command],
     example: CONTAINER.bad("args: [\"pip install torch;\"]").good("args: [pip install torch]").finds(".args"),
 }
 
-fn before_ray(start: &Start, report: &mut Report) {
-    let (launch, ray) = (&start.line.launch, start.node.ray);
+fn syntax(start: &Start, report: &mut Report) {
+    let launch = &start.line.launch;
+    let ray = start.node.ray;
     let is_prefix = start.node.start_command() == StartCommand::Generated;
     match launch.line {
         Line::Broken(error) if !is_prefix => {
@@ -36,8 +35,7 @@ fn before_ray(start: &Start, report: &mut Report) {
         Line::Broken(error) => {
             // Bash runs a script line by line, and an earlier line may start Ray.
             let is_one_line = !ray.command().iter().chain(ray.args()).any(|word| word.as_str().contains('\n'));
-            let is_certain =
-                is_one_line && matches!(error, shell::Unreadable::Misplaced { .. }) && start.node.pod.count.most > 0;
+            let is_certain = is_one_line && matches!(error, Unreadable::Misplaced) && start.node.pod.count.most > 0;
             let message = format_args!(
                 "with KubeRay's \"&&\" after it this has {}, so its ray start never runs",
                 shell_error(error)
@@ -59,50 +57,68 @@ fn before_ray(start: &Start, report: &mut Report) {
         }
         _ => {}
     }
+}
+
+fn before_ray(start: &Start, report: &mut Report) {
+    let launch = &start.line.launch;
     // An `&` sends a whole pipeline or list to the background.
     let lists = launch.before.split_inclusive(|command| matches!(command.end, End::Sequence | End::Background));
     let awaited = lists.filter(|list| list.last().is_some_and(|last| last.end != End::Background));
-    for command in awaited.flatten().filter(|command| !command.is_nested) {
-        let words: Vec<_> = command.words.iter().map(|word| &*word.text).collect();
-        let script = shell::script_index(words.iter().copied());
-        let is_bare_shell = shell::is_shell(command.program()) && words[1..].iter().all(|word| word.starts_with('-'));
-        let (message, hint) = if keeps_running(command, &words) {
-            (
-                "this runs before ray start and does not return, so Ray never starts",
-                "end it in & true, or give it a container of its own",
-            )
-        } else if is_prefix && is_bare_shell && command.end != End::Pipe && command.redirection.is_none() {
-            ("KubeRay runs this shell before its own, with no script to run", "remove the command")
-        } else if is_prefix && script.is_some_and(|index| index + 1 < words.len()) {
-            (
-                "KubeRay joins these words without quotes, so this shell gets only its script's first word",
-                "leave out the shell, since KubeRay runs args in bash",
-            )
-        } else {
-            continue;
-        };
-        return report.warning(launch.field, message, hint);
+    let mut commands = awaited.flatten().filter(|command| !command.is_nested);
+    if let Some((message, hint)) = commands.find_map(|command| problem_before_ray(command, start)) {
+        report.warning(launch.field, message, hint);
     }
 }
 
-fn keeps_running(command: &Command, words: &[&str]) -> bool {
-    let has = |options: &[&str]| words.iter().any(|word| options.contains(word));
-    let has_no_subcommand_at = |index: usize| words.get(index).is_none_or(|word| word.starts_with(['-', '/', '.']));
-    match (command.program(), words.get(1).copied().unwrap_or_default()) {
-        _ if has(&["--help", "--version", "--generate-config", "--install-extension"]) => false,
-        ("serve", "run") => !has(&["--non-blocking"]),
-        ("sleep", time) => time.ends_with(['h', 'd']) || time.parse().is_ok_and(|seconds: f64| seconds >= 3600.0),
-        ("vllm", "serve") | ("streamlit" | "flask" | "fastapi", "run") => true,
-        ("jupyter", "lab" | "notebook" | "server") => has_no_subcommand_at(2),
-        ("jupyter-lab" | "jupyter-notebook", _) => has_no_subcommand_at(1),
-        ("uvicorn" | "tensorboard" | "code-server", _) => true,
-        ("gunicorn", _) => !has(&["-D", "--daemon"]),
-        ("sshd", _) => has(&["-D"]),
-        ("tail", _) => has(&["-f", "-F"]),
-        (program, _) if program.starts_with("python") => {
-            words.windows(2).any(|pair| pair[0] == "-m" && SERVER_MODULES.contains(&pair[1]))
+/// The message and the hint for a command that runs before `ray start`, and that the shell waits for.
+fn problem_before_ray(command: &Command, start: &Start) -> Option<(&'static str, &'static str)> {
+    if keeps_running(command) {
+        return Some((
+            "this runs before ray start and does not return, so Ray never starts",
+            "end it in & true, or give it a container of its own",
+        ));
+    }
+    if start.node.group.is_head && needs_local_ray(command) && !may_name_another_cluster(start) {
+        return Some((
+            "this runs before ray start, so it finds no Ray to submit to",
+            "remove it from here, and submit the work with a RayJob or a RayService",
+        ));
+    }
+    if start.node.start_command() != StartCommand::Generated || !shell::is_shell(command.program()) {
+        return None;
+    }
+    let words = texts(command);
+    let has_only_options = words[1..].iter().all(|word| word.starts_with('-'));
+    if has_only_options && command.end != End::Pipe && command.redirections.is_empty() {
+        return Some(("KubeRay runs this shell before its own, with no script to run", "remove the command"));
+    }
+    if shell::script_index(words.iter().copied()).is_some_and(|index| index + 1 < words.len()) {
+        return Some((
+            "KubeRay joins these words without quotes, so this shell gets only its script's first word",
+            "leave out the shell, since KubeRay runs args in bash before Ray starts, and move what needs Ray to a RayJob",
+        ));
+    }
+    None
+}
+
+/// Whether a variable may send Ray's clients to another cluster. The script itself may assign one.
+fn may_name_another_cluster(start: &Start) -> bool {
+    const VARIABLES: [&str; 3] = ["RAY_ADDRESS", "RAY_API_SERVER_ADDRESS", "RAY_DASHBOARD_ADDRESS"];
+    let ray = start.node.ray;
+    let is_mentioned = |name: &str| ray.command().iter().chain(ray.args()).any(|word| word.as_str().contains(name));
+    !ray.env_from().is_empty()
+        || VARIABLES.into_iter().any(|name| start.node.variable(name).is_some() || is_mentioned(name))
+}
+
+fn script(node: &RayNode, report: &mut Report) {
+    if node.cluster.keeps_command(node.group) {
+        return inline_script(node.ray, report);
+    }
+    // KubeRay makes one script of these words.
+    for word in node.ray.command().iter().chain(node.ray.args()) {
+        if let Some(lost) = LostArgument::find(word.as_str()) {
+            report.warning(word, lost, lost.hint());
         }
-        _ => false,
     }
 }
 
@@ -140,65 +156,39 @@ fn block(start: &Start, report: &mut Report) {
     if launch.own.is_nested {
         return;
     }
-    if launch.line == Line::Own {
-        let is_in_background = launch.own.end == End::Background;
-        if (start.line.lacks("block") || is_in_background)
-            && launch.after.iter().all(|command| is_brief(command) && !command.is_nested)
-        {
-            let message = if start.node.cluster.keeps_command(start.node.group) {
-                "this command ends as soon as Ray is started, and the container with it"
-            } else {
-                "this ray start returns, and KubeRay then starts a second Ray in the same container"
-            };
-            report.problem(launch.field, message, "add --block, and keep it in the foreground");
-        }
+    let is_own = launch.line == Line::Own;
+    if is_own && (start.line.lacks("block") || launch.own.end == End::Background) {
+        return ends_early(start, report);
+    }
+    if is_own && start.line.get("block").is_none() {
         return;
     }
-    let asks_not_to = start.node.group.params.at("block").as_str().eq_ignore_ascii_case("false");
-    let waits = launch.own.end == End::And || (launch.own.end == End::Sequence && asks_not_to);
-    if waits && !launch.after.is_empty() {
-        let message = "KubeRay's ray start always blocks, so the commands after it never run";
-        report.problem(launch.field, message, "put & after it, and wait for Ray before the next command");
+    // After a `;`, other commands may be meant for the time when Ray has stopped.
+    let asks_not_to_block = start.node.group.params.at("block").as_str().eq_ignore_ascii_case("false");
+    let is_work_held_up = match launch.own.end {
+        End::And if !is_own => !launch.after.is_empty(),
+        End::Sequence if !is_own && asks_not_to_block => !launch.after.is_empty(),
+        End::And | End::Sequence => launch.after.iter().any(does_work),
+        End::Or | End::Pipe | End::Background => false,
+    };
+    if is_work_held_up {
+        let cause =
+            if is_own { "with --block this ray start never returns" } else { "KubeRay's ray start always blocks" };
+        let message = format_args!("{cause}, so the commands after it never run");
+        let hint = "put & after it, wait for Ray with until ray status; do sleep 1; done, and end the script in wait";
+        report.problem(launch.field, message, hint);
     }
 }
 
-rule! {
-    /// Ray's container is not the first of its Pod.
-    ///
-    /// KubeRay starts Ray in the first container, whatever its name and image.
-    Warn "ray/container-order",
-    checks: [RayNode => order],
-    example: Example::at(example::HEAD)
-        .bad("template: {spec: {containers: [{name: logs, image: \"fluent/fluent-bit:3.2\"}, {name: ray, image: \"rayproject/ray:2.56.0\"}]}}")
-        .good("template: {spec: {containers: [{name: ray, image: \"rayproject/ray:2.56.0\"}, {name: logs, image: \"fluent/fluent-bit:3.2\"}]}}")
-        .finds(".template.spec.containers[0]"),
-}
-
-fn order(node: &RayNode, report: &mut Report) {
-    let mentions_ray = |text: Text| {
-        text.as_str()
-            .split(|letter: char| !letter.is_ascii_alphabetic())
-            .any(|word| matches!(word, "ray" | "rayproject"))
-    };
-    let is_named_for_ray =
-        |container: Container| matches!(container.name().as_str(), "ray" | "ray-head" | "ray-worker");
-    let mut others = node.group.pod.containers().iter().skip(1);
-    let heads_image = node.cluster.head.ray.and_then(|head| head.image().non_empty());
-    // With a command of its own, an image of Ray may be a helper beside another one.
-    let is_ray = |other: &Container| {
-        let image = other.image().as_str();
-        let has_ray = image.contains("rayproject/ray") || heads_image == Some(image);
-        is_named_for_ray(*other) || (has_ray && other.command().is_empty() && other.args().is_empty())
-    };
-    if let Some(other) = others.find(is_ray)
-        && !node.ray.image().is_empty()
-        && !mentions_ray(node.ray.image())
-        && !is_named_for_ray(node.ray)
-        && (is_named_for_ray(other) || !mentions_ray(node.ray.name()))
-        && node.ray.image().as_str() != other.image().as_str()
-        && node.start_command() == StartCommand::Generated
-    {
-        let message = format_args!("KubeRay runs ray start in this first container, and not in {}", other.name());
-        report.problem(node.ray, message, "list Ray's container first");
+/// The user's `ray start` returns, so something after it must keep the container running.
+fn ends_early(start: &Start, report: &mut Report) {
+    let launch = &start.line.launch;
+    if launch.after.iter().all(|command| is_brief(command) && !command.is_nested) {
+        let message = if start.node.cluster.keeps_command(start.node.group) {
+            "this command ends as soon as Ray is started, and the container with it"
+        } else {
+            "this ray start returns, and KubeRay then starts a second Ray in the same container"
+        };
+        report.problem(launch.field, message, "add --block, and keep it in the foreground");
     }
 }

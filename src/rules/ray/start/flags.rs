@@ -1,6 +1,6 @@
 //! The flags that a release of `ray start` has, and the values that each takes.
 
-use super::{Start, WORKER, shown};
+use super::{Start, WORKER};
 use crate::model::values::python;
 use crate::rules::prelude::*;
 use crate::shell::Unknown;
@@ -95,14 +95,18 @@ fn value(start: &Start, report: &mut Report) {
             let problem = format_args!("--{flag} takes {wanted} and is written as a bare switch");
             start.exits(is_certain, source, problem, hint, report);
         } else {
-            let problem = format_args!("--{flag} takes {wanted} and {} is none", shown(setting));
+            // Any other text may be a secret.
+            let is_amount = is_written_out(text, setting) && text.parse::<Quantity>().is_ok();
+            let value = if is_amount { quoted(text).to_string() } else { "this value".to_owned() };
+            let problem = format_args!("--{flag} takes {wanted} and {value} is none");
             start.exits(is_certain && text.is_ascii(), source, problem, hint, report);
         }
     }
 }
 
 fn number_hint(setting: &Setting, is_whole: bool) -> Advice {
-    let text = setting.text().filter(|_| shown(setting).to_string().starts_with('"')).unwrap_or_default();
+    // The hint must not give away the value of a variable.
+    let text = setting.text().filter(|value| is_written_out(value, setting)).unwrap_or_default();
     // 512m of memory was hardly meant as thousandths of a byte.
     let mebibytes =
         text.strip_suffix('m').filter(|_| setting.flag.ends_with("memory")).map(|count| format!("{count}Mi"));
@@ -117,6 +121,10 @@ fn number_hint(setting: &Setting, is_whole: bool) -> Advice {
     format!("write \"{number}\"").fix_as(if is_exact { Safety::Safe } else { Safety::Unsafe }, edit)
 }
 
+fn is_written_out(value: &str, setting: &Setting) -> bool {
+    matches!(setting.source.field.node().value(), document::Value::String(written) if written.contains(value))
+}
+
 /// An official image sets no variable that would serve as a number here, so one that the container lacks is empty.
 fn undefined(start: &Start, setting: &Setting, report: &mut Report) {
     let Some(written) = start.node.group.params.get(&setting.flag).filter(|_| start.line.launch.line != Line::Own)
@@ -129,8 +137,7 @@ fn undefined(start: &Start, setting: &Setting, report: &mut Report) {
     if is_variable && start.line.release.is_certain() && start.line.launch.before.is_empty() && name != "RANDOM" {
         let environment = Environment::of(start.node.workload, start.node.pod, start.node.ray);
         if environment.get(name).is_none() && !environment.may_have(name) {
-            let problem =
-                format_args!("the container has no variable {} and --{} is left empty", escaped(name), setting.flag);
+            let problem = format_args!("the container has no such variable and --{} is left empty", setting.flag);
             start.exits(false, setting.source, problem, "add it to the container's env, or write the number", report);
         }
     }
@@ -152,10 +159,18 @@ rule! {
 fn unknown(start: &Start, report: &mut Report) {
     let release = start.line.release;
     let written = start.line.settings.iter().filter(|setting| setting.source.is_written);
-    for Setting { flag, source, .. } in written.filter(|setting| kind(&setting.flag, release).is_none()) {
-        // A word that was split from a value may be part of a password.
-        let is_own = start.line.launch.line == Line::Own || source.field.node().key() == flag;
-        let name = if is_own { format!("--{}", escaped(flag)) } else { "a flag in this value".to_owned() };
+    for (index, Setting { flag, source, .. }) in written.enumerate() {
+        if kind(flag, release).is_some() {
+            continue;
+        }
+        // Any other word of a command line or of a value may be part of a password.
+        let name = if source.field.node().key() == flag || Feature::flag(flag).is_some() {
+            format!("--{}", escaped(flag))
+        } else if start.line.launch.line == Line::Own {
+            format!("flag number {} of this ray start", index + 1)
+        } else {
+            "a flag in this value".to_owned()
+        };
         if let Some(feature) = Feature::flag(flag) {
             let problem = match release.version() {
                 Some(_) => format!("{name} is a flag of {feature} and this is {release}"),

@@ -2,13 +2,17 @@
 
 mod amounts;
 mod command;
+mod container;
 mod dashboard;
 mod flags;
 mod ports;
+mod programs;
 mod quoting;
 mod settings;
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
+
+pub use ports::{PORT_FLAGS, UNPRIVILEGED};
 
 use super::subjects::RayNode;
 use crate::rules::prelude::*;
@@ -66,17 +70,4 @@ impl<'a> Start<'a> {
         let message = format_args!("{problem}, so ray start exits");
         report.problem_if(is_certain && self.is_decisive, source.field, message, hint);
     }
-}
-
-/// A setting's value for a message, unless it came from a variable.
-fn shown(setting: &Setting) -> impl Display {
-    let written = match setting.source.field.node().value() {
-        document::Value::String(text) => Some(&**text),
-        _ => None,
-    };
-    let value = setting.text().filter(|value| written.is_some_and(|written| written.contains(value)));
-    fmt::from_fn(move |formatter| match value {
-        Some(value) => quoted(value).fmt(formatter),
-        None => formatter.write_str("this value"),
-    })
 }

@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use super::{HEAD, Start, shown};
+use super::{HEAD, Start};
 use crate::model::values::python;
 use crate::rules::prelude::*;
 use crate::workload::ray_start::Source;
 
-const UNPRIVILEGED: RangeInclusive<i64> = 1024..=65535;
+pub const UNPRIVILEGED: RangeInclusive<i64> = 1024..=65535;
 const PICKS_AGENT_PORT: &str = "node picks the runtime env agent's port";
 
 /// Each flag, with Ray's default. A worker reserves the dashboard's and the client server's ports too.
-const PORTS: [(&str, Option<i64>); 10] = [
+pub const PORT_FLAGS: [(&str, Option<i64>); 10] = [
     ("port", Some(6379)),
     ("ray-client-server-port", Some(10001)),
     ("dashboard-port", Some(8265)),
@@ -71,7 +71,7 @@ fn ports(start: &Start, report: &mut Report) {
     if !start.line.settings.iter().any(|setting| setting.source.is_written && setting.flag.contains("port")) {
         return;
     }
-    let flags = PORTS.into_iter().filter(|(flag, _)| *flag != "port" || start.is_head());
+    let flags = PORT_FLAGS.into_iter().filter(|(flag, _)| *flag != "port" || start.is_head());
     let mut ports: Vec<_> = flags.filter_map(|(flag, default)| Port::of(start, flag, default)).collect();
     ports.retain(|port| is_in_range(start, port, report) && port.number != 0);
 
@@ -146,7 +146,7 @@ fn worker_list(start: &Start, ports: &[Port], report: &mut Report) {
         let number = python::int(item).filter(|number| UNPRIVILEGED.contains(number));
         let taken = ports.iter().find(|port| Some(port.number) == number);
         let problem = match (number, taken) {
-            (None, _) => format!("{} is no list of ports from 1024 to 65535", shown(setting)),
+            (None, _) => "--worker-port-list is no list of ports from 1024 to 65535".to_owned(),
             (_, Some(port)) => format!("the list has the port of --{}", port.flag),
             (Some(number), _) if !seen.insert(number) => "the list has a port twice".to_owned(),
             _ => continue,

@@ -45,7 +45,7 @@ fn syntax(start: &Start, report: &mut Report) {
     }
     for setting in start.line.settings.iter().filter(|setting| setting.flag.starts_with('-')) {
         let key = setting.source.field.node().key().trim_start_matches('-');
-        let hint = if setting.flag.ends_with(key) {
+        let hint = if !key.is_empty() && setting.flag.ends_with(key) {
             format!("write {}", quoted(key)).safe_fix(Edit::rename(key))
         } else {
             "write two".no_fix()
@@ -79,13 +79,14 @@ fn quoting_hint(start: &Start, source: Source) -> &'static str {
 rule! {
     /// The `resources` parameter is no JSON object by the time that bash has read it.
     ///
-    /// The value needs a layer of quotes for bash inside those for YAML. Quotes inside a variable are not read at all, so
-    /// a command of the user's own runs KubeRay's with `eval`.
+    /// The value needs a layer of quotes for bash inside those for YAML. Single quotes are best: with escaped double
+    /// quotes KubeRay cannot read the value, and tells Ray of none of the container's devices. Quotes inside a variable are
+    /// not read at all, so a command of the user's own runs KubeRay's with `eval`.
     Deny "ray/start-param-resources",
     checks: [Start => |start, report| json(start, "resources", report)],
     example: WORKER
         .bad(r#"rayStartParams: {resources: '{"disk": 1}'}"#)
-        .good(r#"rayStartParams: {resources: '"{\"disk\": 1}"'}"#)
+        .good(r#"rayStartParams: {resources: "'{\"disk\": 1}'"}"#)
         .finds(".rayStartParams[resources]"),
 }
 
@@ -106,7 +107,7 @@ pub fn json(start: &Start, flag: &str, report: &mut Report) {
     let bare = start.node.group.params.get(flag).map_or("", |written| written.as_str().trim());
     let bare = bare.strip_prefix('"').and_then(|inner| inner.strip_suffix('"')).unwrap_or(bare);
     let was_json = matches!(python::json(&bare.replace("\\\"", "\"")), Json::Value(value) if value.is_object());
-    let example = r#"write JSON in quotes for bash, as in '"{\"name\": 1}"'"#;
+    let example = r#"write JSON in single quotes for bash, as in "'{\"name\": 1}'""#;
     let (problem, hint) = match start.line.launch.line {
         Line::Split => ("bash does not read the quotes inside a variable and this JSON falls apart", USE_EVAL),
         Line::Own => ("what bash leaves of this flag's value is no JSON object", "put the JSON in single quotes"),

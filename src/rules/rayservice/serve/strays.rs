@@ -8,6 +8,7 @@ use super::{SPEC, ServeConfig};
 use crate::rules::prelude::*;
 use crate::rules::ray::config::{Model, Reader};
 use crate::rules::ray::yaml_text::Setting;
+use crate::workload::ray_release::Feature;
 
 const LEVELS: [(&Model, &str); 7] = [
     (&TOP, "at the top of the config"),
@@ -20,7 +21,7 @@ const LEVELS: [(&Model, &str); 7] = [
 ];
 
 rule! {
-    /// An option in `serveConfigV2` is at the wrong level, or is misspelt.
+    /// An option in `serveConfigV2` is at the wrong level, is misspelt, or is one that Ray has dropped.
     ///
     /// Ray Serve then keeps its default, and mostly says nothing. A key that resembles no known option is let pass.
     Warn "rayservice/serve-option",
@@ -71,6 +72,8 @@ fn stray(reader: &mut Reader, mapping: Setting, entry: Setting, model: &Model) {
     if places.peek().is_some() {
         let hint = format_args!("it belongs {}", alternatives(places));
         reader.warn(entry, "is no option at this level, so Ray Serve does not apply it", hint);
+    } else if let Some(feature) = model.class.and_then(|class| Feature::named(&format!("{class}.{}", entry.key))) {
+        dropped(reader, mapping, entry, feature);
     } else if let Some(near) = closest(entry.key, model.names()) {
         reader.warn(
             entry,
@@ -78,4 +81,17 @@ fn stray(reader: &mut Reader, mapping: Setting, entry: Setting, model: &Model) {
             did_you_mean(near).unsafe_fix(entry.rename(mapping, near)),
         );
     }
+}
+
+/// `entry` is an option of other releases than this one.
+fn dropped(reader: &mut Reader, mapping: Setting, entry: Setting, releases: &Feature) {
+    let renamed = |name: &str| format!("write {name}").unsafe_fix(entry.rename(mapping, name));
+    let hint = match entry.key {
+        "max_concurrent_queries" => renamed("max_ongoing_requests"),
+        "target_num_ongoing_requests_per_replica" => renamed("target_ongoing_requests"),
+        "request_router_class" => "move it into request_router_config".no_fix(),
+        _ => "remove it".no_fix(),
+    };
+    let ray = reader.ray;
+    reader.warn(entry, format_args!("is an option only of {releases}, so {ray} ignores it"), hint);
 }

@@ -1,5 +1,7 @@
 //! The start line. `tests/real_ray` holds the generated line to real Ray; these are the releases and commands it lacks.
 
+mod commands;
+
 use serde_json::json;
 
 use serde_json::Value;
