@@ -41,10 +41,11 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let project = args.judging.project()?;
     let namespace = project.namespace(args.namespace.as_deref());
     let selection = args.inputs.selection(&project, namespace.as_deref())?;
-    let judge = Judge::new(&project.engine, namespace.as_deref());
+    let mut judge = Judge::new(&project.engine, namespace.as_deref());
+    judge.needs_values = true;
 
     let (mut entries, mut unmeasured) = (Vec::new(), Results::default());
-    for input in args.inputs.paths.iter().flat_map(|path| selection.inputs(path)) {
+    for input in selection.inputs(&args.inputs.paths) {
         let Some(source) = unmeasured.count_unless_manifests(input) else { continue };
         for item in manifest::items(&source) {
             match item {

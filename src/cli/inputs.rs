@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::bail;
 use clap::ValueHint;
+use clap::builder::ArgPredicate;
 
 use super::project::Project;
 use crate::manifest::{ProblemKind, Renderer, Selection};
@@ -16,7 +17,12 @@ use crate::report::Results;
 pub struct InputArgs {
     /// Files, folders, or - for standard input
     #[arg(value_name = "PATH", default_value = ".", value_hint = ValueHint::AnyPath)]
+    #[arg(default_value_if("stdin_filename", ArgPredicate::IsPresent, "-"))]
     pub paths: Vec<PathBuf>,
+
+    /// Read standard input as the contents of this file
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    stdin_filename: Option<PathBuf>,
 
     /// Leave out what this .gitignore pattern matches in a folder; may be repeated
     #[arg(long, env = "ANTEROOM_EXCLUDE", value_name = "PATTERN", help_heading = "Folders")]
@@ -50,6 +56,7 @@ impl InputArgs {
             filters_named_files: self.force_exclude,
             keeps_other_kinds: false,
             renderer: self.render.then_some(renderer),
+            stdin_filename: self.stdin_filename.clone(),
         })
     }
 

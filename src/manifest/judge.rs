@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Located, Manifest, fix};
+use super::{Located, Manifest, fix, rendered, unknown_values};
 use crate::defaults::RECORD_ANNOTATION;
 use crate::engine::{Engine, Stage, Submission};
 use crate::model::view::path::Step;
@@ -38,6 +38,8 @@ pub struct Judge<'a> {
     /// For manifests that name none.
     pub namespace: Option<&'a str>,
     pub stored: StoredObjects,
+    /// A placeholder is a mistake even in a folder, because the object's real values are needed.
+    pub needs_values: bool,
     time: Timestamp,
 }
 
@@ -47,12 +49,14 @@ pub struct Judged {
     /// What the API server would store, less the metadata that it generates.
     pub object: Value,
     pub is_update: bool,
+    /// How many of its values were taken as unknown.
+    pub placeholders: usize,
 }
 
 impl<'a> Judge<'a> {
     /// Judges manifests as if they were applied now, to a cluster that holds none of them.
     pub fn new(engine: &'a Engine, namespace: Option<&'a str>) -> Self {
-        Self { engine, namespace, stored: StoredObjects::default(), time: Timestamp::now() }
+        Self { engine, namespace, stored: StoredObjects::default(), needs_values: false, time: Timestamp::now() }
     }
 
     /// Takes `manifest` to be in the cluster already. It may have been read from there, or be as it was once applied.
@@ -68,9 +72,18 @@ impl<'a> Judge<'a> {
         if manifest.wrapper.is_none() {
             submission.old = self.stored.find(manifest, submission.namespace);
         }
+        let run = |object: &mut Value| {
+            let mut findings = self.engine.run(Stage::ALL, &submission, object).findings;
+            self.allow_for_wrapper(manifest, &mut findings);
+            findings
+        };
         let mut object = manifest.to_value();
-        let mut findings = self.engine.run(Stage::ALL, &submission, &mut object).findings;
-        self.allow_for_wrapper(manifest, &mut findings);
+        let mut findings = run(&mut object);
+        let mut placeholders = 0;
+        if manifest.source.may_be_unfinished() && !self.needs_values {
+            placeholders = unknown_values::drop_dependent_findings(manifest, &mut findings, run);
+        }
+        let findings = self.adapt_to_renderer(manifest, &submission, &object, findings);
 
         let mut findings: Vec<_> = findings.into_iter().map(|finding| manifest.locate(finding)).collect();
         findings.extend(self.duplicate_keys(manifest, &submission, &object));
@@ -80,12 +93,34 @@ impl<'a> Judge<'a> {
         if manifest.source.rendered_from.is_none() {
             fix::attach(manifest, &mut findings);
         }
-        Judged { findings, object, is_update: submission.old.is_some() }
+        Judged { findings, object, is_update: submission.old.is_some(), placeholders }
     }
 
     fn creation<'m>(&'m self, manifest: &'m Manifest<'_>) -> Submission<'m> {
         let namespace = manifest.namespace().or(self.namespace);
         Submission { namespace, ..Submission::create(manifest.kind, self.time) }
+    }
+
+    fn adapt_to_renderer(
+        &self,
+        manifest: &Manifest<'_>,
+        submission: &Submission<'_>,
+        object: &Value,
+        findings: Vec<Finding>,
+    ) -> Vec<Finding> {
+        let mut adapted = Vec::new();
+        for mut finding in findings {
+            rendered::adapt_hint(manifest, &mut finding);
+            if let Some(certainty) = rendered::certainty_at_blank_default(manifest, &finding) {
+                finding.certainty = certainty;
+                adapted.extend(
+                    submission.with_request(object, |request| self.engine.grade_finding_of_text(request, finding)),
+                );
+            } else {
+                adapted.push(finding);
+            }
+        }
+        adapted
     }
 
     fn duplicate_keys(&self, manifest: &Manifest<'_>, submission: &Submission<'_>, object: &Value) -> Vec<Located> {

@@ -4,9 +4,11 @@ pub mod fix;
 mod judge;
 mod location;
 mod objects;
+mod rendered;
 mod repository;
 mod secrets;
 mod source;
+mod unknown_values;
 mod wrapper;
 
 pub use judge::{Judge, Judged, StoredObjects};

@@ -4,6 +4,8 @@ use std::cell::OnceCell;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use super::rendered::RenderedBy;
+use super::repository::template;
 use super::{Problem, ProblemKind};
 
 const MAX_FILE_BYTES: usize = 128 << 20;
@@ -17,11 +19,24 @@ pub struct Source {
     pub path: Option<PathBuf>,
     /// The folder of the chart or kustomization that produced the text. `name` is then a file that had a part in it.
     pub rendered_from: Option<String>,
-    /// It was found in a folder, where a template is to be expected and is no mistake.
-    pub(super) may_hold_templates: bool,
+    pub(super) rendered_by: Option<RenderedBy>,
+    pub(super) provenance: Provenance,
+    /// The text as it is parsed, where that differs.
+    unbraced: Option<String>,
     /// What was read, where decoding has changed it.
     undecoded: Option<Vec<u8>>,
     checkpoints: OnceCell<Vec<Position>>,
+}
+
+/// How a text came to be read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Provenance {
+    /// The user named it, so it must be a finished manifest.
+    Named,
+    /// It was in a folder, where templates are to be expected.
+    Found,
+    /// It is on standard input under the name of a file that is not judged.
+    PassedOver,
 }
 
 /// Counted from 1; the column in characters.
@@ -48,7 +63,9 @@ impl Source {
             text,
             path: None,
             rendered_from: None,
-            may_hold_templates: false,
+            rendered_by: None,
+            provenance: Provenance::Named,
+            unbraced: None,
             undecoded: None,
             checkpoints: OnceCell::new(),
         }
@@ -61,19 +78,32 @@ impl Source {
     /// The same file with other contents.
     pub fn with_bytes(&self, bytes: &[u8]) -> Result<Self, Problem> {
         let decoded = Self::decode(&self.name, bytes)?;
-        Ok(Self { path: self.path.clone(), may_hold_templates: self.may_hold_templates, ..decoded })
+        Ok(Self { path: self.path.clone(), ..decoded }.with_provenance(self.provenance))
     }
 
     pub(super) fn held_in(self, file: &Path) -> Self {
         Self { path: Some(file.to_owned()), ..self }
     }
 
-    pub(super) fn found_in_folder(self, file: &Path) -> Self {
-        Self { may_hold_templates: true, ..self.held_in(file) }
+    pub(super) fn with_provenance(mut self, provenance: Provenance) -> Self {
+        if provenance == Provenance::Found {
+            self.unbraced = template::with_variables_unbraced(&self.text);
+        }
+        Self { provenance, ..self }
     }
 
-    pub(super) fn rendered_from(self, folder: String) -> Self {
-        Self { rendered_from: Some(folder), ..self }
+    pub(super) fn rendered(self, folder: String, by: RenderedBy) -> Self {
+        Self { rendered_from: Some(folder), rendered_by: Some(by), ..self }
+    }
+
+    /// The text to parse. It has the offsets of [`text`](Self::text).
+    pub(super) fn yaml(&self) -> &str {
+        self.unbraced.as_deref().unwrap_or(&self.text)
+    }
+
+    /// Whether a tool may yet fill in its placeholders, as Flux does in what Kustomize has rendered.
+    pub(super) fn may_be_unfinished(&self) -> bool {
+        self.provenance == Provenance::Found || self.rendered_from.is_some()
     }
 
     pub(super) fn read(name: &str, reader: io::Result<impl Read>) -> Result<Self, Problem> {

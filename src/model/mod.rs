@@ -3,6 +3,7 @@
 pub mod budget;
 pub mod document;
 pub mod kinds;
+pub mod placeholder;
 pub mod release;
 pub mod secrets;
 pub mod values;

@@ -1,5 +1,6 @@
 //! Verdicts as text for people, and as JSON, SARIF or workflow commands for machines.
 
+mod concise;
 mod fixes;
 pub mod footprint;
 mod github;
@@ -28,6 +29,8 @@ pub enum Format {
     /// For people, with the source line where there is one
     #[default]
     Text,
+    /// One line a finding, for editors
+    Concise,
     /// One JSON document
     Json,
     /// SARIF 2.1.0, for code scanning
@@ -43,7 +46,7 @@ pub struct Results {
     pub problems: Vec<Problem>,
     /// Documents that are of no kind that anteroom knows.
     pub skipped: usize,
-    /// Files that were not parsed.
+    /// Files that were not parsed, and values that are not known.
     pub passed_over: BTreeMap<Reason, usize>,
     /// More for the JSON output, under the key `summary`.
     pub summary: Option<serde_json::Value>,
@@ -113,12 +116,18 @@ impl Results {
         }
     }
 
+    pub fn pass_over(&mut self, reason: Reason, count: usize) {
+        if count > 0 {
+            *self.passed_over.entry(reason).or_default() += count;
+        }
+    }
+
     /// Hands back an input that is to be judged.
     pub fn count_unless_manifests(&mut self, input: Input) -> Option<Source> {
         match input {
             Input::Manifests(source) => return Some(source),
-            Input::OtherKinds(_) => *self.passed_over.entry(Reason::Unrelated).or_default() += 1,
-            Input::PassedOver(reason) => *self.passed_over.entry(reason).or_default() += 1,
+            Input::OtherKinds(_) => self.pass_over(Reason::Unrelated, 1),
+            Input::PassedOver(reason) => self.pass_over(reason, 1),
             Input::Failed(problem) => self.problems.push(problem),
         }
         None
@@ -128,6 +137,7 @@ impl Results {
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
         match format {
             Format::Text => text::write(self, out),
+            Format::Concise => concise::write(self, out),
             Format::Json => inert::write_json(&json::Document::of(self), out),
             Format::Sarif => inert::write_json(&sarif::Log::of(self), out),
             Format::Github => github::write(self, out),

@@ -4,12 +4,15 @@ use granit_parser::{ErrorKind, Options, ScanError};
 
 use super::error::ErrorAt;
 use super::{Cause, MAX_DEPTH};
+use crate::model::placeholder;
 
 /// Stands in for the two bytes of `\'`. Unicode assigns no character to it.
 pub(super) const ESCAPED_APOSTROPHE: &str = "\u{378}";
 
 /// Stands in for the dash of `[python, -]`, which is then taken from the original text.
 pub(super) const LONE_DASH: &str = "_";
+
+const MAX_PLACEHOLDERS_ON_LINE: usize = 16;
 
 pub(super) fn options(ends_last_line: bool) -> Options {
     granit_parser::options! {
@@ -116,11 +119,8 @@ pub(super) fn explain(text: &str, parsed: usize, error: &ScanError) -> ErrorAt {
     if *error.kind() == ErrorKind::RecursionLimitExceeded {
         return Cause::TooDeep.at(offset);
     }
-    if let Some(braces) = template(&text[suspect..line_end]) {
-        return Cause::Template.at(suspect + braces);
-    }
-    if let Some(dollar) = variable(&text[suspect..line_end]) {
-        return Cause::Variable.at(suspect + dollar);
+    if let Some((cause, at)) = breaking_placeholder(&text[suspect..line_end]) {
+        return cause.at(suspect + at);
     }
     if let Some(tab) = line[..line.len() - line.trim_start().len()].find('\t') {
         return Cause::Tab.at(line_start(offset) + tab);
@@ -153,25 +153,27 @@ pub(super) fn explain(text: &str, parsed: usize, error: &ScanError) -> ErrorAt {
     }
 }
 
-/// Finds `{{` where a key or value should start. Inside a string or a comment it is harmless.
-fn template(lines: &str) -> Option<usize> {
-    let mut start = 0;
-    lines.split_inclusive('\n').find_map(|line| {
-        let line_start = start;
-        start += line.len();
-        let braces = line.find("{{")?;
-        let before = line[..braces].trim();
-        (before.is_empty() || before.ends_with([':', '-']) && !before.contains(['#', '"', '\'']))
-            .then_some(line_start + braces)
-    })
-}
-
-/// Finds a `${` that YAML cannot take for text: one that starts a line, or stands unquoted inside brackets.
-fn variable(lines: &str) -> Option<usize> {
-    let dollar = lines.find("${")?;
-    let before = lines[..dollar].rsplit('\n').next()?;
-    let is_bare = before.contains(['{', '[']) && !before.contains('#') && before.matches(['"', '\'']).count() % 2 == 0;
-    (before.trim().is_empty() || is_bare).then_some(dollar)
+/// Finds a placeholder that YAML cannot take for text. Inside a string or a comment, one is harmless.
+fn breaking_placeholder(lines: &str) -> Option<(Cause, usize)> {
+    let mut line_start = 0;
+    for line in lines.split_inclusive('\n') {
+        // Looking back from each of a long line's placeholders would be quadratic.
+        for found in placeholder::find(line).take(MAX_PLACEHOLDERS_ON_LINE) {
+            let (before, written) = line.split_at(found.range.start);
+            let before = before.trim();
+            if before.contains('#') || before.matches(['"', '\'']).count() % 2 == 1 {
+                continue;
+            }
+            if written.starts_with("{{") && (before.is_empty() || before.ends_with([':', '-'])) {
+                return Some((Cause::Template, line_start + found.range.start));
+            }
+            if written.starts_with("${") && (before.is_empty() || before.replace("${", "").contains(['{', '['])) {
+                return Some((Cause::Variable, line_start + found.range.start));
+            }
+        }
+        line_start += line.len();
+    }
+    None
 }
 
 /// Finds the `//` or `/*` at which `text` stops being JSON.

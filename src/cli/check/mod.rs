@@ -17,7 +17,7 @@ use super::connection::ConnectionArgs;
 use super::inputs::{self, InputArgs};
 use super::judging::JudgingArgs;
 use super::{print, runtime};
-use crate::manifest::{self, Input, Item, Judge, Selection, Source};
+use crate::manifest::{self, Input, Item, Judge, Reason, Selection, Source};
 use crate::model::Kind;
 use crate::model::wording::alternatives;
 use crate::report::{self, Format, Object, Results, inert};
@@ -83,7 +83,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut engine = project.engine;
 
     // Files are read one at a time, unless they must all count as applied to a cluster.
-    let mut unread = args.inputs.paths.iter().flat_map(|path| selection.inputs(path));
+    let mut unread = selection.inputs(&args.inputs.paths);
     let mut read = Vec::new();
     if has_facts {
         read.extend(&mut unread);
@@ -97,6 +97,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         facts::assume(&read, namespace, &mut engine);
     }
     let mut judge = Judge::new(&engine, namespace.as_deref());
+    judge.needs_values = args.print_stored;
     if let Some(path) = &args.old {
         // Earlier manifests are often kept where git and the exclusions do not look.
         let selection = Selection { renderer: selection.renderer.clone(), ..Selection::default() };
@@ -122,7 +123,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     } else {
         print(anstream::stdout(), |out| write(&results, args.output, out))?;
     }
-    if args.output == Format::Sarif {
+    if matches!(args.output, Format::Sarif | Format::Concise) {
         print(anstream::stderr(), |out| results.write_passed_over(out))?;
     }
     if results.objects.is_empty() {
@@ -132,7 +133,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn store(path: &Path, selection: &Selection, judge: &mut Judge<'_>) -> anyhow::Result<()> {
-    for input in selection.inputs(path) {
+    for input in selection.inputs(&[path.to_owned()]) {
         let source = match input {
             Input::Manifests(source) => source,
             Input::Failed(problem) => return Err(fatal(problem)),
@@ -164,6 +165,7 @@ fn check(
             Item::Problem(problem) => results.problems.push(problem),
             Item::Workload(manifest) => {
                 let judged = judge.judge(&manifest);
+                results.pass_over(Reason::Placeholder, judged.placeholders);
                 let object = Object::of(&manifest, judge.namespace, judged.findings);
                 // What a wrapper embeds is created anew by its controller, and is not what gets stored.
                 let is_applied = manifest.wrapper.is_none();

@@ -107,5 +107,6 @@ fn apply<'w>(source: &Source, wanted: impl Iterator<Item = &'w Wanted>) -> Optio
     let bytes = encoding::splice(source, chosen.iter().flat_map(|(rewrite, _)| &rewrite.splices));
     let rewritten = source.with_bytes(&bytes).ok()?;
     let effects = chosen.iter().flat_map(|(rewrite, _)| &rewrite.effects);
-    effect::is_all_that_changed(effects, &source.text, &rewritten.text).then_some(Fixed { source: rewritten, findings })
+    effect::is_all_that_changed(effects, source.yaml(), rewritten.yaml())
+        .then_some(Fixed { source: rewritten, findings })
 }

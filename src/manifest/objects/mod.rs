@@ -8,6 +8,7 @@ use std::rc::Rc;
 pub(super) use self::recognition::WrittenType;
 use super::fix::Uses;
 use super::repository::template;
+use super::source::Provenance;
 use super::{Location, Problem, ProblemKind, Source, Wrapper, WrapperKind, secrets};
 use crate::model::Kind;
 use crate::yaml::{self, Data, Document, Node, Overridden, Span};
@@ -77,8 +78,9 @@ impl Manifest<'_> {
 
 /// Everything in `source`, in order, one document at a time. Of a file found in a folder, templates are left out.
 pub fn items(source: &Source) -> impl Iterator<Item = Item<'_>> {
-    let documents = yaml::documents(&source.text)
-        .filter(|document| !(source.may_hold_templates && template::is_template(&source.text, document)));
+    let text = if source.provenance == Provenance::PassedOver { "" } else { source.yaml() };
+    let documents = yaml::documents(text)
+        .filter(|document| !(source.provenance == Provenance::Found && template::is_template(text, document)));
     documents.flat_map(move |document| match document {
         Ok(mut document) => {
             document.overridden.sort_by_key(|key| key.winner.start);

@@ -1,7 +1,9 @@
 //! What a file's text gives away before it is judged.
 
 use std::borrow::Cow;
+use std::path::Path;
 
+use super::settings::read_text;
 use crate::manifest::WrapperKind;
 use crate::manifest::objects::WrittenType;
 use crate::model::Kind;
@@ -12,11 +14,23 @@ pub(super) fn roughly_decoded(bytes: &[u8]) -> Cow<'_, str> {
     if text.contains('\0') { text.replace('\0', "").into() } else { text }
 }
 
+pub(super) fn is_our_kind(kind: &str) -> bool {
+    let kind = kind.trim_end_matches("List");
+    Kind::ALL.iter().any(|ours| ours.name() == kind) || WrapperKind::ALL.iter().any(|ours| ours.name() == kind)
+}
+
+pub(super) fn file_names_our_kind(file: &Path) -> bool {
+    read_text(file).is_some_and(|text| names_our_kind(&text))
+}
+
+/// Like [`names_our_kind`], but an operator's own CRDs do not count.
+pub(super) fn makes_our_kind(text: &str) -> bool {
+    let mut documents = text.split("\n---");
+    documents.any(|document| names_our_kind(document) && !document.contains("CustomResourceDefinition"))
+}
+
 /// Whether some `kind` or `apiVersion` is ours, or a misspelling of one.
 pub(super) fn names_our_kind(text: &str) -> bool {
-    let mut our_names = Vec::from(Kind::ALL.map(Kind::name));
-    our_names.extend(WrapperKind::ALL.map(WrapperKind::name));
-    let is_our_kind = |kind: &str| our_names.contains(&kind.trim_end_matches("List"));
     let is_our_version = |api_version| WrittenType { api_version, kind: "" }.has_our_group();
     if values_of(text, "kind").any(is_our_kind) || values_of(text, "apiVersion").any(is_our_version) {
         return true;

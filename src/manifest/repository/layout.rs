@@ -1,147 +1,144 @@
-//! The charts and kustomizations among some files, and the part that each file plays in them.
+//! The charts, kustomizations and tests among some files, and the part that each file plays in them.
 
-use std::collections::HashSet;
-use std::fs::File;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::{Reason, real};
-use crate::manifest::Source;
-use crate::yaml::{self, Node};
-
-const CHART: &str = "Chart.yaml";
-const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
-const PATCH_LISTS: [&str; 3] = ["patches", "patchesStrategicMerge", "patchesJson6902"];
+use super::assertions::{Assertions, CHAINSAW_FILES};
+use super::chart::{self, CHART_FILE};
+use super::kustomization::{self, Kustomization, is_kustomization};
+use super::{Reason, as_reached_from, real, walk};
 
 /// A folder that a program turns into manifests, by the file that makes it one.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Package {
-    Chart(PathBuf),
-    Kustomization(PathBuf),
+    /// With a file of values to use over the chart's own.
+    Chart {
+        file: PathBuf,
+        values: Option<PathBuf>,
+    },
+    Kustomization {
+        file: PathBuf,
+    },
 }
 
 /// All paths but those of the packages are real ones.
-#[derive(Default)]
 pub(super) struct Layout {
     /// Those that can be rendered by themselves.
     pub packages: Vec<Package>,
     charts: HashSet<PathBuf>,
-    patches: HashSet<PathBuf>,
+    /// Each patch, and a kustomization that applies it.
+    patches: HashMap<PathBuf, PathBuf>,
     /// The patches and resources of the kustomizations among the packages.
     built: HashSet<PathBuf>,
+    assertions: Assertions,
 }
 
-pub(super) struct Part {
-    /// Why the file cannot be judged as it is.
-    pub unfinished: Option<Reason>,
-    /// What it holds is in the output of one of the packages.
-    pub is_rendered: bool,
+impl Package {
+    pub fn file(&self) -> &Path {
+        let (Self::Chart { file, .. } | Self::Kustomization { file }) = self;
+        file
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.file().parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
+    }
+
+    /// The same for every path by which the package can be reached.
+    pub fn identity(&self) -> (PathBuf, Option<PathBuf>) {
+        match self {
+            Self::Chart { file, values } => (real(file), values.clone()),
+            Self::Kustomization { file } => (real(file), None),
+        }
+    }
 }
 
 impl Layout {
     pub fn of(files: &[PathBuf]) -> Self {
-        let mut layout = Self::default();
+        // A patch is one even if its kustomization is excluded, or lies above the folder that is walked.
+        let real_files: Vec<_> = files.iter().map(|file| real(file)).collect();
+        let folders: BTreeSet<_> = real_files.iter().flat_map(|file| file.ancestors().skip(1)).collect();
+        let mut patches = HashMap::new();
+        let mut tests = Vec::new();
+        for folder in folders {
+            if let Some(file) = kustomization::file_in(folder) {
+                for patch in Kustomization::read(&file).patch_files() {
+                    patches.insert(patch, file.clone());
+                }
+            }
+            tests.extend(CHAINSAW_FILES.map(|name| folder.join(name)));
+        }
+        let mut layout = Self {
+            packages: Vec::new(),
+            charts: HashSet::new(),
+            patches,
+            built: HashSet::new(),
+            assertions: Assertions::of(&tests),
+        };
         for file in files {
             if is_kustomization(file) {
-                layout.add_kustomization(file, true);
-            } else if file.ends_with(CHART) {
-                layout.add_chart(file);
+                layout.add_kustomization(file);
+            } else if file.ends_with(CHART_FILE) {
+                let folder = real(&file.with_file_name("."));
+                if chart::outermost(&folder) == folder {
+                    layout.add_chart(file, None);
+                }
             }
-        }
-        // A patch is one even if its kustomization is excluded, or lies above the folder that is walked.
-        let files: Vec<_> = files.iter().map(|file| real(file)).collect();
-        for folder in files.iter().flat_map(|file| file.ancestors().skip(1)).collect::<HashSet<_>>() {
-            let files = KUSTOMIZATIONS.map(|name| folder.join(name));
-            files.iter().filter(|file| file.is_file()).for_each(|file| layout.add_kustomization(file, false));
         }
         layout
     }
 
-    pub fn part(&self, file: &Path) -> Option<Part> {
+    /// Adds the package that `file` is a template, a file of values or a patch of.
+    pub fn add_package_of(&mut self, file: &Path) {
+        let real_file = real(file);
+        if let Some(kustomization) = self.patches.get(&real_file) {
+            return self.add_kustomization(&as_reached_from(file, kustomization));
+        }
+        let is_values = chart::is_values(&real_file);
+        let Some(own) = chart::of_template(&real_file).or(if is_values { real_file.parent() } else { None }) else {
+            return;
+        };
+        let outermost = chart::outermost(own);
+        let is_extra_values = is_values && own == outermost && walk::is_yaml(file) && !file.ends_with("values.yaml");
+        self.add_chart(&as_reached_from(file, &outermost.join(CHART_FILE)), is_extra_values.then(|| real_file.clone()));
+    }
+
+    /// Why `file` cannot be judged as it is.
+    pub fn reason_to_pass_over(&self, file: &Path) -> Option<Reason> {
         let file = real(file);
-        let is_templates = |folder: &Path| folder.ends_with("templates") && folder.with_file_name(CHART).is_file();
-        if file.ancestors().any(is_templates) {
-            let is_rendered = file.ancestors().any(|folder| self.charts.contains(folder));
-            return Some(Part { unfinished: Some(Reason::ChartTemplate), is_rendered });
+        if chart::of_template(&file).is_some() {
+            Some(Reason::ChartTemplate)
+        } else if chart::is_values(&file) {
+            Some(Reason::Unrelated)
+        } else if self.patches.contains_key(&file) {
+            Some(Reason::KustomizePatch)
+        } else if self.assertions.contain(&file) {
+            Some(Reason::TestAssertion)
+        } else {
+            None
         }
-        if is_chart_values(&file) {
-            return Some(Part { unfinished: Some(Reason::Unrelated), is_rendered: false });
-        }
-        let (is_patch, is_rendered) = (self.patches.contains(&file), self.built.contains(&file));
-        (is_patch || is_rendered)
-            .then_some(Part { unfinished: is_patch.then_some(Reason::KustomizePatch), is_rendered })
     }
 
-    fn add_chart(&mut self, file: &Path) {
+    /// Whether what `file` holds is in the output of one of the packages.
+    pub fn renders(&self, file: &Path) -> bool {
+        let file = real(file);
+        self.built.contains(&file)
+            || chart::of_template(&file).is_some_and(|chart| self.charts.contains(chart::outermost(chart)))
+    }
+
+    fn add_chart(&mut self, file: &Path, values: Option<PathBuf>) {
         let folder = real(&file.with_file_name("."));
-        let is_subchart =
-            folder.parent().is_some_and(|it| it.ends_with("charts") && it.with_file_name(CHART).is_file());
-        let is_library = read(file).is_some_and(|chart| text(&chart, "type") == Some("library"));
-        if !is_subchart {
-            self.charts.insert(folder);
-            self.packages.extend((!is_library).then(|| Package::Chart(file.to_owned())));
+        if !chart::is_library(&folder) {
+            self.packages.push(Package::Chart { file: file.to_owned(), values });
         }
+        self.charts.insert(folder);
     }
 
-    fn add_kustomization(&mut self, file: &Path, is_in_input: bool) {
-        let (root, folder) = (read(file), file.with_file_name("."));
-        let listed = |key| root.iter().flat_map(move |root| paths_under(root, key));
-        let resolve = |path: &str| real(&folder.join(path));
-        let mut patches: Vec<_> = PATCH_LISTS.into_iter().flat_map(listed).map(resolve).collect();
-        for transformer in listed("transformers").flat_map(|entry| transformers(entry, &folder)) {
-            patches
-                .extend(text(&transformer, "path").into_iter().chain(paths_under(&transformer, "paths")).map(resolve));
+    fn add_kustomization(&mut self, file: &Path) {
+        let kustomization = Kustomization::read(file);
+        self.built.extend(kustomization.patch_files());
+        if !kustomization.is_component() {
+            self.built.extend(kustomization.resources());
+            self.packages.push(Package::Kustomization { file: file.to_owned() });
         }
-        // A component is built only as part of a kustomization. One that is malformed is left to Kustomize to explain.
-        let is_component = root.as_ref().is_some_and(|root| text(root, "kind") == Some("Component"));
-        if is_in_input {
-            self.built.extend(patches.iter().cloned());
-            if !is_component {
-                self.built.extend(listed("resources").map(resolve));
-                self.packages.push(Package::Kustomization(file.to_owned()));
-            }
-        }
-        self.patches.extend(patches);
     }
-}
-
-pub(super) fn is_kustomization(file: &Path) -> bool {
-    KUSTOMIZATIONS.iter().any(|name| file.ends_with(name))
-}
-
-pub(super) fn defines_package(file: &Path) -> bool {
-    is_kustomization(file) || file.ends_with(CHART)
-}
-
-/// A chart's settings may well have a `kind` or an `apiVersion` at the top.
-fn is_chart_values(file: &Path) -> bool {
-    let name = file.file_name().unwrap_or_default();
-    name.to_string_lossy().starts_with("values") && file.with_file_name(CHART).is_file()
-}
-
-/// The items of a list that are a path, or have one.
-fn paths_under<'n>(node: &'n Node, key: &'static str) -> impl Iterator<Item = &'n str> {
-    let entries = node.get(key).into_iter().flat_map(Node::items);
-    entries.filter_map(|entry| entry.as_str().or_else(|| text(entry, "path")))
-}
-
-/// Those that apply a patch, in an entry of `transformers`, which is a file's path or its very text.
-fn transformers(entry: &str, folder: &Path) -> Vec<Node> {
-    let source = read_regular(&folder.join(entry));
-    let documents = yaml::documents(source.as_ref().map_or(entry, |source| &source.text)).flatten();
-    let is_patcher = |root: &Node| text(root, "kind").is_some_and(|kind| kind.starts_with("Patch"));
-    documents.map(|document| document.root).filter(is_patcher).collect()
-}
-
-/// Reading a pipe or a device might never end.
-fn read_regular(file: &Path) -> Option<Source> {
-    file.is_file().then(|| Source::read("", File::open(file)))?.ok()
-}
-
-fn read(file: &Path) -> Option<Node> {
-    let source = read_regular(file)?;
-    Some(yaml::documents(&source.text).next()?.ok()?.root)
-}
-
-fn text<'n>(node: &'n Node, key: &str) -> Option<&'n str> {
-    node.get(key)?.as_str()
 }

@@ -1,17 +1,19 @@
 //! `--render`: the user's own Helm and Kustomize, with no plugin, post-renderer or cluster.
 
+use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::process::{Command, Output};
 
+use super::kustomization::Kustomization;
 use super::layout::Package;
-use super::{Exclusions, name, real};
+use super::settings::read_text;
+use super::{Exclusions, Input, Reason, chart, name, real};
+use crate::manifest::rendered::{HELM_HEADER, RenderedBy};
 use crate::manifest::{Problem, ProblemKind, Source};
-use crate::model::Version;
 use crate::model::wording::one_line;
+use crate::model::{Version, secrets};
 
-/// Helm starts each document with the template that it came from.
-const HELM_HEADER: &str = "---\n# Source: ";
 /// Kustomize names every folder on the way before it names the cause.
 const MAX_COMPLAINT: usize = 3_000;
 
@@ -22,28 +24,48 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    pub(super) fn render(&self, package: &Package, exclusions: &Exclusions) -> Vec<Result<Source, Problem>> {
-        let (Package::Chart(file) | Package::Kustomization(file)) = package;
-        let folder = file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-        // A path that is not absolute could be taken for a flag or for the address of a repository.
-        let sources = match package {
-            Package::Chart(_) => {
-                output(file, "helm", self.helm(&real(folder))).map(|whole| by_template(&whole, folder, exclusions))
-            }
-            Package::Kustomization(_) => {
-                output(file, "kustomize or kubectl", kustomize(&real(folder))).map(|it| vec![it])
-            }
-        };
-        match sources {
-            Ok(sources) => sources.into_iter().map(|source| Ok(source.rendered_from(name(folder)))).collect(),
-            Err(problem) => vec![Err(problem)],
+    pub(super) fn render(&self, package: &Package, exclusions: &Exclusions) -> Vec<Input> {
+        match self.sources(package, exclusions) {
+            Ok(sources) => sources.into_iter().map(Input::Manifests).collect(),
+            Err(problem) if names_our_kind(package) => vec![Input::Failed(problem)],
+            Err(_) => vec![Input::PassedOver(Reason::UnrelatedPackage)],
         }
     }
 
-    fn helm(&self, chart: &Path) -> io::Result<Output> {
-        let namespace = self.namespace.as_ref().map(|namespace| format!("--namespace={namespace}"));
-        let kubernetes = self.kubernetes.map(|version| format!("--kube-version={version}"));
-        Command::new("helm").arg("template").arg(chart).args(namespace).args(kubernetes).output()
+    fn sources(&self, package: &Package, exclusions: &Exclusions) -> Result<Vec<Source>, Problem> {
+        let folder = package.folder();
+        // A path that is not absolute could be taken for a flag or for the address of a repository.
+        let real_folder = real(folder);
+        match package {
+            Package::Chart { file, values } => {
+                let whole = output(file, "helm", self.helm(&real_folder, values.as_deref()))?;
+                Ok(by_template(&whole, folder, exclusions))
+            }
+            Package::Kustomization { file } => {
+                let whole = output(file, "kustomize or kubectl", kustomize(&real_folder))?;
+                let replaced_lists = Kustomization::read(file).replaced_lists();
+                Ok(vec![whole.rendered(name(folder), RenderedBy::Kustomize { replaced_lists })])
+            }
+        }
+    }
+
+    fn helm(&self, chart: &Path, values: Option<&Path>) -> io::Result<Output> {
+        let mut helm = Command::new("helm");
+        helm.arg("template").arg(chart);
+        helm.args(self.namespace.as_ref().map(|namespace| format!("--namespace={namespace}")));
+        helm.args(self.kubernetes.map(|version| format!("--kube-version={version}")));
+        if let Some(values) = values {
+            // Helm would split a path at its commas, and take a part of it for an address.
+            helm.arg("--values=-").stdin(File::open(values)?);
+        }
+        helm.output()
+    }
+}
+
+fn names_our_kind(package: &Package) -> bool {
+    match package {
+        Package::Chart { .. } => chart::names_our_kind(package.folder()),
+        Package::Kustomization { file } => Kustomization::read(file).names_our_kind(),
     }
 }
 
@@ -61,7 +83,7 @@ fn output(file: &Path, program: &str, outcome: io::Result<Output>) -> Result<Sou
     let (message, hint) = match outcome {
         Ok(output) if output.status.success() => return Source::decode(&name(file), &output.stdout),
         Ok(output) => (
-            format!("cannot be rendered: {}", one_line(&complaint(&output), MAX_COMPLAINT)),
+            format!("cannot be rendered: {}", one_line(&secrets::masked(&complaint(&output)), MAX_COMPLAINT)),
             "mend it, or leave it out with --exclude",
         ),
         Err(error) => (format!("cannot start {program}: {error}"), "install it, or leave out --render"),
@@ -83,13 +105,24 @@ fn complaint(output: &Output) -> String {
 fn by_template(whole: &Source, chart: &Path, exclusions: &Exclusions) -> Vec<Source> {
     let text = format!("\n{}", whole.text);
     let header = format!("\n{HELM_HEADER}");
-    let source = |piece: &str| {
+    let mut sources = Vec::new();
+    for piece in text.split(&header) {
         let (template, document) = piece.split_once('\n').unwrap_or((piece, ""));
-        let file = template.split_once('/').map(|(_, path)| chart.join(path)).filter(|file| file.is_file());
-        if file.as_ref().is_some_and(|file| exclusions.matches_below(&real(chart), &real(file))) {
-            return None;
+        let mut file_name = whole.name.clone();
+        let mut template_text = String::new();
+        // The path starts with the chart's name, which need not be that of its folder.
+        if let Some((_, path)) = template.split_once('/')
+            && let file = chart.join(path)
+            && let Some(text) = read_text(&file)
+        {
+            if exclusions.matches_below(&real(chart), &real(&file)) {
+                continue;
+            }
+            file_name = name(&file);
+            template_text = text;
         }
-        Some(Source::new(&file.map_or_else(|| whole.name.clone(), |file| name(&file)), format!("{document}\n")))
-    };
-    text.split(&header).filter_map(source).collect()
+        let source = Source::new(&file_name, format!("{document}\n"));
+        sources.push(source.rendered(name(chart), RenderedBy::Helm { template: template_text }));
+    }
+    sources
 }

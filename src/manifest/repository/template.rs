@@ -1,12 +1,10 @@
 //! Documents that are no YAML until a template tool has run on them.
 
+use crate::model::placeholder::{self, PlaceholderSyntax};
 use crate::yaml::{self, Cause, Document};
 
-/// How Go, Jinja and Terraform start an expression or a statement.
-const OPENINGS: [&str; 3] = ["{{", "{%", "%{"];
-
 pub(super) fn may_be_in(text: &str) -> bool {
-    has_opening(text) || text.contains('$')
+    placeholder::find(text).next().is_some()
 }
 
 /// Whether a template's syntax keeps `document`, one of those in `text`, from being a manifest.
@@ -16,22 +14,43 @@ pub(in crate::manifest) fn is_template(text: &str, document: &Result<Document, y
     match document {
         Ok(document) => {
             let name = document.root.get("metadata").and_then(|metadata| metadata.get("name"));
-            name.and_then(|name| name.as_str()).is_some_and(has_opening)
+            name.and_then(|name| name.as_str()).is_some_and(placeholder::has_expression)
         }
         Err(error) if matches!(error.cause, Cause::Template | Cause::Variable) => true,
         Err(error) => {
             let span = yaml::document_around(text, error.offset);
             let before = text[span.start..error.offset].rsplit('\n').next().unwrap_or_default();
             let faulty_line = text[error.offset - before.len()..span.end].lines().next().unwrap_or_default();
-            has_opening(faulty_line) || text[span.range()].lines().any(is_statement)
+            placeholder::has_expression(faulty_line)
+                || starts_with(faulty_line, PlaceholderSyntax::Underscores)
+                || text[span.range()].lines().any(|line| starts_with(line, PlaceholderSyntax::Expression))
         }
     }
 }
 
-fn has_opening(text: &str) -> bool {
-    OPENINGS.iter().any(|opening| text.contains(opening))
+fn starts_with(line: &str, syntax: PlaceholderSyntax) -> bool {
+    placeholder::find(line.trim_start()).next().is_some_and(|first| first.range.start == 0 && first.syntax == syntax)
 }
 
-fn is_statement(line: &str) -> bool {
-    OPENINGS.iter().any(|opening| line.trim_start().starts_with(opening))
+/// `text` with `$_CPUS_` for `${CPUS}` in each document that such a variable breaks, as it does in `{cpu: ${CPUS}}`.
+///
+/// Every offset stays. `None` if there is no such document.
+pub(in crate::manifest) fn with_variables_unbraced(text: &str) -> Option<String> {
+    if !text.contains("${") {
+        return None;
+    }
+    let mut unbraced = None;
+    for error in yaml::documents(text).filter_map(Result::err).filter(|error| error.cause == Cause::Variable) {
+        let document = yaml::document_around(text, error.offset);
+        for found in placeholder::find(&text[document.range()]) {
+            let range = document.start + found.range.start..document.start + found.range.end;
+            // A variable on a line of its own stands for whole fields, and cannot be made a value.
+            let starts_line = text[..range.start].trim_end_matches(' ').ends_with('\n');
+            if text[range.clone()].starts_with("${") && !starts_line {
+                let replacement = text[range.clone()].replace(['{', '}'], "_");
+                unbraced.get_or_insert_with(|| text.to_owned()).replace_range(range, &replacement);
+            }
+        }
+    }
+    unbraced
 }

@@ -6,11 +6,12 @@ use std::sync::mpsc;
 
 use ignore::WalkBuilder;
 
-use super::layout::is_kustomization;
+use super::kustomization::is_kustomization;
 use super::{Exclusions, Reason, git, name, real};
 use crate::manifest::{Problem, ProblemKind};
 
-const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
+const TEMPLATE_EXTENSIONS: [&str; 12] =
+    ["tmpl", "tpl", "gotmpl", "tftpl", "template", "j2", "jinja", "jinja2", "envsubst", "in", "erb", "mustache"];
 
 #[derive(Default)]
 pub(super) struct Walked {
@@ -172,12 +173,25 @@ impl Walk {
 
 /// A pipe or a device is not, since reading it might never end.
 fn is_wanted_file(path: &Path) -> bool {
-    (has_manifest_extension(path) || is_kustomization(path)) && (path.is_file() || !path.exists())
+    let has_wanted_name = has_manifest_extension(path) || has_template_extension(path) || is_kustomization(path);
+    has_wanted_name && (path.is_file() || !path.exists())
 }
 
 pub(super) fn has_manifest_extension(path: &Path) -> bool {
+    is_yaml(path) || has_extension(path, &["json"])
+}
+
+pub(super) fn is_yaml(path: &Path) -> bool {
+    has_extension(path, &["yaml", "yml"])
+}
+
+pub(super) fn has_template_extension(path: &Path) -> bool {
+    has_extension(path, &TEMPLATE_EXTENSIONS)
+}
+
+fn has_extension(path: &Path, known: &[&str]) -> bool {
     let extension = path.extension().unwrap_or_default();
-    EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+    known.iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 /// `None` for a malformed line in a `.gitignore`, which git passes over too.

@@ -1,14 +1,15 @@
 //! Mistakes that the API server accepts, and that only the kubelet notices.
 
 use super::subjects::{ContainerScope, VolumeSource};
+use crate::model::placeholder;
 use crate::model::values::image_reference;
 use crate::rules::prelude::*;
 
 rule! {
     /// An image is not of the form `registry/repository:tag@digest`.
     ///
-    /// The Pod is scheduled, and stays in InvalidImageName unless a Pod webhook rewrites the image. A placeholder such
-    /// as `${IMAGE}`, `<image>` or `PROJECT_ID` is passed over.
+    /// The Pod is scheduled, and stays in InvalidImageName unless a Pod webhook rewrites the image. The usual cause is a
+    /// placeholder, such as `${IMAGE}` or `PROJECT_ID`, that nothing has replaced.
     Warn "pod/image-reference",
     checks: [ContainerScope => image],
     example: Example::at(example::CONTAINER).bad("image: example.com/Team/train:1").good("image: example.com/team/train:1")
@@ -21,19 +22,15 @@ fn image(scope: &ContainerScope, report: &mut Report) {
     let reference = image.as_str().trim();
     if let Err(flaw) = image_reference::check(reference)
         && !reference.is_empty()
-        && !has_placeholder(reference)
     {
+        let hint = if placeholder::is_in_image(reference) {
+            "replace its placeholder with the real value"
+        } else {
+            flaw.advice()
+        };
         // The image is not shown, since one with a password in it is malformed too.
-        report.problem(image, format_args!("the image {flaw}, so the kubelet cannot pull it"), flaw.advice());
+        report.problem(image, format_args!("the image {flaw}, so the kubelet cannot pull it"), hint);
     }
-}
-
-fn has_placeholder(image: &str) -> bool {
-    let is_in_capitals = |part: &str| {
-        part.contains(|it: char| it.is_ascii_uppercase()) && !part.contains(|it: char| it.is_ascii_lowercase())
-    };
-    let repository = image.rsplit_once(':').map_or(image, |(repository, _)| repository);
-    image.contains(['$', '{', '<', '%']) || repository.split(['/', '.']).any(is_in_capitals)
 }
 
 rule! {

@@ -13,6 +13,7 @@ mod render;
 mod repository;
 mod schema;
 mod secrets;
+mod templates;
 mod updates;
 mod variants;
 mod wrappers;

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::support::check::{check, command, edited, example, file, run};
 
-const FORMATS: [&str; 4] = ["text", "json", "sarif", "github"];
+const FORMATS: [&str; 5] = ["text", "concise", "json", "sarif", "github"];
 
 fn one_fault() -> String {
     edited("raycluster", "replicas: 2", "replicas: two")

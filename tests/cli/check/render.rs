@@ -6,7 +6,7 @@ use std::os::unix::fs::symlink;
 use serde_json::json;
 
 use crate::cli::check::repository::{Repository, column};
-use crate::support::check::{Run, command, run, summary};
+use crate::support::check::{Run, command, edited, example, findings, run, summary};
 
 const TOO_MANY: &str = "ray/min-above-max spec.workerGroupSpecs[0].minReplicas";
 
@@ -78,7 +78,7 @@ fn what_cannot_be_rendered_is_exit_2_and_hides_nothing_else() {
 #[ignore = "needs helm, kustomize and kubectl"]
 fn a_subchart_is_rendered_once_with_its_parents_values() {
     let repository = Repository::empty();
-    let template = crate::support::check::edited("raycluster", "minReplicas: 1", "minReplicas: {{ .Values.fewest }}");
+    let template = edited("raycluster", "minReplicas: 1", "minReplicas: {{ .Values.fewest }}");
     repository
         .write("Chart.yaml", "apiVersion: v2\nname: site\nversion: 1.0.0")
         .write("values.yaml", "ray: {fewest: 9}")
@@ -114,4 +114,82 @@ fn a_library_chart_does_not_call_for_the_flag_that_was_given() {
     repository.write("shared/Chart.yaml", "apiVersion: v2\nname: shared\nversion: 1.0.0\ntype: library");
     let run = render(repository.write("shared/templates/_set.yaml", "kind: JobSet"), "kustomize", &[]);
     assert!(run.code == 0 && !run.stdout.contains("--render"), "{run:?}");
+}
+
+#[test]
+#[ignore = "needs helm, kustomize and kubectl"]
+fn what_names_none_of_our_kinds_need_not_render() {
+    let repository = Repository::healthy();
+    repository
+        .write("web/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0")
+        .write("web/templates/map.yaml", "kind: ConfigMap\nname: {{ required \"give a name\" .Values.name }}")
+        .write("site/kustomization.yaml", "resources: [absent.yaml]");
+    let run = render(&repository, "kustomize", &["-ojson"]);
+    assert_eq!((run.code, &run.json()["passedOver"]["unrelatedPackage"]), (0, &json!(2)));
+
+    repository.write("site/kustomization.yaml", "resources: [absent.yaml, ../overlays/dev]");
+    let run = render(&repository, "kustomize", &["-ojson"]);
+    assert_eq!((run.code, column(&run.json()["errors"], "file")), (2, vec!["site/kustomization.yaml".to_owned()]));
+}
+
+#[test]
+#[ignore = "needs helm, kustomize and kubectl"]
+fn the_files_that_a_hook_hands_over_render_their_chart_or_overlay_once() {
+    let repository = Repository::healthy();
+    repository.write("chart/templates/_names.tpl", "").write("chart/values-big.yaml", "fewest: 9");
+    let rendered = |files: &[&str]| {
+        let run = render(&repository, "kustomize", &[&["-ojson", "--force-exclude"], files].concat());
+        (run.code, column(&run.json()["objects"], "renderedFrom").join(" "))
+    };
+    let files = ["chart/templates/cluster.yaml", "chart/templates/_names.tpl", "chart/values.yaml"];
+    for file in files {
+        assert_eq!(rendered(&[file]), (0, "chart".into()), "{file}");
+    }
+    assert_eq!(rendered(&files), (0, "chart".into()));
+    assert_eq!(rendered(&["chart/values-big.yaml"]), (1, "chart".into()));
+    assert_eq!(rendered(&["overlays/dev/patches/pause.yaml"]), (0, "overlays/dev".into()));
+}
+
+#[test]
+#[ignore = "needs helm, kustomize and kubectl"]
+fn a_value_that_a_chart_leaves_to_its_user_only_warns() {
+    let field = "schema/malformed-value spec.workerGroupSpecs[0].template.spec.containers[0].resources.limits[memory]";
+    let repository = Repository::healthy();
+    repository.write("chart/values.yaml", "memory: ''");
+    let with_memory = |memory| {
+        repository.write("chart/templates/cluster.yaml", edited("raycluster", "16Gi", memory));
+        render(&repository, "kustomize", &["-ojson", "chart"]).json()
+    };
+    let report = with_memory("{{ .Values.memory | quote }} ");
+    assert_eq!((summary(&report, "deny"), summary(&report, "warn")), (vec![], vec![field.to_owned()]));
+    assert!(findings(&report).all(|it| it["message"].as_str().unwrap().contains("the chart's default values")));
+    assert_eq!(summary(&with_memory("''"), "deny"), [field]);
+}
+
+#[test]
+#[ignore = "needs helm, kustomize and kubectl"]
+fn a_chart_is_not_told_to_write_the_default_release_name() {
+    let repository = Repository::healthy();
+    let template = example("good/jobset").replace("name: train\n", "name: {{ .Release.Name }}\n").replace(
+        "command: [python, -c, \"print('trained')\"]",
+        "env: [{name: MASTER_ADDR, value: train-workers-0-0.train}]",
+    );
+    let report =
+        render(repository.write("chart/templates/cluster.yaml", template), "kustomize", &["-ojson", "chart"]).json();
+    let hints: Vec<_> = findings(&report).map(|finding| finding["hint"].as_str().unwrap()).collect();
+    assert!(hints.iter().any(|hint| hint.contains("{{ .Release.Name }}-workers-0-0")), "{report}");
+    assert!(hints.iter().all(|hint| !hint.contains("release-name")), "{report}");
+}
+
+#[test]
+#[ignore = "needs helm, kustomize and kubectl"]
+fn a_patch_that_replaced_a_list_is_named_as_the_cause() {
+    let repository = Repository::healthy();
+    let patch = "apiVersion: ray.io/v1\nkind: RayCluster\nmetadata: {name: train}\n\
+                 spec: {workerGroupSpecs: [{groupName: workers, maxReplicas: 8}]}";
+    repository.write("overlays/dev/patches/pause.yaml", patch);
+    let report = render(&repository, "kustomize", &["-ojson", "overlays/dev"]).json();
+    assert_eq!(summary(&report, "deny"), ["schema/missing-field spec.workerGroupSpecs[0].template"]);
+    let hint = report["objects"][0]["findings"][0]["hint"].as_str().unwrap();
+    assert!(hint.starts_with("a patch replaces all of spec.workerGroupSpecs"), "{hint}");
 }

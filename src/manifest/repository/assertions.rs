@@ -1,0 +1,67 @@
+//! Files of Chainsaw and KUTTL tests that look like manifests, but hold parts of objects or ones meant to be refused.
+
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use super::real;
+use super::settings::{items_at, read_documents, text_at};
+use crate::yaml::Node;
+
+pub(super) const CHAINSAW_FILES: [&str; 2] = ["chainsaw-test.yaml", "chainsaw-test.yml"];
+/// Chainsaw's operations whose file is no whole object.
+const PARTIAL_OPERATIONS: [&str; 4] = ["assert", "error", "patch", "delete"];
+
+pub(super) struct Assertions(Gitignore);
+
+impl Assertions {
+    /// Those that the Chainsaw `tests` name.
+    pub fn of(tests: &[PathBuf]) -> Self {
+        // Chainsaw takes patterns as well as paths.
+        let mut patterns = GitignoreBuilder::new("/");
+        for test in tests {
+            let mut files = Vec::new();
+            let documents = read_documents(test);
+            for document in &documents {
+                add_files(document, &mut files);
+            }
+            for file in files {
+                let path = test.with_file_name(".").join(file);
+                let pattern = real(&path.with_file_name(".")).join(path.file_name().unwrap_or_default());
+                let _ = patterns.add_line(None, &pattern.to_string_lossy());
+            }
+        }
+        Self(patterns.build().unwrap_or_else(|_| Gitignore::empty()))
+    }
+
+    /// `file` is a real path.
+    pub fn contain(&self, file: &Path) -> bool {
+        has_conventional_name(file) || self.0.matched(file, false).is_ignore()
+    }
+}
+
+fn add_files<'n>(node: &'n Node, files: &mut Vec<&'n str>) {
+    for entry in node.entries() {
+        if PARTIAL_OPERATIONS.contains(&&*entry.key) || expects_error(&entry.value) {
+            files.extend(text_at(&entry.value, "file"));
+        }
+        add_files(&entry.value, files);
+    }
+    for item in node.items() {
+        add_files(item, files);
+    }
+}
+
+/// As `expect: [{check: {($error != null): true}}]` does.
+fn expects_error(operation: &Node) -> bool {
+    let checks = items_at(operation, "expect").iter().filter_map(|expectation| expectation.get("check"));
+    checks.flat_map(Node::entries).any(|check| check.key.contains("$error"))
+}
+
+/// Both tools take `01-assert.yaml` and `02-errors-gone.yaml` for assertions.
+fn has_conventional_name(file: &Path) -> bool {
+    let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+    let mut words = stem.split('-');
+    let is_numbered = words.next().is_some_and(|step| step.parse::<u32>().is_ok());
+    is_numbered && matches!(words.next(), Some("assert" | "error" | "errors"))
+}
