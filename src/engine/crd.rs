@@ -72,6 +72,10 @@ fn probable_meaning(schema: &Schema, value: Value) -> Value {
         (Schema::Text | Schema::Amount, Value::Number(number)) => number.to_string().into(),
         (Schema::Int | Schema::Long, Value::String(text)) => text.parse::<i32>().ok().into(),
         (Schema::Flag, Value::String(text)) => text.parse::<bool>().ok().into(),
+        (Schema::Map(_), Value::Object(mut selector)) => match selector.remove("matchLabels") {
+            Some(labels @ Value::Object(_)) => labels,
+            _ => Value::Null,
+        },
         _ => Value::Null,
     }
 }

@@ -234,6 +234,17 @@ impl<'a> Group<'a> {
         Self { is_head, template, pod, ray: pod.containers().first(), params, resources, labels }
     }
 
+    /// Without the fields that the operator's release is too old to read.
+    pub(super) fn as_read_by(mut self, target: &Target) -> Self {
+        if !target.has(Behaviour::GroupResources) {
+            self.resources = Map::view(self.resources.node().as_missing());
+        }
+        if !target.has(Behaviour::GroupLabels) {
+            self.labels = Map::view(self.labels.node().as_missing());
+        }
+        self
+    }
+
     /// A start parameter, unless it is empty.
     pub fn param(&self, key: &str) -> Option<Text<'a>> {
         self.params.get(key).filter(|value| !value.is_empty())

@@ -123,6 +123,14 @@ impl<'a> Node<'a> {
         self.find(key).unwrap_or(Self { missing: self.missing.or(Some(key)), ..self })
     }
 
+    /// This field of an object as if it had been left out.
+    pub fn as_missing(self) -> Self {
+        match self.parent() {
+            Some(parent) => Self { missing: Some(self.key()), ..parent },
+            None => self,
+        }
+    }
+
     /// A list's items, or an object's values.
     #[inline]
     pub fn children(self) -> Children<'a> {

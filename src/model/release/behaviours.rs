@@ -92,7 +92,7 @@ behaviours! {
 
     /// A RayJob has one `deletionPolicy`.
     SingleDeletionPolicy: kuberay(1, 4), until kuberay(1, 4), "RayJobSpec";
-    /// A job with `metadata` is submitted only if its cluster spec has a `rayVersion`.
+    /// A job's `metadata` reaches Ray only if the job has a cluster spec with a `rayVersion`.
     JobMetadataNeedsRayVersion: kuberay(1, 4), until kuberay(1, 6), "GetMetadataJson";
     /// A RayJob has a `deletionStrategy`.
     DeletionStrategy: kuberay(1, 5), "validateDeletionRules";
@@ -102,6 +102,8 @@ behaviours! {
     ValidatesSelectorKey: kuberay(1, 5), "ValidateRayJobSpec";
     /// A `backoffLimit` beside a `clusterSelector` is rejected.
     ValidatesSelectorBackoff: kuberay(1, 6), "ValidateRayJobSpec";
+    /// The submitter gets the volume `ray-token` if its cluster uses Kubernetes tokens.
+    SubmitterTokenVolume: kuberay(1, 6), "getSubmitterTemplate";
     /// A deletion rule can wait for a `jobDeploymentStatus`.
     DeletionByDeploymentStatus: kuberay(1, 6), "isDeletionRuleMatched";
     /// A RayJob has `preRunningDeadlineSeconds`.

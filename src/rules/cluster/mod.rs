@@ -33,7 +33,9 @@ pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
         return;
     }
     let runs_here = !workload.is_managed_elsewhere();
-    let pods = if runs_here { SizedPod::all(workload, report.facts(), report.target()) } else { Vec::new() };
+    let mut pods = if runs_here { SizedPod::all(workload, report.facts(), report.target()) } else { Vec::new() };
+    // A group with no replicas and no autoscaler is judged by the update that scales it up.
+    pods.retain(|pod| pod.group.count.most > 0);
     pods.iter().for_each(|pod| report.examine(pod));
     let in_cluster = InCluster { workload, namespace: workload.namespace, runs_here, pods: &pods };
     nodes::check(&in_cluster, report);

@@ -173,9 +173,11 @@ fn version_conflict(&Autoscaler { cluster, options }: &Autoscaler, report: &mut 
 rule! {
     /// Under autoscaler v2, a group's `restartPolicy` is not `Never`.
     ///
-    /// That autoscaler takes each Pod for one Ray node, and a restarted container would be a second.
+    /// That autoscaler counts each Pod as one Ray node, and a restarted container would be a second. KubeRay enforces
+    /// this for `autoscalerOptions.version: v2`. With `RAY_enable_autoscaler_v2` it does not, and does not default the
+    /// policy to `Never` either, so a worker group without that policy gets a warning.
     Deny "ray/v2-restart-policy",
-    checks: [AnyGroup => v2_restart_policy],
+    checks: [AnyGroup => v2_restart_policy, RayNode => v2_variable_restart_policy],
     example: WORKER
         .given(V2)
         .bad("template: {spec: {restartPolicy: Always}}")
@@ -189,6 +191,17 @@ fn v2_restart_policy(&AnyGroup { cluster, group }: &AnyGroup, report: &mut Repor
     {
         let problem = format_args!("autoscaler v2 does not allow the restartPolicy {policy}");
         refuse(policy, problem, "write Never, or leave it out".unsafe_fix(Edit::set("Never")), report);
+    }
+}
+
+fn v2_variable_restart_policy(&RayNode { cluster, group, .. }: &RayNode, report: &mut Report) {
+    // With a version as well, `ray/autoscaler-version-conflict` applies.
+    let is_chosen_by_variable = cluster.v2_by_env.is_some() && !cluster.spec.autoscaler_options().version().is_set();
+    let policy = group.pod.restart_policy();
+    if cluster.autoscaling && is_chosen_by_variable && !group.is_head && policy != "Never" {
+        let message =
+            "these workers restart in place, so autoscaler v2 sees two Ray nodes for one Pod and scales wrongly";
+        report.warning(policy, message, "set restartPolicy to Never".unsafe_fix(Edit::set("Never")));
     }
 }
 

@@ -2,11 +2,13 @@
 
 mod autoscaler;
 mod autoscaler_config;
+mod batch_scheduler;
 pub(super) mod config;
 mod embedded;
+mod exposure;
 pub(super) mod fault_tolerance;
 mod groups;
-mod head_service;
+pub(super) mod head_service;
 mod head_size;
 mod history;
 mod ingress;
@@ -17,6 +19,7 @@ mod params;
 pub(super) mod placement;
 mod pods;
 pub(super) mod ports;
+mod probes;
 mod resources;
 mod rocksdb;
 mod room;

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::head_service::{NAME_LABEL, selected_name};
 use super::ports;
 use crate::model::equality::differences;
 use crate::model::kinds::{ContainerPort, RayClusterSpec, WorkerGroupSpec};
@@ -27,15 +28,28 @@ impl<'a> Update<'a> {
         !(recreates || self.is_suspended())
     }
 
+    /// Whether a new head Pod would no longer match the selector of the head Service.
+    fn renames_head(&self) -> bool {
+        let old = Group::head(self.old.head_group_spec());
+        let new = Group::head(self.new.head_group_spec());
+        selected_name(&old) != selected_name(&new)
+    }
+
     /// Each old worker group, with the new one of its name if there is one.
     pub fn workers(&self) -> impl Iterator<Item = (WorkerGroupSpec<'a>, Option<WorkerGroupSpec<'a>>)> + use<'a> {
-        let new = self.new.worker_group_specs();
-        let (mut in_order, mut by_name) = (new.iter(), None::<HashMap<_, _>>);
+        let new_groups = self.new.worker_group_specs();
+        let mut in_order = new_groups.iter();
+        // Built only if the groups have moved.
+        let mut by_name: Option<HashMap<_, _>> = None;
         self.old.worker_group_specs().iter().map(move |old| {
             let name = old.group_name().as_str();
-            let index = || new.iter().map(|group| (group.group_name().as_str(), group)).collect();
-            let in_place = in_order.next().filter(|group| group.group_name() == name);
-            (old, in_place.or_else(|| by_name.get_or_insert_with(index).get(name).copied()))
+            if let Some(new) = in_order.next()
+                && new.group_name() == name
+            {
+                return (old, Some(new));
+            }
+            let index = || new_groups.iter().map(|group| (group.group_name().as_str(), group)).collect();
+            (old, by_name.get_or_insert_with(index).get(name).copied())
         })
     }
 }
@@ -66,19 +80,28 @@ fn not_applied(update: &Update, report: &mut Report) {
     if !update.keeps_pods(report.target()) {
         return;
     }
-    let (old, new) = (update.old, update.new);
-    let head = group_change(Group::head(old.head_group_spec()), Group::head(new.head_group_spec()));
-    let workers = update.workers().filter_map(|(old, new)| {
-        let new = new.filter(|new| has_pods(old) && has_pods(*new))?;
-        group_change(Group::worker(old), Group::worker(new))
-    });
-    let hint = if report.target().has(Behaviour::ClusterUpgradeStrategy) {
-        "delete them when it suits, or set upgradeStrategy.type to Recreate"
+    let &Update { old, new } = update;
+    let mut changes = Vec::new();
+    // Deleting only the Pod of a renamed head would cut it off from its Service. `ray/update-head-service` says so.
+    if !update.renames_head() {
+        changes.extend(group_change(Group::head(old.head_group_spec()), Group::head(new.head_group_spec())));
+        changes.extend(autoscaler_change(old, new));
+    }
+    for (old, new) in update.workers() {
+        if let Some(new) = new
+            && has_pods(old)
+            && has_pods(new)
+        {
+            changes.extend(group_change(Group::worker(old), Group::worker(new)));
+        }
+    }
+    let hint = if report.target().has(Behaviour::ClusterUpgradeStrategy) && !update.renames_head() {
+        "delete the group's Pods to have them replaced, or set upgradeStrategy.type to Recreate"
     } else {
-        "delete them when it suits, and KubeRay makes new ones"
+        "delete the group's Pods to have them replaced"
     };
-    for change in head.into_iter().chain(autoscaler_change(old, new)).chain(workers) {
-        report.problem(change, "this change reaches new Pods only, and the running ones stay as they are", hint);
+    for change in changes {
+        report.problem(change, "this change reaches only new Pods, so the running ones keep the old settings", hint);
     }
 }
 
@@ -105,27 +128,46 @@ fn autoscaler_change<'a>(old: RayClusterSpec<'a>, new: RayClusterSpec<'a>) -> Op
 rule! {
     /// An update changes the head Service, which KubeRay creates once and never updates.
     ///
-    /// That goes for `headService`, `serviceType`, `headServiceAnnotations` and the ports of the head's Ray container.
+    /// That goes for `headService`, `serviceType`, `headServiceAnnotations`, the ports of the head's Ray container, and
+    /// the head's label `app.kubernetes.io/name`, which the Service selects by.
     Warn "ray/update-head-service",
-    checks: [Update => head_service],
-    example: Example::at(example::HEAD).old("serviceType: ClusterIP").bad("serviceType: LoadBalancer").good("serviceType: ClusterIP")
+    checks: [Update => head_service, Update => head_name_label],
+    example: Example::at(example::HEAD)
+        .given("spec: {authOptions: {mode: token}}")
+        .old("serviceType: NodePort")
+        .bad("serviceType: ClusterIP")
+        .good("serviceType: NodePort")
         .finds(".serviceType"),
 }
 
 fn head_service(&Update { old, new }: &Update, report: &mut Report) {
-    let (before, after) = (old.head_group_spec(), new.head_group_spec());
-    let types = [before, after].map(|head| head.service_type().non_empty().unwrap_or("ClusterIP"));
-    let declared = |head| Group::head(head).ray.map(|ray| ray.ports());
-    let changed_ports = declared(before).zip(declared(after)).filter(|&(before, after)| !expose_alike(before, after));
-    let changes = [
-        first_change(before.head_service(), after.head_service(), &["status"]),
-        (types[0] != types[1]).then(|| Opaque::view(after.service_type().node())),
-        first_change(old.head_service_annotations(), new.head_service_annotations(), &[]),
-        changed_ports.map(|(_, after)| Opaque::view(after.node())),
-    ];
-    for change in changes.into_iter().flatten() {
+    let before = old.head_group_spec();
+    let after = new.head_group_spec();
+    let mut changes = Vec::new();
+    changes.extend(first_change(before.head_service(), after.head_service(), &["status"]));
+    changes.extend(first_change(old.head_service_annotations(), new.head_service_annotations(), &[]));
+    let [old_type, new_type] = [before, after].map(|head| head.service_type().non_empty().unwrap_or("ClusterIP"));
+    if old_type != new_type {
+        changes.push(Opaque::view(after.service_type().node()));
+    }
+    if let (Some(old_ray), Some(new_ray)) = (Group::head(before).ray, Group::head(after).ray)
+        && !expose_alike(old_ray.ports(), new_ray.ports())
+    {
+        changes.push(Opaque::view(new_ray.ports().node()));
+    }
+    for change in changes {
         let message = "KubeRay never updates the head Service, so this change does not reach it";
-        report.problem(change, message, "delete the Service, and KubeRay makes a new one");
+        report.problem(change, message, "delete the head Service, and KubeRay creates a new one");
+    }
+}
+
+fn head_name_label(update: &Update, report: &mut Report) {
+    if update.renames_head() {
+        let label = update.new.head_group_spec().template().metadata().labels().at(NAME_LABEL);
+        let message = "the head Service keeps selecting the old value, so it loses the head once that Pod is replaced";
+        let hint =
+            "keep the old value, or delete both the head Service and the head Pod so that KubeRay recreates them";
+        report.problem(label, message, hint);
     }
 }
 
@@ -153,7 +195,7 @@ fn group_removed(update: &Update, report: &mut Report) {
     }
     for (old, _) in update.workers().filter(|(old, new)| new.is_none() && has_pods(*old)) {
         let name = old.group_name();
-        let message = format_args!("the group {name} is gone, but KubeRay leaves its Pods running");
+        let message = format_args!("the group {name} was removed, but KubeRay leaves its Pods running");
         let hint =
             format_args!("delete this cluster's Pods that have the label ray.io/group={}", escaped(name.as_str()));
         report.problem(update.new.worker_group_specs(), message, hint);

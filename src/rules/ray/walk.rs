@@ -12,14 +12,13 @@ use super::start::Start;
 use super::subjects::{AnyGroup, RayNode, Worker};
 use crate::rules::pod;
 use crate::rules::prelude::*;
-use crate::workload::ray::Replicas;
-use crate::workload::ray::{Cluster, Group};
+use crate::workload::ray::{Cluster, Group, Replicas};
 
 /// Checks the workload's cluster, if it has one, and the Pods that KubeRay will make for it.
 pub fn check_cluster(workload: &Workload<'_>, report: &mut Report<'_>) {
     let Some(cluster) = &workload.ray_cluster else { return };
     report.examine(cluster);
-    check_options(cluster, report);
+    check_options(workload, cluster, report);
     report.examine(&AnyGroup { cluster, group: &cluster.head });
     for spec in cluster.spec.worker_group_specs() {
         let Replicas { min, max, .. } = Replicas::of(spec);
@@ -33,7 +32,7 @@ pub fn check_cluster(workload: &Workload<'_>, report: &mut Report<'_>) {
     }
 }
 
-fn check_options(cluster: &Cluster<'_>, report: &mut Report<'_>) {
+fn check_options<'a>(workload: &Workload<'a>, cluster: &Cluster<'a>, report: &mut Report<'_>) {
     let spec = cluster.spec;
     if let Some(options) = spec.autoscaler_options().if_set() {
         report.examine(&Autoscaler { cluster, options });
@@ -56,9 +55,11 @@ fn check_options(cluster: &Cluster<'_>, report: &mut Report<'_>) {
     if let Some(options) = spec.network_policy().if_set() {
         report.examine(&NetworkPolicy { cluster, options });
     }
-    if let Some(ray) = cluster.head.ray.filter(|_| cluster.is_created) {
+    if cluster.is_created
+        && let Some(ray) = cluster.head.ray
+    {
         let head = spec.head_group_spec();
-        report.examine(&HeadService { cluster, head, custom: head.head_service(), declared: ray.ports() });
+        report.examine(&HeadService { workload, cluster, head, custom: head.head_service(), declared: ray.ports() });
         if head.enable_ingress().is_true() {
             report.examine(&Ingress { cluster, options: head.ingress_options() });
         }

@@ -304,3 +304,42 @@ fn ttl_order(deletion: &Deletion, report: &mut Report) {
         }
     }
 }
+
+rule! {
+    /// A RayJob cleans up after a failed job, but not after one that its deadline stops.
+    ///
+    /// `activeDeadlineSeconds` and `preRunningDeadlineSeconds` set `jobDeploymentStatus` to `Failed` and leave
+    /// `jobStatus` as it was. `onFailure`, and a rule for `jobStatus: FAILED`, look only at `jobStatus`.
+    Warn "rayjob/deletion-misses-deadline",
+    checks: [Deletion => misses_deadline],
+    example: STRATEGY
+        .given("spec: {activeDeadlineSeconds: 3600}")
+        .bad("deletionRules: [{policy: DeleteCluster, condition: {jobStatus: FAILED}}]")
+        .good("deletionRules: [{policy: DeleteCluster, condition: {jobDeploymentStatus: Failed}}]")
+        .finds(".deletionRules[0].condition"),
+    since: Behaviour::DeletionStrategy.first(),
+}
+
+fn misses_deadline(deletion: &Deletion, report: &mut Report) {
+    let job = deletion.job;
+    let has_deadline = job.spec.active_deadline_seconds().is_set() || job.spec.pre_running_deadline_seconds().is_set();
+    let rules = deletion.rules();
+    if !has_deadline || rules.iter().any(|rule| rule.condition().job_deployment_status().is_set()) {
+        return;
+    }
+    let left = if job.selects_cluster { "the RayJob is never deleted" } else { "its cluster keeps running" };
+    let message = format_args!("a job that its deadline stops never gets jobStatus FAILED, so {left}");
+    let has_deployment_status = report.target().has(Behaviour::DeletionByDeploymentStatus);
+    let without_strategy = "replace deletionStrategy with shutdownAfterJobFinishes: true";
+
+    let cleans_up = |policy: Text| policy.is_set() && policy != "DeleteNone";
+    let failure_rule = rules.iter().find(|rule| rule.condition().job_status() == "FAILED" && cleans_up(rule.policy()));
+    if let Some(rule) = failure_rule {
+        let with_status = "write jobDeploymentStatus: Failed instead of jobStatus: FAILED, which covers both";
+        report.problem(rule.condition(), message, if has_deployment_status { with_status } else { without_strategy });
+    } else if cleans_up(deletion.strategy.on_failure().policy()) {
+        let with_rules = "use deletionRules with jobDeploymentStatus: Failed, and no shutdownAfterJobFinishes";
+        let hint = if has_deployment_status { with_rules } else { without_strategy };
+        report.problem(deletion.strategy.on_failure(), message, hint);
+    }
+}

@@ -71,22 +71,31 @@ rule! {
 }
 
 fn metadata(job: &Job, report: &mut Report) {
-    if job.spec.metadata().is_empty() || job.mode == Some(Mode::Http) || !job.is_submitted_from_spec() {
+    let metadata = job.spec.metadata();
+    if metadata.is_empty() || job.mode == Some(Mode::Http) || !job.is_submitted_from_spec() {
         return;
     }
-    let version = job.spec.ray_cluster_spec().ray_version();
-    let hint = "set rayVersion to a release such as \"2.56.0\", or remove the job's metadata";
-    if version.is_empty() {
-        if report.target().has(Behaviour::JobMetadataNeedsRayVersion) {
+    let cluster = job.spec.ray_cluster_spec();
+    let version = cluster.ray_version();
+    let hint = "set rayVersion to the version in the images, such as \"2.56.0\", or remove the job's metadata";
+    if !version.is_empty() {
+        if RayVersion::parse_release(version.as_str()) < Some(RayVersion::new(2, 6, 0)) {
+            let message = format_args!(
+                "metadata needs Ray 2.6.0 or later and rayVersion is {version}, so the job is never submitted"
+            );
+            report.problem(version, message, hint);
+        }
+    } else if report.target().has(Behaviour::JobMetadataNeedsRayVersion) {
+        if cluster.is_set() {
             report.problem(
-                job.spec.metadata(),
-                "without a rayVersion, this KubeRay submits no job with metadata",
+                metadata,
+                "metadata needs a rayVersion in this KubeRay, so the job is never submitted",
                 hint,
             );
+        } else {
+            let message = "this KubeRay's submitter cannot pass metadata to an existing cluster, so Ray never gets it";
+            report.problem(metadata, message, "set submissionMode to HTTPMode, or remove the metadata");
         }
-    } else if RayVersion::parse_release(version.as_str()) < Some(RayVersion::new(2, 6, 0)) {
-        let message = format_args!("{version} is no release from 2.6.0 on, so KubeRay submits no job with metadata");
-        report.problem(version, message, hint);
     }
 }
 

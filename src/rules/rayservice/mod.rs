@@ -12,6 +12,8 @@ use crate::workload::ray::Cluster;
 use serve::ServeConfig;
 
 pub struct Service<'a> {
+    /// Without applications, nothing depends on the Serve Service.
+    has_applications: bool,
     spec: RayServiceSpec<'a>,
     /// On UPDATE, the stored spec.
     old: Option<RayServiceSpec<'a>>,
@@ -38,10 +40,24 @@ impl Service<'_> {
 
 /// Checks a RayService, but not its cluster.
 pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
-    let (spec, target) = (workload.spec::<RayServiceSpec>(), report.target());
     let Some(cluster) = &workload.ray_cluster else { return };
-    let is_incremental =
-        spec.upgrade_strategy().type_() == INCREMENTAL && target.is_on(Gate::RayServiceIncrementalUpgrade);
-    report.examine(&Service { spec, old: workload.old().map(RayService::spec), cluster, is_incremental });
-    report.examine(&ServeConfig::new(workload, cluster, spec.serve_config_v2()));
+    let spec = workload.spec::<RayServiceSpec>();
+    let config = ServeConfig::new(workload, cluster, spec.serve_config_v2());
+    report.examine(&Service {
+        has_applications: !config.lists_no_application(),
+        spec,
+        old: workload.old().map(RayService::spec),
+        cluster,
+        is_incremental: spec.upgrade_strategy().type_() == INCREMENTAL
+            && report.target().is_on(Gate::RayServiceIncrementalUpgrade),
+    });
+    report.examine(&config);
+}
+
+/// Whether this is a RayService without applications. It never becomes ready, but its Pods run and may serve a purpose.
+pub(super) fn only_provides_cluster(workload: &Workload<'_>) -> bool {
+    let Some(cluster) = &workload.ray_cluster else { return false };
+    workload.kind == Kind::RayService
+        && ServeConfig::new(workload, cluster, workload.spec::<RayServiceSpec>().serve_config_v2())
+            .lists_no_application()
 }

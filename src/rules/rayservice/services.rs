@@ -6,6 +6,7 @@ use super::{SPEC, Service};
 use crate::rules::checks;
 use crate::rules::checks::service::Draft;
 use crate::rules::prelude::*;
+use crate::rules::ray::head_service::advise_port;
 use crate::rules::ray::{ports, refuse};
 
 const NO_SERVICE: &str = "the Serve Service cannot be created and no traffic arrives";
@@ -52,6 +53,7 @@ rule! {
     Warn "rayservice/head-service-address",
     checks: [Service => head_service_address],
     example: Example::at(example::Place::new(Kind::RayService, "spec.rayClusterConfig.headGroupSpec.headService"))
+        .given("spec: {rayClusterConfig: {authOptions: {mode: token}}}")
         .bad("spec: {type: NodePort, ports: [{name: debug, port: 5678, nodePort: 30678}]}")
         .good("spec: {type: NodePort, ports: [{name: debug, port: 5678}]}")
         .finds(".spec.ports[0].nodePort"),
@@ -75,7 +77,8 @@ rule! {
     /// The Serve Service would have no port.
     ///
     /// KubeRay takes the head's ports that are named `serve` or, from 1.6, `serve-*`; failing that, those of such a name
-    /// in `serveService`. It supplies port 8000 only if the head's Ray container declares no port at all.
+    /// in `serveService`. It supplies port 8000 only if the head's Ray container declares no port at all. A RayService
+    /// with no applications only gets a warning, since its Pods run.
     Deny "rayservice/serve-port",
     checks: [Service => serve_port],
     example: Example::at(example::Place::new(Kind::RayService, "spec.rayClusterConfig.headGroupSpec.template.spec.containers[0]"))
@@ -85,22 +88,21 @@ rule! {
 
 fn serve_port(service: &Service, report: &mut Report) {
     let target = report.target();
-    let Some(ray) = service.cluster.head.ray.filter(|_| !service.head_has_serve_port(target)) else { return };
-    if service.custom_draft().is_some_and(|draft| {
-        let mut ports = draft.custom.spec().ports().iter();
-        draft.is_only_a_name() || ports.any(|port| ports::is_for_serve(port.name().as_str(), target))
-    }) {
+    let Some(ray) = service.cluster.head.ray else { return };
+    if service.head_has_serve_port(target) {
         return;
     }
-    let hint = if ray.ports().iter().any(|port| port.container_port().get() == Some(ports::SERVE)) {
-        "give port 8000 the name serve"
-    } else {
-        "add {name: serve, containerPort: 8000}"
-    };
+    if let Some(draft) = service.custom_draft() {
+        let mut ports = draft.custom.spec().ports().iter();
+        if draft.is_only_a_name() || ports.any(|port| ports::is_for_serve(port.name().as_str(), target)) {
+            return;
+        }
+    }
     // With a `serveService`, it is the API server that refuses, and a webhook for Services could still add a port.
-    let is_ignored = service.is_incremental && !target.doubts_gate(Gate::RayServiceIncrementalUpgrade);
-    let is_certain = is_ignored || !service.spec.serve_service().is_set();
-    report.problem_if(is_certain, ray.ports(), format_args!("no port is named \"serve\", so {NO_SERVICE}"), hint);
+    let ignores_serve_service = service.is_incremental && !target.doubts_gate(Gate::RayServiceIncrementalUpgrade);
+    let is_certain = service.has_applications && (ignores_serve_service || !service.spec.serve_service().is_set());
+    let message = format_args!("no port is named \"serve\", so {NO_SERVICE}");
+    report.problem_if(is_certain, ray.ports(), message, advise_port(ray.ports(), "serve", ports::SERVE));
 }
 
 rule! {

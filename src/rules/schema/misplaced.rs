@@ -7,6 +7,7 @@ use crate::model::document::Value;
 use crate::model::view::path::schema_of;
 use crate::model::view::schema::Schema;
 use crate::rules::prelude::*;
+use crate::workload::devices::is_accelerator;
 
 /// How many levels a field is looked for above or below where it stands.
 const REACH: usize = 4;
@@ -21,51 +22,109 @@ const RENAMED: [(&str, &str, &str); 4] = [
     ("rayClusterConfig", "rayClusterSpec", " in a RayJob"),
 ];
 
-/// A wrong indent is the best guess if one would explain it, since the key is then spelt right.
+/// The likeliest explanation of the unknown field `node`. A wrong indent goes first, since the key is then spelt right.
 pub(super) fn hint(parent: &Slot<'_>, node: Node<'_>) -> Advice {
-    let (root, key) = (parent.kind.schema(), node.key());
-    let names = || parent.schema.properties().iter().map(|property| property.key);
-    let here = FieldPath::of(parent.node, root);
-    let move_to = |home: Node<'_>| {
-        let home = FieldPath::of(home, root).0;
-        let shared = home.iter().zip(&here.0).take_while(|(to, from)| to == from).count();
-        Edit::Move { up: here.0.len() - shared, down: home[shared..].to_vec() }
-    };
-    let belongs_under = |home: Node<'_>, advice| match FieldPath::of(home, root) {
-        path if path.0.is_empty() => "this belongs at the top level".unsafe_fix(move_to(home)),
-        path => format!("this belongs under {path}; {advice}").unsafe_fix(move_to(home)),
-    };
-    let has_room = |home: &Node<'_>| {
-        schema_of(*home, root).property(key).is_some()
-            && home.children().len() <= MAX_SIBLINGS
-            && !is_set(home.child(key))
-    };
-    let mut ancestors = std::iter::successors(parent.node.parent(), |node| node.parent()).take(REACH);
-    let misspelt = || closest(key, names()).or_else(|| names().find(|name| letters(name).eq(letters(key))));
-    let renamed = RENAMED.iter().find(|(old, new, _)| key == *old && parent.schema.property(new).is_some());
-
+    let key = node.key();
     if key.starts_with(|first: char| first.is_whitespace() && !first.is_ascii()) {
-        "indent with plain spaces; these are no-break spaces, as text copied from a web page often has".no_fix()
-    } else if let Some((_, new, remark)) = renamed {
-        let has_same_contents = !parent.schema.child(new).properties().is_empty();
-        format!("this is called {new}{remark}").unsafe_fix(has_same_contents.then(|| Edit::rename(*new)))
-    } else if let Some(home) = open_blocks_before(parent.node, node).find(has_room) {
-        belongs_under(home, "indent it further")
-    } else if let Some(name) = misspelt().filter(|name| !is_set(parent.node.child(name))) {
-        did_you_mean(name).unsafe_fix(Edit::rename(name))
-    } else if let Some(home) = ancestors.find(has_room) {
-        belongs_under(home, "move it there")
-    } else if let Some(below) = descendant_with(parent.schema, key) {
-        let shown = below.strip_prefix('.').filter(|_| here.0.is_empty()).unwrap_or(&below);
-        let home = only_place(parent.node, &below).filter(has_room);
-        format!("this belongs under {here}{shown}; move it there").unsafe_fix(home.map(move_to))
-    } else if let Some(name) = misspelt() {
-        did_you_mean(name).no_fix()
-    } else {
-        // A long list is cut short, so those that start like the key go first.
-        let (alike, others): (Vec<_>, Vec<_>) = names().partition(|name| name.get(..3) == key.get(..3));
-        format!("remove it; the fields here are {}", all_of(alike.into_iter().chain(others))).no_fix()
+        return "indent with plain spaces; these are no-break spaces, as text copied from a web page often has"
+            .no_fix();
     }
+    let renamed = RENAMED.iter().find(|(old, new, _)| key == *old && parent.schema.property(new).is_some());
+    if let Some((_, new, remark)) = renamed {
+        let has_same_contents = !parent.schema.child(new).properties().is_empty();
+        return format!("this is called {new}{remark}").unsafe_fix(has_same_contents.then(|| Edit::rename(*new)));
+    }
+
+    let stray = Stray { root: parent.kind.schema(), here: FieldPath::of(parent.node, parent.kind.schema()), node };
+    if let Some(home) = open_blocks_before(parent.node, node).find(|block| stray.is_field_of(*block)) {
+        return stray.belongs_under(home, "indent it further");
+    }
+    let names = || parent.schema.properties().iter().map(|property| property.key);
+    let misspelt = closest(key, names()).or_else(|| names().find(|name| letters(name).eq(letters(key))));
+    if let Some(name) = misspelt
+        && !is_set(parent.node.child(name))
+    {
+        return did_you_mean(name).unsafe_fix(Edit::rename(name));
+    }
+    let mut ancestors = std::iter::successors(parent.node.parent(), |node| node.parent()).take(REACH);
+    if let Some(home) = ancestors.find(|ancestor| stray.is_field_of(*ancestor)) {
+        return stray.belongs_under(home, "move it there");
+    }
+    if let Some(way) = descendant_with(parent.schema, key) {
+        let home = only_place(parent.node, &way).filter(|home| stray.is_field_of(*home));
+        return stray.belongs_below(&way, home);
+    }
+    if let Some(map) = open_blocks_before(parent.node, node).find(|block| stray.is_entry_of(*block)) {
+        return stray.belongs_under(map, "indent it further");
+    }
+    if is_resource_name(key)
+        && let Some(way) = descendant_with(parent.schema, "limits")
+    {
+        return format!("this belongs under {}{way}.limits or .requests; move it there", stray.here).no_fix();
+    }
+    if let Some(name) = misspelt {
+        return did_you_mean(name).no_fix();
+    }
+    // A long list is cut short, so those that start like the key go first.
+    let (alike, others): (Vec<_>, Vec<_>) = names().partition(|name| name.get(..3) == key.get(..3));
+    format!("remove it; the fields here are {}", all_of(alike.into_iter().chain(others))).no_fix()
+}
+
+/// An unknown field, and the path of the object that holds it.
+struct Stray<'a> {
+    root: &'static Schema,
+    here: FieldPath,
+    node: Node<'a>,
+}
+
+impl Stray<'_> {
+    /// Whether the object `home` has a field of this name, which is not set yet.
+    fn is_field_of(&self, home: Node<'_>) -> bool {
+        schema_of(home, self.root).property(self.node.key()).is_some() && self.has_room_in(home)
+    }
+
+    /// Whether this looks like an entry of the map `home`, such as `limits` or `rayStartParams`.
+    fn is_entry_of(&self, home: Node<'_>) -> bool {
+        let key = self.node.key();
+        let suits_map = match schema_of(home, self.root) {
+            Schema::Map(Schema::Amount) => is_resource_name(key),
+            // Any key suits a map of strings, so the map must be empty, or the key unlike the name of a field.
+            Schema::Map(_) => !is_resource_name(key) && (!is_set(home) || key.contains(['/', '.', '-'])),
+            _ => false,
+        };
+        let is_scalar = !matches!(self.node.value(), Value::List { .. } | Value::Object { .. });
+        suits_map && is_scalar && self.has_room_in(home)
+    }
+
+    fn has_room_in(&self, home: Node<'_>) -> bool {
+        home.children().len() <= MAX_SIBLINGS && !is_set(home.child(self.node.key()))
+    }
+
+    fn belongs_under(&self, home: Node<'_>, advice: &str) -> Advice {
+        let path = FieldPath::of(home, self.root);
+        let hint = if path.0.is_empty() {
+            "this belongs at the top level".to_owned()
+        } else {
+            format!("this belongs under {path}; {advice}")
+        };
+        hint.unsafe_fix(self.move_to(home))
+    }
+
+    /// For a home at the end of a `way` down from here. It can be moved there only if that `home` exists.
+    fn belongs_below(&self, way: &str, home: Option<Node<'_>>) -> Advice {
+        let way = if self.here.0.is_empty() { way.trim_start_matches('.') } else { way };
+        format!("this belongs under {}{way}; move it there", self.here).unsafe_fix(home.map(|home| self.move_to(home)))
+    }
+
+    fn move_to(&self, home: Node<'_>) -> Edit {
+        let home = FieldPath::of(home, self.root).0;
+        let shared = home.iter().zip(&self.here.0).take_while(|(to, from)| to == from).count();
+        Edit::Move { up: self.here.0.len() - shared, down: home[shared..].to_vec() }
+    }
+}
+
+fn is_resource_name(key: &str) -> bool {
+    matches!(key, "cpu" | "memory" | "ephemeral-storage") || key.starts_with("hugepages-") || is_accelerator(key)
 }
 
 /// Lets `max_replicas` and `max-replicas` match `maxReplicas`.

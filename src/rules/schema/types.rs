@@ -6,6 +6,8 @@ use crate::model::view::schema::Schema;
 use crate::rules::prelude::*;
 use crate::yaml;
 
+const LABEL_SELECTOR_KEYS: [&str; 2] = ["matchLabels", "matchExpressions"];
+
 rule! {
     /// A value has another type than the CRD declares.
     ///
@@ -19,17 +21,38 @@ rule! {
 
 pub(super) fn check(slot: &Slot<'_>, report: &mut Report<'_>) {
     let value = slot.node.value();
-    if fits(slot, value) {
+    if let Some(key) = label_selector_key(slot) {
+        let map = slot.node.key();
+        let message =
+            format_args!("{map} is a plain map and not a label selector, so the API server rejects {key} in it");
+        let hint = format_args!("remove {key}, and write \"key: value\" lines directly under {map}");
+        return report.problem(slot.field(), message, hint);
+    }
+    let is_reported_above = slot.property.is_none() && LABEL_SELECTOR_KEYS.contains(&slot.node.key());
+    if fits(slot, value) || (is_reported_above && is_block(value) && matches!(slot.schema, Schema::Text)) {
         return;
     }
     // The value itself is left out, as it may be a secret.
-    let (found, wanted) = (describe_value(value), describe_type(slot.schema));
+    let found = describe_value(value);
+    let wanted = describe_type(slot.schema);
     let (safety, edit) = edit(slot, value).map_or((Safety::Unsafe, None), |(safety, edit)| (safety, Some(edit)));
     report.problem(
         slot.field(),
-        format_args!("this is {found}, and the API server takes only {wanted}"),
+        format_args!("this is {found}, and the API server accepts only {wanted} here"),
         hint(slot, value).fix_as(safety, edit),
     );
+}
+
+/// The key that shows a map of strings, such as `clusterSelector` or `nodeSelector`, to be written as a label selector.
+fn label_selector_key(slot: &Slot<'_>) -> Option<&'static str> {
+    if !matches!(slot.schema, Schema::Map(Schema::Text)) {
+        return None;
+    }
+    LABEL_SELECTOR_KEYS.into_iter().find(|key| is_block(slot.node.child(key).value()))
+}
+
+fn is_block(value: &Value<'_>) -> bool {
+    matches!(value, Value::Object { .. } | Value::List { .. })
 }
 
 fn fits(slot: &Slot<'_>, value: &Value<'_>) -> bool {

@@ -46,6 +46,7 @@ fn node_group<'a>(
     entry: impl Field<'a>,
     target: &Target,
 ) -> PodGroup<'a> {
+    let group = &group.as_read_by(target);
     let role = if group.is_head { Role::Head } else { Role::Worker };
     let hosts_submitter = group.is_head && cluster.hosts_submitter;
     PodGroup {
@@ -54,18 +55,21 @@ fn node_group<'a>(
         overwritten_labels: overwritten_labels(cluster, group),
         restart_policy_overwritten: hosts_submitter || (cluster.autoscaling && cluster.asks_for_v2),
         image_defaulted: inherits_image(cluster, group),
-        ..PodGroup::new(name, role, entry, group.template, &added_containers(cluster, group))
+        ..PodGroup::new(name, role, entry, group.template, &added_containers(cluster, group, target))
     }
 }
 
-pub(super) fn submitter_group(job: Job<'_>) -> PodGroup<'_> {
+pub(super) fn submitter_group<'a>(job: Job<'a>, target: &Target) -> PodGroup<'a> {
     let template = job.spec.submitter_pod_template();
     let built_in = (!template.is_set()).then(submitter);
-    let uses_tls = job.spec.ray_cluster_spec().tls_options().enabled().is_true();
+    // Whether an existing cluster uses Kubernetes tokens is unknown, so it is taken to.
+    let uses_kubernetes_auth =
+        job.selects_cluster || job.spec.ray_cluster_spec().auth_options().enable_k8s_token_auth().is_true();
+    let gets_token = uses_kubernetes_auth && target.has(Behaviour::SubmitterTokenVolume);
     let head = Dependency { group: HEAD, until_complete: false };
     PodGroup {
         waits_for: if job.selects_cluster { Vec::new() } else { vec![head] },
-        added_volumes: if uses_tls { vec!["ray-tls"] } else { Vec::new() },
+        added_volumes: if gets_token { vec!["ray-token"] } else { Vec::new() },
         // `rayjob/submitter-invalid` asks more of it than the Pod rules do.
         restart_policy_overwritten: true,
         ..PodGroup::new("submitter", Role::Submitter, template, template, built_in.as_slice())
@@ -77,10 +81,11 @@ fn submitter() -> PodContainer<'static> {
     PodContainer::added(SUBMITTER, Phase::Main, Some(size))
 }
 
-fn added_containers<'a>(cluster: &Cluster<'a>, group: &Group<'a>) -> Vec<PodContainer<'a>> {
+fn added_containers<'a>(cluster: &Cluster<'a>, group: &Group<'a>, target: &Target) -> Vec<PodContainer<'a>> {
     let mut added = Vec::new();
-    if cluster.uses_tls() && !group.pod.init_containers().iter().any(|container| container.name() == WAIT_FOR_TLS) {
-        added.push(PodContainer::added(WAIT_FOR_TLS, Phase::Init, None));
+    let uses_tls = cluster.uses_tls() && target.has(Behaviour::ManagedTls);
+    if uses_tls && !group.pod.init_containers().iter().any(|container| container.name() == WAIT_FOR_TLS) {
+        added.push(PodContainer::added(WAIT_FOR_TLS, Phase::Init, Some(|| Size::fixed(50, 64))));
     }
     if !group.is_head {
         added.push(PodContainer::added(WAIT_FOR_GCS, Phase::Init, Some(|| Size::fixed(200, 256))));
@@ -92,7 +97,7 @@ fn added_containers<'a>(cluster: &Cluster<'a>, group: &Group<'a>) -> Vec<PodCont
         let autoscaler = PodContainer::added(AUTOSCALER, Phase::Main, Some(|| Size::fixed(500, 512)));
         added.push(autoscaler.with_options(cluster.spec.autoscaler_options()));
     }
-    if cluster.has_collector() {
+    if cluster.has_collector() && target.has(Behaviour::HistoryCollector) {
         let options = cluster.spec.history_server_options().collector_options();
         let size: fn() -> Size<'static> =
             || Size { requests: cpu_and_memory(50, 64), limits: cpu_and_memory(200, 256) };

@@ -20,7 +20,7 @@ pub(super) fn lower<'a>(spec: RayJobSpec<'a>, context: Context<'_, 'a>) -> Lower
         _ => Vec::new(),
     };
     if job.mode == Some(Mode::K8sJob) {
-        groups.push(ray_groups::submitter_group(job));
+        groups.push(ray_groups::submitter_group(job, context.target));
     }
 
     // KubeRay starts the clock anew for each retry.

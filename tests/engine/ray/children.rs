@@ -65,7 +65,8 @@ fn a_custom_port_meets_the_derived_ones() {
 
 #[test]
 fn a_service_spec_must_suit_its_type() {
-    let spec = |spec| a(RayCluster).with("spec.headGroupSpec.headService.spec", spec);
+    let guarded = a(RayCluster).with("spec", "authOptions: {mode: token}");
+    let spec = |spec| guarded.clone().with("spec.headGroupSpec.headService.spec", spec);
     spec("{type: LoadBalancer, externalTrafficPolicy: Local, loadBalancerSourceRanges: [' 10.0.0.0/8']}").passes();
     spec("type: NodePort").with(HEAD, "serviceType: unused").passes();
     for (written, field) in [

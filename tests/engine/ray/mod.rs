@@ -2,6 +2,8 @@
 
 mod children;
 mod cluster;
+mod exposure;
+mod operator;
 mod parents;
 mod placement;
 mod settings;

@@ -9,6 +9,8 @@ const CLUSTER: &str = "spec.rayClusterConfig";
 const WORKERS: &str = "spec.rayClusterConfig.workerGroupSpecs[0]";
 const GPU: &str = "nvidia.com/gpu: 1";
 
+const NEURON: &str = "aws.amazon.com/neuron: 1";
+
 /// A head of 2 CPUs, and `replicas` workers of 2 CPUs and `devices`.
 fn serving(application: &str, replicas: u32, devices: &str) -> Case {
     holding(a(RayService), CONFIG, &format!("applications: [{{{application}}}]"))
@@ -41,7 +43,7 @@ fn nvidias_runtime_may_show_gpus_that_no_limit_names() {
 #[test]
 fn a_replica_must_fit_one_pod_that_can_exist() {
     let gpus = |count| format!("ray_actor_options: {{num_gpus: {count}}}");
-    lacks(deploying(&gpus(2), 4, GPU), "needs 1 CPU and 2 GPU in one Pod, and the most that one Pod has is 1 GPU");
+    lacks(deploying(&gpus(2), 4, GPU), "needs 1 CPU and 2 GPU in one Pod, and no Pod has more than 1 GPU");
     lacks(deploying(&gpus(1), 0, GPU), "\"workers\", can have no Pod");
     autoscaled(deploying(&gpus(1), 0, GPU)).passes();
 
@@ -55,7 +57,7 @@ fn what_ray_detects_or_the_code_asks_for_is_unknown() {
     let typed = "ray_actor_options: {num_gpus: 1, accelerator_type: L4}";
     deploying(typed, 1, GPU).passes();
     lacks(autoscaled(deploying(typed, 0, GPU)), "the autoscaler cannot see");
-    autoscaled(deploying("ray_actor_options: {resources: {neuron_cores: 2}}", 0, "aws.amazon.com/neuron: 1")).passes();
+    deploying("ray_actor_options: {resources: {neuron_cores: 2}}", 1, NEURON).passes();
     deploying("num_replicas: 100", 1, GPU).passes();
 }
 
@@ -67,13 +69,13 @@ fn the_fewest_replicas_must_fit_the_largest_cluster() {
     autoscaled(deploying(&bounds(4), 1, GPU)).passes();
     lacks(
         autoscaled(deploying(&bounds(5), 1, GPU)),
-        "needs 5 GPU in all, and the Pods that suit it have at most 4 GPU",
+        "needs 5 GPU in total, and the Pods that can run it have at most 4 GPU",
     );
     lacks(deploying("num_replicas: 3, ray_actor_options: {num_gpus: 0.6}", 2, GPU), "has room for 2");
     lacks(deploying("num_replicas: 3, max_replicas_per_node: 1", 1, GPU), "3 replicas, at most 1 a Pod");
 
     let both = "[{name: A, ray_actor_options: {num_gpus: 1}}, {name: B, ray_actor_options: {num_gpus: 1}}]";
-    lacks(serving(&format!("import_path: a.b, deployments: {both}"), 1, GPU), "needs 2 GPU in all");
+    lacks(serving(&format!("import_path: a.b, deployments: {both}"), 1, GPU), "needs 2 GPU in total");
     serving(&format!("import_path: a.b, deployments: {both}"), 2, GPU).passes();
 }
 
@@ -94,7 +96,7 @@ fn a_model_takes_a_gpu_for_each_worker_across_pods() {
         "model_loading_config: {model_id: a}, engine_kwargs: {tensor_parallel_size: 2, pipeline_parallel_size: 2}";
     let builder = format!("import_path: 'ray.serve.llm:build_openai_app', args: {{llm_configs: [{{{model}}}]}}");
     serving(&builder, 4, GPU).passes();
-    lacks(serving(&builder, 3, GPU), "needs 4 GPU in all, and the Pods that suit it have at most 3 GPU");
+    lacks(serving(&builder, 3, GPU), "needs 4 GPU in total, and the Pods that can run it have at most 3 GPU");
 }
 
 #[test]
@@ -118,4 +120,22 @@ fn a_label_selector_must_match_a_group() {
     lacks(selecting("label_selector: {zone: a}").with(WORKERS, "replicas: 0"), "matches no group");
     selecting("label_selector: {zone: b}, fallback_strategy: [{label_selector: {}}]").passes();
     selecting("label_selector: {zone: b}").with(WORKERS, "rayStartParams: {labels-file: /labels.yaml}").passes();
+}
+
+#[test]
+fn the_autoscaler_adds_pods_only_for_what_a_group_declares() {
+    let scaling = |actor: &str, replicas, devices| {
+        let options = format!("autoscaling_config: {{max_replicas: 2}}, ray_actor_options: {{num_cpus: 0, {actor}}}");
+        autoscaled(deploying(&options, replicas, devices))
+    };
+    let cores = "resources: {neuron_cores: 2}";
+    lacks(scaling(cores, 0, NEURON), "the autoscaler cannot see that the empty group");
+    lacks(scaling(cores, 1, NEURON), "adds no Pod for more replicas");
+    scaling(cores, 1, NEURON).with(WORKERS, "resources: {neuron_cores: '2'}").passes();
+    scaling(cores, 1, NEURON).with(WORKERS, "maxReplicas: 1").passes();
+
+    let typed = "num_gpus: 1, accelerator_type: L4";
+    lacks(scaling(typed, 1, GPU), "\"accelerator_type:L4\", which the autoscaler cannot see");
+    scaling(typed, 2, GPU).passes();
+    scaling("num_gpus: 1", 1, GPU).passes();
 }

@@ -58,3 +58,16 @@ fn a_service_without_upgrades_ignores_all_but_kueue() {
     case.clone().with(SERVICE_WORKER, "template: {spec: {tolerations: [{operator: Exists}]}}").passes();
     case.with(SERVICE_WORKER, "numOfHosts: 2").gets("warn rayservice/update-ignored", "numOfHosts");
 }
+
+#[test]
+fn a_new_name_label_would_cut_the_head_off_from_its_service() {
+    let named = |name: &str| format!("template: {{metadata: {{labels: {{app.kubernetes.io/name: {name}}}}}}}");
+    let label = "labels[app.kubernetes.io/name]";
+    a(RayCluster).with(HEAD, &named("a")).stored().with(HEAD, &named("b")).gets("warn ray/update-head-service", label);
+    let recreated = a(RayCluster).with("spec", "upgradeStrategy: {type: Recreate}").stored();
+    recreated.clone().with(HEAD, &named("b")).gets("warn ray/update-head-service", label);
+    recreated.with(HEAD, &named("kuberay")).passes();
+
+    a(RayCluster).with(HEAD, "labels: {app.kubernetes.io/name: a}").gets("warn ray/head-selector-label", label);
+    a(RayCluster).with(HEAD, "labels: {app.kubernetes.io/name: a}").with(HEAD, &named("a")).passes();
+}

@@ -2,9 +2,10 @@
 
 use super::Demand;
 use crate::facts::Target;
+use crate::model::wording::quoted;
 use crate::workload::devices::is_gpu;
 use crate::workload::ray::Cluster;
-use crate::workload::ray_resources::NodeResources;
+use crate::workload::ray_resources::{FLAGGED, NodeResources};
 use crate::workload::{PodGroup, Workload};
 
 /// Less than the step that Ray counts in, and more than what sums of fractions are off by.
@@ -15,9 +16,13 @@ pub struct NodeGroup<'a> {
     pub name: &'a str,
     /// At the cluster's largest.
     pub pods: f64,
+    /// Before the autoscaler adds any.
+    pub starting_pods: f64,
+    /// What a running Pod has.
     started: NodeResources,
-    /// What the autoscaler goes by, for a group that has no Pod until it asks for one.
-    from_zero: Option<NodeResources>,
+    /// What the autoscaler expects a new Pod to have. `None` without an autoscaler.
+    declared: Option<NodeResources>,
+    has_resources_field: bool,
     /// It has devices other than GPUs, for which Ray adds resources by itself.
     has_other_devices: bool,
 }
@@ -32,7 +37,9 @@ impl<'a> NodeGroup<'a> {
             name: pods.name,
             pods: if is_suspended { 0.0 } else { pods.count.most as f64 },
             started: NodeResources::started(workload, pods, target),
-            from_zero: (cluster.autoscaling && pods.count.asked == 0).then(declared),
+            starting_pods: pods.count.asked as f64,
+            declared: cluster.autoscaling.then(declared),
+            has_resources_field: !group.resources.is_empty(),
             has_other_devices: group.ray.is_some_and(|ray| {
                 ray.resources().limits().iter().any(|(name, _)| is_other_device(name))
                     || !ray.resources().claims().is_empty()
@@ -50,10 +57,11 @@ impl<'a> NodeGroup<'a> {
         }
     }
 
+    /// Whether Ray may add the resource `name` by itself when it starts.
     fn may_add(&self, name: &str) -> bool {
         match name {
             "CPU" | "GPU" | "memory" => false,
-            _ => self.has_other_devices || name == "object_store_memory" || name.starts_with("node:"),
+            _ => self.has_other_devices || is_on_every_node(name),
         }
     }
 
@@ -67,15 +75,57 @@ impl<'a> NodeGroup<'a> {
         demand.amounts().map(times).fold(f64::INFINITY, f64::min)
     }
 
-    /// The resource for want of which the autoscaler would not start the group's first Pod.
-    pub fn hides<'d>(&self, demand: &'d Demand) -> Option<&'d str> {
-        let declared = self.from_zero.as_ref()?;
-        let is_hidden = |name, amount| !self.may_add(name) && declared.get(name).is_some_and(|seen| seen < amount);
-        demand.amounts().find_map(|(name, amount)| is_hidden(name, amount).then_some(name))
+    /// Whether the autoscaler fails to see that a new Pod would have `amount` of the resource `name`.
+    fn is_hidden(&self, name: &str, amount: f64) -> bool {
+        let Some(declared) = &self.declared else { return false };
+        // The autoscaler derives resources of its own from a TPU's node selectors.
+        let is_derived = self.has_other_devices && name.contains("TPU");
+        if is_derived || is_on_every_node(name) {
+            return false;
+        }
+        declared.get(name).is_some_and(|seen| seen < amount)
+    }
+
+    /// The resource that keeps the autoscaler from starting the group's first Pod for `demand`.
+    pub fn hidden_at_zero<'d>(&self, demand: &'d Demand) -> Option<&'d str> {
+        if self.starting_pods > 0.0 {
+            return None;
+        }
+        demand.amounts().find(|(name, amount)| self.is_hidden(name, *amount)).map(|(name, _)| name)
+    }
+
+    /// The custom resource that keeps the autoscaler from adding a Pod for `demand`. Autoscaler v1 learns the CPUs,
+    /// GPUs and memory from a running Pod, so those do not count.
+    pub fn hidden_when_running<'d>(&self, demand: &'d Demand) -> Option<&'d str> {
+        let mut custom = demand.amounts().filter(|(name, _)| start_flag(name).is_none());
+        custom.find(|(name, amount)| self.is_hidden(name, *amount)).map(|(name, _)| name)
+    }
+
+    /// Whether only a running Pod shows how much of the resource `name` it has.
+    pub fn has_uncounted(&self, name: &str) -> bool {
+        self.offers(name).is_infinite() && !name.starts_with(ACCELERATOR_TYPE)
+    }
+
+    /// The hint for showing the resource `name` to the autoscaler.
+    pub fn advise_declaring(&self, name: &str) -> String {
+        match start_flag(name) {
+            _ if self.has_resources_field => format!("add {} to that group's resources field", quoted(name)),
+            Some(flag) => format!("set {flag} in that group's rayStartParams"),
+            None => format!("declare {} under resources in that group's rayStartParams", quoted(name)),
+        }
     }
 
     /// Whether a Pod that holds `demand` can come to exist.
     pub fn serves(&self, demand: &Demand) -> bool {
-        self.pods > 0.0 && self.room_for(demand) >= 1.0 && self.hides(demand).is_none()
+        self.pods > 0.0 && self.room_for(demand) >= 1.0 && self.hidden_at_zero(demand).is_none()
     }
+}
+
+fn is_on_every_node(name: &str) -> bool {
+    name == "object_store_memory" || name.starts_with("node:")
+}
+
+/// The flag of `ray start` that sets the resource `name`, if it has one of its own.
+fn start_flag(name: &str) -> Option<&'static str> {
+    FLAGGED.into_iter().find(|(resource, _)| *resource == name).map(|(_, flag)| flag)
 }

@@ -23,8 +23,10 @@ pub struct Request {
     /// What one replica takes, each with how many times.
     pub bundles: Vec<(Demand, f64)>,
     pub strategy: Strategy,
-    /// With none, one must still be able to start.
+    /// The fewest that run at once. If that is 0, one must still be able to start.
     pub replicas: f64,
+    /// The most that it may scale up to.
+    pub most_replicas: f64,
     pub per_node: Option<f64>,
 }
 
@@ -37,7 +39,7 @@ pub enum Strategy {
 }
 
 pub struct Shortage {
-    /// "needs this, and the cluster has that".
+    /// The comparison, worded to follow the name of what asks: "needs 2 GPU in one Pod, and ...".
     pub sums: String,
     pub hint: String,
     /// The resource that is short, if it is one.
@@ -68,38 +70,89 @@ impl<'a> Nodes<'a> {
         if !self.can_afford([demand]) || self.groups.iter().any(|group| group.serves(demand)) {
             return None;
         }
-        let mut large_enough = self.groups.iter().filter(|group| group.room_for(demand) >= 1.0);
-        let hiding =
-            large_enough.clone().filter(|group| group.pods > 0.0).find_map(|group| Some((group, group.hides(demand)?)));
-        let most = |name: &str| {
-            let running = self.groups.iter().filter(|group| group.pods > 0.0);
-            running.map(|group| group.offers(name)).fold(0.0, f64::max)
+        let shortage = |reason: String, hint: &str, resource: Option<&str>| Shortage {
+            sums: format!("needs {demand} in one Pod, and {reason}"),
+            hint: hint.to_owned(),
+            resource: resource.map(str::to_owned),
         };
-        let short = demand.amounts().find(|(name, amount)| most(name) < *amount).map(|(name, _)| name);
-        let (lack, hint, resource) = if let Some((group, name)) = hiding {
-            let (group, shown) = (quoted(group.name), quoted(name));
-            let lack = format!("the autoscaler cannot see that {group}, which starts with no Pod, would have it");
-            (lack, format!("state {shown} in that group's resources, or set its minReplicas to 1"), Some(name))
-        } else if let Some(group) = large_enough.next() {
+        let large_enough: Vec<_> = self.groups.iter().filter(|group| group.room_for(demand) >= 1.0).collect();
+        for group in large_enough.iter().filter(|group| group.pods > 0.0) {
+            if let Some(name) = group.hidden_at_zero(demand) {
+                let reason =
+                    format!("the autoscaler cannot see that the empty group {} would have it", quoted(group.name));
+                return Some(shortage(reason, &group.advise_declaring(name), Some(name)));
+            }
+        }
+        let lacking = demand.amounts().find(|(name, amount)| self.largest_offer(name) < *amount).map(|(name, _)| name);
+        if let Some(group) = large_enough.first() {
+            let reason = format!("the group that has it, {}, can have no Pod", quoted(group.name));
             let hint = "raise that group's replicas, or its maxReplicas under the autoscaler, and do not suspend it";
-            (format!("the group that has it, {}, can have no Pod", quoted(group.name)), hint.to_owned(), short)
-        } else if let Some(name) = short {
-            let hint = match name {
-                "CPU" | "GPU" | "memory" => "ask for less, or give a group's Ray container more",
-                _ => "use a name from a group's resources, in the same case, or add it there",
-            };
-            (format!("the most that one Pod has is {}", amount_of(name, most(name))), hint.to_owned(), short)
-        } else {
-            ("no one Pod has all of it".to_owned(), "ask for less, or give one group all of it".to_owned(), None)
+            return Some(shortage(reason, hint, lacking));
+        }
+        let Some(name) = lacking else {
+            let reason = "no single Pod has all of it".to_owned();
+            return Some(shortage(reason, "ask for less, or give one group all of it", None));
         };
-        let sums = format!("needs {demand} in one Pod, and {lack}");
-        Some(Shortage { sums, hint, resource: resource.map(str::to_owned) })
+        let hint = match name {
+            "CPU" | "GPU" | "memory" => "ask for less, or raise the limits of a group's Ray container",
+            _ => "use a resource that a group declares (names are case-sensitive), or declare it in a group",
+        };
+        let reason = format!("no Pod has more than {}", amount_of(name, self.largest_offer(name)));
+        Some(shortage(reason, hint, lacking))
+    }
+
+    /// The most of the resource `name` that any one Pod has.
+    fn largest_offer(&self, name: &str) -> f64 {
+        let with_pods = self.groups.iter().filter(|group| group.pods > 0.0);
+        with_pods.map(|group| group.offers(name)).fold(0.0, f64::max)
+    }
+
+    /// Why the autoscaler would add no Pod for the replicas of `request` that the first Pods cannot hold.
+    pub fn shortage_when_scaling(&self, request: &Request) -> Option<Shortage> {
+        request.bundles.iter().find_map(|(demand, count)| self.unseen_demand(request, demand, *count))
+    }
+
+    fn unseen_demand(&self, request: &Request, demand: &Demand, per_replica: f64) -> Option<Shortage> {
+        if !self.can_afford([demand]) {
+            return None;
+        }
+        let mut room_at_start = 0.0;
+        let mut hidden = None;
+        for group in self.groups.iter().filter(|group| group.room_for(demand) >= 1.0) {
+            if group.starting_pods > 0.0 {
+                room_at_start += group.room_for(demand) * group.starting_pods;
+            }
+            if group.pods > group.starting_pods {
+                // One group that the autoscaler can see is enough.
+                hidden = Some((group, group.hidden_when_running(demand)?));
+            }
+        }
+        let (group, name) = hidden?;
+        let outgrows_start = request.most_replicas * per_replica > room_at_start;
+        let may_outgrow_start = request.most_replicas > request.replicas.max(1.0) && group.has_uncounted(name);
+        if !outgrows_start && !may_outgrow_start {
+            return None;
+        }
+        Some(Shortage {
+            sums: format!(
+                "needs {}, which the autoscaler cannot see in the group {}",
+                quoted(name),
+                quoted(group.name)
+            ),
+            hint: group.advise_declaring(name),
+            resource: Some(name.to_owned()),
+        })
     }
 
     /// Why the replicas of `request` can never all run.
     pub fn shortage(&self, request: &Request) -> Option<Shortage> {
-        let mut bundles = request.bundles.clone();
-        bundles.dedup_by(|(next, more), (kept, count)| (next == kept).then(|| *count += *more).is_some());
+        let mut bundles: Vec<(Demand, f64)> = Vec::new();
+        for (demand, count) in &request.bundles {
+            match bundles.last_mut() {
+                Some((previous, total)) if previous == demand => *total += count,
+                _ => bundles.push((demand.clone(), *count)),
+            }
+        }
         if request.strategy == Strategy::OneNode {
             bundles = vec![(Demand::total(bundles.iter().map(|(demand, count)| (demand, *count))), 1.0)];
         }
@@ -117,13 +170,16 @@ impl<'a> Nodes<'a> {
 
     fn shortage_in_all<'d>(&self, demands: impl Iterator<Item = (&'d Demand, f64)> + Clone) -> Option<Shortage> {
         let useful = self.serving(demands.clone().map(|(demand, _)| demand))?;
-        Demand::total(demands).amounts().find_map(|(name, needed)| {
+        for (name, needed) in Demand::total(demands).amounts() {
             let offered: f64 = useful.iter().map(|group| group.offers(name) * group.pods).sum();
-            (needed > offered + ROUNDING).then(|| {
-                let (needed, offered) = (amount_of(name, needed), amount_of(name, offered));
-                Shortage::of_pods(format!("needs {needed} in all, and the Pods that suit it have at most {offered}"))
-            })
-        })
+            if needed > offered + ROUNDING {
+                let needed = amount_of(name, needed);
+                let offered = amount_of(name, offered);
+                let sums = format!("needs {needed} in total, and the Pods that can run it have at most {offered}");
+                return Some(Shortage::of_pods(sums));
+            }
+        }
+        None
     }
 
     fn shortage_of_room(&self, request: &Request) -> Option<Shortage> {

@@ -20,7 +20,7 @@ use crate::workload::ray_start::head_release;
 pub struct ServeConfig<'a> {
     workload: &'a Workload<'a>,
     cluster: &'a Cluster<'a>,
-    /// That of the head, where Serve's controller runs.
+    /// The head's release of Ray, since Serve's controller runs there.
     ray: RayRelease,
     text: YamlText<'a>,
 }
@@ -32,6 +32,11 @@ const NEVER_READY: &str = "the RayService never becomes ready";
 impl<'a> ServeConfig<'a> {
     pub fn new(workload: &'a Workload<'a>, cluster: &'a Cluster<'a>, field: Text<'a>) -> Self {
         Self { workload, cluster, ray: head_release(workload), text: YamlText::parse(field) }
+    }
+
+    /// False also for a text that cannot be read.
+    pub fn lists_no_application(&self) -> bool {
+        self.text.root().is_some() && self.applications().next().is_none()
     }
 
     fn setting(&self, key: &str) -> Option<Setting<'_>> {
@@ -62,8 +67,8 @@ rule! {
 
 fn shape(config: &ServeConfig, report: &mut Report) {
     config.text.require_mapping("KubeRay deploys nothing", "applications: [...]", report);
-    if config.text.root().is_some() && config.applications().next().is_none() {
-        let hint = "list them under \"applications:\", each after a dash and with an import_path";
+    if config.lists_no_application() {
+        let hint = "list them under \"applications:\", each with an import_path; for a cluster alone, use a RayCluster";
         report.warning(config.text.field, format_args!("no application is listed, so {NEVER_READY}"), hint);
     }
 }

@@ -15,8 +15,9 @@ rule! {
     ///
     /// A replica, and each of its bundles, must fit one Pod of a group that can have Pods, and the fewest replicas must
     /// fit the cluster at its largest. A model of `ray.serve.llm` takes `tensor_parallel_size` times
-    /// `pipeline_parallel_size` GPUs a replica. A label selector must match some group. What the code asks for is not
-    /// seen.
+    /// `pipeline_parallel_size` GPUs a replica. A label selector must match some group. The autoscaler adds Pods only
+    /// for resources that it can read from the spec, which `neuron_cores` and `accelerator_type` are not unless a group
+    /// declares them. What the code asks for is not seen.
     Warn "rayservice/placement",
     checks: [ServeConfig => placement, ServeConfig => selectors],
     example: SPEC
@@ -36,24 +37,35 @@ rule! {
 }
 
 fn placement(config: &ServeConfig, report: &mut Report) {
-    let capacity = config.setting("target_capacity").and_then(|percent| Typing::Pydantic1.number(percent));
+    let Some(applications) = config.setting("applications") else { return };
     let mut requests = Vec::new();
-    for application in config.applications() {
-        let deployments = application.list("deployments").filter_map(|each| Some((each, of_deployment(each)?)));
-        requests.extend(deployments.chain(llm::models(application).filter_map(|each| Some((each, of_model(each)?)))));
+    for application in applications.items() {
+        for deployment in application.list("deployments") {
+            requests.extend(of_deployment(deployment).map(|request| (deployment, request)));
+        }
+        for model in llm::models(application) {
+            requests.extend(of_model(model).map(|request| (model, request)));
+        }
     }
-    let Some(applications) = config.setting("applications").filter(|_| !requests.is_empty()) else { return };
+    if requests.is_empty() {
+        return;
+    }
     let Some(nodes) = Nodes::of(config.workload, report.target()) else { return };
+    let capacity = config.setting("target_capacity").and_then(|percent| Typing::Pydantic1.number(percent));
+    let share = capacity.unwrap_or(100.0) / 100.0;
     let mut reader = config.reader(report);
     let mut placed = Vec::new();
     for (setting, mut request) in requests {
-        request.replicas = (request.replicas * capacity.unwrap_or(100.0) / 100.0).round();
-        match nodes.shortage(&request) {
-            Some(shortage) => {
-                reader.warn(setting, format_args!("{}, so it stays pending", shortage.sums), shortage.hint);
-            }
-            None => placed.push(request),
+        request.replicas = (request.replicas * share).round();
+        request.most_replicas = (request.most_replicas * share).round();
+        if let Some(shortage) = nodes.shortage(&request) {
+            reader.warn(setting, format_args!("{}, so it stays pending", shortage.sums), shortage.hint);
+            continue;
         }
+        if let Some(shortage) = nodes.shortage_when_scaling(&request) {
+            reader.warn(setting, format_args!("{}, so it adds no Pod for more replicas", shortage.sums), shortage.hint);
+        }
+        placed.push(request);
     }
     if let Some(shortage) = nodes.shortage_together(&placed) {
         reader.warn(applications, format_args!("{}, so some replicas stay pending", shortage.sums), shortage.hint);
@@ -113,6 +125,7 @@ fn of_deployment(deployment: Setting) -> Option<Request> {
         bundles,
         strategy: strategy(deployment.get("placement_group_strategy")),
         replicas: replicas::fewest(deployment).unwrap_or(1.0),
+        most_replicas: replicas::most(deployment).unwrap_or(1.0),
         per_node: per_node.filter(|count| *count >= 1.0),
     })
 }
@@ -149,6 +162,7 @@ fn of_model(model: Setting) -> Option<Request> {
         bundles: bundles.map(|(bundle, count)| (on_accelerator(bundle, accelerator), count)).collect(),
         strategy: strategy(placement.and_then(|config| config.get("strategy"))),
         replicas: deployment.and_then(replicas::fewest).unwrap_or(1.0),
+        most_replicas: deployment.and_then(replicas::most).unwrap_or(1.0),
         per_node: None,
     })
 }

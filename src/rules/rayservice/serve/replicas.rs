@@ -4,6 +4,9 @@ use crate::rules::ray::config::Shape::{Any, Custom, Integer, Map, Number, OneOf,
 use crate::rules::ray::config::{Model, NOT_NEGATIVE, POSITIVE, Reader, Shape, Typing, key};
 use crate::rules::ray::yaml_text::Setting;
 
+/// The default of `max_replicas` under `num_replicas: auto`.
+const AUTO_MAX_REPLICAS: f64 = 100.0;
+
 pub const AUTOSCALING: Model = Model::open(
     "AutoscalingConfig",
     &[
@@ -52,6 +55,15 @@ pub fn fewest(deployment: Setting) -> Option<f64> {
     Typing::Pydantic1.integer(minimum.or(deployment.get("num_replicas"))?)
 }
 
+/// The replicas that a deployment may scale up to, where the config says so.
+pub fn most(deployment: Setting) -> Option<f64> {
+    match deployment.get("autoscaling_config").and_then(|config| config.get("max_replicas")) {
+        Some(maximum) => Typing::Pydantic1.integer(maximum),
+        None if is_auto(deployment) => Some(AUTO_MAX_REPLICAS),
+        None => fewest(deployment),
+    }
+}
+
 pub fn num_replicas(reader: &mut Reader, value: Setting) {
     match value.as_str() {
         Some("auto") => {}
@@ -88,7 +100,7 @@ pub fn ordered_bounds(reader: &mut Reader, deployment: Setting) {
     // A bound that is malformed is reported as such.
     let bound =
         |key, default| config.given(key).map_or(Some(default), |value| typing.integer(value).filter(|n| *n >= 0.0));
-    let default_max = if is_auto(deployment) { 100.0 } else { 1.0 };
+    let default_max = if is_auto(deployment) { AUTO_MAX_REPLICAS } else { 1.0 };
     let (Some(min), Some(max @ 1.0..)) = (bound("min_replicas", 1.0), bound("max_replicas", default_max)) else {
         return;
     };

@@ -136,6 +136,9 @@
     headGroupSpec.template.spec.containers[0].env: [{name: RAY_enable_autoscaler_v2, value: "true"}]
     workerGroupSpecs[1].idleTimeoutSeconds: 60
   expect: admit
+  warnings:
+    - ray/v2-restart-policy workerGroupSpecs[0].template.spec.restartPolicy
+    - ray/v2-restart-policy workerGroupSpecs[1].template.spec.restartPolicy
 
 - base: [RayJob]
   edit:
@@ -318,6 +321,8 @@
     rayClusterConfig.workerGroupSpecs[1].template.spec.containers[0].resources.limits.cpu: "1"
     rayClusterConfig.workerGroupSpecs[1].template.spec.containers[0].resources.requests.cpu: null
   expect: admit
+  warnings:
+    - ray/dashboard-exposed rayClusterConfig.headGroupSpec.serviceType
 
 - base: [RayJob]
   edit:
@@ -396,6 +401,9 @@
     upgradeStrategy: {type: Recreate}
     workerGroupSpecs[1].idleTimeoutSeconds: 60
   expect: admit
+  warnings:
+    - ray/v2-restart-policy workerGroupSpecs[0].template.spec.restartPolicy
+    - ray/v2-restart-policy workerGroupSpecs[1].template.spec.restartPolicy
 
 - base: [RayCluster]
   edit:
@@ -545,6 +553,8 @@
     rayClusterConfig.workerGroupSpecs[1].groupName: gpu.a100
     rayClusterConfig.workerGroupSpecs[1].template.metadata: {labels: {team: ""}}
   expect: admit
+  warnings:
+    - ray/dashboard-exposed rayClusterConfig.headGroupSpec.serviceType
 
 - base: [RayJob]
   edit:
@@ -810,6 +820,8 @@
     workerGroupSpecs[1].rayStartParams.num-cpus: ""
     workerGroupSpecs[1].resources: {CPU: "2"}
   expect: admit
+  warnings:
+    - ray/dashboard-exposed headGroupSpec.serviceType
 
 - base: [RayCluster]
   gates: GCSFaultToleranceEmbeddedStorage=true

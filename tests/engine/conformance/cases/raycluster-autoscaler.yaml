@@ -23,6 +23,9 @@
     headGroupSpec.template.spec.containers[0].env: [{name: RAY_enable_autoscaler_v2, value: "true"}]
     workerGroupSpecs[1].idleTimeoutSeconds: 60
   expect: admit
+  warnings:
+    - ray/v2-restart-policy workerGroupSpecs[0].template.spec.restartPolicy
+    - ray/v2-restart-policy workerGroupSpecs[1].template.spec.restartPolicy
 
 - base: [RayCluster, RayJob/cluster]
   edit:

@@ -54,6 +54,8 @@
   edit:
     headGroupSpec.serviceType: NodePort
   expect: admit
+  warnings:
+    - ray/dashboard-exposed headGroupSpec.serviceType
 
 - base: [RayCluster]
   edit:
