@@ -56,7 +56,8 @@ impl Drop for Cluster {
                 text.lines().filter(|line| !line.contains(" denied ")).for_each(|line| eprintln!("{line}"));
             }
         }
-        attempt(&format!("delete {} clusterrole/anteroom clusterrolebinding/anteroom", CONFIGURATIONS.join(" ")));
+        attempt(&format!("delete {}", CONFIGURATIONS.join(" ")));
+        attempt("delete clusterroles,clusterrolebindings -l app.kubernetes.io/name=anteroom");
         attempt("delete deployment,replicaset --all");
         attempt("delete pods --all --force --grace-period=0");
         attempt(&format!("delete namespace {NAMESPACE} --timeout=180s"));
@@ -106,10 +107,13 @@ pub fn try_helm(verb: &str, more: &str) -> Output {
 }
 
 fn helm_line(verb: &str, more: &str) -> String {
-    let image = setting("E2E_IMAGE");
-    let (repository, tag) = image.rsplit_once(':').expect("E2E_IMAGE is NAME:TAG");
-    let image = format!("--set image.repository={repository} --set image.tag={tag}");
+    let image = image_values(&setting("E2E_IMAGE"));
     format!("{verb} anteroom manifests/chart -n {NAMESPACE} --create-namespace {image} {more}")
+}
+
+pub fn image_values(image: &str) -> String {
+    let (repository, tag) = image.rsplit_once(':').expect("an image is given as NAME:TAG");
+    format!("--set image.repository={repository} --set image.tag={tag}")
 }
 
 /// The exit status, and all that was printed.

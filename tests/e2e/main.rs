@@ -7,4 +7,5 @@ mod configuration;
 mod doctor;
 mod faults;
 mod lifecycle;
+mod rollouts;
 mod traffic;

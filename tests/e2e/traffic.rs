@@ -18,8 +18,10 @@ use crate::cluster::{NAMESPACE, kubectl, total};
 
 const CONNECTIONS: usize = 3;
 
-/// Each kind once as it should be, and once with a name that the given rule finds too long.
-const CASES: [(Kind, Option<&str>); 4] = [
+/// A healthy object of the kind or, with a rule, one whose name that rule finds too long.
+type Case = (Kind, Option<&'static str>);
+
+const CASES: [Case; 4] = [
     (Kind::JobSet, None),
     (Kind::RayCluster, Some("ray/name-length")),
     (Kind::RayCluster, None),
@@ -47,6 +49,15 @@ pub struct Traffic {
 
 impl Traffic {
     pub fn start() -> Self {
+        Self::of(CASES.into())
+    }
+
+    /// The usual cases, and a healthy object of every kind.
+    pub fn of_every_kind() -> Self {
+        Self::of(CASES.into_iter().chain(Kind::ALL.map(|kind| (kind, None))).collect())
+    }
+
+    fn of(cases: Vec<Case>) -> Self {
         let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         let client = runtime.block_on(async {
@@ -55,7 +66,8 @@ impl Traffic {
             Client::try_from(config).unwrap()
         });
         let (tally, stop) = (Arc::default(), CancellationToken::new());
-        let sender = |first| runtime.spawn(send(client.clone(), first, Arc::clone(&tally), stop.clone()));
+        let sender =
+            |first| runtime.spawn(send(client.clone(), cases.clone(), first, Arc::clone(&tally), stop.clone()));
         let senders = (0..CONNECTIONS).map(sender).collect();
         let available_at = Arc::default();
         runtime.spawn(note_availability(client, Arc::clone(&available_at)));
@@ -115,9 +127,9 @@ async fn note_availability(client: Client, available_at: Arc<Mutex<Option<Instan
     *available_at.lock().unwrap() = Some(Instant::now());
 }
 
-async fn send(client: Client, first: usize, tally: Arc<Mutex<Tally>>, stop: CancellationToken) {
+async fn send(client: Client, cases: Vec<Case>, first: usize, tally: Arc<Mutex<Tally>>, stop: CancellationToken) {
     let params = PostParams { dry_run: true, field_manager: None };
-    for (kind, denial) in CASES.into_iter().cycle().skip(first).take_while(|_| !stop.is_cancelled()) {
+    for (kind, denial) in cases.into_iter().cycle().skip(first).take_while(|_| !stop.is_cancelled()) {
         let mut object = healthy(kind);
         object["metadata"] = json!({"name": "x".repeat(if denial.is_some() { 60 } else { 8 })});
         let path = format!("/apis/{}/namespaces/default/{}", kind.api_version(), kind.plural());
