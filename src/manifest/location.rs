@@ -74,19 +74,20 @@ impl Location {
 
 /// The line that `offset` is on, or of a long line the part that is near.
 pub(super) fn line_around(text: &str, offset: usize) -> Span {
-    let (from, to) = (
-        text.ceil_char_boundary(offset.saturating_sub(CONTEXT_BYTES)),
-        text.floor_char_boundary(offset + CONTEXT_BYTES),
-    );
+    let from = text.ceil_char_boundary(offset.saturating_sub(CONTEXT_BYTES));
+    let to = text.floor_char_boundary(offset + CONTEXT_BYTES);
     let start = text[from..offset].rfind('\n').map_or(from, |newline| from + newline + 1);
     let end = text[offset..to].find(['\r', '\n']).map_or(to, |newline| offset + newline);
     Span { start, end }
 }
 
 fn copy_masked(text: &str, range: Range<usize>, secrets: &[Span], out: &mut String) {
+    if range.is_empty() {
+        return;
+    }
     let mut copied = range.start;
     let first = secrets.partition_point(|secret| secret.end <= range.start);
-    for secret in secrets[first..].iter().take_while(|secret| secret.start < range.end && !range.is_empty()) {
+    for secret in secrets[first..].iter().take_while(|secret| secret.start < range.end) {
         out.push_str(&text[copied..secret.start.max(copied)]);
         out.push_str(MASK);
         copied = secret.end.clamp(copied, range.end);
@@ -127,7 +128,10 @@ impl Manifest<'_> {
             Data::List(_) | Data::Map(_) => !text[node.span.start..].starts_with(['[', '{']),
             _ => node.span.start == node.span.end || is_block_scalar(text, node.span, key),
         };
-        let span = key.filter(|_| is_block || *finding.rule == schema::UNKNOWN_FIELD).unwrap_or(node.span);
+        let span = match key {
+            Some(key) if is_block || *finding.rule == schema::UNKNOWN_FIELD => key,
+            _ => node.span,
+        };
         let embedded = finding.within.and_then(|within| self.location_within(node, within));
         let mut location = embedded.unwrap_or_else(|| self.location(span));
         location.alias =
@@ -192,15 +196,19 @@ fn is_block_scalar(text: &str, value: Span, key: Option<Span>) -> bool {
 
 /// Where `span` of a string's `value` stands in the string as it is `written`, with indentation, quotes or escapes.
 ///
-/// The nth time that a word comes in the one is the nth time in the other, provided that both have it equally often.
+/// If both texts hold the spanned word equally often, its nth occurrence in one is its nth in the other.
 pub(super) fn written_offset(value: &str, written: &str, span: Span) -> Option<usize> {
-    // An empty span stands for the next character that is not blank, or else for the last.
-    let is_visible = |(_, character): &(usize, char)| !character.is_whitespace();
-    let next =
-        value.get(span.start..)?.char_indices().map(|(at, character)| (span.start + at, character)).find(is_visible);
-    let (start, first) = next.or_else(|| value.char_indices().rfind(is_visible))?;
-    let word = value.get(start..span.end.max(start + first.len_utf8()).min(value.trim_end().len()))?;
+    let content = value.trim_end();
+    // An empty span stands for the next character that is not blank, or else for the last one.
+    let start = match value.get(span.start..)?.find(|character: char| !character.is_whitespace()) {
+        Some(skipped) => span.start + skipped,
+        None => content.char_indices().next_back()?.0,
+    };
+    let end = span.end.max(value.ceil_char_boundary(start + 1)).min(content.len());
+    let word = value.get(start..end)?;
+    if written.matches(word).count() != value.matches(word).count() {
+        return None;
+    }
     let nth = value.match_indices(word).position(|(at, _)| at == start)?;
-    let found: Vec<_> = written.match_indices(word).map(|(at, _)| at).collect();
-    found.get(nth).copied().filter(|_| found.len() == value.matches(word).count())
+    written.match_indices(word).nth(nth).map(|(at, _)| at)
 }

@@ -39,20 +39,30 @@ pub(super) enum Provenance {
     PassedOver,
 }
 
-/// Counted from 1; the column in characters.
-#[derive(Clone, Copy)]
-pub(super) struct Position {
+/// Lines and columns count from 1, and columns count characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    /// In bytes.
+    pub(super) offset: usize,
     pub line: usize,
     pub column: usize,
 }
 
 impl Position {
-    fn after(self, bytes: &[u8]) -> Self {
-        bytes.iter().fold(self, |Self { line, column }, byte| match byte {
-            b'\n' => Self { line: line + 1, column: 1 },
-            0x80..=0xBF => Self { line, column },
-            _ => Self { line, column: column + 1 },
-        })
+    fn after(mut self, bytes: &[u8]) -> Self {
+        self.offset += bytes.len();
+        for byte in bytes {
+            match byte {
+                b'\n' => {
+                    self.line += 1;
+                    self.column = 1;
+                }
+                // These continue a character.
+                0x80..=0xBF => {}
+                _ => self.column += 1,
+            }
+        }
+        self
     }
 }
 
@@ -132,7 +142,7 @@ impl Source {
     pub(super) fn position(&self, offset: usize) -> Position {
         let bytes = self.text.as_bytes();
         let checkpoints = self.checkpoints.get_or_init(|| {
-            let mut checkpoints = vec![Position { line: 1, column: 1 }];
+            let mut checkpoints = vec![Position { offset: 0, line: 1, column: 1 }];
             for (index, chunk) in bytes.chunks(CHECKPOINT_BYTES).enumerate() {
                 checkpoints.push(checkpoints[index].after(chunk));
             }

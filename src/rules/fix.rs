@@ -35,7 +35,7 @@ pub enum Edit {
     /// Gives the field another key.
     Rename(String),
     Remove,
-    /// To the object that is `up` levels above the field's own, and then `down`.
+    /// Moves the field into another object, reached by going `up` from the one that holds it and then `down`.
     Move {
         up: usize,
         down: Vec<Step>,
@@ -66,7 +66,10 @@ impl Edit {
     /// Replaces `old` in the string `field`, if it is there just once.
     pub fn substitute<'a>(field: impl Field<'a>, old: &str, new: &str) -> Option<Self> {
         let document::Value::String(text) = field.node().value() else { return None };
-        let start = text.find(old).filter(|start| !old.is_empty() && text.rfind(old) == Some(*start))?;
+        let start = text.find(old)?;
+        if old.is_empty() || text.rfind(old) != Some(start) {
+            return None;
+        }
         Some(Self::SetPart(Span { start, end: start + old.len() }, new.to_owned()))
     }
 }
@@ -106,8 +109,11 @@ impl Hint for Advice {
 pub trait Fixable: Display + Sized {
     /// An edit that changes the paths of fields is unsafe, whatever `safety` says.
     fn fix_as(self, safety: Safety, edit: impl Into<Option<Edit>>) -> Advice {
-        let fix =
-            edit.into().map(|edit| Fix { safety: if edit.changes_paths() { Safety::Unsafe } else { safety }, edit });
+        let mut fix = None;
+        if let Some(edit) = edit.into() {
+            let safety = if edit.changes_paths() { Safety::Unsafe } else { safety };
+            fix = Some(Fix { safety, edit });
+        }
         Advice { text: self.to_string(), fix }
     }
 
@@ -119,7 +125,7 @@ pub trait Fixable: Display + Sized {
         self.fix_as(Safety::Unsafe, edit)
     }
 
-    /// For a branch beside others that have a fix.
+    /// Advice without an edit, for where other branches return advice with one.
     fn no_fix(self) -> Advice {
         self.unsafe_fix(None)
     }
@@ -127,22 +133,22 @@ pub trait Fixable: Display + Sized {
 
 impl<T: Display> Fixable for T {}
 
-/// `write "value"`, for the whole field.
+/// Tells the user to write `value` as the field's whole value.
 pub fn write_value(safety: Safety, value: &str) -> Advice {
     format!("write {}", quoted(value)).fix_as(safety, Edit::set(value))
 }
 
-/// [`suggest`], where the near miss is a value for the whole field.
+/// Offers `near` as the field's value if there is one, or else gives the `advice`.
 pub fn suggest_value(near: Option<&str>, advice: impl Display) -> Advice {
     suggest(near, advice).unsafe_fix(near.map(Edit::set))
 }
 
-/// [`suggest`], where the near miss is a key for the field.
+/// Offers `near` as the field's key if there is one, or else gives the `advice`.
 pub fn suggest_key(near: Option<&str>, advice: impl Display) -> Advice {
     suggest(near, advice).unsafe_fix(near.map(Edit::rename))
 }
 
-/// [`pick_one`], with the `edit` that would write the near miss.
+/// Offers the candidate closest to `word`, with the `edit` that writes it. If none is close, it lists them all.
 pub fn pick_with<'c>(
     word: &str,
     candidates: impl IntoIterator<Item = &'c str, IntoIter: Clone>,
@@ -151,17 +157,17 @@ pub fn pick_with<'c>(
     let candidates = candidates.into_iter();
     match closest(word, candidates.clone()) {
         Some(near) => did_you_mean(near).unsafe_fix(edit(near)),
-        // Without a word, the search is not made again.
+        // An empty word keeps `pick_one` from repeating the search.
         None => pick_one("", candidates).no_fix(),
     }
 }
 
-/// [`pick_one`], where `word` is the field's whole value.
+/// Like [`pick_with`], where `word` is the field's whole value.
 pub fn pick_value<'c>(word: &str, candidates: impl IntoIterator<Item = &'c str, IntoIter: Clone>) -> Advice {
     pick_with(word, candidates, |near| Some(Edit::set(near)))
 }
 
-/// [`Format::advice`], where `name` is the field's whole value. Whatever refers to the name keeps the old one.
+/// Offers a spelling of `name`, the field's whole value, that has the `format`. References to it are not updated.
 pub fn respell_value(format: Format, name: &str) -> Advice {
     format.advice(name).unsafe_fix(format.respell(name).map(Edit::set))
 }

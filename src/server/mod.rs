@@ -10,7 +10,6 @@ mod budget;
 mod config_file;
 mod connections;
 mod drain;
-mod judge;
 mod limits;
 mod listener;
 mod metrics;
@@ -18,6 +17,7 @@ mod observe;
 mod probe;
 mod readiness;
 mod refusal;
+mod review_threads;
 mod routes;
 mod supervisor;
 #[cfg(test)]
@@ -45,11 +45,11 @@ pub use routes::WarningSink;
 pub use supervisor::{ClientCa, Credentials};
 
 use self::drain::Drain;
-use self::judge::Judge;
 use self::listener::Listener;
 use self::metrics::Metrics;
 use self::probe::Probe;
 use self::readiness::Readiness;
+use self::review_threads::ReviewThreads;
 use self::routes::Webhook;
 use self::supervisor::Supervisor;
 use crate::engine::SharedEngine;
@@ -145,8 +145,8 @@ impl Server {
         );
 
         let metrics_routes = admin::metrics_routes(registry, Arc::clone(&metrics), Arc::clone(&engine));
-        let judge = Judge::start(settings.worker_threads)?;
-        let webhook = Webhook { engine, judge, image: settings.image, warning_sink };
+        let review_threads = ReviewThreads::start(settings.worker_threads)?;
+        let webhook = Webhook { engine, review_threads, image: settings.image, warning_sink };
         let listener = Listener::new(webhook, settings.limits, drain.clone(), Arc::clone(&metrics));
         let connections = Arc::clone(&listener.connections);
         let probe = Probe::new(address, listener.probe_address.clone());

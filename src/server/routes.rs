@@ -12,9 +12,9 @@ use axum::{Extension, Router};
 use bytes::Bytes;
 
 use super::body::{self, BodyLimits};
-use super::judge::Judge;
 use super::observe::Reviewed;
 use super::refusal::Refusal;
+use super::review_threads::ReviewThreads;
 use crate::admission::{self, Answer, NewWarnings, Phase, Route, canary, configuration};
 use crate::engine::SharedEngine;
 
@@ -27,7 +27,7 @@ pub type WarningSink = Box<dyn Fn(NewWarnings) + Send + Sync>;
 #[derive(Default)]
 pub struct Webhook {
     pub engine: SharedEngine,
-    pub judge: Judge,
+    pub review_threads: ReviewThreads,
     /// The image that this replica runs, if it was told.
     pub image: Option<String>,
     pub warning_sink: Option<WarningSink>,
@@ -51,7 +51,7 @@ pub fn router(webhook: Webhook, limits: BodyLimits) -> Router {
 async fn review_workload(route: Route, webhook: State<Arc<Webhook>>, body: JsonBody) -> Result<Response, Refusal> {
     let engine = webhook.engine.load_full();
     let Answer { body, summary, new_warnings } =
-        webhook.judge.run(body.0, move |body| admission::answer(&engine, route, body)).await?;
+        webhook.review_threads.run(body.0, move |body| admission::answer(&engine, route, body)).await?;
     if let (Some(sink), Some(warnings)) = (&webhook.warning_sink, new_warnings) {
         sink(warnings);
     }
@@ -59,12 +59,12 @@ async fn review_workload(route: Route, webhook: State<Arc<Webhook>>, body: JsonB
 }
 
 async fn review_canary(phase: Phase, webhook: State<Arc<Webhook>>, body: JsonBody) -> Result<Response, Refusal> {
-    webhook.judge.run(body.0, move |body| canary::answer(phase, body)).await.map(json)
+    webhook.review_threads.run(body.0, move |body| canary::answer(phase, body)).await.map(json)
 }
 
 async fn review_configuration(webhook: State<Arc<Webhook>>, body: JsonBody) -> Result<Response, Refusal> {
     let image = webhook.image.clone();
-    webhook.judge.run(body.0, move |body| configuration::answer(image.as_deref(), body)).await.map(json)
+    webhook.review_threads.run(body.0, move |body| configuration::answer(image.as_deref(), body)).await.map(json)
 }
 
 fn json(review: Vec<u8>) -> Response {

@@ -58,7 +58,7 @@ impl TestServer {
         let material = Authority::generate("ca", validity).unwrap().issue(&["localhost"], validity).unwrap();
         let identity = Identity::load(&material, None, Timestamp::now()).unwrap();
         let limits = Limits { connections: NonZeroUsize::MAX, bytes_in_flight: MAX_BODY, read_timeout: PATIENCE };
-        let webhook = Webhook { judge: Judge::start(NonZeroU8::MIN).unwrap(), ..Webhook::default() };
+        let webhook = Webhook { review_threads: ReviewThreads::start(NonZeroU8::MIN).unwrap(), ..Webhook::default() };
         let listener = Listener::new(
             webhook,
             limits,

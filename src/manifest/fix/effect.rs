@@ -1,4 +1,4 @@
-//! What a rewrite is meant to do to the values, so that the new text can be held against it before it is kept.
+//! What a rewrite is meant to do to the parsed values. The new text is kept only if it parses to exactly that.
 
 use std::collections::HashMap;
 
@@ -12,11 +12,12 @@ pub(super) struct Effect {
     pub change: Change,
 }
 
-/// Where a key or a value is written. A list that is not indented has the span of its only item.
+/// Identifies a key or a value by where it is written, so that it is the same through every alias.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Site {
     pub start: usize,
     end: usize,
+    /// A list that is not indented has the same span as its only item.
     is_list: bool,
 }
 
@@ -35,21 +36,23 @@ pub(super) enum Change {
     Value(Value),
     Part(Span, String),
     AddEntry(String, Value),
-    /// `None` removes the entry.
-    Key(Option<String>),
+    Key(String),
+    RemoveEntry,
 }
 
 /// Whether `after` reads as `before` with `effects`. A document that did not parse must fail in the same way.
 pub(super) fn is_all_that_changed<'e>(effects: impl Iterator<Item = &'e Effect>, before: &str, after: &str) -> bool {
     let mut changes = Changes::default();
-    effects.for_each(|effect| changes.0.entry(effect.at).or_default().push(&effect.change));
+    for effect in effects {
+        changes.0.entry(effect.at).or_default().push(&effect.change);
+    }
     let expected = yaml::documents(before).map(|read| read.map(|document| changes.apply(&document.root)));
     let found = yaml::documents(after).map(|read| read.map(|document| document.root.to_value()));
     let comparable = |read: Result<Value, yaml::Error>| read.map_err(|error| error.cause.to_string());
     expected.map(comparable).eq(found.map(comparable))
 }
 
-/// In the order of the text.
+/// The changes at each site, in the order of the text.
 #[derive(Default)]
 struct Changes<'e>(HashMap<Site, Vec<&'e Change>>);
 
@@ -62,14 +65,20 @@ impl Changes<'_> {
         let mut value = match &node.data {
             Data::List(items) => items.iter().map(|item| self.apply(item)).collect(),
             Data::Map(entries) => {
-                let kept = entries.iter().filter_map(|entry| match self.at(Site::key(entry)) {
-                    [Change::Key(key)] => Some((key.clone()?, self.apply(&entry.value))),
-                    _ => Some((entry.key.to_string(), self.apply(&entry.value))),
-                });
-                kept.collect()
+                let mut fields = serde_json::Map::new();
+                for entry in entries.iter() {
+                    let key = match self.at(Site::key(entry)) {
+                        [Change::RemoveEntry] => continue,
+                        [Change::Key(new_key)] => new_key.clone(),
+                        _ => entry.key.to_string(),
+                    };
+                    fields.insert(key, self.apply(&entry.value));
+                }
+                Value::Object(fields)
             }
             _ => node.to_value(),
         };
+        // Going backwards keeps the offsets of a string's earlier parts valid.
         for change in self.at(Site::value(node)).iter().rev() {
             match (change, &mut value) {
                 (Change::Value(new), value) => *value = new.clone(),

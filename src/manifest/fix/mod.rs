@@ -1,26 +1,28 @@
 //! Fixes, as changes to the text of a file that leave every other byte alone.
 
+mod attach;
 mod effect;
 mod encoding;
 mod file;
-mod layout;
 mod plan;
 mod spelling;
+mod syntax;
 
 use std::collections::{BTreeMap, HashMap};
 use std::hash::{BuildHasher, RandomState};
 
+pub(super) use attach::{Uses, attach};
 pub use file::replace;
-pub(super) use plan::{Uses, attach};
 
+use super::source::Position;
 use super::{Item, Judge, Source, items};
 use crate::rules::Safety;
 use crate::yaml::Span;
 use effect::Effect;
 
-/// One fix can bring out another, and two at one place take a round each.
+/// One fix can reveal another finding, and fixes that overlap are made in separate rounds.
 const MAX_ROUNDS: usize = 100;
-/// When a round's fixes do not read back as meant, this many are tried alone. Each try parses the file twice.
+/// If a round's fixes together give a wrong result, at most this many are tried alone. Each try parses the file twice.
 const MAX_TRIED_ALONE: usize = 100;
 
 /// The fix of one finding in the text that it was found in.
@@ -32,7 +34,7 @@ pub struct Rewrite {
     /// The splices repeat a value that a report must not show.
     pub holds_secret: bool,
     effects: Vec<Effect>,
-    /// All the text that it depends on.
+    /// The text that it changes or depends on. Two rewrites whose extents touch are not made together.
     extent: Span,
 }
 
@@ -44,69 +46,92 @@ pub struct Splice {
     pub text: String,
 }
 
-/// Lines and columns count from 1, and columns count characters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Position {
-    offset: usize,
-    pub line: usize,
-    pub column: usize,
-}
-
 pub struct Fixed {
     pub source: Source,
+    /// How many findings were fixed.
     pub findings: usize,
 }
 
 /// Applies the fixes that are no riskier than `limit` until none is left. `None` if there was none.
 pub fn fix(original: &Source, judge: &Judge<'_>, limit: Safety) -> Option<Fixed> {
-    let (mut fixed, hasher) = (None::<Fixed>, RandomState::new());
-    // Two guesses may undo each other. Stopping at the first text that comes again lets a second run stop there too.
+    let hasher = RandomState::new();
+    // For each text so far, by its hash, the number of fixes that led to it.
     let mut seen = HashMap::from([(hasher.hash_one(original.bytes()), 0)]);
+    let mut latest: Option<Source> = None;
+    let mut findings = 0;
     for _ in 0..MAX_ROUNDS {
-        let (source, before) = fixed.as_ref().map_or((original, 0), |fixed| (&fixed.source, fixed.findings));
-        let Some(round) = round(source, judge, limit) else { break };
-        let findings = *seen.entry(hasher.hash_one(round.source.bytes())).or_insert(before + round.findings);
-        fixed = Some(Fixed { findings, ..round });
-        if findings <= before {
+        let Some(fixed) = round(latest.as_ref().unwrap_or(original), judge, limit) else { break };
+        let hash = hasher.hash_one(fixed.source.bytes());
+        latest = Some(fixed.source);
+        // Two guesses may undo each other. Stopping at the first repeated text makes a second run change nothing.
+        if let Some(&earlier_count) = seen.get(&hash) {
+            findings = earlier_count;
             break;
         }
+        findings += fixed.findings;
+        seen.insert(hash, findings);
     }
-    fixed.filter(|fixed| fixed.source.bytes() != original.bytes())
+    let source = latest.filter(|source| source.bytes() != original.bytes())?;
+    Some(Fixed { source, findings })
 }
 
-/// A rewrite, and the number of findings that ask for it: behind an alias, several do.
-type Wanted = (Rewrite, usize);
+struct Candidate {
+    rewrite: Rewrite,
+    /// How many findings ask for it. Behind an alias, several do.
+    findings: usize,
+}
 
+/// Makes as many fixes as can be made at once.
 fn round(source: &Source, judge: &Judge<'_>, limit: Safety) -> Option<Fixed> {
-    let mut wanted: BTreeMap<Vec<Splice>, Wanted> = BTreeMap::new();
+    let candidates = candidates(source, judge, limit);
+    if let Some(fixed) = apply(source, &candidates) {
+        return Some(fixed);
+    }
+    let mut sound = Vec::new();
+    for candidate in candidates.iter().take(MAX_TRIED_ALONE) {
+        if apply(source, [candidate]).is_some() {
+            sound.push(candidate);
+        }
+    }
+    apply(source, sound.iter().copied()).or_else(|| apply(source, sound.first().copied()))
+}
+
+/// In the order of the text.
+fn candidates(source: &Source, judge: &Judge<'_>, limit: Safety) -> Vec<Candidate> {
+    let mut by_splices: BTreeMap<Vec<Splice>, Candidate> = BTreeMap::new();
     for item in items(source) {
         let Item::Workload(manifest) = item else { continue };
-        let rewrites = judge.judge(&manifest).findings.into_iter().filter_map(|found| found.rewrite);
-        for rewrite in rewrites.filter(|rewrite| rewrite.safety <= limit) {
-            wanted.entry(rewrite.splices.clone()).or_insert((rewrite, 0)).1 += 1;
+        for found in judge.judge(&manifest).findings {
+            if let Some(rewrite) = found.rewrite
+                && rewrite.safety <= limit
+            {
+                by_splices.entry(rewrite.splices.clone()).or_insert(Candidate { rewrite, findings: 0 }).findings += 1;
+            }
         }
     }
-    let mut wanted: Vec<_> = wanted.into_values().collect();
-    wanted.sort_by_key(|(rewrite, _)| (rewrite.extent.start, rewrite.extent.end));
-    apply(source, wanted.iter()).or_else(|| {
-        let is_sound = |one: &&Wanted| apply(source, [*one].into_iter()).is_some();
-        let sound: Vec<_> = wanted.iter().take(MAX_TRIED_ALONE).filter(is_sound).collect();
-        apply(source, sound.iter().copied()).or_else(|| apply(source, sound.iter().copied().take(1)))
-    })
+    let mut candidates: Vec<_> = by_splices.into_values().collect();
+    candidates.sort_by_key(|candidate| (candidate.rewrite.extent.start, candidate.rewrite.extent.end));
+    candidates
 }
 
-/// Applies those of `wanted` that do not touch an earlier one, unless the result would read as anything but intended.
-fn apply<'w>(source: &Source, wanted: impl Iterator<Item = &'w Wanted>) -> Option<Fixed> {
-    let mut chosen: Vec<&Wanted> = Vec::new();
-    for one in wanted {
-        if chosen.last().is_none_or(|(last, _)| last.extent.end < one.0.extent.start) {
-            chosen.push(one);
+/// Applies each candidate that does not touch an earlier one. `None` if the result does not parse as intended.
+fn apply<'c>(source: &Source, candidates: impl IntoIterator<Item = &'c Candidate>) -> Option<Fixed> {
+    let mut chosen: Vec<&Rewrite> = Vec::new();
+    let mut findings = 0;
+    for candidate in candidates {
+        if chosen.last().is_none_or(|last| last.extent.end < candidate.rewrite.extent.start) {
+            chosen.push(&candidate.rewrite);
+            findings += candidate.findings;
         }
     }
-    let findings = Some(chosen.iter().map(|(_, count)| count).sum::<usize>()).filter(|findings| *findings > 0)?;
-    let bytes = encoding::splice(source, chosen.iter().flat_map(|(rewrite, _)| &rewrite.splices));
+    if chosen.is_empty() {
+        return None;
+    }
+    let bytes = encoding::splice(source, chosen.iter().flat_map(|rewrite| &rewrite.splices));
     let rewritten = source.with_bytes(&bytes).ok()?;
-    let effects = chosen.iter().flat_map(|(rewrite, _)| &rewrite.effects);
-    effect::is_all_that_changed(effects, source.yaml(), rewritten.yaml())
-        .then_some(Fixed { source: rewritten, findings })
+    let effects = chosen.iter().flat_map(|rewrite| &rewrite.effects);
+    if !effect::is_all_that_changed(effects, source.yaml(), rewritten.yaml()) {
+        return None;
+    }
+    Some(Fixed { source: rewritten, findings })
 }

@@ -1,279 +1,234 @@
 //! From the edit that a finding asks for to replacements in the text.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::ops::Range;
-
 use serde_json::{Value, json};
 
 use super::effect::{Change, Effect, Site};
-use super::layout::{Layout, Place, Replacement, insertion, is_blank, last_own_entry};
 use super::spelling::Quotes;
-use super::{Position, Rewrite, Splice};
+use super::syntax::{Member, Replacement, WrittenYaml, insertion, is_blank, last_own_entry};
+use crate::manifest::Manifest;
 use crate::manifest::location::written_offset;
-use crate::manifest::{Located, Manifest};
 use crate::model::view::path::Step;
-use crate::rules::{Edit, Safety};
+use crate::rules::Edit;
 use crate::yaml::{Data, Entry, Node, Span};
 
-/// For each key and value that is written in a document, the number of places where it appears through aliases.
-#[derive(Default)]
-pub(in crate::manifest) struct Uses(HashMap<Site, usize>);
-
-impl Uses {
-    pub fn in_document(root: &Node) -> Self {
-        let mut uses = Self::default();
-        uses.count(root);
-        uses
-    }
-
-    fn count(&mut self, node: &Node) {
-        for site in node.entries().iter().map(Site::key).chain([Site::value(node)]) {
-            *self.0.entry(site).or_default() += 1;
-        }
-        node.entries().iter().map(|entry| &entry.value).chain(node.items()).for_each(|child| self.count(child));
-    }
-}
-
-/// Gives a rewrite to each finding whose fix can be made in the text.
-///
-/// What an anchor shares is rewritten only if every place that uses it asks for the same.
-pub(in crate::manifest) fn attach(manifest: &Manifest<'_>, findings: &mut [Located]) {
-    let mut alike: BTreeMap<Vec<Splice>, Vec<(usize, Safety, Plan)>> = BTreeMap::new();
-    for (index, Located { finding, .. }) in findings.iter().enumerate() {
-        if let Some(fix) = &finding.fix
-            && let Some(plan) = Planner::new(manifest, &finding.field.0).plan(&fix.edit)
-        {
-            alike.entry(plan.splices(manifest)).or_default().push((index, fix.safety, plan));
-        }
-    }
-    for (splices, group) in alike {
-        let places = group.iter().map(|(index, ..)| &findings[*index].finding.field).collect::<HashSet<_>>().len();
-        let safety = group.iter().map(|(_, safety, _)| *safety).max().unwrap_or(Safety::Unsafe);
-        for (index, _, Plan { effects, depends_on, copied, .. }) in group {
-            let touched = || effects.iter().map(|effect| effect.at).chain(depends_on);
-            if touched().any(|site| manifest.uses().0.get(&site).is_some_and(|uses| *uses > places)) {
-                continue;
-            }
-            let offsets = || splices.iter().flat_map(|splice| [splice.start.offset, splice.end.offset]);
-            let start = offsets().chain(depends_on.map(|key| key.start)).min().unwrap_or_default();
-            let extent = Span { start, end: offsets().max().unwrap_or(start) };
-            let overlaps =
-                |copied: Span| manifest.secrets().iter().any(|it| it.start < copied.end && copied.start < it.end);
-            let holds_secret = copied.is_some_and(overlaps);
-            findings[index].rewrite = Some(Rewrite { safety, splices: splices.clone(), holds_secret, effects, extent });
-        }
-    }
-}
+const ANCHOR: char = '&';
+const ALIAS: char = '*';
+const COMMENT: char = '#';
 
 #[derive(Default)]
-struct Plan {
-    replacements: Vec<Replacement>,
-    effects: Vec<Effect>,
+pub(super) struct Plan {
+    pub replacements: Vec<Replacement>,
+    pub effects: Vec<Effect>,
     /// The key after which an entry is added.
-    depends_on: Option<Site>,
-    /// Text that the replacements repeat.
-    copied: Option<Span>,
+    pub added_after: Option<Site>,
+    /// Text of the file that the replacements repeat.
+    pub copied: Option<Span>,
 }
 
 impl Plan {
     fn new(replacements: impl Into<Vec<Replacement>>, at: Site, change: Change) -> Self {
         Self { replacements: replacements.into(), effects: vec![Effect { at, change }], ..Self::default() }
     }
-
-    fn splices(&self, manifest: &Manifest<'_>) -> Vec<Splice> {
-        let position = |offset| {
-            let found = manifest.source.position(offset);
-            Position { offset, line: found.line, column: found.column }
-        };
-        let splice = |(span, text): &Replacement| Splice {
-            start: position(span.start),
-            end: position(span.end),
-            text: text.clone(),
-        };
-        let mut splices: Vec<_> = self.replacements.iter().map(splice).collect();
-        splices.sort();
-        splices
-    }
 }
 
-struct Planner<'m> {
+/// Plans edits of one field. Each method returns `None` if its edit cannot be made without losing something.
+pub(super) struct Planner<'m> {
     text: &'m str,
-    layout: Layout<'m>,
-    /// From the object down to the field, as far as that is written.
-    way: Vec<Place<'m>>,
-    /// The steps to the field that are not written.
+    written: WrittenYaml<'m>,
+    /// The values from the object's root down to the field, as far as they exist.
+    lineage: Vec<Member<'m>>,
+    /// The remaining steps to the field, if it does not exist.
     missing: &'m [Step],
 }
 
-fn step_from<'n>(place: Place<'n>, step: &Step) -> Option<Place<'n>> {
-    match step {
-        Step::Field(key) | Step::Key(key) => {
-            place.node.entry(key).map(|entry| Place { node: &entry.value, entry: Some(entry) })
-        }
-        Step::Index(index) => place.node.items().get(*index).map(|node| Place { node, entry: None }),
-    }
-}
-
 impl<'m> Planner<'m> {
-    fn new(manifest: &'m Manifest<'_>, path: &'m [Step]) -> Self {
-        let (text, mut steps) = (manifest.source.text.as_str(), path.iter());
-        let root = Place { node: &manifest.node, entry: None };
-        let way: Vec<_> = std::iter::successors(Some(root), |place| step_from(*place, steps.next()?)).collect();
-        Self { text, layout: Layout(text), missing: &path[way.len() - 1..], way }
+    pub fn new(manifest: &'m Manifest<'_>, path: &'m [Step]) -> Self {
+        let mut current = Member { node: &manifest.node, entry: None };
+        let mut lineage = vec![current];
+        for step in path {
+            let Some(next) = child(current, step) else { break };
+            lineage.push(next);
+            current = next;
+        }
+        let text = manifest.source.text.as_str();
+        Self { text, written: WrittenYaml(text), missing: &path[lineage.len() - 1..], lineage }
     }
 
-    fn plan(&self, edit: &Edit) -> Option<Plan> {
-        let (&place, above) = self.way.split_last()?;
-        if let (Edit::Set(value), [first, rest @ ..]) = (edit, self.missing) {
-            let nest = |value: Value, step| Some(json!({key_of(step)?: value}));
-            return self.add(place, key_of(first)?, rest.iter().rev().try_fold(value.clone(), nest)?);
+    pub fn plan(&self, edit: &Edit) -> Option<Plan> {
+        let (&field, ancestors) = self.lineage.split_last()?;
+        if let [first, rest @ ..] = self.missing {
+            let Edit::Set(value) = edit else { return None };
+            return self.add(field, key_of(first)?, nested_under(rest, value)?);
         }
-        let parent = above.last().filter(|_| self.missing.is_empty())?.node;
+        let parent = ancestors.last()?.node;
         match edit {
-            Edit::Quote | Edit::Set(Value::Bool(_) | Value::Number(_)) if self.layout.is_tagged(place.node) => None,
-            Edit::Set(value) => self.set(place, value),
-            Edit::Quote => self.quote(place.node),
-            Edit::Rename(key) => self.rename(parent, place.entry?, key),
-            Edit::Remove => self.remove(parent, place.entry?),
+            // A tag such as `!!int` would undo a change of type.
+            Edit::Quote | Edit::Set(Value::Bool(_) | Value::Number(_)) if self.written.is_tagged(field.node) => None,
+            Edit::Set(value) => self.set(field, value),
+            Edit::Quote => self.quote(field.node),
+            Edit::Rename(key) => self.rename(parent, field.entry?, key),
+            Edit::Remove => self.remove(parent, field.entry?),
             Edit::Move { up, down } => {
-                let from = above[above.len().checked_sub(up + 1)?];
-                self.move_to(down.iter().try_fold(from, step_from)?, parent, place.entry?)
+                let common_ancestor = ancestors[ancestors.len().checked_sub(up + 1)?];
+                let destination = down.iter().try_fold(common_ancestor, child)?;
+                self.move_to(destination, parent, field.entry?)
             }
             // A whole string may need quotes that it did not have.
-            Edit::SetPart(part, text) if place.node.as_str().is_some_and(|whole| part.range() == (0..whole.len())) => {
-                self.set(place, &text.as_str().into())
+            Edit::SetPart(part, text) if part.range() == (0..field.node.as_str()?.len()) => {
+                self.set(field, &text.as_str().into())
             }
-            Edit::SetPart(part, text) => self.set_parts(place.node, *part, &[(*part, text.as_str())]),
+            Edit::SetPart(part, text) => self.set_parts(field.node, *part, &[(*part, text.as_str())]),
             Edit::QuotePart(part) => {
-                let ends = [part.start, part.end].map(|at| (Span { start: at, end: at }, "\""));
-                self.set_parts(place.node, *part, &ends)
+                let quotes = [part.start, part.end].map(|at| (Span { start: at, end: at }, "\""));
+                self.set_parts(field.node, *part, &quotes)
             }
         }
     }
 
-    /// In JSON, which shows in its keys, every string has quotes.
+    /// The quotes of the object's first key, so that JSON stays JSON.
     fn usual_quotes(&self) -> Quotes {
-        let first_key = self.way[0].node.entries().first();
-        first_key.map_or(Quotes::IfNeeded, |entry| Quotes::of(&self.text[entry.key_span.range()]))
+        let first_entry = self.lineage[0].node.entries().first();
+        first_entry.map_or(Quotes::IfNeeded, |entry| Quotes::of(&self.text[entry.key_span.range()]))
     }
 
-    fn set(&self, place: Place<'_>, value: &Value) -> Option<Plan> {
-        let node = place.node;
+    fn set(&self, field: Member<'_>, value: &Value) -> Option<Plan> {
+        let node = field.node;
+        let span = self.written.trimmed(node.span);
         let replacement = match &node.data {
             _ if is_blank(node) => {
-                let colon = self.layout.past_colon(place.entry?.key_span.end)?;
-                insertion(colon, format!(" {}", self.usual_quotes().value(value)))
+                let after_colon = self.written.past_colon(field.entry?.key_span.end)?;
+                insertion(after_colon, format!(" {}", self.usual_quotes().value(value)))
             }
-            Data::String(_) if self.layout.is_block_string(node) => return None,
-            Data::String(_) => (self.layout.trimmed(node.span), Quotes::of(&self.text[node.span.range()]).value(value)),
-            Data::List(_) if !self.has_word_starting(node.span, ['#', '&']) => {
-                let items = value.as_array()?.iter().map(|item| self.usual_quotes().value(item));
-                self.layout.relist(node, &items.collect::<Vec<_>>())?
+            Data::String(_) if self.written.is_block_string(node) => return None,
+            Data::String(_) => (span, Quotes::of(&self.text[span.range()]).value(value)),
+            Data::List(_) if !self.may_hold(node.span, &[COMMENT, ANCHOR]) => {
+                let items: Vec<_> = value.as_array()?.iter().map(|item| self.usual_quotes().value(item)).collect();
+                self.written.replace_items(node, &items)?
             }
             Data::List(_) | Data::Map(_) => return None,
-            _ => (self.layout.trimmed(node.span), self.usual_quotes().value(value)),
+            Data::Null | Data::Bool(_) | Data::Number(_) => (span, self.usual_quotes().value(value)),
         };
         Some(Plan::new([replacement], Site::value(node), Change::Value(value.clone())))
     }
 
     fn quote(&self, node: &Node) -> Option<Plan> {
-        let span = self.layout.trimmed(node.span);
-        let written = Some(&self.text[span.range()]).filter(|written| !written.contains('\n'))?;
-        let mark = [('"', "\"\\"), ('\'', "'")]
-            .into_iter()
-            .find(|(_, special)| !written.contains(|it: char| special.contains(it)));
-        let mark = mark.map(|(mark, _)| mark)?;
-        Some(Plan::new(
-            [insertion(span.start, mark), insertion(span.end, mark)],
-            Site::value(node),
-            Change::Value(written.into()),
-        ))
+        let span = self.written.trimmed(node.span);
+        let content = &self.text[span.range()];
+        let quote = if content.contains(['"', '\\']) { '\'' } else { '"' };
+        if content.contains(['\n', quote]) {
+            return None;
+        }
+        let quotes = [insertion(span.start, quote), insertion(span.end, quote)];
+        Some(Plan::new(quotes, Site::value(node), Change::Value(content.into())))
     }
 
-    /// `parts` are in order, and lie in `word`.
+    /// Replaces `parts` of the string `node`. They are in order, and all lie in `word`, by which they are found.
     fn set_parts(&self, node: &Node, word: Span, parts: &[(Span, &str)]) -> Option<Plan> {
-        let (value, written) = (node.as_str()?, &self.text[node.span.range()]);
-        let quotes = if self.layout.is_block_string(node) { Quotes::IfNeeded } else { Quotes::of(written) };
-        let escaped_length = |range: Range<usize>| value.get(range).map(|part| quotes.escape(part).len());
-        let (escaped, before) = (quotes.escape(value), escaped_length(0..word.start)?);
-        let escaped_word = Span { start: before, end: before + escaped_length(word.range())? };
-        let start = node.span.start + written_offset(&escaped, written, escaped_word)?;
-        let in_file = |offset: usize| escaped_length(word.start..offset).map(|length| start + length);
-        self.text.get(start..in_file(word.end)?).filter(|found| Some(*found) == escaped.get(escaped_word.range()))?;
+        let value = node.as_str()?;
+        let in_file = &self.text[node.span.range()];
+        let quotes = if self.written.is_block_string(node) { Quotes::IfNeeded } else { Quotes::of(in_file) };
+        let escaped = quotes.escape(value);
+        let escaped_offset = |offset: usize| Some(quotes.escape(value.get(..offset)?).len());
+        let escaped_word = Span { start: escaped_offset(word.start)?, end: escaped_offset(word.end)? };
+        let word_start = node.span.start + written_offset(&escaped, in_file, escaped_word)?;
+        if !self.text[word_start..].starts_with(escaped.get(escaped_word.range())?) {
+            return None;
+        }
+        let file_offset = |offset: usize| Some(word_start + escaped_offset(offset)? - escaped_word.start);
         let mut plan = Plan::default();
         for &(part, text) in parts {
-            plan.replacements
-                .push((Span { start: in_file(part.start)?, end: in_file(part.end)? }, quotes.escape(text)));
+            let span = Span { start: file_offset(part.start)?, end: file_offset(part.end)? };
+            plan.replacements.push((span, quotes.escape(text)));
             plan.effects.push(Effect { at: Site::value(node), change: Change::Part(part, text.to_owned()) });
         }
         Some(plan)
     }
 
     fn rename(&self, map: &Node, entry: &Entry, key: &str) -> Option<Plan> {
-        let span = self.layout.trimmed(entry.key_span);
-        let spelt = Quotes::of(&self.text[span.range()]).string(key);
-        map.entry(key)
-            .is_none()
-            .then(|| Plan::new([(span, spelt)], Site::key(entry), Change::Key(Some(key.to_owned()))))
+        if map.entry(key).is_some() {
+            return None;
+        }
+        let span = self.written.trimmed(entry.key_span);
+        let new_key = Quotes::of(&self.text[span.range()]).string(key);
+        Some(Plan::new([(span, new_key)], Site::key(entry), Change::Key(key.to_owned())))
     }
 
-    fn add(&self, home: Place<'_>, key: &str, value: Value) -> Option<Plan> {
-        let replacement = self.layout.append(home, &self.usual_quotes().entry(key, &value), 0)?;
-        let plan = Plan::new([replacement], Site::value(home.node), Change::AddEntry(key.to_owned(), value));
-        Some(Plan { depends_on: last_own_entry(home.node).map(Site::key), ..plan })
+    fn add(&self, map: Member<'_>, key: &str, value: Value) -> Option<Plan> {
+        let replacement = self.written.append(map, &self.usual_quotes().entry(key, &value), 0)?;
+        let plan = Plan::new([replacement], Site::value(map.node), Change::AddEntry(key.to_owned(), value));
+        Some(Plan { added_after: last_own_entry(map.node).map(Site::key), ..plan })
     }
 
     fn remove(&self, map: &Node, entry: &Entry) -> Option<Plan> {
-        let span = self.layout.extent(entry).filter(|span| map.span.range().contains(&span.start))?;
-        let loses_something = self.has_word_starting(span, ['&', '#']);
-        (!loses_something).then(|| Plan::new([self.layout.remove(map, span)], Site::key(entry), Change::Key(None)))
-    }
-
-    fn move_to(&self, home: Place<'_>, map: &Node, entry: &Entry) -> Option<Plan> {
-        let mut span = self.layout.extent(entry).filter(|span| map.span.range().contains(&span.start))?;
-        let value = entry.value.to_value();
-        if home.node.entry(&entry.key).is_some() {
+        let span = self.written.own_entry_span(map, entry)?;
+        if self.may_hold(span, &[ANCHOR, COMMENT]) {
             return None;
         }
-        let mut plan = Plan::new([], Site::key(entry), Change::Key(None));
-        plan.depends_on = last_own_entry(home.node).or(home.entry).map(Site::key);
-        if let Some(replacements) = self.layout.shift(map, span, home) {
-            plan.replacements = replacements;
-        } else {
-            // An anchor must stay ahead of its aliases.
-            if self.has_word_starting(span, ['&', '*']) {
-                return None;
-            }
-            let moved = match (self.layout.is_bracketed(map), self.layout.is_bracketed(home.node)) {
-                (false, true) if self.has_word_starting(span, ['#']) => return None,
-                (false, true) => self.usual_quotes().entry(&entry.key, &value),
-                (false, false) => {
-                    // A comment at the end of its last line goes with it.
-                    span.end = self.layout.line_end(span.end);
-                    self.text[span.range()].to_owned()
-                }
-                (true, _) => self.text[span.range()].to_owned(),
-            };
-            // A byte that is not valid cannot be written again.
-            if moved.contains(char::REPLACEMENT_CHARACTER) {
-                return None;
-            }
-            let added = self.layout.append(home, &moved, self.layout.column(span.start))?;
-            let removed = self.layout.remove(map, span);
-            if (removed.0.start + 1..removed.0.end).contains(&added.0.start) {
-                return None;
-            }
-            (plan.replacements, plan.copied) = (vec![added, removed], Some(span));
+        Some(Plan::new([self.written.remove(map, span)], Site::key(entry), Change::RemoveEntry))
+    }
+
+    fn move_to(&self, destination: Member<'_>, map: &Node, entry: &Entry) -> Option<Plan> {
+        let span = self.written.own_entry_span(map, entry)?;
+        if destination.node.entry(&entry.key).is_some() {
+            return None;
         }
-        plan.effects
-            .push(Effect { at: Site::value(home.node), change: Change::AddEntry(entry.key.to_string(), value) });
+        let mut plan = match self.written.reindent(map, span, destination) {
+            Some(replacements) => Plan { replacements, ..Plan::default() },
+            None => self.cut_and_paste(destination, map, entry, span)?,
+        };
+        plan.added_after = last_own_entry(destination.node).or(destination.entry).map(Site::key);
+        let arrival = Change::AddEntry(entry.key.to_string(), entry.value.to_value());
+        plan.effects = vec![
+            Effect { at: Site::key(entry), change: Change::RemoveEntry },
+            Effect { at: Site::value(destination.node), change: arrival },
+        ];
         Some(plan)
     }
 
-    /// Whether `span` may hold an anchor, an alias or a comment, going by their first characters.
-    fn has_word_starting<const N: usize>(&self, span: Span, marks: [char; N]) -> bool {
+    /// The replacements that take `entry`, which is written at `span`, from `map` to `destination`.
+    fn cut_and_paste(&self, destination: Member<'_>, map: &Node, entry: &Entry, mut span: Span) -> Option<Plan> {
+        // An anchor must stay ahead of its aliases.
+        if self.may_hold(span, &[ANCHOR, ALIAS]) {
+            return None;
+        }
+        let moved = if self.written.is_bracketed(map) {
+            self.text[span.range()].to_owned()
+        } else if !self.written.is_bracketed(destination.node) {
+            // A comment at the end of its last line goes with it.
+            span.end = self.written.line_end(span.end);
+            self.text[span.range()].to_owned()
+        } else if self.may_hold(span, &[COMMENT]) {
+            return None;
+        } else {
+            self.usual_quotes().entry(&entry.key, &entry.value.to_value())
+        };
+        // An invalid byte was replaced when the file was decoded, and cannot be written again.
+        if moved.contains(char::REPLACEMENT_CHARACTER) {
+            return None;
+        }
+        let (paste_at, pasted) = self.written.append(destination, &moved, self.written.column(span.start))?;
+        let (cut, left_behind) = self.written.remove(map, span);
+        if cut.start < paste_at.start && paste_at.start < cut.end {
+            return None;
+        }
+        let replacements = vec![(paste_at, pasted), (cut, left_behind)];
+        Some(Plan { replacements, copied: Some(span), ..Plan::default() })
+    }
+
+    /// Whether a word in `span` starts with one of the `indicators`. One inside a string counts too, to be safe.
+    fn may_hold(&self, span: Span, indicators: &[char]) -> bool {
         let mut words = self.text[span.range()].split([' ', '\t', '\n', '[', '{', ',']);
-        words.any(|word| word.starts_with(marks) && word != "&&")
+        words.any(|word| word.starts_with(indicators) && word != "&&")
+    }
+}
+
+fn child<'n>(parent: Member<'n>, step: &Step) -> Option<Member<'n>> {
+    match step {
+        Step::Field(key) | Step::Key(key) => {
+            let entry = parent.node.entry(key)?;
+            Some(Member { node: &entry.value, entry: Some(entry) })
+        }
+        Step::Index(index) => Some(Member { node: parent.node.items().get(*index)?, entry: None }),
     }
 }
 
@@ -282,4 +237,13 @@ fn key_of(step: &Step) -> Option<&str> {
         Step::Field(key) | Step::Key(key) => Some(key),
         Step::Index(_) => None,
     }
+}
+
+/// `value` inside one mapping for each of the `steps`. `None` if one of them is an index.
+fn nested_under(steps: &[Step], value: &Value) -> Option<Value> {
+    let mut nested = value.clone();
+    for step in steps.iter().rev() {
+        nested = json!({key_of(step)?: nested});
+    }
+    Some(nested)
 }

@@ -23,7 +23,8 @@ impl Default for Exclusions {
 
 impl Exclusions {
     pub fn new(folder: &Path, patterns: &[String]) -> Result<Self, ignore::Error> {
-        let (folder, mut builder) = (real(folder), GitignoreBuilder::new("."));
+        let folder = real(folder);
+        let mut builder = GitignoreBuilder::new(".");
         builder.allow_unclosed_class(false);
         for pattern in patterns {
             // A shell completes a path as `./tests` or in full, and neither would match in a `.gitignore`.

@@ -5,7 +5,7 @@ use crate::rules::checks::{annotation_key, label_key, one_of, required, written}
 use crate::rules::prelude::*;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Place {
+pub enum Destination {
     Variable,
     File,
 }
@@ -32,16 +32,16 @@ const RESOURCES: [&str; 6] = [
     "requests.ephemeral-storage",
 ];
 
-pub fn field_ref(selector: ObjectFieldSelector, place: Place, outcome: &str, report: &mut Report) {
+pub fn field_ref(selector: ObjectFieldSelector, destination: Destination, outcome: &str, report: &mut Report) {
     one_of(selector.api_version(), &["v1"], outcome, report);
     let field = selector.field_path();
     let path = field.as_str();
-    let (known, holder): (&[&str], _) = match place {
-        Place::Variable => (&VARIABLE_FIELDS, "an environment variable"),
-        Place::File => (&FILE_FIELDS, "a downwardAPI volume"),
+    let (known, holder): (&[&str], _) = match destination {
+        Destination::Variable => (&VARIABLE_FIELDS, "an environment variable"),
+        Destination::File => (&FILE_FIELDS, "a downwardAPI volume"),
     };
     // This is the old name of spec.nodeName.
-    if known.contains(&path) || (place == Place::Variable && path == "spec.host") {
+    if known.contains(&path) || (destination == Destination::Variable && path == "spec.host") {
         return;
     }
     match path.strip_suffix("']").and_then(|path| path.split_once("['")) {
@@ -75,8 +75,8 @@ fn field_advice(path: &str, known: &[&str]) -> Advice {
     pick_value(path, known.iter().copied())
 }
 
-pub fn resource_ref(selector: ResourceFieldSelector, place: Place, outcome: &str, report: &mut Report) {
-    if place == Place::File {
+pub fn resource_ref(selector: ResourceFieldSelector, destination: Destination, outcome: &str, report: &mut Report) {
+    if destination == Destination::File {
         required(selector.container_name(), "name the container whose resource this is", outcome, report);
     }
     let field = selector.resource();

@@ -1,7 +1,7 @@
 //! Environment variables. No message here may hold a value, nor a name that may have one pasted into it.
 
 use super::NO_POD;
-use super::downward::{self, Place};
+use super::downward::{self, Destination};
 use super::subjects::EnvReference;
 use crate::model::kinds::{EnvFromSource, EnvVar, FileKeySelector};
 use crate::rules::checks::*;
@@ -115,7 +115,7 @@ rule! {
 
 fn field_ref(reference: &EnvReference, outcome: &str, report: &mut Report) {
     if let Some(selector) = reference.source.field_ref().if_set() {
-        downward::field_ref(selector, Place::Variable, outcome, report);
+        downward::field_ref(selector, Destination::Variable, outcome, report);
     }
 }
 
@@ -133,7 +133,7 @@ rule! {
 
 fn resource_ref(reference: &EnvReference, outcome: &str, report: &mut Report) {
     if let Some(selector) = reference.source.resource_field_ref().if_set() {
-        downward::resource_ref(selector, Place::Variable, outcome, report);
+        downward::resource_ref(selector, Destination::Variable, outcome, report);
     }
 }
 

@@ -1,7 +1,7 @@
 //! Volumes whose files Kubernetes writes: ConfigMaps, Secrets, the downward API and projections of them.
 
 use super::NO_POD;
-use super::downward::{self, Place};
+use super::downward::{self, Destination};
 use super::subjects::VolumeSource;
 use crate::model::kinds::{DownwardApiVolumeFile, KeyToPath, VolumeProjection};
 use crate::rules::checks::*;
@@ -82,9 +82,9 @@ fn downward_file(item: DownwardApiVolumeFile, report: &mut Report) {
     mode(item.mode(), report);
     exactly_one(item, "the file's source", &["fieldRef", "resourceFieldRef"], NO_POD, report);
     if let Some(selector) = item.field_ref().if_set() {
-        downward::field_ref(selector, Place::File, NO_POD, report);
+        downward::field_ref(selector, Destination::File, NO_POD, report);
     } else if let Some(selector) = item.resource_field_ref().if_set() {
-        downward::resource_ref(selector, Place::File, NO_POD, report);
+        downward::resource_ref(selector, Destination::File, NO_POD, report);
     }
 }
 

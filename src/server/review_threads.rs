@@ -17,11 +17,11 @@ type Job = Box<dyn FnOnce() + Send>;
 
 /// The default one has no threads, and judges everything where it is called.
 #[derive(Default)]
-pub struct Judge {
+pub struct ReviewThreads {
     queues: Vec<(BodySize, mpsc::Sender<Job>)>,
 }
 
-impl Judge {
+impl ReviewThreads {
     /// Each size has a queue of its own, so no review waits for a much larger one. Large ones share one thread, which
     /// bounds both the memory in use and what the allocator keeps for each thread.
     pub fn start(threads: NonZeroU8) -> io::Result<Self> {
@@ -85,34 +85,34 @@ mod tests {
 
     #[tokio::test]
     async fn no_review_waits_for_one_of_a_larger_size() {
-        let judge = Judge::start(NonZeroU8::MIN).unwrap();
+        let threads = ReviewThreads::start(NonZeroU8::MIN).unwrap();
         let ((small_is_done, small), (medium_is_done, medium)) = (mpsc::channel(), mpsc::channel());
         let (large, medium, _) = tokio::join!(
             biased;
-            judge.run(body(MAX_MEDIUM_BODY + 1), move |_| Ok(medium.recv_timeout(PATIENCE))),
-            judge.run(body(MAX_SMALL_BODY + 1), move |_| Ok(small.recv_timeout(PATIENCE).map(|()| medium_is_done.send(())))),
-            judge.run(body(1), move |_| Ok(small_is_done.send(()))),
+            threads.run(body(MAX_MEDIUM_BODY + 1), move |_| Ok(medium.recv_timeout(PATIENCE))),
+            threads.run(body(MAX_SMALL_BODY + 1), move |_| Ok(small.recv_timeout(PATIENCE).map(|()| medium_is_done.send(())))),
+            threads.run(body(1), move |_| Ok(small_is_done.send(()))),
         );
         assert_eq!((large.unwrap(), medium.unwrap()), (Ok(()), Ok(Ok(()))));
     }
 
     #[tokio::test]
     async fn even_a_small_review_leaves_the_serving_thread() {
-        let judge = Judge::start(NonZeroU8::MIN).unwrap();
-        assert_ne!(judge.run(body(1), |_| Ok(thread::current().id())).await.unwrap(), thread::current().id());
+        let threads = ReviewThreads::start(NonZeroU8::MIN).unwrap();
+        assert_ne!(threads.run(body(1), |_| Ok(thread::current().id())).await.unwrap(), thread::current().id());
     }
 
     #[tokio::test]
     async fn a_queue_passes_over_a_client_that_has_left_and_outlives_a_panic() {
-        let (judge, large) = (Judge::start(NonZeroU8::MIN).unwrap(), body(MAX_MEDIUM_BODY + 1));
+        let (threads, large) = (ReviewThreads::start(NonZeroU8::MIN).unwrap(), body(MAX_MEDIUM_BODY + 1));
         let ((release, released), (judged, was_judged)) = (mpsc::channel::<()>(), mpsc::channel());
-        let first = judge.run::<()>(large.clone(), move |_| panic!("a bug, after {:?}", released.recv()));
+        let first = threads.run::<()>(large.clone(), move |_| panic!("a bug, after {:?}", released.recv()));
         let abandon_another = async {
-            assert!(judge.run(large.clone(), move |_| Ok(judged.send(()))).now_or_never().is_none());
+            assert!(threads.run(large.clone(), move |_| Ok(judged.send(()))).now_or_never().is_none());
             drop(release);
         };
         assert!(matches!(tokio::join!(biased; first, abandon_another).0, Err(Refusal::Internal)));
-        assert_eq!(judge.run(large, |_| Ok(7)).await.unwrap(), 7);
+        assert_eq!(threads.run(large, |_| Ok(7)).await.unwrap(), 7);
         assert!(was_judged.try_recv().is_err());
     }
 }
