@@ -116,7 +116,7 @@ async fn examine(args: InstallationArgs) -> anyhow::Result<ExitCode> {
 
     let server = ServerDeployment::fetch(client, installation).await;
     if let (Ok(server), Ok(operators)) = (&server, &operators) {
-        let discovered = server.args().iter().any(|arg| arg == "--discover").then_some(operators);
+        let discovered = server.has_switch("--discover").then_some(operators);
         checklist.add(Step::Exempt, cluster::exempt_accounts(client, installation, discovered).await);
     } else {
         checklist.skip(Step::Exempt, "the Deployment and the operators");

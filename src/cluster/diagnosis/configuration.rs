@@ -17,7 +17,15 @@ pub async fn check(client: &Client, installation: &Installation, server: &Server
     let Some(name) = server.mounted_config_map() else {
         return Ok(format!("the replicas read no {CONFIG_MAP_KEY} from a ConfigMap"));
     };
-    let stored = match bounded(Api::<ConfigMap>::namespaced(client.clone(), &installation.namespace).get(name)).await {
+    let api = Api::<ConfigMap>::namespaced(client.clone(), &installation.namespace);
+    let state = installation.state();
+    if server.has_switch("--keep-state") && matches!(bounded(api.get_opt(&state)).await, Ok(None)) {
+        return Err(Defect::new(
+            format!("there is no ConfigMap {state} to keep the last good configuration in"),
+            REAPPLY,
+        ));
+    }
+    let stored = match bounded(api.get(name)).await {
         Ok(stored) => stored,
         Err(error) if status_code(&error) == Some(403) => return Ok(format!("not compared: {}", describe(&error))),
         Err(error) if status_code(&error) == Some(404) => {

@@ -38,6 +38,11 @@ impl ServerDeployment {
         self.args().iter().rev().find_map(|arg| arg.strip_prefix(name)?.strip_prefix('='))
     }
 
+    /// Whether it has a flag that takes no value.
+    pub fn has_switch(&self, name: &str) -> bool {
+        self.args().iter().any(|arg| arg == name)
+    }
+
     pub fn service_account(&self) -> &str {
         self.pod.service_account_name.as_deref().unwrap_or("default")
     }

@@ -100,7 +100,12 @@ async fn rediscover(
         let found = deployments.borrow_and_update().clone();
         let mut learned = match found {
             Some(found) => discover_among(&client, &mut vetting, found, &report).await,
-            None => discovery::discover(&client, None).await,
+            None => {
+                let mut learned = discovery::discover(&client, None).await;
+                // An outage must not get the operators' own writes denied.
+                learned.discovered.accounts.clone_from(&last.discovered.accounts);
+                learned
+            }
         };
         // An API server that does not answer for a moment has not changed its version.
         let profile = &mut learned.discovered.profile;

@@ -3,7 +3,7 @@
 use std::net::TcpListener;
 use std::time::Instant;
 
-use anteroom::admission::Phase;
+use anteroom::admission::{Phase, Route, probe};
 use anteroom::cluster::events;
 use anteroom::model::Kind;
 use serde_json::{Value, json};
@@ -80,21 +80,22 @@ fn an_events_api_that_refuses_or_hangs_fails_no_review_and_fills_no_memory() {
     let (server, _config) = serve(&cluster);
     let mut connection = server.connect();
     let warned = merged(workload(Kind::JobSet, "default", "{}"), &json!({"metadata": {"uid": "1"}}));
-    let mut write = |times: usize| {
+    let path = Route { phase: Phase::Validate, kind: Kind::JobSet }.path();
+    let mut send = |dry_run: bool| {
+        let mut review = probe::review("1", &warned, None);
+        review["request"]["dryRun"] = dry_run.into();
+        let body = review.to_string();
         let started = Instant::now();
-        for _ in 0..times {
-            let response = connection.review(Phase::Validate, &warned, None);
-            assert!(response["allowed"] == true && response["warnings"][1].is_string(), "{response}");
-        }
-        started.elapsed() / times as u32
+        let response = connection.post(&path, body.as_bytes()).unwrap().review("1");
+        assert!(response["allowed"] == true && response["warnings"][1].is_string(), "{response}");
+        started.elapsed()
     };
 
     grant(&cluster, "recorder", &[]);
-    eventually("Events are refused", || {
-        write(1);
-        count(&server, "failed") > 0.0
+    poll("Events are refused", || {
+        send(false);
+        (count(&server, "failed") > 10.0).then_some(())
     });
-    let while_refused = write(200);
     assert_eq!(server.events("cannot record Events").len(), 1);
 
     // The API server waits for this webhook, which takes connections and never answers.
@@ -108,15 +109,21 @@ fn an_events_api_that_refuses_or_hangs_fails_no_review_and_fills_no_memory() {
     grant(&cluster, "recorder", &[events::permission()]);
     silent.set_nonblocking(true).unwrap();
     let _held = poll("an Event hangs", || {
-        write(1);
+        send(false);
         silent.accept().ok()
     });
 
     let before = server.memory_mib("VmHWM");
-    let while_hanging = write(WRITES);
+    let mut with_events = Vec::new();
+    let mut dry_runs = Vec::new();
+    for _ in 0..WRITES {
+        with_events.push(send(false));
+        dry_runs.push(send(true));
+    }
     let growth = server.memory_mib("VmHWM") - before;
     let dropped = count(&server, "dropped");
-    println!("a review: {while_refused:?} while refused, {while_hanging:?} while hanging; {growth:.1} MiB more");
+    let [with_events, dry_run] = [with_events, dry_runs].map(|mut times| *times.select_nth_unstable(WRITES / 2).1);
+    println!("median review: {with_events:?}, or {dry_run:?} as a dry run; peak memory grew by {growth:.1} MiB");
     assert!(dropped >= 8_900.0, "of {} warnings only {dropped} were dropped", WRITES * 2);
     assert!(growth < 4.0, "memory grew by {growth:.1} MiB");
     assert_eq!(server.readyz().status, 200);

@@ -5,3 +5,4 @@ mod events;
 mod fixtures;
 mod last_good;
 mod locating;
+mod rollouts;
