@@ -74,12 +74,14 @@ pub(super) fn describe(repair: &Repair<'_>, report: &mut Report<'_>) {
         }
     };
     let value = quoted(&repair.value);
+    // Once it is written out, an image no longer follows the head's, and a field of a patch overrides its base's.
+    let safety = if matches!(repair.kind, RepairKind::FractionalQuantity) { Safety::Safe } else { Safety::Unsafe };
     report.under(rule, |report| {
         let message = format_args!("{mistake}, so it was set to {value}");
         report.problem(
             field,
             message,
-            format_args!("write {value} in the manifest").safe_fix(Edit::set(&*repair.value)),
+            format_args!("write {value} in the manifest").fix_as(safety, Edit::set(&*repair.value)),
         );
     });
 }

@@ -138,7 +138,6 @@ fn a_file_keeps_its_access_list_and_inherits_none() {
 }
 
 #[test]
-#[ignore = "written-out defaults still count as safe"]
 fn a_fix_that_could_change_what_an_overlay_deploys_is_unsafe() {
     let worker_image = "- name: ray-worker\n              image: rayproject/ray:2.56.0";
     let submitter =
