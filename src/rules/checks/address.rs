@@ -6,22 +6,26 @@ use crate::rules::prelude::*;
 
 /// Unlike Rust's own parser, this takes leading zeros in an IPv4 address.
 pub fn parse_ip(text: &str) -> Option<IpAddr> {
-    let with_zeros = || {
-        let mut octets = text.split('.').map(decimal);
-        let address = Ipv4Addr::new(octets.next()??, octets.next()??, octets.next()??, octets.next()??);
-        octets.next().is_none().then_some(address.into())
-    };
-    text.parse().ok().or_else(with_zeros)
+    if let Ok(address) = text.parse() {
+        return Some(address);
+    }
+    let octets: Vec<u8> = text.splitn(4, '.').map(decimal).collect::<Option<_>>()?;
+    let octets: [u8; 4] = octets.try_into().ok()?;
+    Some(Ipv4Addr::from(octets).into())
 }
 
 fn decimal(digits: &str) -> Option<u8> {
-    digits.parse().ok().filter(|_| !digits.starts_with('+'))
+    if digits.starts_with('+') { None } else { digits.parse().ok() }
 }
 
 pub fn require_ip(field: Text, outcome: &str, report: &mut Report) -> Option<IpAddr> {
     let address = parse_ip(field.as_str());
     if address.is_none() {
-        report.problem(field, format_args!("{field} is no IP address, so {outcome}"), "write one such as 192.0.2.10");
+        report.problem(
+            field,
+            format_args!("{field} is not a valid IP address, so {outcome}"),
+            "write an address such as 192.0.2.10",
+        );
     }
     address
 }
@@ -41,7 +45,8 @@ impl Cidr {
             IpAddr::V4(address) => (u128::from(address.to_bits()) << 96, true),
             IpAddr::V6(address) => (address.to_bits(), false),
         };
-        let prefix = decimal(prefix).filter(|prefix| *prefix <= if is_v4 { 32 } else { 128 })?;
+        let longest_prefix = if is_v4 { 32 } else { 128 };
+        let prefix = decimal(prefix).filter(|prefix| *prefix <= longest_prefix)?;
         Some(Self { bits, is_v4, prefix })
     }
 
@@ -55,9 +60,9 @@ impl Cidr {
                     let edit = (field == text).then(|| Edit::set(&*range));
                     format!("write \"{range}\" for one address").unsafe_fix(edit)
                 }
-                None => "write one such as 10.0.0.0/8".no_fix(),
+                None => "write a range such as 10.0.0.0/8".no_fix(),
             };
-            report.problem(field, format_args!("{field} is no address range in CIDR form, so {outcome}"), hint);
+            report.problem(field, format_args!("{field} is not a valid CIDR range, so {outcome}"), hint);
         }
         range
     }

@@ -15,7 +15,7 @@ pub fn written<'a>(field: Amount<'a>) -> &'a str {
     if let Value::String(text) = field.node().value() { text } else { "" }
 }
 
-/// The hint for a `text` that is no quantity.
+/// The hint for a `text` that is not a valid quantity.
 pub fn respelt(text: &str) -> Advice {
     let unit = text.trim().trim_start_matches(|character: char| character.is_ascii_digit() || character == '.');
     let number = text.trim().strip_suffix(unit).unwrap_or_default();

@@ -26,10 +26,12 @@ pub fn claim_spec(spec: PersistentVolumeClaimSpec, outcome: &str, report: &mut R
 
 pub fn access_modes(modes: List<Text>, outcome: &str, report: &mut Report) {
     not_empty(modes, "add ReadWriteOnce, or ReadWriteMany for a volume that nodes share", outcome, report);
-    let (mut exclusive, mut shared) = (false, false);
+    let mut exclusive = false;
+    let mut shared = false;
     for mode in modes {
         if required_one_of(mode, &ACCESS_MODES, outcome, report) {
-            *if mode == "ReadWriteOncePod" { &mut exclusive } else { &mut shared } = true;
+            exclusive |= mode == "ReadWriteOncePod";
+            shared |= mode != "ReadWriteOncePod";
         }
     }
     if exclusive && shared {
@@ -41,9 +43,9 @@ pub fn access_modes(modes: List<Text>, outcome: &str, report: &mut Report) {
 fn storage(size: Amount, outcome: &str, report: &mut Report) {
     let hint = "set resources.requests.storage to a size such as 10Gi";
     match size.parse() {
-        None => report.problem(size, format_args!("the claim asks for no storage, so {outcome}"), hint),
+        None => report.problem(size, format_args!("the claim has no storage request, so {outcome}"), hint),
         Some(Ok(bytes)) if !bytes.is_positive() => {
-            report.problem(size, format_args!("the claim asks for {size} bytes, so {outcome}"), hint);
+            report.problem(size, format_args!("the claim requests {size} of storage, so {outcome}"), hint);
         }
         Some(_) => {}
     }
@@ -61,13 +63,17 @@ fn data_source(group: Text, kind: Text, name: Text, outcome: &str, report: &mut 
     }
 }
 
-/// For the claim of an ephemeral volume. From a claim of its own, the API server drops a bad `dataSource` instead.
+/// For the claim of an ephemeral volume. In a standalone claim, the API server drops a bad `dataSource` instead.
 pub fn data_sources_agree(spec: PersistentVolumeClaimSpec, outcome: &str, report: &mut Report) {
     let Some(source) = spec.data_source().if_set() else { return };
     data_source(source.api_group(), source.kind(), source.name(), outcome, report);
     let Some(other) = spec.data_source_ref().if_set().filter(|other| other.namespace().is_empty()) else { return };
     let pairs = [(source.api_group(), other.api_group()), (source.kind(), other.kind()), (source.name(), other.name())];
     if pairs.iter().any(|(one, other)| one.as_str() != other.as_str()) {
-        report.problem(source, format_args!("dataSource and dataSourceRef differ, so {outcome}"), "keep only one");
+        report.problem(
+            source,
+            format_args!("dataSource and dataSourceRef differ, so {outcome}"),
+            "keep only one of the two",
+        );
     }
 }

@@ -6,7 +6,7 @@ use crate::rules::prelude::*;
 /// One keeps an object's dependents, and the other deletes them first.
 const OPPOSITES: [&str; 2] = ["orphan", "foregroundDeletion"];
 
-/// What every kind demands.
+/// The checks that apply to every kind.
 pub fn finalizers(finalizers: List<Text>, outcome: &str, report: &mut Report) {
     if OPPOSITES.iter().all(|name| finalizers.iter().any(|finalizer| finalizer == *name)) {
         several(finalizers, OPPOSITES.into_iter(), outcome, report);
@@ -16,15 +16,19 @@ pub fn finalizers(finalizers: List<Text>, outcome: &str, report: &mut Report) {
     }
 }
 
-/// Pods and Services also demand a domain of every finalizer but Kubernetes' own.
+/// Pods and Services also require a domain prefix on every finalizer except Kubernetes' own.
 pub fn built_in_finalizers(list: List<Text>, outcome: &str, report: &mut Report) {
     finalizers(list, outcome, report);
     for finalizer in list {
         let name = finalizer.as_str();
         let is_standard = name == "kubernetes" || OPPOSITES.contains(&name);
         if !is_standard && !name.contains('/') && Format::QualifiedName.accepts(name) {
-            let hint = format_args!("put a domain of yours first, as in \"example.com/{name}\"");
-            report.problem(finalizer, format_args!("the finalizer {finalizer} has no domain, so {outcome}"), hint);
+            let hint = format_args!("add a domain that you own, as in \"example.com/{name}\"");
+            report.problem(
+                finalizer,
+                format_args!("the finalizer {finalizer} has no domain prefix, so {outcome}"),
+                hint,
+            );
         }
     }
 }

@@ -33,7 +33,7 @@ pub fn annotations(annotations: Map<Text>, outcome: &str, report: &mut Report) {
     if bytes > MAX_ANNOTATION_BYTES {
         report.problem(
             annotations,
-            format_args!("the annotations take {bytes} bytes and the limit is {MAX_ANNOTATION_BYTES}, so {outcome}"),
+            format_args!("the annotations total {bytes} bytes but the limit is {MAX_ANNOTATION_BYTES}, so {outcome}"),
             "move large values to a ConfigMap",
         );
     }
@@ -50,7 +50,8 @@ pub fn annotation_key(key: &str, field: Text, outcome: &str, report: &mut Report
 pub fn selector(selector: LabelSelector, outcome: &str, report: &mut Report) {
     labels(selector.match_labels(), outcome, report);
     for requirement in selector.match_expressions() {
-        let (operators, values) = (["In", "NotIn", "Exists", "DoesNotExist"], requirement.values());
+        let operators = ["In", "NotIn", "Exists", "DoesNotExist"];
+        let values = requirement.values();
         named(requirement.key(), "the label key", Format::QualifiedName, outcome, report);
         if expression(requirement.operator(), &operators, values, outcome, report) {
             for value in values {

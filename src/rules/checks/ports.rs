@@ -13,7 +13,7 @@ pub fn port_reference(field: IntOrText, outcome: &str, report: &mut Report) -> b
     let Some(name) = field.text() else { return within(field, PORTS, outcome, report) };
     if let Ok(number) = name.parse::<u16>() {
         let message =
-            format_args!("a port in quotes is a name, and no port can be named {}, so {outcome}", quoted(name));
+            format_args!("a quoted port is read as a port name, and {} is not a valid one, so {outcome}", quoted(name));
         report.problem(field, message, format!("write {number} without quotes").safe_fix(Edit::set(number)));
         return false;
     }

@@ -32,7 +32,7 @@ impl<'a> Draft<'a> {
         self.type_.non_empty().unwrap_or("ClusterIP")
     }
 
-    /// Whether it only puts names in DNS, so that its ports limit nothing.
+    /// Whether it is headless or an ExternalName. It then only puts a name in DNS, and its ports limit nothing.
     pub fn is_only_a_name(&self) -> bool {
         self.custom.spec().cluster_ip() == "None" || self.type_name() == "ExternalName"
     }
@@ -74,15 +74,18 @@ impl<'a> Draft<'a> {
                 let message = format_args!("the type ExternalName needs an externalName, so {}", self.outcome);
                 report.problem(self.type_, message, "use ClusterIP, NodePort or LoadBalancer to reach the Pods");
             }
-            name => _ = report.require_format(field, "the external name", name, Format::Subdomain, self.outcome),
+            name => {
+                report.require_format(field, "the external name", name, Format::Subdomain, self.outcome);
+            }
         }
     }
 
     /// Reports `field`, which is in use, unless the Service has one of `types`.
     fn only_for<'d>(&self, types: &[&str], field: impl Field<'d>, report: &mut Report) -> bool {
-        let (key, actual) = (checks::key_of(field), self.type_name());
+        let key = checks::key_of(field);
+        let actual = self.type_name();
         if !types.contains(&actual) {
-            let message = format_args!("a Service of type {actual} takes no {key}, so {}", self.outcome);
+            let message = format_args!("a Service of type {actual} cannot have {key}, so {}", self.outcome);
             report.problem(field, message, format_args!("remove it, or set the type to {}", alternatives(types)));
         }
         types.contains(&actual)
@@ -90,7 +93,9 @@ impl<'a> Draft<'a> {
 
     fn addresses(&self, spec: ServiceSpec, report: &mut Report) {
         const WITH_ADDRESS: [&str; 3] = ["ClusterIP", "NodePort", "LoadBalancer"];
-        let (outcome, primary, all) = (self.outcome, spec.cluster_ip(), spec.cluster_ips());
+        let outcome = self.outcome;
+        let primary = spec.cluster_ip();
+        let all = spec.cluster_ips();
         if primary == "None" && self.type_name() != "ClusterIP" {
             let message = format_args!("a Service of type {} cannot be headless, so {outcome}", self.type_name());
             report.problem(primary, message, "remove clusterIP, or set the type to ClusterIP");
@@ -99,17 +104,20 @@ impl<'a> Draft<'a> {
         }
         if all.first().is_some_and(|first| primary.is_empty() || first != primary.as_str()) {
             let message = format_args!("clusterIPs does not start with clusterIP, so {outcome}");
-            report.problem(all, message, "set clusterIP to the first of them");
+            report.problem(all, message, "set clusterIP to the first entry of clusterIPs");
         } else if checks::at_most(all, if primary == "None" { 1 } else { 2 }, outcome, report) {
-            all.iter().skip(1).for_each(|second| _ = require_ip(second, outcome, report));
+            for second in all.iter().skip(1) {
+                require_ip(second, outcome, report);
+            }
         }
         for field in spec.external_ips() {
-            if require_ip(field, outcome, report).is_some_and(is_local) {
+            if require_ip(field, outcome, report).is_some_and(is_unroutable) {
                 let message = format_args!("{field} cannot be reached from another machine, so {outcome}");
                 report.problem(field, message, "use an address that is routed to a node");
             }
         }
-        let (policy, families) = (spec.ip_family_policy(), spec.ip_families());
+        let policy = spec.ip_family_policy();
+        let families = spec.ip_families();
         if policy.is_set() && self.only_for(&WITH_ADDRESS, policy, report) {
             checks::required_one_of(policy, &["SingleStack", "PreferDualStack", "RequireDualStack"], outcome, report);
         }
@@ -126,7 +134,8 @@ impl<'a> Draft<'a> {
 
     fn traffic(&self, spec: ServiceSpec, report: &mut Report) {
         const SCOPES: [&str; 2] = ["Cluster", "Local"];
-        let (outcome, external) = (self.outcome, spec.external_traffic_policy());
+        let outcome = self.outcome;
+        let external = spec.external_traffic_policy();
         let has_external_ips = self.type_name() == "ClusterIP" && !spec.external_ips().is_empty();
         if !external.is_empty() && (has_external_ips || self.only_for(&["NodePort", "LoadBalancer"], external, report))
         {
@@ -144,9 +153,13 @@ impl<'a> Draft<'a> {
 
     fn load_balancer(&self, spec: ServiceSpec, report: &mut Report) {
         const BALANCED: [&str; 1] = ["LoadBalancer"];
-        let (outcome, ranges, class) = (self.outcome, spec.load_balancer_source_ranges(), spec.load_balancer_class());
+        let outcome = self.outcome;
+        let ranges = spec.load_balancer_source_ranges();
+        let class = spec.load_balancer_class();
         if !ranges.is_empty() && self.only_for(&BALANCED, ranges, report) {
-            ranges.iter().for_each(|range| _ = Cidr::require(range, range.as_str().trim(), outcome, report));
+            for range in ranges {
+                Cidr::require(range, range.as_str().trim(), outcome, report);
+            }
         }
         if class.is_set() && self.only_for(&BALANCED, class, report) {
             checks::named(class, "the load balancer class", Format::QualifiedName, outcome, report);
@@ -159,7 +172,7 @@ impl<'a> Draft<'a> {
             if spec.external_traffic_policy() == "Local" {
                 self.node_port(health_port, report);
             } else {
-                let message = format_args!("only local traffic has a health check port, so {outcome}");
+                let message = format_args!("healthCheckNodePort needs externalTrafficPolicy: Local, so {outcome}");
                 report.problem(health_port, message, "remove it, or set externalTrafficPolicy to Local");
             }
         }
@@ -188,13 +201,16 @@ impl<'a> Draft<'a> {
 
     fn node_port(&self, field: Int, report: &mut Report) {
         if checks::within(field, PORTS, self.outcome, report) && !(30000..=32767).contains(&field.or(0)) {
-            let message = format_args!("unless this cluster has its own range of node ports, {}", self.outcome);
+            let message = format_args!(
+                "the port is outside the default node port range, so unless this cluster widens it, {}",
+                self.outcome
+            );
             report.warning(field, message, "use a number from 30000 to 32767");
         }
     }
 }
 
-fn is_local(address: IpAddr) -> bool {
+fn is_unroutable(address: IpAddr) -> bool {
     let is_link_local = match address.to_canonical() {
         IpAddr::V4(address) => address.is_link_local() || matches!(address.octets(), [224, 0, 0, _]),
         IpAddr::V6(address) => address.is_unicast_link_local() || address.segments()[0] & 0xff0f == 0xff02,

@@ -12,7 +12,7 @@ pub fn key_of<'a>(field: impl Field<'a>) -> &'a str {
     if node.key().is_empty() { node.parent().map_or("", Node::key) } else { node.key() }
 }
 
-/// Whether the object has a key that is newer than these rules, and may be the one that they miss.
+/// Whether the object has a key that these rules do not know. It may be a newer alternative to a key that they require.
 pub fn has_unknown_key<'a, F: Field<'a>>(object: F) -> bool {
     object.node().children().any(|child| F::SCHEMA.property(child.key()).is_none())
 }
@@ -153,7 +153,7 @@ fn in_words(range: &impl RangeBounds<i64>) -> impl Display {
 pub fn at_most<'a, T: Field<'a>>(list: List<'a, T>, limit: usize, outcome: &str, report: &mut Report) -> bool {
     let count = list.len();
     if count > limit {
-        let message = format_args!("{} has {count} entries and the limit is {limit}, so {outcome}", key_of(list));
+        let message = format_args!("{} has {count} entries but the limit is {limit}, so {outcome}", key_of(list));
         report.problem(list, message, format_args!("remove at least {}", count - limit));
     }
     count <= limit
@@ -185,7 +185,7 @@ pub fn exactly_one<'a>(object: impl Field<'a>, what: &str, keys: &[&str], outcom
 
 /// Reports `keys`, which exclude each other.
 pub fn several<'a>(object: impl Field<'a>, keys: impl Iterator<Item = &'a str>, outcome: &str, report: &mut Report) {
-    report.problem(object, format_args!("{} exclude each other, so {outcome}", all_of(keys)), "keep only one");
+    report.problem(object, format_args!("{} cannot be combined, so {outcome}", all_of(keys)), "keep only one of them");
 }
 
 /// The keys of an object whose values are not null.
