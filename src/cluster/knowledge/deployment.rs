@@ -8,6 +8,7 @@ use k8s_openapi::api::core::v1::{Container, PodSpec};
 
 use super::recognition::{may_name_an_operator, operator_named_in, operator_published_as};
 use crate::facts::{Gate, Gates};
+use crate::model::values::image_reference::ImageReference;
 use crate::model::{Operator, Version, budget};
 use crate::workload::expansion::{UNKNOWN, expand};
 
@@ -50,7 +51,7 @@ impl OperatorDeployment {
         let labels = spec.template.metadata?.labels.unwrap_or_default();
         let pod = spec.template.spec?;
         let (operator, container) = pod.containers.iter().find_map(|container| {
-            let (repository, _) = split_image(container.image.as_deref()?);
+            let repository = ImageReference::split(container.image.as_deref()?).name;
             let operator = operator_published_as(repository).or(operator_named_in(container, &pod, &labels))?;
             Some((operator, container))
         })?;
@@ -147,20 +148,11 @@ impl OperatorDeployment {
 
 /// `None` for a private build: under another name a tag may count anything, and a suffix marks a changed release.
 fn release(operator: Operator, image: &str, version_label: Option<&String>) -> Option<Version> {
-    let (repository, tag) = split_image(image);
+    let ImageReference { name: repository, tag, .. } = ImageReference::split(image);
     // A chart labels with its own version whatever tag it is given, so a label counts only where there is no tag.
     let text = tag.or(version_label.map(String::as_str))?;
     let is_release = operator_published_as(repository) == Some(operator) && !text.contains(['-', '+']);
     if is_release { text.parse().ok() } else { None }
-}
-
-/// The repository and the tag.
-fn split_image(image: &str) -> (&str, Option<&str>) {
-    let image = image.split_once('@').map_or(image, |(image, _digest)| image);
-    match image.rsplit_once(':') {
-        Some((repository, tag)) if !tag.contains('/') => (repository, Some(tag)),
-        _ => (image, None),
-    }
 }
 
 /// The command and its arguments. A reference to a value that the Deployment does not hold is left as it is.
