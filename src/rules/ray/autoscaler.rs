@@ -2,7 +2,7 @@
 
 use super::security::Auth;
 use super::subjects::{AnyGroup, RayNode, Worker};
-use super::{NO_POD, fault_tolerance, refuse, refuse_since, require_ray};
+use super::{fault_tolerance, refuse, refuse_since, require_ray};
 use crate::model::kinds::AutoscalerOptions;
 use crate::model::values::ray_version::RayVersion;
 use crate::rules::checks;
@@ -39,7 +39,7 @@ fn negative(timeout: Int, report: &mut Report) {
         refuse_since(
             Behaviour::ValidatesIdleTimeout,
             timeout,
-            format_args!("the timeout is {seconds}"),
+            format_args!("idleTimeoutSeconds is {seconds}"),
             "use 0 or more",
             report,
         );
@@ -71,7 +71,7 @@ fn idle_timeout(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
 
 fn require_v2(cluster: &Cluster, field: Int, report: &mut Report) {
     if !cluster.asks_for_v2 && cluster.v2_by_env.is_none() {
-        let problem = format_args!("a group's {} needs autoscaler v2, which is not chosen", field.node().key());
+        let problem = format_args!("a group's {} needs autoscaler v2, which is not selected", field.node().key());
         refuse_since(
             Behaviour::ValidatesIdleTimeout,
             field,
@@ -122,7 +122,7 @@ rule! {
 
 fn suspended_group(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
     if cluster.autoscaling && spec.suspend().is_true() {
-        let hint = "set the group's minReplicas and maxReplicas to 0 instead";
+        let hint = "remove suspend, and set the group's replicas, minReplicas and maxReplicas to 0";
         refuse(spec.suspend(), "a group cannot be suspended while the autoscaler is on", hint, report);
     }
 }
@@ -137,8 +137,10 @@ rule! {
 }
 
 fn v2_without_autoscaler(cluster: &Cluster, report: &mut Report) {
-    if let Some(variable) = cluster.v2_by_env.filter(|_| !cluster.autoscaling) {
-        let problem = format_args!("{AUTOSCALER_V2_ENV} asks for an autoscaler in a cluster that has none");
+    if !cluster.autoscaling
+        && let Some(variable) = cluster.v2_by_env
+    {
+        let problem = format_args!("{AUTOSCALER_V2_ENV} selects autoscaler v2 while autoscaling is off");
         refuse_since(
             Behaviour::ValidatesAutoscalerVariable,
             variable,
@@ -162,10 +164,12 @@ rule! {
 }
 
 fn version_conflict(&Autoscaler { cluster, options }: &Autoscaler, report: &mut Report) {
-    if let Some(variable) =
-        cluster.head_variable(AUTOSCALER_V2_ENV).filter(|_| cluster.autoscaling && options.version().is_set())
+    if cluster.autoscaling
+        && options.version().is_set()
+        && let Some(variable) = cluster.head_variable(AUTOSCALER_V2_ENV)
     {
-        let problem = format_args!("both {AUTOSCALER_V2_ENV} and autoscalerOptions.version choose the autoscaler");
+        let problem =
+            format_args!("both {AUTOSCALER_V2_ENV} and autoscalerOptions.version set the autoscaler's version");
         refuse(variable, problem, "remove the variable", report);
     }
 }
@@ -223,7 +227,8 @@ fn v1_restart_policy(&RayNode { cluster, group, .. }: &RayNode, report: &mut Rep
         && let Some(policy) = group.restarting_policy()
         && cluster.spec.autoscaler_options().version() == "v1"
     {
-        let message = format_args!("with the restartPolicy {policy}, a worker that the autoscaler stops may come back");
+        let message =
+            format_args!("with the restartPolicy {policy}, a worker that the autoscaler stops may restart and rejoin");
         report.problem(policy, message, "write Never".unsafe_fix(Edit::set("Never")));
     }
 }
@@ -247,7 +252,7 @@ fn reserved_env(autoscaler: &Autoscaler, report: &mut Report) {
         refuse_since(
             Behaviour::ReservesAutoscalerCommand,
             variable,
-            format_args!("the variable {} is reserved", variable.name()),
+            format_args!("the variable {} is reserved for KubeRay", variable.name()),
             hint,
             report,
         );
@@ -287,7 +292,7 @@ fn mounts(node @ &RayNode { pod, .. }: &RayNode, report: &mut Report) {
 rule! {
     /// `autoscalerOptions.image` is empty.
     ///
-    /// Only an absent image stands for the head's. An empty one is copied into the Pod.
+    /// KubeRay uses the head's image only if the field is absent. An empty one is copied into the Pod.
     Warn "ray/autoscaler-image",
     checks: [Autoscaler => empty_image],
     example: SPEC
@@ -298,8 +303,7 @@ rule! {
 
 fn empty_image(&Autoscaler { cluster, options }: &Autoscaler, report: &mut Report) {
     if options.image().get() == Some("") && cluster.autoscaling && cluster.is_created {
-        let message =
-            format_args!("the autoscaler's image is empty, so {NO_POD} for the head unless a webhook adds one");
+        let message = "the autoscaler's image is empty, so the head Pod cannot be created unless a webhook fills it in";
         report.problem(options.image(), message, "leave the field out to use the head's image");
     }
 }
@@ -309,7 +313,7 @@ rule! {
     ///
     /// That is `autoscalerOptions` without `enableInTreeAutoscaling`, `authOptions` without `mode`, Redis fault
     /// tolerance without `redisAddress`, or `ingressOptions` without `enableIngress`.
-    /// `enableInTreeAutoscaling: false` is taken as meant.
+    /// An explicit `enableInTreeAutoscaling: false` raises nothing.
     Warn "ray/option-inert",
     checks: [
         Autoscaler => inert,
@@ -327,7 +331,7 @@ fn inert(&Autoscaler { cluster, options }: &Autoscaler, report: &mut Report) {
         && cluster.is_created
         && checks::set_keys(options).next().is_some()
     {
-        let hint = "set enableInTreeAutoscaling to true, or to false if that is meant";
+        let hint = "set enableInTreeAutoscaling to true, or remove autoscalerOptions";
         report.problem(options, "the autoscaler is off, so its options have no effect", hint);
     }
 }

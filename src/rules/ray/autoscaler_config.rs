@@ -36,14 +36,14 @@ fn cpu(&RayNode { cluster, group, ray, .. }: &RayNode, report: &mut Report) {
     let is_stated = group.resources.get("CPU").is_some() && release.has(READS_GROUP_RESOURCES);
     if !is_requested && !is_stated {
         let message = format_args!("the autoscaler cannot tell how many CPUs this group has, {EXITS}");
-        report.problem(resources, message, "add a cpu limit, or num-cpus in rayStartParams");
+        report.problem(resources, message, "add a cpu limit to the Ray container");
     }
 }
 
 rule! {
     /// The autoscaler cannot read the RayCluster.
     ///
-    /// `num-cpus`, `num-gpus` and `memory` are bare whole numbers for it, with no quotes or variables. `resources` has one
+    /// It needs `num-cpus`, `num-gpus` and `memory` as plain whole numbers, with no quotes or variables. `resources` has one
     /// quote on each side, and whole amounts. It needs the key `workerGroupSpecs`, which KubeRay drops from an embedded
     /// spec if the list is empty. Older releases also fail on a TPU type or topology that they do not know.
     Warn "ray/autoscaler-config",
@@ -77,16 +77,21 @@ fn params(&RayNode { cluster, group, .. }: &RayNode, report: &mut Report) {
     };
     for (_, flag) in FLAGGED {
         if let Some(param) = group.params.get(flag).filter(|param| is_for_bash(param.as_str())) {
-            let message = format_args!("the autoscaler reads {flag} without bash and finds no whole number, {EXITS}");
-            report.problem(param, message, "write the bare number");
+            let message = format_args!(
+                "the autoscaler does not expand or unquote {flag} and cannot read it as a whole number, {EXITS}"
+            );
+            report.problem(param, message, "write a plain number, such as \"2\"");
         }
     }
-    let Some(param) = group.params.get("resources").filter(|_| group.resources.is_empty()) else { return };
+    if !group.resources.is_empty() {
+        return;
+    }
+    let Some(param) = group.params.get("resources") else { return };
     let problem = match python::json(&as_the_autoscaler_unquotes(param.as_str())) {
         Json::Value(Value::Object(amounts)) if amounts.values().all(|amount| amount.is_i64() || amount.is_u64()) => {
             return;
         }
-        Json::Value(Value::Object(_)) => "takes only amounts without a point or quotes",
+        Json::Value(Value::Object(_)) => "accepts only whole, unquoted amounts",
         // Bash strips bare JSON too, which `ray/start-param-resources` says.
         _ if param.as_str().starts_with("{\"")
             && group.ray.is_some_and(|ray| {
@@ -95,7 +100,7 @@ fn params(&RayNode { cluster, group, .. }: &RayNode, report: &mut Report) {
         {
             return;
         }
-        _ => "needs JSON with one quote on each side and nothing around that",
+        _ => "needs JSON with exactly one quote character on each side",
     };
     let hint = r#"write it as "'{\"name\": 1}'", or use the group's resources field"#;
     report.problem(param, format_args!("the autoscaler {problem}, {EXITS}"), hint);
@@ -106,8 +111,8 @@ fn tpu(&RayNode { cluster, group, ray, .. }: &RayNode, report: &mut Report) {
     if !cluster.autoscaling || selector.is_empty() {
         return;
     }
-    let (kind, topology) =
-        (selector.at("cloud.google.com/gke-tpu-accelerator"), selector.at("cloud.google.com/gke-tpu-topology"));
+    let kind = selector.at("cloud.google.com/gke-tpu-accelerator");
+    let topology = selector.at("cloud.google.com/gke-tpu-topology");
     let sizes = [ray.resources().limits(), ray.resources().requests()];
     let has_tpus = sizes.iter().any(|size| size.at("google.com/tpu").get().is_some_and(Quantity::is_positive))
         || group.resources.get("TPU").is_some()
@@ -123,7 +128,7 @@ fn tpu(&RayNode { cluster, group, ray, .. }: &RayNode, report: &mut Report) {
         }
     } else if !is_topology(topology.as_str(), release) {
         let message = format_args!("the autoscaler cannot read the topology {topology}, {EXITS}");
-        report.problem(topology, message, "write numbers with a small x between them, as in 2x2x1");
+        report.problem(topology, message, "write numbers with a lower-case x between them, as in 2x2x1");
     }
 }
 

@@ -1,6 +1,7 @@
 //! Fields of a cluster spec that mean something else inside a RayJob, a RayCronJob or a RayService.
 
 use crate::rules::prelude::*;
+use crate::workload::QUEUE_LABEL;
 
 rule! {
     /// An embedded cluster spec has `suspend`, or a `managedBy` that is not KubeRay.
@@ -16,17 +17,25 @@ rule! {
 }
 
 fn idle(workload: &Workload, report: &mut Report) {
-    let embedded = workload.ray_cluster.as_ref().filter(|cluster| cluster.is_embedded() && cluster.is_created);
-    let Some(spec) = embedded.map(|cluster| cluster.spec) else { return };
+    let Some(cluster) = &workload.ray_cluster else { return };
+    if !cluster.is_embedded() || !cluster.is_created {
+        return;
+    }
+    let spec = cluster.spec;
+    let is_service = workload.kind == Kind::RayService;
     // Kueue suspends a RayService this way, and resumes it when it is admitted.
-    let is_queued =
-        workload.kind == Kind::RayService && workload.metadata.labels().get("kueue.x-k8s.io/queue-name").is_some();
+    let is_queued = is_service && workload.metadata.labels().get(QUEUE_LABEL).is_some();
     if spec.suspend().is_true() && !is_queued {
-        let message = "this is copied to the RayCluster, which then gets no Pods while KubeRay waits for it";
-        report.problem(spec.suspend(), message, "remove it, or set suspend beside this spec");
+        let message = "KubeRay creates the RayCluster suspended, and then waits for Pods that never start";
+        let hint = if is_service {
+            "remove it, or set spec.suspend on the RayService instead"
+        } else {
+            "remove it, or set suspend and shutdownAfterJobFinishes beside rayClusterSpec instead"
+        };
+        report.problem(spec.suspend(), message, hint);
     }
     if !matches!(spec.managed_by().as_str(), "" | "ray.io/kuberay-operator") && !workload.is_managed_elsewhere() {
-        let message = "this is copied to the RayCluster, so KubeRay ignores the cluster that it made and waits for it";
-        report.problem(spec.managed_by(), message, "remove it, or set managedBy beside this spec");
+        let message = "KubeRay creates the RayCluster with this managedBy, and then neither runs it nor stops waiting";
+        report.problem(spec.managed_by(), message, "remove it, or move it one level up, out of the cluster's spec");
     }
 }

@@ -23,7 +23,12 @@ const OPTIONS: Example =
 fn superseded<'d>(field: Option<impl Field<'d>>, what: &str, option: &str, report: &mut Report) {
     if let Some(field) = field {
         let problem = format_args!("{what} cannot be combined with gcsFaultToleranceOptions");
-        refuse(field, problem, format_args!("move it to gcsFaultToleranceOptions.{option}"), report);
+        refuse(
+            field,
+            problem,
+            format_args!("remove it; with Redis, use gcsFaultToleranceOptions.{option} instead"),
+            report,
+        );
     }
 }
 
@@ -40,7 +45,7 @@ rule! {
 fn annotation_conflict(&FaultTolerance { cluster, .. }: &FaultTolerance, report: &mut Report) {
     if let Some(annotation) = cluster.annotation(ENABLED_ANNOTATION) {
         let problem = "this annotation cannot be combined with gcsFaultToleranceOptions";
-        refuse(annotation, problem, "remove it, since the options switch fault tolerance on", report);
+        refuse(annotation, problem, "remove the annotation; the options alone turn fault tolerance on", report);
     }
 }
 
@@ -76,8 +81,8 @@ rule! {
 }
 
 fn password(&FaultTolerance { cluster, .. }: &FaultTolerance, report: &mut Report) {
-    superseded(cluster.head.param("redis-password"), "redis-password", "redisPassword", report);
-    superseded(cluster.head_variable("REDIS_PASSWORD"), "REDIS_PASSWORD", "redisPassword", report);
+    superseded(cluster.head.param("redis-password"), "redis-password", "redisPassword.valueFrom", report);
+    superseded(cluster.head_variable("REDIS_PASSWORD"), "REDIS_PASSWORD", "redisPassword.valueFrom", report);
 }
 
 rule! {
@@ -124,18 +129,18 @@ rule! {
 }
 
 fn username(cluster: &Cluster, report: &mut Report) {
-    let hint = "move it to gcsFaultToleranceOptions.redisUsername";
+    let hint = "move it to gcsFaultToleranceOptions.redisUsername.value";
     if let Some(param) = cluster.head.param("redis-username") {
-        refuse(param, "the parameter redis-username is reserved", hint, report);
+        refuse(param, "the parameter redis-username is reserved for KubeRay", hint, report);
     }
     if let Some(variable) = cluster.head_variable("REDIS_USERNAME") {
         let hint = format_args!("{hint}, or rename it if it is for your own code");
-        refuse(variable, "the variable REDIS_USERNAME is reserved", hint, report);
+        refuse(variable, "the variable REDIS_USERNAME is reserved for KubeRay", hint, report);
     }
 }
 
 rule! {
-    /// `redisUsername` or `redisPassword` is no valid environment variable.
+    /// `redisUsername` or `redisPassword` is not valid as an environment variable.
     ///
     /// KubeRay copies each into one, so it has either a `value` or a valid `valueFrom`.
     Deny "ray/redis-credential",
@@ -155,9 +160,9 @@ fn credentials(&FaultTolerance { cluster, options }: &FaultTolerance, report: &m
 }
 
 pub fn inert(&FaultTolerance { cluster, options }: &FaultTolerance, report: &mut Report) {
-    let is_explained = options.backend() == "rocksdb" || options.storage().is_set();
+    let is_for_rocksdb = options.backend() == "rocksdb" || options.storage().is_set();
     if options.redis_address().is_empty()
-        && !is_explained
+        && !is_for_rocksdb
         && cluster.head_variable("RAY_REDIS_ADDRESS").is_none()
         && cluster.is_created
     {

@@ -1,7 +1,7 @@
 //! The names, sizes and labels of the groups.
 
 use super::subjects::{AnyGroup, Worker};
-use super::{IGNORED, NO_POD, refuse, refuse_since, require_gate};
+use super::{NO_POD, REJECTED, refuse, refuse_since, require_gate};
 use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::workload::ray::Cluster;
@@ -33,7 +33,7 @@ fn duplicate_names(cluster: &Cluster, report: &mut Report) {
     for name in cluster.spec.worker_group_specs().iter().map(|worker| worker.group_name()) {
         if !seen.insert(name.as_str()) {
             let message = format_args!("an earlier group is also named {name}, so both would claim the same Pods");
-            report.problem_if(cluster.is_created, name, message, "give each group a name of its own");
+            report.problem_if(cluster.is_created, name, message, "give each group a different name");
         }
     }
 }
@@ -42,7 +42,7 @@ rule! {
     /// A group's name cannot go into the name and labels of its Pods.
     ///
     /// The name is a label value, and in lower case it is part of each Pod's name, which allows no `_`. A group with
-    /// several hosts a replica also needs room for six more characters.
+    /// `numOfHosts` above 1 also needs room for six more characters.
     Deny "ray/group-name-invalid",
     checks: [Worker => invalid_name],
     example: WORKER.bad("groupName: gpu_workers").good("groupName: gpu-workers").finds(".groupName"),
@@ -66,10 +66,12 @@ fn invalid_name(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
         let message = format_args!("the group name {field} puts {stray} in the name of its Pods, so {NO_POD}");
         return report.problem(field, message, respell_value(Format::Label, name));
     }
-    let (target, gate) = (report.target(), Gate::RayMultiHostIndexing);
+    let target = report.target();
+    let gate = Gate::RayMultiHostIndexing;
     if !(1..=57).contains(&name.len()) && spec.num_of_hosts().or(1) > 1 && target.is_on(gate) {
-        let message =
-            format_args!("with several hosts a replica, {field} plus a suffix is no label value, so {NO_POD}");
+        let message = format_args!(
+            "with numOfHosts above 1, KubeRay adds 6 characters to {field} and the label is not valid, so {NO_POD}"
+        );
         report.problem_if(!target.doubts_gate(gate), field, message, "use a name of 1 to 57 characters");
     }
 }
@@ -85,7 +87,8 @@ rule! {
 
 fn reserved_name(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
     if spec.group_name() == "headgroup" && cluster.is_created {
-        let message = "\"headgroup\" is the head's own group name, so KubeRay would count and delete it as a worker";
+        let message =
+            "\"headgroup\" is the head's own group name, so KubeRay would count the head as a worker and may delete it";
         report.problem(spec.group_name(), message, "choose another name");
     }
 }
@@ -113,7 +116,7 @@ rule! {
     ///
     /// They label both the Ray nodes and their Pods.
     Deny "ray/group-labels",
-    checks: [AnyGroup => |any, report| checks::labels(any.group.labels, IGNORED, report)],
+    checks: [AnyGroup => |any, report| checks::labels(any.group.labels, REJECTED, report)],
     example: WORKER.bad("labels: {zone: us west}").good("labels: {zone: us-west}").finds(".labels[zone]"),
     since: Behaviour::GroupLabels.first(),
 }
@@ -151,7 +154,7 @@ fn negative_bounds(&Worker { spec, min, max, .. }: &Worker, report: &mut Report)
 rule! {
     /// `minReplicas` is above `maxReplicas`.
     ///
-    /// KubeRay ignores the whole cluster. Releases before 1.6 run `maxReplicas` instead.
+    /// KubeRay rejects the whole cluster. Releases before 1.6 run `maxReplicas` instead.
     Deny "ray/min-above-max",
     checks: [Worker => min_above_max],
     example: WORKER.bad("minReplicas: 9\nmaxReplicas: 4").good("minReplicas: 1\nmaxReplicas: 4").finds(".minReplicas"),
@@ -161,7 +164,7 @@ rule! {
 fn min_above_max(&Worker { spec, min, max, .. }: &Worker, report: &mut Report) {
     if min > max && max >= 0 {
         let outcome = if report.target().has(Behaviour::ValidatesReplicaBounds) {
-            IGNORED
+            REJECTED
         } else {
             "KubeRay runs only maxReplicas"
         };
@@ -200,7 +203,7 @@ rule! {
 }
 
 fn hosts(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
-    let (field, hint) = (spec.num_of_hosts(), "use 1 or more, and set replicas to 0 for an empty group");
+    let (field, hint) = (spec.num_of_hosts(), "use 1 or more; for an empty group, set replicas to 0");
     match field.or(1) {
         1.. => {}
         _ if !cluster.is_created => {}

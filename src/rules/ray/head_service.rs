@@ -47,7 +47,7 @@ pub fn advise_port<'a>(declared: List<'a, ContainerPort<'a>>, name: &str, number
         format!("give port {number} the name {name}")
     } else if declared.is_empty() {
         format!(
-            "declare all of Ray's ports in the head's Ray container, with {{name: {name}, containerPort: {number}}}"
+            "declare {{name: {name}, containerPort: {number}}} and Ray's other ports, since any port replaces KubeRay's default list"
         )
     } else {
         format!("add {{name: {name}, containerPort: {number}}}")

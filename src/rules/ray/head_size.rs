@@ -36,11 +36,11 @@ fn no_object_store(node: &RayNode, report: &mut Report) {
     report.problem(
         limit,
         message,
-        if node.group.is_head { "give the head 4Gi or more" } else { "give it 1Gi or more" },
+        if node.group.is_head { "raise the limit to 4Gi or more" } else { "raise the limit to 1Gi or more" },
     );
 }
 
-/// A head of this size is reported in any case.
+/// For a worker with its own `ray start`. [`too_small`] reports a head of this size whatever its command.
 fn in_own_line(&Start { node, ref line, .. }: &Start, report: &mut Report) {
     if line.launch.line == Line::Own
         && !node.group.is_head
@@ -52,7 +52,8 @@ fn in_own_line(&Start { node, ref line, .. }: &Start, report: &mut Report) {
 }
 
 fn too_small(node: &RayNode, report: &mut Report) {
-    let (limits, params) = (node.ray.resources().limits(), node.group.params);
+    let limits = node.ray.resources().limits();
+    let params = node.group.params;
     if has_memory_below(node, LEAST_NODE_MEMORY)
         && params.get("object-store-memory").is_none()
         && node.start_command() != StartCommand::Custom
@@ -60,8 +61,8 @@ fn too_small(node: &RayNode, report: &mut Report) {
         no_object_store(node, report);
     } else if node.group.is_head && has_memory_below(node, LEAST_HEAD_MEMORY) {
         let limit = limits.at("memory");
-        let message = format_args!("an idle head takes about 1Gi, so with {limit} it may be killed for memory");
-        report.problem(limit, message, "give the head 4Gi or more");
+        let message = format_args!("an idle head uses about 1Gi, so with a limit of {limit} it may be OOMKilled");
+        report.problem(limit, message, "raise the limit to 4Gi or more");
     }
     if node.group.is_head
         && node.limit("cpu").is_some_and(|limit| limit < 1.into())
@@ -69,6 +70,6 @@ fn too_small(node: &RayNode, report: &mut Report) {
     {
         let message =
             format_args!("with a CPU limit of {}, the dashboard may time out while it starts", limits.at("cpu"));
-        report.problem(limits.at("cpu"), message, "give the head 1 CPU or more");
+        report.problem(limits.at("cpu"), message, "raise the limit to 1 or more");
     }
 }

@@ -1,6 +1,6 @@
 //! The history server's collector, which KubeRay adds to every Pod.
 
-use super::{IGNORED, refuse, require_gate};
+use super::{REJECTED, refuse, require_gate};
 use crate::model::kinds::{EnvVar, HistoryServerOptions};
 use crate::rules::checks;
 use crate::rules::prelude::*;
@@ -74,7 +74,7 @@ rule! {
 fn missing(history: &History, report: &mut Report) {
     let collector = history.options.collector_options();
     if collector.is_set() {
-        checks::required(collector.image(), "name the collector's image", IGNORED, report);
+        checks::required(collector.image(), "name the collector's image", REJECTED, report);
     } else {
         let hint = "add it, with an image and STORAGE_BACKEND in its env";
         refuse(collector, "collectorOptions is missing", hint, report);
@@ -106,7 +106,12 @@ fn reserved_env(history: &History, report: &mut Report) {
         "EVENTS_PORT",
     ];
     for variable in variables_named(history.env(), &RESERVED) {
-        refuse(variable, format_args!("the collector's {} is reserved", variable.name()), "remove it", report);
+        refuse(
+            variable,
+            format_args!("the collector's variable {} is reserved for KubeRay", variable.name()),
+            "remove it",
+            report,
+        );
     }
 }
 
@@ -122,8 +127,8 @@ rule! {
 
 fn backend(history: &History, report: &mut Report) {
     if history.options.collector_options().is_set() && history.value("STORAGE_BACKEND").is_empty() {
-        let hint = "set it with a plain value: s3, gcs, azureblob or aliyunoss";
-        refuse(history.env(), "STORAGE_BACKEND has no value in the manifest", hint, report);
+        let hint = "add it with the value s3, gcs, azureblob or aliyunoss; valueFrom does not count";
+        refuse(history.env(), "the collector's env has no STORAGE_BACKEND with a plain value", hint, report);
     }
 }
 
@@ -142,23 +147,22 @@ rule! {
 fn backend_env(history: &History, report: &mut Report) {
     const CONNECTION: &str = "AZURE_STORAGE_CONNECTION_STRING";
     const ACCOUNT: &str = "AZURE_STORAGE_ACCOUNT_URL";
-    let (backend, auth_mode) = (history.value("STORAGE_BACKEND"), history.value("AZURE_STORAGE_AUTH_MODE").trim());
-    let is = |name: &str| backend.eq_ignore_ascii_case(name);
-    let authenticates_by = |mode: &str| is("azureblob") && auth_mode.eq_ignore_ascii_case(mode);
-    // Each inner list is a choice.
-    let needs: &[&[&str]] = match () {
-        () if is("gcs") => &[&["GCS_BUCKET"]],
-        () if is("s3") => &[&["S3_REGION"]],
-        () if is("aliyunoss") => &[&["OSS_BUCKET"], &["OSS_ENDPOINT"], &["OSS_REGION"]],
-        () if authenticates_by("connection_string") => &[&[CONNECTION]],
-        () if authenticates_by("workload_identity") || authenticates_by("default") => &[&[ACCOUNT]],
-        () if is("azureblob") => &[&[CONNECTION, ACCOUNT]],
-        () => &[],
+    let backend = history.value("STORAGE_BACKEND").to_ascii_lowercase();
+    let azure_auth_mode = history.value("AZURE_STORAGE_AUTH_MODE").trim().to_ascii_lowercase();
+    // One variable of each inner list is needed.
+    let needs: &[&[&str]] = match (backend.as_str(), azure_auth_mode.as_str()) {
+        ("gcs", _) => &[&["GCS_BUCKET"]],
+        ("s3", _) => &[&["S3_REGION"]],
+        ("aliyunoss", _) => &[&["OSS_BUCKET"], &["OSS_ENDPOINT"], &["OSS_REGION"]],
+        ("azureblob", "connection_string") => &[&[CONNECTION]],
+        ("azureblob", "workload_identity" | "default") => &[&[ACCOUNT]],
+        ("azureblob", _) => &[&[CONNECTION, ACCOUNT]],
+        _ => &[],
     };
     let mut unmet = needs.iter().filter(|choice| !choice.iter().any(|name| history.provides(name))).peekable();
     if unmet.peek().is_some() {
         let names = all_of(unmet.map(|choice| alternatives(*choice)));
-        let problem = format_args!("the collector's storage backend lacks {names}");
+        let problem = format_args!("the collector's storage backend needs {names}");
         refuse(history.env(), problem, format_args!("add {names} with a value or a valueFrom"), report);
     }
 }
@@ -179,8 +183,8 @@ fn container_name(&History { cluster, .. }: &History, report: &mut Report) {
     let workers = cluster.spec.worker_group_specs().iter().map(|worker| worker.template().spec());
     for container in workers.chain([cluster.head.pod]).flat_map(|pod| pod.containers()) {
         if container.name() == COLLECTOR {
-            let hint = "remove this container in favour of historyServerOptions, or rename it";
-            refuse(container.name(), "the collector that KubeRay adds has this name too", hint, report);
+            let hint = "rename this container, or remove it and use the collector that KubeRay adds";
+            refuse(container.name(), "KubeRay's own history collector has the same container name", hint, report);
         }
     }
 }

@@ -67,9 +67,11 @@ fn path(options: IngressOptions, report: &mut Report) {
     }
     let inside = ["//", "/./", "/../", "%2f", "%2F"].into_iter().find(|sequence| path.contains(sequence));
     let stray = inside.or_else(|| ["/..", "/."].into_iter().find(|end| path.ends_with(end)));
-    if let Some(stray) = stray.filter(|_| options.path_type() != "ImplementationSpecific") {
-        let message = format_args!("the path {field} has \"{stray}\", so {NO_INGRESS}");
-        report.problem(field, message, "remove that, or set pathType to ImplementationSpecific");
+    if let Some(stray) = stray
+        && options.path_type() != "ImplementationSpecific"
+    {
+        let message = format_args!("the path {field} contains \"{stray}\", so {NO_INGRESS}");
+        report.problem(field, message, "remove that part, or set pathType to ImplementationSpecific");
     }
 }
 
@@ -79,7 +81,7 @@ pub fn inert(cluster: &Cluster, report: &mut Report) {
         && !head.enable_ingress().is_true()
         && cluster.is_created
     {
-        let hint = "set enableIngress to true, or remove them";
-        report.problem(head.ingress_options(), "there is no Ingress, so its options have no effect", hint);
+        let hint = "set enableIngress to true, or remove ingressOptions";
+        report.problem(head.ingress_options(), "enableIngress is not true, so ingressOptions has no effect", hint);
     }
 }

@@ -43,7 +43,7 @@ use crate::rules::prelude::*;
 use crate::workload::ray::Cluster;
 
 /// What follows from every problem that KubeRay's own validation finds.
-pub(super) const IGNORED: &str = "KubeRay starts nothing";
+pub(super) const REJECTED: &str = "KubeRay rejects the spec and starts no Pod";
 
 /// Checks an update of a RayCluster, if this is one.
 pub(super) fn check_update(workload: &Workload<'_>, report: &mut Report<'_>) {
@@ -52,12 +52,12 @@ pub(super) fn check_update(workload: &Workload<'_>, report: &mut Report<'_>) {
     }
 }
 
-/// Reports something that KubeRay's own validation refuses.
+/// Reports something that KubeRay's own validation rejects.
 pub(super) fn refuse<'d>(field: impl Field<'d>, problem: impl Display, hint: impl Hint, report: &mut Report<'_>) {
-    report.problem(field, format_args!("{problem}, so {IGNORED}"), hint);
+    report.problem(field, format_args!("{problem}, so {REJECTED}"), hint);
 }
 
-/// The same for something that only the releases with `behaviour` reject.
+/// Like [`refuse`], for something that only the releases with `behaviour` reject.
 pub(super) fn refuse_since<'d>(
     behaviour: Behaviour,
     field: impl Field<'d>,
@@ -69,19 +69,20 @@ pub(super) fn refuse_since<'d>(
         refuse(field, problem, hint, report);
     } else {
         let release = behaviour.first();
-        report.problem(field, format_args!("{problem}, which {release} and later refuse"), hint);
+        report.problem(field, format_args!("{problem}, which {release} and later reject"), hint);
     }
 }
 
 /// Refuses `field`, which asks for `feature`, unless `gate` is on.
 pub(super) fn require_gate<'d>(gate: Gate, feature: &str, field: impl Field<'d>, report: &mut Report<'_>) {
-    if !report.target().is_on(gate) {
-        let is_off = report.target().which_is_off(gate);
-        let so = if report.target().doubts_gate(gate) { "and then" } else { "so" };
-        let message = format_args!("{feature} needs the feature gate {gate}, {is_off}, {so} {IGNORED}");
-        let hint = format_args!("remove it, or pass --feature-gates {gate}=true to both KubeRay and anteroom");
-        report.problem(field, message, hint);
+    let target = report.target();
+    if target.is_on(gate) {
+        return;
     }
+    let state = if target.doubts_gate(gate) { "which may be off; if it is," } else { "which is off, so" };
+    let message = format_args!("{feature} needs the feature gate {gate}, {state} {REJECTED}");
+    let hint = format_args!("remove it, or pass --feature-gates {gate}=true to both KubeRay and anteroom");
+    report.problem(field, message, hint);
 }
 
 /// Refuses `field` unless `rayVersion` says that Ray is new enough for `feature`.
@@ -89,9 +90,9 @@ fn require_ray<'d>(cluster: &Cluster, needed: RayVersion, feature: &str, field: 
     let stated = cluster.spec.ray_version();
     let (state, hint) = match RayVersion::parse(stated.as_str()) {
         Some(version) if version >= needed => return,
-        Some(version) => (format!("is {version}"), "move the images and rayVersion to a newer Ray"),
+        Some(version) => (format!("is {version}"), "upgrade both the images and rayVersion"),
         None if stated.is_empty() => ("is not set".to_owned(), "set rayVersion to the version in the images"),
-        None => (format!("{stated} is no version"), "set rayVersion to the version in the images"),
+        None => (format!("{stated} is not a version"), "set rayVersion to the version in the images"),
     };
-    refuse(field, format_args!("{feature} needs Ray {needed} and rayVersion {state}"), hint, report);
+    refuse(field, format_args!("{feature} needs Ray {needed} or later, but rayVersion {state}"), hint, report);
 }

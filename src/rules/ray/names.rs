@@ -15,7 +15,7 @@ rule! {
 }
 
 rule! {
-    /// A RayCluster's name cannot begin the name of a Service.
+    /// A RayCluster's name is not valid as the start of a Service name.
     ///
     /// Kubernetes allows a dot or a leading digit in the name of the object, but KubeRay then ignores it.
     Deny "ray/name-format",
@@ -26,7 +26,8 @@ rule! {
 
 /// The field that the name comes from.
 pub fn source<'a>(workload: &Workload<'a>) -> Text<'a> {
-    let (name, prefix) = (workload.metadata.name(), workload.metadata.generate_name());
+    let name = workload.metadata.name();
+    let prefix = workload.metadata.generate_name();
     let is_generated = |prefix| name.is_empty() || workload.name.strip_prefix(prefix).is_some_and(|end| end.len() == 5);
     if prefix.non_empty().is_some_and(is_generated) { prefix } else { name }
 }
@@ -38,9 +39,16 @@ pub fn length(kind: Kind, limit: usize, workload: &Workload, report: &mut Report
 }
 
 pub fn too_long(certain: bool, limit: usize, workload: &Workload, report: &mut Report) {
-    let (kind, length) = (workload.kind, workload.name.len());
-    let message = format_args!("the name has {length} characters, and KubeRay runs no {kind} with more than {limit}");
-    report.problem_if(certain, source(workload), message, format_args!("shorten it by {}", length - limit));
+    let kind = workload.kind;
+    let length = workload.name.len();
+    let message =
+        format_args!("the name has {length} characters and a {kind} may have {limit}, so KubeRay does not run it");
+    report.problem_if(
+        certain,
+        source(workload),
+        message,
+        format_args!("shorten it by {}", counted(length - limit, "character")),
+    );
 }
 
 pub fn format(kind: Kind, workload: &Workload, report: &mut Report) {
@@ -52,6 +60,6 @@ pub fn format(kind: Kind, workload: &Workload, report: &mut Report) {
         Err(flaw) => flaw,
     };
     let field = source(workload);
-    let message = format_args!("the name {field} {flaw}, so KubeRay cannot name Services after it and runs nothing");
+    let message = format_args!("the name {field} {flaw}, so KubeRay cannot name Services after it and starts no Pod");
     report.problem(field, message, respell_value(Format::LetterLabel, field.as_str()));
 }

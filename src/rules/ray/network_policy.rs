@@ -1,6 +1,8 @@
 //! The NetworkPolicies that KubeRay makes for the head and for each worker group.
 
-use super::{IGNORED, refuse, require_gate};
+use std::collections::HashMap;
+
+use super::{REJECTED, refuse, require_gate};
 use crate::model::kinds::{NetworkPolicyOptions, NetworkPolicyPeer, NetworkPolicyPort, NetworkRules};
 use crate::rules::checks;
 use crate::rules::checks::address::Cidr;
@@ -64,8 +66,8 @@ fn mode(policy: &NetworkPolicy, report: &mut Report) {
             "DenyAllIngress" if !rules.egress_rules().is_empty() => (rules.egress_rules().node(), "egress"),
             _ => continue,
         };
-        let problem = format_args!("the mode {mode} leaves {direction} open and takes no rules for it");
-        refuse(Opaque::view(field), problem, "remove them, or use the mode DenyAll", report);
+        let problem = format_args!("the mode {mode} allows all {direction} and cannot have {direction} rules");
+        refuse(Opaque::view(field), problem, "remove these rules, or set mode to DenyAll", report);
     }
 }
 
@@ -85,7 +87,7 @@ rule! {
 
 fn group_name(policy: &NetworkPolicy, report: &mut Report) {
     for name in policy.group_names() {
-        report.require_format(name, "with networkPolicy, the group name", name.as_str(), Format::Label, IGNORED);
+        report.require_format(name, "with networkPolicy, the group name", name.as_str(), Format::Label, REJECTED);
     }
 }
 
@@ -129,7 +131,10 @@ rule! {
 }
 
 fn rules(policy: &NetworkPolicy, report: &mut Report) {
-    for rules in policy.rule_sets().filter(|_| policy.cluster.is_created) {
+    if !policy.cluster.is_created {
+        return;
+    }
+    for rules in policy.rule_sets() {
         let ingress = rules.ingress_rules().iter().map(|rule| (rule.from(), rule.ports()));
         for (peers, ports) in ingress.chain(rules.egress_rules().iter().map(|rule| (rule.to(), rule.ports()))) {
             peers.iter().for_each(|entry| peer(entry, report));
@@ -139,7 +144,8 @@ fn rules(policy: &NetworkPolicy, report: &mut Report) {
 }
 
 fn peer(peer: NetworkPolicyPeer, report: &mut Report) {
-    let (selectors, block) = ([peer.pod_selector(), peer.namespace_selector()], peer.ip_block());
+    let selectors = [peer.pod_selector(), peer.namespace_selector()];
+    let block = peer.ip_block();
     selectors.into_iter().for_each(|selector| checks::selector(selector, NO_POLICY, report));
     match (selectors.into_iter().any(Field::is_set), block.is_set()) {
         (false, false) => {
@@ -148,17 +154,18 @@ fn peer(peer: NetworkPolicyPeer, report: &mut Report) {
         }
         (true, true) => {
             let message = format_args!("one peer has both an ipBlock and a selector, so {NO_POLICY}");
-            report.problem(peer, message, "make them two entries of the list");
+            report.problem(peer, message, "split it into two peers");
         }
         _ => {}
     }
     let cidr = block.cidr();
-    let Some(range) = block.if_set().and_then(|_| Cidr::require(cidr, cidr.as_str(), NO_POLICY, report)) else {
+    if !block.is_set() {
         return;
-    };
+    }
+    let Some(range) = Cidr::require(cidr, cidr.as_str(), NO_POLICY, report) else { return };
     for field in block.except() {
         if Cidr::require(field, field.as_str(), NO_POLICY, report).is_some_and(|hole| !range.strictly_contains(hole)) {
-            let message = format_args!("{field} is not a smaller part of {cidr}, so {NO_POLICY}");
+            let message = format_args!("{field} is not a smaller range inside {cidr}, so {NO_POLICY}");
             report.problem(field, message, "list only ranges inside the cidr");
         }
     }
@@ -172,7 +179,7 @@ fn port(entry: NetworkPolicyPort, report: &mut Report) {
     match entry.port().number() {
         Some(first) => _ = checks::within(entry.end_port(), first..=65535, NO_POLICY, report),
         None => {
-            let message = format_args!("the range has no number to start at, so {NO_POLICY}");
+            let message = format_args!("endPort needs a numeric port, so {NO_POLICY}");
             report.problem(entry.end_port(), message, "set port to a number, or remove endPort");
         }
     }
@@ -208,14 +215,19 @@ fn dns(policy: &NetworkPolicy, report: &mut Report) {
     let allows = |rules: NetworkRules| {
         rules.egress_rules().iter().any(|rule| rule.ports().is_empty() || rule.ports().iter().any(is_dns))
     };
-    let own = options
-        .worker_groups()
-        .iter()
-        .map(|group| (group.group_name().as_str(), allows(NetworkRules::view(group.node()))));
-    let (own, shared) = (own.collect::<std::collections::BTreeMap<_, _>>(), allows(options.worker()));
-    if let Some(name) = policy.group_names().find(|name| !own.get(name.as_str()).copied().unwrap_or(shared)) {
+    let allowed_by_default = allows(options.worker());
+    let mut allowed_by_group = HashMap::new();
+    for group in options.worker_groups() {
+        allowed_by_group.insert(group.group_name().as_str(), allows(NetworkRules::view(group.node())));
+    }
+    let is_allowed = |name: &Text| allowed_by_group.get(name.as_str()).copied().unwrap_or(allowed_by_default);
+    if let Some(name) = policy.group_names().find(|name| !is_allowed(name)) {
         let message =
             format_args!("no egress rule lets the group {name} reach DNS, so its workers cannot find the head");
-        report.problem(options, message, "allow port 53 over UDP and TCP in its egressRules");
+        report.problem(
+            options,
+            message,
+            "allow port 53 over UDP and TCP in the group's entry of workerGroups, or else in worker.egressRules",
+        );
     }
 }

@@ -43,16 +43,20 @@ rule! {
 }
 
 fn tls(node: &RayNode, report: &mut Report) {
-    let (cluster, head_uses_tls) = (node.cluster, node.cluster.own_tls.is_some_and(is_on));
+    let cluster = node.cluster;
+    let head_uses_tls = node.cluster.own_tls.is_some_and(is_on);
     if cluster.uses_tls() || !(head_uses_tls || uses_tls(node.ray) == Some(true)) {
         return;
     }
     // A command of the user's own may set variables and write files.
-    let (ray, head) = (node.ray, cluster.head.ray.filter(|_| !node.group.is_head));
+    let ray = node.ray;
     if ray.command().is_empty() && ray.args().is_empty() && node.start_command() == StartCommand::Generated {
         if cluster.release(node.group).is_certain() {
             check_container(ray, "this container", report);
-        } else if let Some(head) = head.filter(|head| head.image().as_str() == ray.image().as_str()) {
+        } else if !node.group.is_head
+            && let Some(head) = cluster.head.ray
+            && head.image() == ray.image().as_str()
+        {
             compare_with_head(ray, head, report);
         }
     }
@@ -69,20 +73,24 @@ fn check_container(container: Container, who: &str, report: &mut Report) {
     let missing: Vec<_> = FILES.into_iter().filter(|name| variable(container, name).is_none()).collect();
     if !missing.is_empty() && container.env_from().is_empty() {
         let message = format_args!("{who} uses TLS without {}, so {NO_GCS}", all_of(missing));
-        report.problem(container.env(), message, "name its certificate, its key and the CA's certificate");
+        report.problem(
+            container.env(),
+            message,
+            "set each to the path of its file: the certificate, its key and the CA's certificate",
+        );
     }
-    let is_plain = |path: &str| {
+    let needs_mount = |path: &str| {
         path.starts_with('/')
             && !path.contains('$')
             && !path.starts_with("/tmp/ray/")
             && !path.starts_with("/var/run/secrets/")
     };
-    check_mounts(container, who, is_plain, report);
+    check_mounts(container, who, needs_mount, report);
 }
 
-/// What the head is given, their image does not bring.
+/// For a worker with the head's image: whatever the head has to be given is not in that image.
 fn compare_with_head(worker: Container, head: Container, report: &mut Report) {
-    // Every group asks, so only so many are read.
+    // This runs for every group, so the number of mounts that it reads is capped.
     let head_mounts = |path: &str| head.volume_mounts().iter().take(64).any(|mount| holds(mount, path));
     if has_switch(worker, "this container", report) {
         check_mounts(worker, "this container", head_mounts, report);
@@ -104,7 +112,7 @@ fn check_mounts(container: Container, who: &str, needs_mount: impl Fn(&str) -> b
     let mut files = FILES.into_iter().filter_map(|name| variable(container, name));
     if let Some(file) = files.find(|file| is_missing(file.value().as_str())) {
         let message = format_args!("{who} has no mount that holds the file in {}, so {NO_GCS}", file.name());
-        report.problem(file, message, "mount the volume with the certificates there");
+        report.problem(file, message, "mount the volume with the certificates at that path");
     }
 }
 
@@ -139,7 +147,7 @@ fn token(node: &RayNode, report: &mut Report) {
         Some(mode) => {
             mode.value().as_str().eq_ignore_ascii_case("token") && cluster.release(node.group).has("node knows tokens")
         }
-        // Where the head has no word on it either, that is said once.
+        // If the head does not set the variable either, only the head is reported.
         None => (node.group.is_head || cluster.own_auth_mode.is_some()) && is_default(node.group),
     };
     let ray = node.ray;
@@ -157,12 +165,13 @@ fn token(node: &RayNode, report: &mut Report) {
     let hint = "set authOptions.mode to token, or the variable RAY_AUTH_MODE to disabled in every Ray container";
     match mode {
         Some(mode) => {
-            report.problem(mode, "RAY_AUTH_MODE asks for a token and none is given, so ray start exits", hint)
+            report.problem(mode, "RAY_AUTH_MODE requires a token and the container has none, so ray start exits", hint)
         }
         None => {
             let release = cluster.release(node.group);
-            let message =
-                format_args!("{release} asks for a token unless the image says otherwise, and ray start then exits");
+            let message = format_args!(
+                "{release} requires a token by default and the container has none, so ray start is likely to exit"
+            );
             report.problem(ray.env(), message, hint);
         }
     }

@@ -26,8 +26,8 @@ fn resources_conflict(&AnyGroup { group, .. }: &AnyGroup, report: &mut Report) {
         [("num-cpus", "CPU"), ("num-gpus", "GPU"), ("memory", "memory"), ("resources", "separate entries")]
     {
         if let Some(param) = group.param(key) {
-            let problem = "this parameter cannot be combined with the group's resources field";
-            refuse(param, problem, format_args!("move it there, as {entry}"), report);
+            let problem = "this start parameter cannot be combined with the group's resources field";
+            refuse(param, problem, format_args!("move it to the group's resources, as {entry}"), report);
         }
     }
 }
@@ -43,13 +43,11 @@ rule! {
 }
 
 fn labels(&AnyGroup { group, .. }: &AnyGroup, report: &mut Report) {
-    if let Some(param) = group.params.get("labels") {
-        refuse_since(
-            Behaviour::GroupLabels,
-            param,
-            "labels are set as a start parameter",
-            "move them to the group's labels field",
-            report,
-        );
-    }
+    let Some(param) = group.params.get("labels") else { return };
+    let hint = if report.target().has(Behaviour::GroupLabels) {
+        "move them to the group's labels field"
+    } else {
+        "when you upgrade KubeRay, move them to the group's labels field"
+    };
+    refuse_since(Behaviour::GroupLabels, param, "labels are set in rayStartParams", hint, report);
 }

@@ -1,4 +1,4 @@
-//! The ways in which a template can be in the way of what KubeRay adds to it.
+//! Images and names in a template that KubeRay fills in, overrides or uses itself.
 
 use super::NO_POD;
 use super::subjects::RayNode;
@@ -20,7 +20,8 @@ rule! {
 
 fn inherited_image(&RayNode { pod, ray, .. }: &RayNode, report: &mut Report) {
     if pod.image_defaulted && ray.image().is_empty() {
-        let message = "a worker without an image cannot start, so it will get the head's when the RayCluster is made";
+        let message =
+            "a worker without an image cannot start, so it gets the head's image when the RayCluster is created";
         report.problem(ray.image(), message, "write the head's image here too");
     }
 }
@@ -46,9 +47,10 @@ fn name_clash(&RayNode { pod, .. }: &RayNode, report: &mut Report) {
     for name in pod.spec.init_containers().iter().map(Container::name).chain(regular) {
         if added.contains(&name.as_str()) {
             let is_optional = name == WAIT_FOR_GCS;
-            let proviso = if is_optional { " unless its ENABLE_INIT_CONTAINER_INJECTION is false" } else { "" };
+            let proviso =
+                if is_optional { " unless the operator's ENABLE_INIT_CONTAINER_INJECTION is false" } else { "" };
             let message = format_args!("KubeRay adds a container named {name} too, so {NO_POD}{proviso}");
-            report.problem_if(!is_optional, name, message, "rename this one");
+            report.problem_if(!is_optional, name, message, "rename this container");
         }
     }
 }
@@ -87,6 +89,6 @@ fn worker_name(&RayNode { group, .. }: &RayNode, report: &mut Report) {
     let name = group.template.metadata().name();
     if !group.is_head && !name.is_empty() {
         let hint = "remove it, and find the Pods by the label ray.io/group";
-        report.problem(name, "KubeRay discards this name, so no Pod has it", hint);
+        report.problem(name, "KubeRay generates the names of worker Pods, so this name is ignored", hint);
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::head_service::advise_port;
 use super::start::{PORT_FLAGS, UNPRIVILEGED};
 use super::subjects::RayNode;
 use crate::model::kinds::ContainerPort;
@@ -26,10 +27,14 @@ pub struct DerivedPort<'a> {
 
 /// The ports of the head's Ray container or, only if it has none, the usual ones. `metrics` is always among them.
 pub fn derive<'a>(declared: List<'a, ContainerPort<'a>>) -> impl Iterator<Item = DerivedPort<'a>> {
-    const DEFAULTS: [(&str, i64); 5] =
-        [("metrics", METRICS), ("client", CLIENT), ("gcs-server", GCS), ("dashboard", DASHBOARD), ("serve", SERVE)];
-    let defaults = if declared.is_empty() { DEFAULTS.len() } else { usize::from(named(declared, "metrics").is_none()) };
-    let defaults = DEFAULTS[..defaults].iter().map(|&(name, number)| DerivedPort { name, number, declared: None });
+    let defaults: &[(&str, i64)] = if declared.is_empty() {
+        &[("metrics", METRICS), ("client", CLIENT), ("gcs-server", GCS), ("dashboard", DASHBOARD), ("serve", SERVE)]
+    } else if named(declared, "metrics").is_none() {
+        &[("metrics", METRICS)]
+    } else {
+        &[]
+    };
+    let defaults = defaults.iter().map(|&(name, number)| DerivedPort { name, number, declared: None });
     defaults.chain(declared.iter().map(|port| DerivedPort {
         name: port.name().as_str(),
         number: port.container_port().or(0),
@@ -56,7 +61,8 @@ rule! {
     ///
     /// Declaring a port does not move Ray to it: `rayStartParams` does, through `port`, `dashboard-port`,
     /// `ray-client-server-port` and `metrics-export-port`. Nor does such a parameter move KubeRay's default ports. A
-    /// `metrics` port other than 8080 is taken for the application's own.
+    /// `metrics` port other than 8080 is assumed to be the application's own, and a port that a sidecar may listen on
+    /// to be a proxy's.
     Warn "ray/port-mismatch",
     checks: [RayNode => declared_mismatch, RayNode => default_mismatch],
     example: Example::at(example::HEAD_CONTAINER)
@@ -65,7 +71,8 @@ rule! {
 }
 
 fn declared_mismatch(node: &RayNode, report: &mut Report) {
-    let mut command = None;
+    // Each name is looked at once, so that the searches below do not repeat for a long list of ports.
+    let mut names = Seen::default();
     let mut taken = None;
     for port in node.ray.ports() {
         let (flag, default) = match (port.name().as_str(), node.group.is_head) {
@@ -77,12 +84,13 @@ fn declared_mismatch(node: &RayNode, report: &mut Report) {
             ("client", true) => ("ray-client-server-port", CLIENT),
             _ => continue,
         };
-        let (name, number) = (port.name(), port.container_port().or(0));
+        let name = port.name();
+        let number = port.container_port().or(0);
         let Some(actual) = listening(node.group.param(flag), default).filter(|actual| *actual != number) else {
             continue;
         };
-        if *command.get_or_insert_with(|| node.start_command()) == StartCommand::Custom {
-            return;
+        if !names.insert(name.as_str()) || !nothing_listens_on(node, number) {
+            continue;
         }
         let message = format_args!("the {name} port is {number} but Ray listens on {actual}, so nothing answers there");
         let can_move_port = taken.get_or_insert_with(|| declared_numbers(node)).insert(actual);
@@ -121,24 +129,29 @@ fn default_mismatch(node: &RayNode, report: &mut Report) {
         return;
     }
     let declared = node.ray.ports();
-    for (name, flag, default) in
-        [("metrics", "metrics-export-port", METRICS), ("dashboard", "dashboard-port", DASHBOARD)]
-    {
-        if let Some(param) = node.group.param(flag)
-            && let Some(actual) = listening(Some(param), default).filter(|actual| *actual != default)
-            && if name == "metrics" {
-                named(declared, name).is_none()
-            } else {
-                node.group.is_head && declared.is_empty()
-            }
-            && node.start_command() != StartCommand::Custom
-        {
-            let message = format_args!("KubeRay's \"{name}\" port stays at {default}, so nothing answers there");
-            report.problem(
-                param,
-                message,
-                format_args!("declare {{name: {name}, containerPort: {actual}}} in the Ray container"),
-            );
-        }
+    if named(declared, "metrics").is_none() {
+        moved_from_default(node, "metrics", "metrics-export-port", METRICS, report);
     }
+    if node.group.is_head && declared.is_empty() {
+        moved_from_default(node, "dashboard", "dashboard-port", DASHBOARD, report);
+    }
+}
+
+fn moved_from_default(node: &RayNode, name: &str, flag: &str, default: i64, report: &mut Report) {
+    let Some(param) = node.group.param(flag) else { return };
+    let Some(actual) = listening(Some(param), default) else { return };
+    if actual != default && nothing_listens_on(node, default) {
+        let message = format_args!("KubeRay still declares {default} as the \"{name}\" port, so nothing answers there");
+        let hint = if node.group.is_head {
+            advise_port(node.ray.ports(), name, actual)
+        } else {
+            format!("declare {{name: {name}, containerPort: {actual}}} in the Ray container")
+        };
+        report.problem(param, message, hint);
+    }
+}
+
+/// For a `port` that Ray's parameters do not name. The user's own `ray start`, or a sidecar, may still use it.
+fn nothing_listens_on(node: &RayNode, port: i64) -> bool {
+    node.start_command() != StartCommand::Custom && !node.sidecar_may_listen_on(port)
 }

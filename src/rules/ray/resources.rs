@@ -19,15 +19,15 @@ impl<'a> RayNode<'a> {
 
     /// The size of `/dev/shm`, if it is an `emptyDir` in memory that has one.
     fn shared_memory(&self) -> Option<Quantity> {
-        let mounted = mount_at(self.ray.volume_mounts(), "/dev/shm").map(|mount| mount.name().as_str());
-        match self.group.pod.volumes().iter().find(|volume| volume.name() == mounted.unwrap_or("shared-mem")) {
+        let mount = mount_at(self.ray.volume_mounts(), "/dev/shm");
+        let name = mount.map_or("shared-mem", |mount| mount.name().as_str());
+        let size = match self.group.pod.volumes().iter().find(|volume| volume.name() == name) {
             Some(volume) if volume.empty_dir().medium() == "Memory" => volume.empty_dir().size_limit().get(),
-            None if mounted.is_none() => {
-                self.limit("memory").or_else(|| self.ray.resources().requests().get("memory")?.get())
-            }
+            // KubeRay adds the volume, and sizes it by the container's memory.
+            None if mount.is_none() => self.limit("memory").or(self.ray.resources().requests().at("memory").get()),
             _ => None,
-        }
-        .filter(|size| size.is_positive())
+        };
+        size.filter(|size| size.is_positive())
     }
 
     /// How many GPUs the container is given. `None` if it may get them in a way that cannot be counted.
@@ -53,7 +53,7 @@ fn param<'a>(start: &Start<'a>, flag: &str) -> Option<(Opaque<'a>, Quantity)> {
 }
 
 rule! {
-    /// An entry of a group's `resources` is no quantity, or its memory is in thousandths of a byte.
+    /// An entry of a group's `resources` is not a valid quantity, or its memory is in thousandths of a byte.
     ///
     /// KubeRay drops what it cannot read, so Ray never learns of that resource. `512m` of memory reads as one byte.
     Warn "ray/group-resource-quantity",
@@ -69,13 +69,13 @@ fn quantities(node: &RayNode, report: &mut Report) {
         && amount.is_positive()
         && amount < (1 << 20).into()
     {
-        let message = format_args!("{field} is in thousandths of a byte, so Ray takes the node to have no memory");
+        let message = format_args!("{field} means thousandths of a byte, so Ray sees a node with no memory");
         report.problem(field, message, write_value(Safety::Unsafe, &format!("{number}Mi")));
     }
     let also = if node.cluster.autoscaling { " and the autoscaler may exit" } else { "" };
     for (_, amount) in node.group.resources.iter() {
         if amount.as_str().parse::<Quantity>().is_err() {
-            let message = format_args!("{amount} is no quantity, so KubeRay drops this resource{also}");
+            let message = format_args!("{amount} is not a valid quantity, so KubeRay drops this resource{also}");
             report.problem(amount, message, "write a number, with a suffix such as Gi if it needs one");
         }
     }
@@ -96,10 +96,12 @@ rule! {
 
 fn object_store(start: &Start, report: &mut Report) {
     let Some((field, size)) = param(start, "object-store-memory") else { return };
-    let (node, shown) = (start.node, size.in_bytes());
+    let node = start.node;
+    let shown = size.in_bytes();
     if size < SMALLEST_OBJECT_STORE.into() {
         let is_certain = node.variable("RAY_OVERRIDE_RESOURCES").is_none();
-        let (source, hint) = (Source { field, is_written: true }, format_args!("use {SMALLEST_OBJECT_STORE} or more"));
+        let source = Source { field, is_written: true };
+        let hint = format_args!("use {SMALLEST_OBJECT_STORE} or more");
         start.exits(is_certain, source, "the size is in bytes and is below Ray's minimum of 75Mi", hint, report);
     } else if !start.line.lacks("plasma-directory") {
         // The store is then a file, of any size.
@@ -108,7 +110,7 @@ fn object_store(start: &Start, report: &mut Report) {
             "an object store of {shown} exceeds the memory limit of {}, so ray start exits",
             limit.in_bytes()
         );
-        report.warning(field, message, "raise the limit, or remove the parameter to have Ray take 30% of it");
+        report.warning(field, message, "raise the limit, or remove the parameter so that Ray uses 30% of the limit");
     } else if let Some(room) = node.shared_memory().filter(|room| size > *room) {
         let message = format_args!(
             "an object store of {shown} exceeds the {} of /dev/shm, so ray start exits or keeps it on slow disk",
@@ -123,7 +125,7 @@ fn object_store(start: &Start, report: &mut Report) {
 }
 
 rule! {
-    /// Ray is told of more memory than its container may use.
+    /// Ray is configured with more memory than its container may use.
     ///
     /// It then admits tasks until the container is killed.
     Warn "ray/memory-above-limit",
@@ -134,19 +136,21 @@ rule! {
     example: WORKER.bad("resources: {memory: 16Gi}").good("resources: {memory: 8Gi}").finds(".resources[memory]"),
 }
 
-fn memory(node: &RayNode, told: Option<(Opaque, Quantity)>, report: &mut Report) {
-    if let Some((field, told)) = told
-        && let Some(limit) = node.limit("memory").filter(|limit| told > *limit)
+fn memory(node: &RayNode, configured: Option<(Opaque, Quantity)>, report: &mut Report) {
+    if let Some((field, configured)) = configured
+        && let Some(limit) = node.limit("memory").filter(|limit| configured > *limit)
     {
-        let (told, limit) = (told.in_bytes(), limit.in_bytes());
-        let message =
-            format_args!("Ray is told of {told} in a container limited to {limit}, so it may be killed for memory");
-        report.problem(field, message, "raise the limit, or remove this to have KubeRay pass the limit on");
+        let configured = configured.in_bytes();
+        let limit = limit.in_bytes();
+        let message = format_args!(
+            "Ray schedules for {configured} of memory but the container's limit is {limit}, so it may be OOMKilled"
+        );
+        report.problem(field, message, "raise the limit, or remove this setting so that Ray uses the limit");
     }
 }
 
 rule! {
-    /// Ray is told of more CPUs than its container may use.
+    /// Ray is configured with more CPUs than its container may use.
     ///
     /// The tasks that it admits are then throttled. That can be meant, for tasks that mostly wait.
     Warn "ray/cpus-above-limit",
@@ -158,18 +162,19 @@ rule! {
         .finds(".rayStartParams[num-cpus]"),
 }
 
-fn cpus(node: &RayNode, told: Option<(Opaque, Quantity)>, report: &mut Report) {
-    if let Some((field, told)) = told
-        && let Some(limit) = node.limit("cpu").filter(|limit| told.units() > limit.units())
+fn cpus(node: &RayNode, configured: Option<(Opaque, Quantity)>, report: &mut Report) {
+    if let Some((field, configured)) = configured
+        && let Some(limit) = node.limit("cpu").filter(|limit| configured.units() > limit.units())
     {
-        let message =
-            format_args!("Ray is told of {told} CPUs in a container limited to {limit}, so its tasks are throttled");
-        report.problem(field, message, "raise the limit, or remove this to have KubeRay pass the limit on");
+        let message = format_args!(
+            "Ray schedules for {configured} CPUs but the container's limit is {limit}, so its tasks are throttled"
+        );
+        report.problem(field, message, "raise the limit, or remove this setting so that Ray uses the limit");
     }
 }
 
 rule! {
-    /// Ray is told of more GPUs than its container is given.
+    /// Ray is configured with more GPUs than its container is given.
     ///
     /// It then assigns devices that are not there. MIG slices and every vendor's GPUs count. Nothing is said of a
     /// container that is privileged, has a device claim, or chooses its devices by a variable.
@@ -182,17 +187,17 @@ rule! {
         .finds(".rayStartParams[num-gpus]"),
 }
 
-fn gpus(node: &RayNode, told: Option<(Opaque, Quantity)>, report: &mut Report) {
-    if let Some((field, told)) = told.filter(|(_, told)| told.is_positive())
-        && let Some(given) = node.gpus().filter(|given| told > *given)
+fn gpus(node: &RayNode, configured: Option<(Opaque, Quantity)>, report: &mut Report) {
+    if let Some((field, configured)) = configured.filter(|(_, configured)| configured.is_positive())
+        && let Some(given) = node.gpus().filter(|given| configured > *given)
     {
         let message = format_args!(
-            "Ray's GPU count is {told} and the container's is {given}, so tasks get devices that are not there"
+            "Ray's GPU count is {configured} but the container gets {given}, so tasks are given GPUs that do not exist"
         );
         report.problem(
             field,
             message,
-            "add the GPUs to the container's limits, or remove this to have KubeRay count them",
+            "add the GPUs to the container's limits, or remove this setting so that Ray uses the limit",
         );
     }
 }

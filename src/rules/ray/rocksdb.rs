@@ -31,7 +31,7 @@ rule! {
 fn storage_without_backend(&FaultTolerance { options, .. }: &FaultTolerance, report: &mut Report) {
     if options.storage().is_set() && options.backend() != "rocksdb" {
         let hint = "set backend to rocksdb, or remove storage";
-        refuse(options.storage(), "only the rocksdb backend has storage, and this one is Redis", hint, report);
+        refuse(options.storage(), "storage needs the backend rocksdb", hint, report);
     }
 }
 
@@ -65,7 +65,7 @@ fn redis_fields(&RocksDb { options, .. }: &RocksDb, report: &mut Report) {
     let credentials = [options.redis_username(), options.redis_password()];
     let texts = texts.into_iter().filter(|text| !text.is_empty()).map(Field::node);
     for field in texts.chain(credentials.into_iter().filter_map(Field::if_set).map(Field::node)) {
-        let problem = format_args!("{} is for Redis and the backend is rocksdb", field.key());
+        let problem = format_args!("{} cannot be combined with the backend rocksdb", field.key());
         refuse(Opaque::view(field), problem, "remove it", report);
     }
 }
@@ -88,7 +88,7 @@ fn claim_conflict(&RocksDb { options, .. }: &RocksDb, report: &mut Report) {
     ];
     if !storage.claim_name().is_empty() && described.iter().any(Option::is_some) {
         let keys = all_of(described.into_iter().flatten());
-        let problem = format_args!("an existing claim cannot be given {keys}");
+        let problem = format_args!("claimName cannot be combined with {keys}");
         let hint = format_args!("remove {keys}, or remove claimName to have a claim created");
         refuse(storage.claim_name(), problem, hint, report);
     }
@@ -112,19 +112,24 @@ rule! {
 fn reserved(&RocksDb { cluster, .. }: &RocksDb, report: &mut Report) {
     let Some(ray) = cluster.head.ray else { return };
     for variable in variables_named(ray.env(), &["RAY_gcs_storage", "RAY_gcs_storage_path"]) {
-        refuse(variable, format_args!("with rocksdb, {} is reserved", variable.name()), "remove it", report);
+        refuse(
+            variable,
+            format_args!("with rocksdb, the variable {} is reserved for KubeRay", variable.name()),
+            "remove it",
+            report,
+        );
     }
-    let hint = "remove or rename it; storage.claimName keeps the data on a claim of your own";
+    let hint = "remove or rename it; to keep the data on your own claim, set storage.claimName";
     let volume = cluster.head.pod.volumes().iter().find(|volume| volume.name() == "gcs-storage");
     if let Some(volume) = volume {
-        refuse(volume.name(), "with rocksdb, the volume \"gcs-storage\" is KubeRay's to add", hint, report);
+        refuse(volume.name(), "with rocksdb, the volume \"gcs-storage\" is reserved for KubeRay", hint, report);
     }
     for mount in ray.volume_mounts() {
         if mount.name() != "gcs-storage" && mount.mount_path() == "/data/gcs" {
             let problem = "with rocksdb, KubeRay mounts its own volume at /data/gcs";
             refuse(mount.mount_path(), problem, "choose another path", report);
         } else if mount.name() == "gcs-storage" && volume.is_none() {
-            refuse(mount.name(), "with rocksdb, the volume \"gcs-storage\" is KubeRay's to mount", hint, report);
+            refuse(mount.name(), "with rocksdb, the volume \"gcs-storage\" is reserved for KubeRay", hint, report);
         }
     }
 }
@@ -141,12 +146,18 @@ rule! {
 }
 
 fn storage(&RocksDb { cluster, options }: &RocksDb, report: &mut Report) {
-    let Some(storage) = options.storage().if_set().filter(|_| cluster.is_created) else { return };
+    let storage = options.storage();
+    if !storage.is_set() || !cluster.is_created {
+        return;
+    }
     checks::relative_path(storage.sub_path(), "the head Pod cannot be created", report);
     if let Some(name) = storage.claim_name().non_empty() {
         // The API server takes any name in a Pod's volume.
         if let Err(flaw) = Format::Subdomain.check(name) {
-            let message = format_args!("the claim name {} {flaw}, so the head waits for it forever", quoted(name));
+            let message = format_args!(
+                "the claim name {} {flaw}, so no such claim can exist and the head stays Pending",
+                quoted(name)
+            );
             report.warning(storage.claim_name(), message, respell_value(Format::Subdomain, name));
         }
         return;
@@ -157,7 +168,7 @@ fn storage(&RocksDb { cluster, options }: &RocksDb, report: &mut Report) {
         checks::access_modes(storage.access_modes(), outcome, report);
     }
     if storage.size().parse().is_some_and(|size| !size.is_ok_and(Quantity::is_positive)) {
-        let message = format_args!("the size {} is no amount above 0, so {outcome}", storage.size());
+        let message = format_args!("the size {} is not a quantity above 0, so {outcome}", storage.size());
         report.problem(storage.size(), message, "use a size such as 10Gi");
     }
 }

@@ -24,34 +24,59 @@ rule! {
         .finds(".template.spec.resources.limits[cpu]"),
 }
 
-/// What the `counted` containers request together, and the highest limit of a regular one.
-fn needs<'a>(pod: &PodGroup<'a>, counted: fn(&PodContainer) -> bool) -> (Amounts<'a>, Amounts<'a>) {
-    let containers = pod.containers.iter().filter(|container| counted(container));
-    let sizes: Vec<_> = containers.filter_map(|container| Some((container.phase, container.size()?))).collect();
-    let regular = sizes.iter().filter(|(phase, _)| *phase == Phase::Main);
-    let requests = size::peak(sizes.iter().map(|(phase, size)| (*phase, &size.requests)));
-    (requests, size::peak(regular.map(|(_, size)| (Phase::Init, &size.limits))))
+/// What some of a Pod's containers need of its Pod-level resources.
+struct Needs<'a> {
+    /// What they request together.
+    requests: Amounts<'a>,
+    /// The highest limit of a regular container.
+    highest_limits: Amounts<'a>,
+}
+
+impl<'a> Needs<'a> {
+    fn of(pod: &PodGroup<'a>, is_counted: fn(&PodContainer) -> bool) -> Self {
+        let containers = pod.containers.iter().filter(|container| is_counted(container));
+        let sizes: Vec<_> = containers.filter_map(|container| Some((container.phase, container.size()?))).collect();
+        let regular = sizes.iter().filter(|(phase, _)| *phase == Phase::Main);
+        Self {
+            requests: size::peak(sizes.iter().map(|(phase, size)| (*phase, &size.requests))),
+            // The peak of init containers is their maximum.
+            highest_limits: size::peak(regular.map(|(_, size)| (Phase::Init, &size.limits))),
+        }
+    }
+
+    fn request(&self, name: &str) -> Quantity {
+        self.requests.get(name).copied().unwrap_or_default()
+    }
+
+    /// A Pod without a request of its own is given that of its containers, which must then fit its limit.
+    fn limit(&self, name: &str, has_pod_request: bool) -> Quantity {
+        let highest = self.highest_limits.get(name).copied().unwrap_or_default();
+        if has_pod_request { highest } else { highest.max(self.request(name)) }
+    }
 }
 
 fn pod_resources(&RayNode { pod, .. }: &RayNode, report: &mut Report) {
-    let own = pod.spec.resources();
-    let needs = [needs(pod, |one| !one.is_added), needs(pod, |one| one.name != WAIT_FOR_GCS), needs(pod, |_| true)];
+    let written = Needs::of(pod, |container| !container.is_added);
+    let certain = Needs::of(pod, |container| container.name != WAIT_FOR_GCS);
+    let all = Needs::of(pod, |_| true);
     for name in ["cpu", "memory"] {
-        let of = |amounts: &Amounts, counts: bool| amounts.get(name).copied().filter(|_| counts).unwrap_or_default();
-        for (field, is_limit) in [(own.requests().at(name), false), (own.limits().at(name), true)] {
-            let Some(room) = field.get() else { continue };
-            // A Pod without a request is given that of its containers, which must then fit its limit.
-            let counts_requests = !is_limit || !own.requests().at(name).is_set();
-            let [written, sure, all] =
-                needs.each_ref().map(|(requests, limits)| of(requests, counts_requests).max(of(limits, is_limit)));
-            if written <= room && all > room {
-                let (added, all) = (all_of(pod.added_containers().map(|added| added.name)), shown(name, all));
-                let message = format_args!(
-                    "the Pod's own {name} is {field} and with KubeRay's {added} it needs {all}, so {NO_POD}"
-                );
-                report.problem_if(sure > room, field, message, format_args!("raise it to {all}"));
+        let request = pod.spec.resources().requests().at(name);
+        let limit = pod.spec.resources().limits().at(name);
+        let mut check = |field: Amount, need: &dyn Fn(&Needs) -> Quantity| {
+            let Some(room) = field.get() else { return };
+            // If the user's own containers do not fit, a Pod rule reports that.
+            if need(&written) > room || need(&all) <= room {
+                return;
             }
-        }
+            let added = all_of(pod.added_containers().map(|added| added.name));
+            let needed = shown(name, need(&all));
+            let message = format_args!(
+                "the Pod-level {name} is {field}, but with KubeRay's {added} it needs {needed}, so {NO_POD}"
+            );
+            report.problem_if(need(&certain) > room, field, message, format_args!("raise it to {needed}"));
+        };
+        check(request, &|needs| needs.request(name));
+        check(limit, &|needs| needs.limit(name, request.is_set()));
     }
 }
 

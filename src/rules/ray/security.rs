@@ -42,7 +42,7 @@ rule! {
 }
 
 fn token_version(auth: &Auth, report: &mut Report) {
-    // Authentication by Kubernetes asks for a later Ray still.
+    // With Kubernetes tokens, `ray/k8s-auth-ray-version` asks for an even later Ray.
     if auth.is_on() && !(auth.is_by_kubernetes() && report.target().has(Behaviour::KubernetesTokenAuth)) {
         require_ray(auth.cluster, RayVersion::new(2, 52, 0), "token authentication", auth.options.mode(), report);
     }
@@ -95,13 +95,13 @@ rule! {
 
 fn kubernetes_secret(auth: &Auth, report: &mut Report) {
     if auth.is_by_kubernetes() && !auth.options.secret_name().is_empty() {
-        let problem = "tokens cannot come both from a Secret and from Kubernetes";
+        let problem = "secretName cannot be combined with enableK8sTokenAuth";
         refuse(auth.options.secret_name(), problem, "remove secretName or enableK8sTokenAuth", report);
     }
 }
 
 rule! {
-    /// `authOptions.secretName` is no valid Secret name.
+    /// `authOptions.secretName` is not a valid Secret name.
     ///
     /// Every Pod refers to it in an environment variable.
     Deny "ray/auth-secret-name",
@@ -121,15 +121,18 @@ fn secret_name(auth: &Auth, report: &mut Report) {
         && !field.is_empty()
         && !Format::Subdomain.accepts(field.as_str())
     {
-        let hint = format_args!("name the Secret that holds the token, in {}", Format::Subdomain.description());
-        report.problem(field, format_args!("this is no valid Secret name, so {NO_POD}"), hint);
+        let hint = format_args!(
+            "write the name of the Secret that holds the token, using {}",
+            Format::Subdomain.description()
+        );
+        report.problem(field, format_args!("this is not a valid Secret name, so {NO_POD}"), hint);
     }
 }
 
 pub fn inert(&Auth { cluster, options }: &Auth, report: &mut Report) {
     if options.mode().is_empty() && !cluster.uses_kubernetes_auth() && cluster.is_created {
         let message = "authOptions has no mode, so authentication stays off";
-        report.problem(options.mode(), message, "set mode to token, or to disabled if that is meant");
+        report.problem(options.mode(), message, "set mode to token, or to disabled to leave it off");
     }
 }
 
@@ -178,9 +181,19 @@ fn by_hand<'a>(env: List<'a, EnvVar<'a>>, mounts: List<'a, VolumeMount<'a>>, rep
     for variable in
         variables_named(env, &["RAY_USE_TLS", "RAY_TLS_SERVER_CERT", "RAY_TLS_SERVER_KEY", "RAY_TLS_CA_CERT"])
     {
-        refuse(variable, format_args!("with tlsOptions, {} is reserved", variable.name()), hint, report);
+        refuse(
+            variable,
+            format_args!("with tlsOptions, the variable {} is reserved for KubeRay", variable.name()),
+            hint,
+            report,
+        );
     }
     for mount in mounts.iter().filter(|mount| mount.name() == "ray-tls" || mount.mount_path() == "/etc/ray/tls") {
-        refuse(mount, "with tlsOptions, the volume \"ray-tls\" and the path /etc/ray/tls are KubeRay's", hint, report);
+        refuse(
+            mount,
+            "with tlsOptions, the volume \"ray-tls\" and the path /etc/ray/tls are reserved for KubeRay",
+            hint,
+            report,
+        );
     }
 }

@@ -1,6 +1,6 @@
 //! A cluster's own `upgradeStrategy`.
 
-use super::{IGNORED, refuse};
+use super::{REJECTED, refuse};
 use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::workload::ray::Cluster;
@@ -17,7 +17,7 @@ rule! {
 
 fn upgrade_type(cluster: &Cluster, report: &mut Report) {
     if !cluster.is_embedded() {
-        checks::one_of_if_set(cluster.spec.upgrade_strategy().type_(), &["Recreate", "None"], IGNORED, report);
+        checks::one_of_if_set(cluster.spec.upgrade_strategy().type_(), &["Recreate", "None"], REJECTED, report);
     }
 }
 
@@ -39,7 +39,7 @@ fn on_child(cluster: &Cluster, report: &mut Report) {
         && !cluster.is_embedded()
         && let owner @ ("RayJob" | "RayService") = cluster.metadata.labels().at("ray.io/originated-from-crd").as_str()
     {
-        let problem = format_args!("a cluster that is labelled as made by a {owner} may have no upgrade strategy");
+        let problem = format_args!("a RayCluster that belongs to a {owner} cannot have an upgradeStrategy");
         refuse(field, problem, "remove upgradeStrategy", report);
     }
 }
@@ -63,6 +63,6 @@ fn embedded(cluster: &Cluster, report: &mut Report) {
             Kind::RayService => "remove it; a RayService has spec.upgradeStrategy instead",
             _ => "remove upgradeStrategy",
         };
-        refuse(field, format_args!("the cluster of a {} may have no upgrade strategy", cluster.owner), hint, report);
+        refuse(field, format_args!("the cluster of a {} cannot have an upgradeStrategy", cluster.owner), hint, report);
     }
 }

@@ -46,18 +46,21 @@ rule! {
 }
 
 fn worker_version(&RayNode { cluster, group, ray, .. }: &RayNode, report: &mut Report) {
-    let Some(head) = cluster.head_image.filter(|_| !group.is_head) else { return };
+    if group.is_head {
+        return;
+    }
+    let Some(head) = cluster.head_image else { return };
     let Some(worker) = RayImage::parse(ray.image().as_str()) else { return };
     let head_name = cluster.head.ray.map_or("", |head| head.image().as_str());
     let outcome = "so they exit instead of joining";
     if worker.ray != head.ray {
-        let message = format_args!("these workers run Ray {} and the head {}, {outcome}", worker.ray, head.ray);
-        report.problem(ray.image(), message, format_args!("use a {} tag", head.ray));
-    } else if let Some((theirs, heads)) =
-        python(worker, ray.image().as_str()).zip(python(head, head_name)).filter(|(theirs, heads)| theirs != heads)
+        let message = format_args!("these workers run Ray {} but the head runs {}, {outcome}", worker.ray, head.ray);
+        report.problem(ray.image(), message, format_args!("use an image with Ray {}", head.ray));
+    } else if let Some((workers, heads)) =
+        python(worker, ray.image().as_str()).zip(python(head, head_name)).filter(|(workers, heads)| workers != heads)
     {
-        let message = format_args!("these workers run Python 3.{theirs} and the head 3.{heads}, {outcome}");
-        report.problem(ray.image(), message, format_args!("use a py3{heads} tag"));
+        let message = format_args!("these workers run Python 3.{workers} but the head runs 3.{heads}, {outcome}");
+        report.problem(ray.image(), message, format_args!("use a tag with -py3{heads}"));
     }
 }
 
@@ -73,7 +76,10 @@ rule! {
 }
 
 fn stated_version(cluster: &Cluster, report: &mut Report) {
-    let Some(RayImage { ray: actual, .. }) = cluster.head_image.filter(|_| cluster.is_created) else { return };
+    if !cluster.is_created {
+        return;
+    }
+    let Some(RayImage { ray: actual, .. }) = cluster.head_image else { return };
     let field = cluster.spec.ray_version();
     let Some(stated) = RayVersion::parse(field.as_str()) else { return };
     if THRESHOLDS.map(|minor| RayVersion::new(2, minor, 0)).iter().all(|from| (stated >= *from) == (actual >= *from)) {

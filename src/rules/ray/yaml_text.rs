@@ -9,7 +9,7 @@ use crate::rules::placeholder;
 use crate::rules::prelude::*;
 use crate::yaml::{self, Data, Span};
 
-/// In one text, of those that are certain and of those that are not. Naming a key costs a search of the text.
+/// One text gets at most this many certain findings, and as many others. Naming a key costs a search of the text.
 const MAX_FINDINGS: usize = 50;
 
 pub struct YamlText<'a> {
@@ -64,8 +64,8 @@ impl<'a> YamlText<'a> {
             }
             Ok(root) if self.root().is_none() => {
                 let message =
-                    format_args!("the text is {} and not a mapping, so {outcome}", Setting::item(root).kind());
-                report.problem(self.field, message, format_args!("write keys with values, such as \"{example}\""));
+                    format_args!("the text is {} but must be a mapping, so {outcome}", Setting::item(root).kind());
+                report.problem(self.field, message, format_args!("write \"key: value\" lines, such as \"{example}\""));
             }
             Ok(_) => {}
         }
@@ -100,16 +100,19 @@ impl<'a> YamlText<'a> {
         (1..64).contains(&key.len()) && is_plain && after.starts_with(':')
     }
 
-    /// The way to where `target` is written, such as `applications[0].runtime_env`.
+    /// The path to where `target` is written, such as `applications[0].runtime_env`.
     fn path(&self, target: Span) -> String {
         let holds = |node: &yaml::Node| node.alias.is_none() && node.span.range().contains(&target.start);
-        let (mut path, mut node) = (String::new(), self.parsed.as_ref().ok());
+        let mut path = String::new();
+        let mut node = self.parsed.as_ref().ok();
         while let Some(parent) = node.take() {
             let is_on_the_way = |entry: &&yaml::Entry| entry.key_span == target || holds(&entry.value);
             if let Some(entry) = parent.entries().iter().find(is_on_the_way) {
                 let key = if self.is_safe_to_show(&entry.key, entry.key_span) { &*entry.key } else { "*" };
                 let _ = write!(path, "{}{key}", if path.is_empty() { "" } else { "." });
-                node = Some(&entry.value).filter(|_| entry.key_span != target);
+                if entry.key_span != target {
+                    node = Some(&entry.value);
+                }
             } else if let Some(index) = parent.items().iter().position(|item| item.place() == target || holds(item)) {
                 let _ = write!(path, "[{index}]");
                 node = parent.items().get(index).filter(|item| item.place() != target);
@@ -194,7 +197,10 @@ impl<'t> Setting<'t> {
 
     /// Gives this entry of `mapping` another key, unless that is taken.
     pub fn rename(self, mapping: Self, key: &str) -> Option<Edit> {
-        let span = inside_quotes(self.at, self.key).filter(|_| mapping.get(key).is_none())?;
+        if mapping.get(key).is_some() {
+            return None;
+        }
+        let span = inside_quotes(self.at, self.key)?;
         Some(Edit::SetPart(span, key.to_owned()))
     }
 

@@ -56,8 +56,14 @@ rule! {
 fn schedule_zone(workload: &Workload, report: &mut Report) {
     let Some(field) = spec(workload).map(RayCronJobSpec::schedule) else { return };
     if cron::split_zone(field.as_str()).is_some() {
-        let message = "the schedule names a time zone, and from KubeRay 1.7 such a schedule never runs";
-        report.problem(field, message, "from that release on, put the zone in spec.timeZone");
+        let first = Behaviour::CronTimeZone.first();
+        let message = format_args!("{first} and later reject a time zone in the schedule, so no job runs there");
+        let hint = if report.target().has(Behaviour::CronTimeZone) {
+            "remove the prefix, and put the zone in spec.timeZone"
+        } else {
+            "when you upgrade KubeRay, move the zone to spec.timeZone"
+        };
+        report.problem(field, message, hint);
     }
 }
 
@@ -106,7 +112,7 @@ fn unknown_zone(field: Text, zone: &str, report: &mut Report) {
     let edit = near.as_ref().map(|near| Edit::set(field.as_str().replacen(zone, near, 1)));
     let hint =
         suggest(near.as_deref(), "use an IANA name such as \"America/Los_Angeles\", or \"UTC\"").unsafe_fix(edit);
-    report.problem(field, format_args!("{} is no time zone, so no job ever runs", quoted(zone)), hint);
+    report.problem(field, format_args!("{} is not a known time zone, so no job ever runs", quoted(zone)), hint);
 }
 
 rule! {

@@ -9,7 +9,7 @@ use super::{Job, ON_EXISTING_CLUSTER, SPEC};
 use crate::model::kinds::{DeletionCondition, DeletionPolicy, DeletionRule, DeletionStrategy};
 use crate::rules::checks;
 use crate::rules::prelude::*;
-use crate::rules::ray::{IGNORED, refuse, require_gate};
+use crate::rules::ray::{REJECTED, refuse, require_gate};
 
 pub struct Deletion<'a> {
     job: &'a Job<'a>,
@@ -34,7 +34,7 @@ impl<'a> Deletion<'a> {
         [self.strategy.on_success(), self.strategy.on_failure()]
     }
 
-    fn is_by_outcome(&self) -> bool {
+    fn has_outcome_policies(&self) -> bool {
         self.outcomes().into_iter().any(Field::is_set)
     }
 
@@ -87,8 +87,8 @@ rule! {
 }
 
 fn empty(deletion: &Deletion, report: &mut Report) {
-    if !deletion.is_by_outcome() && deletion.rules().is_empty() {
-        refuse(deletion.strategy, "the strategy is empty", "add deletionRules, or remove deletionStrategy", report);
+    if !deletion.has_outcome_policies() && deletion.rules().is_empty() {
+        refuse(deletion.strategy, "deletionStrategy is empty", "add deletionRules, or remove deletionStrategy", report);
     }
 }
 
@@ -103,9 +103,9 @@ rule! {
 }
 
 fn mixed(deletion: &Deletion, report: &mut Report) {
-    if deletion.is_by_outcome() && !deletion.rules().is_empty() {
+    if deletion.has_outcome_policies() && !deletion.rules().is_empty() {
         let problem = "deletionRules cannot be combined with onSuccess or onFailure";
-        refuse(deletion.strategy, problem, "write those two as rules", report);
+        refuse(deletion.strategy, problem, "remove onSuccess and onFailure, and write them as deletionRules", report);
     }
 }
 
@@ -123,7 +123,7 @@ rule! {
 fn rules_with_shutdown(deletion: &Deletion, report: &mut Report) {
     if deletion.job.shuts_down && !deletion.rules().is_empty() {
         let problem = "deletionRules cannot be combined with shutdownAfterJobFinishes";
-        refuse(deletion.rules(), problem, "remove that setting, and use a rule with the policy DeleteCluster", report);
+        refuse(deletion.rules(), problem, "remove either shutdownAfterJobFinishes or deletionStrategy", report);
     }
 }
 
@@ -138,11 +138,11 @@ rule! {
 }
 
 fn incomplete(deletion: &Deletion, report: &mut Report) {
-    if !deletion.is_by_outcome() || !deletion.rules().is_empty() {
+    if !deletion.has_outcome_policies() || !deletion.rules().is_empty() {
         return;
     }
     for outcome in deletion.outcomes().into_iter().filter(|outcome| !outcome.policy().is_set()) {
-        let problem = format_args!("{} has no policy, and both outcomes need one", outcome.node().key());
+        let problem = format_args!("{} has no policy, and onSuccess and onFailure both need one", outcome.node().key());
         refuse(outcome.policy(), problem, "use DeleteCluster, DeleteWorkers, DeleteSelf or DeleteNone", report);
     }
 }
@@ -173,7 +173,10 @@ rule! {
 }
 
 fn on_existing_cluster(deletion: &Deletion, report: &mut Report) {
-    for policy in deletion.policies().filter(|_| deletion.job.selects_cluster) {
+    if !deletion.job.selects_cluster {
+        return;
+    }
+    for policy in deletion.policies() {
         if let name @ ("DeleteCluster" | "DeleteWorkers") = policy.as_str() {
             let problem = format_args!("a job on an existing cluster cannot have the policy {name}");
             refuse(policy, problem, "use DeleteSelf or DeleteNone", report);
@@ -214,9 +217,14 @@ fn conditions(deletion: &Deletion, report: &mut Report) {
     {
         if condition.job_status().is_set() {
             let problem = "the condition has both jobStatus and jobDeploymentStatus";
-            refuse(condition, problem, "write a rule for each", report);
+            refuse(condition, problem, "write one rule for each", report);
         } else {
-            refuse(condition, "the condition waits for no status", "add jobStatus or jobDeploymentStatus", report);
+            refuse(
+                condition,
+                "the condition has neither jobStatus nor jobDeploymentStatus",
+                "add one, such as jobStatus: SUCCEEDED",
+                report,
+            );
         }
     }
 }
@@ -233,7 +241,7 @@ rule! {
 
 fn negative_ttl(deletion: &Deletion, report: &mut Report) {
     for rule in deletion.rules() {
-        checks::within(rule.condition().ttl_seconds(), 0.., IGNORED, report);
+        checks::within(rule.condition().ttl_seconds(), 0.., REJECTED, report);
     }
 }
 
@@ -256,8 +264,8 @@ rule! {
 fn duplicates(deletion: &Deletion, report: &mut Report) {
     let mut seen = Seen::default();
     for rule in deletion.rules() {
-        if let Some(status) = trigger(rule.condition()).filter(|status| !seen.insert((rule.policy().as_str(), *status)))
-        {
+        let Some(status) = trigger(rule.condition()) else { continue };
+        if !seen.insert((rule.policy().as_str(), status)) {
             let problem = format_args!("an earlier rule also has the policy {} for {}", rule.policy(), quoted(status));
             refuse(rule, problem, "remove one of the two", report);
         }
@@ -265,7 +273,7 @@ fn duplicates(deletion: &Deletion, report: &mut Report) {
 }
 
 rule! {
-    /// A deletion rule comes due before one that deletes less.
+    /// A deletion rule has a shorter TTL than one that deletes less.
     ///
     /// For one status, the TTLs of `DeleteWorkers`, `DeleteCluster` and `DeleteSelf` never go down in that order.
     Deny "rayjob/deletion-ttl-order",
@@ -293,14 +301,18 @@ fn ttl_order(deletion: &Deletion, report: &mut Report) {
         }
     }
     for ttls in by_status.into_values() {
-        let stages =
-            STAGES.into_iter().zip(ttls).filter_map(|(policy, ttl)| Some((policy, ttl.filter(|ttl| ttl.or(0) >= 0)?)));
-        for ((earlier, wait), (later, field)) in stages.clone().zip(stages.skip(1)) {
-            let (wait, ttl) = (wait.or(0), field.or(0));
-            if ttl < wait {
-                let problem = format_args!("{later} after {ttl} seconds would come before {earlier} after {wait}");
-                refuse(field, problem, format_args!("use {wait} or more, or remove the {earlier} rule"), report);
+        let mut previous = None;
+        for (policy, field) in STAGES.into_iter().zip(ttls) {
+            // A negative TTL is another rule's finding.
+            let Some(field) = field.filter(|field| field.or(0) >= 0) else { continue };
+            let ttl = field.or(0);
+            if let Some((earlier, earlier_ttl)) = previous
+                && ttl < earlier_ttl
+            {
+                let problem = format_args!("{policy} after {ttl}s would come before {earlier} after {earlier_ttl}s");
+                refuse(field, problem, format_args!("use {earlier_ttl} or more, or remove the {earlier} rule"), report);
             }
+            previous = Some((policy, ttl));
         }
     }
 }

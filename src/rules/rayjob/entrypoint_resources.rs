@@ -12,8 +12,8 @@ const FAILS: &str = "so the submission fails";
 rule! {
     /// `entrypointResources`, `entrypointNumCpus` or `entrypointNumGpus` holds what Ray refuses.
     ///
-    /// `entrypointResources` is a JSON object of numbers, with no `CPU` or `GPU`, and but for `HTTPMode` on one line. No amount
-    /// is negative or finer than 0.0001, and GPUs above 1 are whole.
+    /// `entrypointResources` is a JSON object of numbers, with no `CPU` or `GPU`. Except in `HTTPMode`, it is on one
+    /// line. No amount is negative or below 0.0001, and more than one GPU is a whole number.
     Deny "rayjob/entrypoint-resources",
     checks: [Job => resources],
     example: SPEC
@@ -34,11 +34,12 @@ fn resources(job: &Job, report: &mut Report) {
             _ => continue,
         };
         // For the submitter, KubeRay writes only what is positive, and with six decimals.
-        if let Some(flaw) = flaw(name, amount).filter(|_| is_http || amount >= 5e-7) {
+        let reaches_ray = is_http || amount >= 5e-7;
+        if reaches_ray && let Some(flaw) = flaw(name, amount) {
             report.problem(
                 field,
                 format_args!("the amount is {flaw}, {FAILS}"),
-                "use a whole number, or a fraction of 1",
+                "use a whole number of 0 or more, or a fraction from 0.0001 to 1",
             );
         }
     }
@@ -58,7 +59,7 @@ fn resources(job: &Job, report: &mut Report) {
         Json::Unknown => {}
         _ => report.problem(
             field,
-            format_args!("this is no JSON object of numbers, {FAILS}"),
+            format_args!("this is not a JSON object of numbers, {FAILS}"),
             r#"write it as '{"name": 1}'"#,
         ),
     }
@@ -74,15 +75,15 @@ fn custom(field: Text, amounts: &Map<String, Value>, report: &mut Report) {
         let amount = amount.as_f64().unwrap_or_default();
         if let "CPU" | "GPU" = name.as_str() {
             let hint = if name == "CPU" { "use entrypointNumCpus" } else { "use entrypointNumGpus" };
-            report.problem(field, format_args!("{name} is no custom resource, {FAILS}"), hint);
+            report.problem(field, format_args!("{name} is not allowed in entrypointResources, {FAILS}"), hint);
         } else if let Some(flaw) = flaw(name, amount) {
             let message = format_args!("the amount of {} is {flaw}, {FAILS}", quoted(name));
-            report.problem(field, message, "use a whole number, or a fraction of 1");
+            report.problem(field, message, "use a whole number of 0 or more, or a fraction from 0.0001 to 1");
         } else if name == "TPU" && ![0.0, 1.0, 2.0, 4.0, 8.0].contains(&amount) {
             report.warning(
                 field,
                 format_args!("Ray hands out only 1, 2, 4 or 8 TPU chips, {FAILS}"),
-                "use one of those",
+                "ask for 1, 2, 4 or 8",
             );
         }
     }
@@ -90,10 +91,13 @@ fn custom(field: Text, amounts: &Map<String, Value>, report: &mut Report) {
 
 fn flaw(name: &str, amount: f64) -> Option<&'static str> {
     let is_device = matches!(name, "GPU" | "neuron_cores");
-    let flaws = [
-        (amount < 0.0, "negative"),
-        (amount > 0.0 && amount < 0.000_099, "finer than 0.0001"),
-        (is_device && amount > 1.0 && amount.fract() > 0.000_1, "above 1 and not whole"),
-    ];
-    flaws.into_iter().find_map(|(holds, flaw)| holds.then_some(flaw))
+    if amount < 0.0 {
+        Some("negative")
+    } else if amount > 0.0 && amount < 0.000_099 {
+        Some("below Ray's smallest step of 0.0001")
+    } else if is_device && amount > 1.0 && amount.fract() > 0.000_1 {
+        Some("above 1 and not whole")
+    } else {
+        None
+    }
 }

@@ -4,7 +4,7 @@ use super::{Job, Mode, SPEC, Update};
 use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::rules::ray::updates::first_change;
-use crate::rules::ray::{IGNORED, refuse};
+use crate::rules::ray::{REJECTED, refuse};
 
 rule! {
     /// A RayJob is suspended, and `shutdownAfterJobFinishes` is not true.
@@ -17,15 +17,20 @@ rule! {
 
 fn suspend(job: &Job, report: &mut Report) {
     if job.spec.suspend().is_true() && !job.shuts_down && !job.selects_cluster {
-        let problem = "only a job that shuts its cluster down can be suspended or queued";
-        refuse(job.spec.suspend(), problem, "set shutdownAfterJobFinishes to true", report);
+        let hint = if job.spec.deletion_strategy().deletion_rules().is_empty() {
+            "set shutdownAfterJobFinishes to true"
+        } else {
+            "set shutdownAfterJobFinishes to true, and remove deletionStrategy, which cannot be combined with it"
+        };
+        let message = "a suspended or queued job needs shutdownAfterJobFinishes: true, or KubeRay rejects the job";
+        report.problem(job.spec.suspend(), message, hint);
     }
 }
 
 rule! {
     /// `ttlSecondsAfterFinished` is negative.
     Deny "rayjob/ttl-negative",
-    checks: [Job => |job, report| _ = checks::within(job.spec.ttl_seconds_after_finished(), 0.., IGNORED, report)],
+    checks: [Job => |job, report| _ = checks::within(job.spec.ttl_seconds_after_finished(), 0.., REJECTED, report)],
     example: SPEC.bad("ttlSecondsAfterFinished: -1").good("ttlSecondsAfterFinished: 0")
         .finds(".ttlSecondsAfterFinished"),
 }
@@ -48,7 +53,8 @@ fn ttl(job: &Job, report: &mut Report) {
         } else {
             "remove it, and give the deletion rules a ttlSeconds"
         };
-        refuse(field, "the TTL delays a shutdown that is not asked for", hint, report);
+        let message = "ttlSecondsAfterFinished needs shutdownAfterJobFinishes: true, or KubeRay rejects the job";
+        report.problem(field, message, hint);
     }
 }
 
@@ -74,14 +80,19 @@ rule! {
 
 fn deadline(field: Int, report: &mut Report) {
     if let Some(seconds @ ..=0) = field.get() {
-        refuse(field, format_args!("the deadline is {seconds}"), "use 1 or more, or leave it out for none", report);
+        refuse(
+            field,
+            format_args!("the deadline of {seconds} seconds is not positive"),
+            "use 1 or more, or leave it out for no deadline",
+            report,
+        );
     }
 }
 
 rule! {
     /// `backoffLimit` is negative.
     Deny "rayjob/backoff-negative",
-    checks: [Job => |job, report| _ = checks::within(job.spec.backoff_limit(), 0.., IGNORED, report)],
+    checks: [Job => |job, report| _ = checks::within(job.spec.backoff_limit(), 0.., REJECTED, report)],
     example: SPEC.bad("backoffLimit: -1").good("backoffLimit: 2").finds(".backoffLimit"),
 }
 
@@ -137,8 +148,10 @@ rule! {
 }
 
 fn ignored_update(&Update { old, new }: &Update, report: &mut Report) {
-    const KUEUES: [&str; 5] = ["labels", "annotations", "nodeSelector", "tolerations", "schedulingGates"];
-    let (status, before, after) = (old.status(), old.spec(), new.spec());
+    const SET_BY_KUEUE: [&str; 5] = ["labels", "annotations", "nodeSelector", "tolerations", "schedulingGates"];
+    let status = old.status();
+    let before = old.spec();
+    let after = new.spec();
     let has_cluster = match status.job_deployment_status().as_str() {
         "" => !status.ray_cluster_name().is_empty(),
         phase => !matches!(phase, "Suspending" | "Suspended" | "Retrying" | "ValidationFailed"),
@@ -146,9 +159,9 @@ fn ignored_update(&Update { old, new }: &Update, report: &mut Report) {
     if has_cluster
         && !(before.suspend().is_true() || after.suspend().is_true())
         && before.cluster_selector().is_empty()
-        && let Some(change) = first_change(before.ray_cluster_spec(), after.ray_cluster_spec(), &KUEUES)
+        && let Some(change) = first_change(before.ray_cluster_spec(), after.ray_cluster_spec(), &SET_BY_KUEUE)
     {
-        let message = "the job's cluster has been created, and KubeRay does not pass this change on to it";
+        let message = "the job's RayCluster already exists, so KubeRay ignores this change";
         report.problem(change, message, "create a new RayJob, or edit its RayCluster to scale it");
     }
 }

@@ -52,7 +52,9 @@ pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
     if let Some(environment) = runtime_env::RuntimeEnv::of(&job) {
         report.examine(&environment);
     }
-    if let Some(old) = workload.old().filter(|_| workload.kind == Kind::RayJob) {
+    if workload.kind == Kind::RayJob
+        && let Some(old) = workload.old()
+    {
         report.examine(&Update { old, new: workload.object() });
     }
     let submitters = workload.groups.iter().filter(|group| group.role == Role::Submitter);

@@ -18,7 +18,8 @@ rule! {
 }
 
 fn placement(job: &Job, report: &mut Report) {
-    let (cpus, gpus) = (job.spec.entrypoint_num_cpus().node(), job.spec.entrypoint_num_gpus().node());
+    let cpus = job.spec.entrypoint_num_cpus().node();
+    let gpus = job.spec.entrypoint_num_gpus().node();
     let custom = job.spec.entrypoint_resources();
     let mut demand = Demand::default();
     for (name, field) in [("CPU", cpus), ("GPU", gpus)] {

@@ -2,7 +2,7 @@
 
 use super::{Job, Mode, SPEC};
 use crate::rules::prelude::*;
-use crate::rules::ray::IGNORED;
+use crate::rules::ray::REJECTED;
 use crate::rules::ray::config::Reader;
 use crate::rules::ray::config::runtime_env::{self, Route};
 use crate::rules::ray::yaml_text::YamlText;
@@ -22,7 +22,7 @@ impl<'a> RuntimeEnv<'a> {
         (!field.is_empty()).then(|| Self { job, text: YamlText::parse(field) })
     }
 
-    /// The Ray that reads it. That is in doubt if the user submits, or if the submitter's Ray may be another.
+    /// The release of Ray that reads it. It is uncertain if the user submits the job, or if the submitter's image differs.
     fn release(&self) -> RayRelease {
         let Job { workload, spec, mode, .. } = self.job;
         if !workload.ray_cluster.as_ref().is_some_and(|cluster| cluster.is_created) {
@@ -41,7 +41,7 @@ rule! {
     ///
     /// A text that is too large to be checked only warns.
     Deny "rayjob/runtime-env-yaml",
-    checks: [RuntimeEnv => |environment, report| environment.text.require_mapping(IGNORED, "pip: [torch]", report)],
+    checks: [RuntimeEnv => |environment, report| environment.text.require_mapping(REJECTED, "pip: [torch]", report)],
     example: SPEC
         .bad("runtimeEnvYAML: |\n  - torch")
         .good("runtimeEnvYAML: |\n  pip:\n    - torch")

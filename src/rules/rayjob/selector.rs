@@ -37,15 +37,19 @@ rule! {
 
 fn both(job: &Job, report: &mut Report) {
     if job.selects_cluster && job.spec.ray_cluster_spec().is_set() {
-        let message = "clusterSelector picks an existing cluster, so none is made from this spec";
-        report.problem(job.spec.ray_cluster_spec(), message, "remove one of the two");
+        let message = "clusterSelector picks an existing cluster, so rayClusterSpec is ignored";
+        report.problem(
+            job.spec.ray_cluster_spec(),
+            message,
+            "remove rayClusterSpec, or remove clusterSelector to get a new cluster",
+        );
     }
 }
 
 rule! {
     /// `clusterSelector` does not name a cluster under `ray.io/cluster`.
     ///
-    /// It is no label selector: KubeRay reads that one key, as the name of a RayCluster in the same namespace.
+    /// It is not a label selector: KubeRay reads that one key, as the name of a RayCluster in the same namespace.
     Deny "rayjob/selector-cluster-name",
     checks: [Job => cluster_name],
     example: SPEC
@@ -58,12 +62,12 @@ rule! {
 fn cluster_name(job: &Job, report: &mut Report) {
     let selector = job.spec.cluster_selector();
     if job.selects_cluster && selector.at(CLUSTER_KEY).is_empty() {
-        let problem = format_args!("the selector names no cluster under {CLUSTER_KEY}");
+        let problem = format_args!("clusterSelector has no value for the key {CLUSTER_KEY}");
         refuse_since(
             Behaviour::ValidatesSelectorKey,
             selector,
             problem,
-            format_args!("write {CLUSTER_KEY}: and the name of the RayCluster"),
+            format_args!("write \"{CLUSTER_KEY}: NAME\", with the name of the RayCluster"),
             report,
         );
     }
@@ -72,7 +76,7 @@ fn cluster_name(job: &Job, report: &mut Report) {
 rule! {
     /// A RayJob on an existing cluster is suspended.
     ///
-    /// Suspending means deleting the cluster, which is not this job's.
+    /// Suspending means deleting the cluster, which this job does not own.
     Deny "rayjob/selector-suspend",
     checks: [Job => suspend],
     example: SELECTING.bad("suspend: true").good("suspend: false").finds(".suspend"),
@@ -97,7 +101,7 @@ rule! {
 
 fn sidecar(job: &Job, report: &mut Report) {
     if job.selects_cluster && job.mode == Some(Mode::Sidecar) {
-        let problem = "no sidecar can be added to the head of an existing cluster";
+        let problem = "SidecarMode cannot be combined with clusterSelector";
         refuse(job.spec.submission_mode(), problem, "use K8sJobMode or HTTPMode", report);
     }
 }
@@ -105,7 +109,7 @@ fn sidecar(job: &Job, report: &mut Report) {
 rule! {
     /// A RayJob on an existing cluster has a `backoffLimit`.
     ///
-    /// Each retry replaces the cluster, which is not this job's.
+    /// Each retry replaces the cluster, which this job does not own.
     Deny "rayjob/selector-backoff",
     checks: [Job => backoff],
     example: SELECTING.bad("backoffLimit: 2").good("backoffLimit: 0").finds(".backoffLimit"),

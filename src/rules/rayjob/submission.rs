@@ -28,18 +28,24 @@ rule! {
 }
 
 fn mode(job: &Job, report: &mut Report) {
-    const MODES: [&str; 4] = ["K8sJobMode", "HTTPMode", "InteractiveMode", "SidecarMode"];
     if job.mode.is_some() {
         return;
     }
     let field = job.spec.submission_mode();
-    let known = &MODES[..if report.target().has(Behaviour::SidecarMode) { 4 } else { 3 }];
+    let mut known = vec!["K8sJobMode", "HTTPMode", "InteractiveMode"];
+    if report.target().has(Behaviour::SidecarMode) {
+        known.push("SidecarMode");
+    }
     let completed = known.iter().find(|mode| field.as_str().eq_ignore_ascii_case(mode.trim_end_matches("Mode")));
     let hint = match completed {
         Some(mode) => suggest_value(Some(mode), ""),
         None => pick_value(field.as_str(), known.iter().copied()),
     };
-    report.problem(field, format_args!("this KubeRay has no mode {field}, so the job is never submitted"), hint);
+    report.problem(
+        field,
+        format_args!("{field} is not a submissionMode of this KubeRay, so the job is never submitted"),
+        hint,
+    );
 }
 
 rule! {
@@ -53,7 +59,7 @@ rule! {
 
 fn entrypoint(job: &Job, report: &mut Report) {
     if job.spec.entrypoint().as_str().trim().is_empty() && job.is_submitted_from_spec() {
-        let hint = "give the command, or set submissionMode to InteractiveMode to submit it yourself";
+        let hint = "set entrypoint to the command, or set submissionMode to InteractiveMode to submit it yourself";
         report.problem(job.spec.entrypoint(), "there is no command to submit, so the job does nothing", hint);
     }
 }
@@ -116,8 +122,8 @@ fn kubernetes_auth(job: &Job, report: &mut Report) {
     if field.is_true() {
         refuse(
             field,
-            "a job's cluster cannot take Kubernetes tokens",
-            "remove it to use a token from a Secret",
+            "a RayJob does not support enableK8sTokenAuth",
+            "remove it; mode: token alone uses a token from a Secret",
             report,
         );
     }

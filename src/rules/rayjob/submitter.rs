@@ -5,6 +5,7 @@ use crate::model::values::image_reference::ImageReference;
 use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::rules::ray::refuse;
+use crate::workload::devices::is_accelerator;
 
 const NO_JOB: &str = "the submitter's Job cannot be created and the cluster sits idle";
 
@@ -27,7 +28,8 @@ fn invalid(job: &Job, report: &mut Report) {
     }
     checks::within(job.spec.submitter_config().backoff_limit(), 0.., NO_JOB, report);
     let Some(template) = job.spec.submitter_pod_template().if_set() else { return };
-    let (pod, is_template) = (template.spec(), job.workload.kind == Kind::RayCronJob);
+    let pod = template.spec();
+    let is_template = job.workload.kind == Kind::RayCronJob;
     let hint = "add one with a Ray image, or remove submitterPodTemplate to get the built-in submitter";
     // The RayJobs that a RayCronJob makes are yet to get their default.
     if checks::not_empty(pod.containers(), hint, NO_JOB, report) && !(is_template && pod.restart_policy().is_empty()) {
@@ -62,7 +64,12 @@ fn sidecar_options(job: &Job, report: &mut Report) {
     }
     let options = [job.spec.submitter_pod_template().node(), job.spec.submitter_config().node()];
     for field in options.map(Opaque::view).into_iter().filter_map(Field::if_set) {
-        refuse(field, "SidecarMode has no submitter Job to configure", "remove this, or use K8sJobMode", report);
+        refuse(
+            field,
+            "SidecarMode has no submitter Job for this field to configure",
+            "remove it, or use K8sJobMode",
+            report,
+        );
     }
 }
 
@@ -105,19 +112,50 @@ rule! {
 
 fn pull_secret(job: &Job, report: &mut Report) {
     let head = job.spec.ray_cluster_spec().head_group_spec().template().spec();
-    let Some(ray) = head.containers().first().filter(|_| !head.image_pull_secrets().is_empty()) else { return };
-    let (template, image) = (job.spec.submitter_pod_template(), ray.image().as_str());
+    if job.mode != Some(Mode::K8sJob) || head.image_pull_secrets().is_empty() {
+        return;
+    }
+    let Some(ray) = head.containers().first() else { return };
+    let template = job.spec.submitter_pod_template();
+    let image = ray.image().as_str();
     let own = template.spec();
-    let uses_it = !template.is_set() || own.containers().first().is_some_and(|submitter| submitter.image() == image);
+    let uses_head_image =
+        !template.is_set() || own.containers().first().is_some_and(|submitter| submitter.image() == image);
     let is_public = ImageReference::split(image).is_from_ray_project();
-    if job.mode == Some(Mode::K8sJob)
-        && uses_it
-        && !is_public
-        && own.image_pull_secrets().is_empty()
-        && own.service_account_name().is_empty()
-    {
+    if uses_head_image && !is_public && own.image_pull_secrets().is_empty() && own.service_account_name().is_empty() {
         let message =
-            "the submitter runs the head's image without its imagePullSecrets, so it may be unable to pull it";
+            "the submitter runs the head's image without its imagePullSecrets, so it may fail with ImagePullBackOff";
         report.problem(template, message, "give submitterPodTemplate the same imagePullSecrets, or use SidecarMode");
+    }
+}
+
+rule! {
+    /// The submitter asks for a GPU or another accelerator.
+    ///
+    /// It only sends the job to the cluster and follows its log, and holds the device for the whole run. Nothing is
+    /// said of a submitter whose own `command` may do more than `ray job submit`.
+    Warn "rayjob/submitter-accelerator",
+    checks: [Job => accelerator],
+    example: Example::at(example::Place::new(Kind::RayJob, "spec.submitterPodTemplate.spec"))
+        .given("spec: {submitterPodTemplate: {spec: {restartPolicy: Never}}}")
+        .bad("containers: [{name: submit, image: \"rayproject/ray:2.56.0\", resources: {limits: {nvidia.com/gpu: 1}}}]")
+        .good("containers: [{name: submit, image: \"rayproject/ray:2.56.0\", resources: {limits: {cpu: 1}}}]")
+        .finds(".containers[0].resources.limits[nvidia.com/gpu]"),
+}
+
+fn accelerator(job: &Job, report: &mut Report) {
+    let Some(submitter) = job.spec.submitter_pod_template().spec().containers().first() else { return };
+    let mut words = submitter.command().iter().chain(submitter.args());
+    let only_submits = submitter.command().is_empty() || words.any(|word| word.as_str().contains("ray job submit"));
+    if job.mode != Some(Mode::K8sJob) || !only_submits {
+        return;
+    }
+    for (name, amount) in submitter.resources().limits().iter() {
+        if is_accelerator(name) && amount.get().is_some_and(Quantity::is_positive) {
+            let message =
+                "the submitter only sends the job and follows its log, so this device is idle for the whole run";
+            let hint = "remove it from the limits and requests; to give the entrypoint a GPU, set entrypointNumGpus";
+            report.problem(amount, message, hint);
+        }
     }
 }

@@ -15,7 +15,7 @@ rule! {
 }
 
 rule! {
-    /// A RayService's name cannot begin the name of a Service.
+    /// A RayService's name is not valid as the start of a Service name.
     ///
     /// Kubernetes allows a dot or a leading digit in the name of the object, but KubeRay then makes no cluster for it.
     Deny "rayservice/name-format",

@@ -14,7 +14,10 @@ const NO_SERVICE: &str = "the Serve Service cannot be created and no traffic arr
 impl<'a> Service<'a> {
     /// The Serve Service, if KubeRay makes it from `serveService`.
     fn custom_draft(&self) -> Option<Draft<'a>> {
-        let custom = self.spec.serve_service().if_set().filter(|_| !self.is_incremental)?;
+        if self.is_incremental {
+            return None;
+        }
+        let custom = self.spec.serve_service().if_set()?;
         Some(Draft::new(custom, self.cluster.spec.head_group_spec().service_type(), NO_SERVICE))
     }
 
@@ -40,7 +43,7 @@ rule! {
 fn head_service_name(service: &Service, report: &mut Report) {
     let name = service.cluster.spec.head_group_spec().head_service().metadata().name();
     if !name.is_empty() {
-        let hint = "remove the name, and reach the head as <RayService>-head-svc";
+        let hint = "remove the name; the Service is named after the RayService, with -head-svc at the end";
         refuse(name, "the head Service of a RayService cannot be given a name", hint, report);
     }
 }
@@ -60,7 +63,8 @@ rule! {
 }
 
 fn head_service_address(service: &Service, report: &mut Report) {
-    const TAKEN: &str = "KubeRay makes two Services from headService, and the second is refused since this is taken";
+    const TAKEN: &str =
+        "KubeRay creates two Services from headService, and the second is rejected because this address is in use";
     const HINT: &str = "remove it, and give the fixed address to a Service of your own that selects the head";
     let spec = service.cluster.spec.head_group_spec().head_service().spec();
     let node_ports = spec.ports().iter().map(|port| port.node_port()).chain([spec.health_check_node_port()]);
@@ -116,7 +120,8 @@ rule! {
 }
 
 fn invalid(service: &Service, report: &mut Report) {
-    let (head, target) = (service.cluster.spec.head_group_spec(), report.target());
+    let head = service.cluster.spec.head_group_spec();
+    let target = report.target();
     if service.is_incremental {
         return;
     }
@@ -130,14 +135,20 @@ fn invalid(service: &Service, report: &mut Report) {
         return;
     }
     // Of these ports KubeRay keeps the name and the number alone.
-    let (mut names, mut numbers) = (Seen::default(), Seen::default());
+    let mut names = Seen::default();
+    let mut numbers = Seen::default();
     for port in draft.custom.spec().ports().iter().filter(|port| ports::is_for_serve(port.name().as_str(), target)) {
         if checks::named(port.name(), "the port's name", Format::Label, NO_SERVICE, report)
             && checks::required_within(port.port(), checks::PORTS, NO_SERVICE, report)
             && !(names.insert(port.name().as_str()) && numbers.insert(port.port().or(0)))
         {
             let message = format_args!("an earlier port has this name or number, so {NO_SERVICE}");
-            report.problem_if(target.has(Behaviour::SeveralServePorts), port, message, "remove one");
+            report.problem_if(
+                target.has(Behaviour::SeveralServePorts),
+                port,
+                message,
+                "give each port its own name and number",
+            );
         }
     }
 }

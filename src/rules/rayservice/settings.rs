@@ -4,10 +4,10 @@ use super::{SPEC, Service};
 use crate::model::values::duration;
 use crate::rules::checks;
 use crate::rules::prelude::*;
-use crate::rules::ray::{IGNORED, refuse, refuse_since};
+use crate::rules::ray::{REJECTED, refuse, refuse_since};
 
 rule! {
-    /// The annotation `ray.io/initializing-timeout` is no length of time above zero.
+    /// The annotation `ray.io/initializing-timeout` is not a positive duration.
     ///
     /// It is a number of seconds, or a duration such as `30m` or `1h30m`. There is no unit for days.
     Deny "rayservice/initializing-timeout",
@@ -27,7 +27,7 @@ fn initializing_timeout(service: &Service, report: &mut Report) {
         refuse_since(
             Behaviour::InitializingTimeout,
             field,
-            format_args!("{field} is no length of time above zero"),
+            format_args!("{field} is not a positive duration"),
             hint,
             report,
         );
@@ -44,7 +44,7 @@ rule! {
 }
 
 fn deletion_delay(service: &Service, report: &mut Report) {
-    checks::within(service.spec.ray_cluster_deletion_delay_seconds(), 0.., IGNORED, report);
+    checks::within(service.spec.ray_cluster_deletion_delay_seconds(), 0.., REJECTED, report);
 }
 
 rule! {
@@ -63,6 +63,11 @@ rule! {
 fn kubernetes_auth(&Service { cluster, .. }: &Service, report: &mut Report) {
     if cluster.uses_kubernetes_auth() {
         let field = cluster.spec.auth_options().enable_k8s_token_auth();
-        refuse(field, "a RayService cannot take Kubernetes tokens", "remove it to use a token from a Secret", report);
+        refuse(
+            field,
+            "a RayService does not support enableK8sTokenAuth",
+            "remove it; mode: token alone uses a token from a Secret",
+            report,
+        );
     }
 }

@@ -7,7 +7,7 @@ use crate::rules::checks;
 use crate::rules::prelude::*;
 use crate::rules::ray::fault_tolerance::{ENABLED_ANNOTATION, NAMESPACE_ANNOTATION};
 use crate::rules::ray::updates::{Update, first_change};
-use crate::rules::ray::{IGNORED, refuse, refuse_since};
+use crate::rules::ray::{REJECTED, refuse, refuse_since};
 use crate::workload::expansion::references;
 use crate::workload::ray::says_true;
 
@@ -24,7 +24,7 @@ const OPTIONS: Example =
 impl<'a> Service<'a> {
     /// The options of an incremental upgrade, if there is one and it has them.
     fn steps(&self) -> Option<ClusterUpgradeOptions<'a>> {
-        self.is_incremental.then(|| self.spec.upgrade_strategy().cluster_upgrade_options())?.if_set()
+        if self.is_incremental { self.spec.upgrade_strategy().cluster_upgrade_options().if_set() } else { None }
     }
 }
 
@@ -39,9 +39,9 @@ rule! {
 }
 
 fn upgrade_type(service: &Service, report: &mut Report) {
-    let types =
-        &["NewCluster", "None", INCREMENTAL][..if report.target().has(Behaviour::IncrementalUpgrade) { 3 } else { 2 }];
-    checks::one_of_if_set(service.spec.upgrade_strategy().type_(), types, IGNORED, report);
+    let has_incremental = report.target().has(Behaviour::IncrementalUpgrade);
+    let types: &[&str] = if has_incremental { &["NewCluster", "None", INCREMENTAL] } else { &["NewCluster", "None"] };
+    checks::one_of_if_set(service.spec.upgrade_strategy().type_(), types, REJECTED, report);
 }
 
 rule! {
@@ -61,7 +61,7 @@ rule! {
 fn autoscaler(&Service { cluster, is_incremental, .. }: &Service, report: &mut Report) {
     if is_incremental && !cluster.autoscaling {
         let problem = "an incremental upgrade needs the autoscaler, which is off";
-        refuse(cluster.spec.enable_in_tree_autoscaling(), problem, "set this to true", report);
+        refuse(cluster.spec.enable_in_tree_autoscaling(), problem, "set enableInTreeAutoscaling to true", report);
     }
 }
 
@@ -79,13 +79,13 @@ fn options(service: &Service, report: &mut Report) {
         checks::required(
             steps.gateway_class_name(),
             "name the GatewayClass that will split the traffic",
-            IGNORED,
+            REJECTED,
             report,
         );
     } else if service.is_incremental {
         let field = service.spec.upgrade_strategy().cluster_upgrade_options();
         let hint = "add it, with gatewayClassName, stepSizePercent and intervalSeconds";
-        refuse(field, "an incremental upgrade has no clusterUpgradeOptions", hint, report);
+        refuse(field, "an incremental upgrade needs clusterUpgradeOptions", hint, report);
     }
 }
 
@@ -100,9 +100,9 @@ rule! {
 
 fn ranges(service: &Service, report: &mut Report) {
     let Some(steps) = service.steps() else { return };
-    checks::within(steps.max_surge_percent(), 0..=100, IGNORED, report);
-    checks::required_within(steps.step_size_percent(), 0..=100, IGNORED, report);
-    checks::required_within(steps.interval_seconds(), 1.., IGNORED, report);
+    checks::within(steps.max_surge_percent(), 0..=100, REJECTED, report);
+    checks::required_within(steps.step_size_percent(), 0..=100, REJECTED, report);
+    checks::required_within(steps.interval_seconds(), 1.., REJECTED, report);
 }
 
 rule! {
@@ -119,9 +119,10 @@ rule! {
 
 fn step_above_surge(service: &Service, report: &mut Report) {
     let Some(steps) = service.steps() else { return };
-    let (step, surge) = (steps.step_size_percent().or(0), steps.max_surge_percent().or(100));
+    let step = steps.step_size_percent().or(0);
+    let surge = steps.max_surge_percent().or(100);
     if step > surge && surge >= 0 && step <= 100 {
-        let problem = format_args!("a step of {step}% is above the surge of {surge}%");
+        let problem = format_args!("stepSizePercent {step} is above maxSurgePercent {surge}");
         refuse_since(
             Behaviour::ValidatesUpgradeStep,
             steps.step_size_percent(),
@@ -161,7 +162,7 @@ fn inert(service: &Service, report: &mut Report) {
         report.problem(
             zero,
             "at 0% no traffic ever moves to the new cluster, so an upgrade never ends",
-            "use 1 to 100",
+            "use a number from 1 to 100",
         );
     }
 }
@@ -179,7 +180,8 @@ rule! {
 }
 
 fn shared_storage(service: &Service, report: &mut Report) {
-    let (cluster, options) = (service.cluster, service.cluster.spec.gcs_fault_tolerance_options());
+    let cluster = service.cluster;
+    let options = service.cluster.spec.gcs_fault_tolerance_options();
     let by_annotation = !options.is_set() && cluster.annotation(ENABLED_ANNOTATION).is_some_and(says_true);
     if !(options.is_set() || by_annotation) || !service.replaces_clusters() {
         return;
@@ -195,8 +197,8 @@ fn shared_storage(service: &Service, report: &mut Report) {
         }
     };
     if let Some(field) = fixed.filter(|field| !field.is_empty()) {
-        let message = "the old and the new cluster would share their GCS state during an upgrade, which breaks it";
-        report.problem(field, message, "remove this, and KubeRay gives each cluster its own");
+        let message = "the old and the new cluster would share their GCS state, so an upgrade fails";
+        report.problem(field, message, "remove this setting, so that KubeRay gives each cluster its own storage");
     }
 }
 
@@ -215,15 +217,17 @@ rule! {
 
 fn ignored_update(service: &Service, report: &mut Report) {
     const SIZES: [&str; 4] = ["replicas", "minReplicas", "maxReplicas", "scaleStrategy"];
-    const KUEUES: [&str; 2] = ["tolerations", "schedulingGates"];
+    const SET_BY_KUEUE: [&str; 2] = ["tolerations", "schedulingGates"];
     let Some(old) = service.old else { return };
     let update = Update { old: old.ray_cluster_config(), new: service.cluster.spec };
     if update.is_suspended() || old.suspend().is_true() || service.spec.suspend().is_true() {
         return;
     }
-    let (before, after) = (update.old.worker_group_specs(), update.new.worker_group_specs());
+    let before = update.old.worker_group_specs();
+    let after = update.new.worker_group_specs();
     let groups = || before.iter().zip(after);
-    let is_unhashed = |field: Node| SIZES.contains(&field.key()) || KUEUES.contains(&field.key());
+    // KubeRay acts on a change only if it alters a hash of the spec, which leaves these fields out.
+    let is_unhashed = |field: Node| SIZES.contains(&field.key()) || SET_BY_KUEUE.contains(&field.key());
     let outside_groups =
         |field: Node| is_unhashed(field) || matches!(field.key(), "workerGroupSpecs" | "suspend" | "upgradeStrategy");
     let hashed = (differences(update.old, update.new, outside_groups).first().copied())
@@ -236,15 +240,16 @@ fn ignored_update(service: &Service, report: &mut Report) {
             report.problem(
                 Opaque::view(change),
                 message,
-                "set upgradeStrategy.type to NewCluster, or delete the RayCluster",
+                "set upgradeStrategy.type to NewCluster, or delete the RayCluster and accept the downtime",
             );
         }
         // Added groups make KubeRay copy the whole spec.
         None if after.len() > before.len() => {}
         None => {
             for change in groups().filter_map(|(old, new)| first_change(old, new, &["template"])) {
-                let message = "KubeRay does not pass a change of size alone on to the running cluster";
-                report.problem(change, message, "make the same change in the RayCluster; this one applies to the next");
+                let message =
+                    "KubeRay ignores an update that only changes replica counts, so the running cluster keeps its size";
+                report.problem(change, message, "make the same change in the running RayCluster too");
             }
         }
     }

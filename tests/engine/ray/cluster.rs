@@ -106,7 +106,7 @@ fn no_message_holds_a_secret() {
 #[test]
 fn a_warning_for_an_older_release_does_not_claim_that_it_refuses() {
     let findings = a(RayCluster).kuberay("1.5").with(WORKER, "minReplicas: -1").findings();
-    assert_eq!(findings[0].message, "minReplicas is -1, which KubeRay 1.6 and later refuse");
+    assert_eq!(findings[0].message, "minReplicas is -1, which KubeRay 1.6 and later reject");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use anteroom::engine::Stage;
 use anteroom::model::Kind::{RayCluster, RayJob, RayService};
+use serde_json::{Value, json};
 
 use super::*;
 use crate::support::objects::submission;
@@ -23,6 +24,33 @@ fn the_submitter_may_get_a_token_volume_but_never_certificates() {
         .gates("RayClusterMTLS=true")
         .with("spec.rayClusterSpec", "tlsOptions: {enabled: true}")
         .gets("deny pod/mount-volume", "volumeMounts[0].name");
+}
+
+#[test]
+fn a_submitter_with_its_own_command_may_use_its_gpu() {
+    let submitter = "spec.submitterPodTemplate.spec.containers[0]";
+    let case = submitter_mounting("ray-token")
+        .with("spec", ON_EXISTING_CLUSTER)
+        .with(submitter, "resources: {limits: {amd.com/gpu: 1}}");
+    case.gets("warn rayjob/submitter-accelerator", "limits[amd.com/gpu]");
+    case.with(submitter, "command: [python, driver.py]").passes();
+}
+
+#[test]
+fn a_sidecar_may_answer_on_the_dashboards_port() {
+    let moved = a(RayCluster)
+        .with(HEAD, "rayStartParams: {dashboard-port: '8300'}")
+        .with(HEAD_RAY, "ports: [{name: dashboard, containerPort: 8265}]");
+    let with_sidecar = |sidecar: Value| {
+        moved.clone().edit(|object| {
+            let containers = &mut object["spec"]["headGroupSpec"]["template"]["spec"]["containers"];
+            containers.as_array_mut().unwrap().push(sidecar);
+        })
+    };
+    with_sidecar(json!({"name": "proxy", "image": "a", "args": ["--listen=:8265"]})).passes();
+    let silent = with_sidecar(json!({"name": "other", "image": "a"}));
+    silent.gets("warn ray/port-mismatch", "ports[0].containerPort");
+    silent.with(HEAD, "rayStartParams: {dashboard-host: 127.0.0.1}").passes();
 }
 
 #[test]

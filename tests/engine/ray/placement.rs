@@ -72,7 +72,7 @@ fn the_fewest_replicas_must_fit_the_largest_cluster() {
         "needs 5 GPU in total, and the Pods that can run it have at most 4 GPU",
     );
     lacks(deploying("num_replicas: 3, ray_actor_options: {num_gpus: 0.6}", 2, GPU), "has room for 2");
-    lacks(deploying("num_replicas: 3, max_replicas_per_node: 1", 1, GPU), "3 replicas, at most 1 a Pod");
+    lacks(deploying("num_replicas: 3, max_replicas_per_node: 1", 1, GPU), "3 replicas, at most 1 in each Pod");
 
     let both = "[{name: A, ray_actor_options: {num_gpus: 1}}, {name: B, ray_actor_options: {num_gpus: 1}}]";
     lacks(serving(&format!("import_path: a.b, deployments: {both}"), 1, GPU), "needs 2 GPU in total");

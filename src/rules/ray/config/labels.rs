@@ -13,9 +13,14 @@ fn requirement(reader: &mut Reader, entry: Setting) {
     let Some(value) = entry.as_str() else { return reader.check(entry, Shape::Text) };
     if !is_key(entry.key) {
         let hint = "use up to 63 letters, digits, dashes, dots and underscores, after an optional prefix and a slash";
-        reader.refuse_if(is_checked, entry, "is no valid label key", hint);
+        reader.refuse_if(is_checked, entry, "is not a valid label key", hint);
     } else if !value.is_empty() && !is_selector(value) {
-        reader.refuse_if(is_checked, entry, "is no valid selector", "write a, !a, in(a,b) or !in(a,b)");
+        reader.refuse_if(
+            is_checked,
+            entry,
+            "is not a valid label selector",
+            "write it like gpu, !gpu, in(a,b) or !in(a,b)",
+        );
     }
 }
 

@@ -1,4 +1,4 @@
-//! Holds a value against its schema, as one release of Ray would.
+//! Checks a value against its schema, as one release of Ray would.
 
 use std::fmt::Display;
 
@@ -77,9 +77,10 @@ impl<'r, 'a> Reader<'r, 'a> {
             Shape::Number(bounds) => self.check_number(value, self.typing.number(value), "a number", bounds),
             Shape::OneOf(words) if value.as_str().is_some_and(|word| words.contains(&word)) => {}
             Shape::OneOf(words) => {
-                let (word, words) = (value.as_str().unwrap_or_default(), words.iter().copied());
+                let word = value.as_str().unwrap_or_default();
+                let words = words.iter().copied();
                 let hint = pick_with(word, words, |near| value.replace(near));
-                self.refuse(value, "is none of the values that Ray knows", hint);
+                self.refuse(value, "is not a value that Ray accepts", hint);
             }
             Shape::List(item) if value.is_list() => value.items().for_each(|each| self.check(each, *item)),
             Shape::List(_) => self.mistyped(value, "a list", "write each item on a line that starts with a dash"),
@@ -89,9 +90,14 @@ impl<'r, 'a> Reader<'r, 'a> {
             Shape::Map(_) if self.typing.is_empty_mapping(value) => {}
             // Python makes a mapping of a list of pairs.
             Shape::Map(_) | Shape::Model(_) if self.typing == Typing::Pydantic1 && value.is_list() => {
-                self.refuse_if(false, value, "is a list and not a mapping", "write keys with values, and no dashes");
+                self.refuse_if(
+                    false,
+                    value,
+                    "is a list but must be a mapping",
+                    "write \"key: value\" lines, without dashes",
+                );
             }
-            Shape::Map(_) | Shape::Model(_) => self.mistyped(value, "a mapping", "write keys with values"),
+            Shape::Map(_) | Shape::Model(_) => self.mistyped(value, "a mapping", "write \"key: value\" lines under it"),
             Shape::Refused(hint) => self.refuse(value, "is not allowed here", hint),
             Shape::Custom(check) => check(self, value),
         }
@@ -101,11 +107,11 @@ impl<'r, 'a> Reader<'r, 'a> {
         if value.is_null() {
             self.refuse(value, "is empty", format_args!("give it {wanted}, or remove it"));
         } else {
-            self.refuse(value, format_args!("is {} and not {wanted}", value.kind()), hint);
+            self.refuse(value, format_args!("is {} but must be {wanted}", value.kind()), hint);
         }
     }
 
-    /// It is a guess after all if an alias may share the value with a setting of another type.
+    /// A safe fix, unless a YAML alias may share the value with a setting of another type.
     fn certain_fix(&self, hint: impl Display, edit: Option<Edit>) -> Advice {
         hint.fix_as(if self.text.may_have_aliases { Safety::Unsafe } else { Safety::Safe }, edit)
     }
@@ -116,7 +122,9 @@ impl<'r, 'a> Reader<'r, 'a> {
                 self.refuse(value, format_args!("is {number}"), format_args!("use {bounds}"));
             }
             Some(_) => {}
-            None if self.typing.number(value).is_some() => self.refuse(value, "is no integer", "use a whole number"),
+            None if self.typing.number(value).is_some() => {
+                self.refuse(value, "is not an integer", "use a whole number")
+            }
             None => {
                 let unit = match value.key {
                     "memory" => " of bytes",
@@ -142,7 +150,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             }
         }
         for key in model.keys.iter().filter(|key| key.is_required && mapping.get(key.name).is_none()) {
-            self.refuse(mapping, format_args!("has no {}", key.name), "add it");
+            self.refuse(mapping, format_args!("has no {}", key.name), format_args!("add {}", key.name));
         }
         for relation in model.relations {
             relation(self, mapping);
@@ -152,11 +160,11 @@ impl<'r, 'a> Reader<'r, 'a> {
     fn unknown_key(&mut self, mapping: Setting, entry: Setting, model: &Model) {
         let ray = self.ray;
         let known = model.names().filter(move |name| model.has(name, ray));
-        // The table may know of a key that the model does not, and nothing of a class that is newer than the release.
+        // The table of releases may list a key that the model lacks. It lists none for a class newer than the release.
         if known.clone().next().is_some() && !model.has(entry.key, ray) {
             self.refuse(
                 entry,
-                "is no option that this Ray knows",
+                "is not an option in this release of Ray",
                 pick_with(entry.key, known, |near| entry.rename(mapping, near)),
             );
         }
@@ -169,6 +177,9 @@ fn plain_number(value: Setting) -> Option<String> {
     if text.parse::<serde_json::Number>().is_ok() {
         return Some(text.to_owned());
     }
-    let bytes = text.parse::<Quantity>().ok().filter(|_| value.key.ends_with("memory") && !text.ends_with('m'))?;
+    if !value.key.ends_with("memory") || text.ends_with('m') {
+        return None;
+    }
+    let bytes = text.parse::<Quantity>().ok()?;
     Some(bytes.units().to_string())
 }

@@ -103,7 +103,7 @@ pub fn check_overlay(reader: &mut Reader, inherited: &[Setting], own: Setting) {
         if let Some(other) =
             taken_over.clone().find(|other| excludes(entry.key, other.key) || excludes(other.key, entry.key))
         {
-            let predicate = format_args!("cannot stand beside the application's {}, which it inherits", other.key);
+            let predicate = format_args!("cannot be combined with the application's {}, which it inherits", other.key);
             let hint = "move the application's settings to the deployments that need them";
             reader.refuse_if(false, entry, predicate, hint);
         }
@@ -132,7 +132,7 @@ fn check_by_route(reader: &mut Reader, entry: Setting, route: Route) {
             reader.refuse_if(
                 is_certain,
                 entry,
-                format_args!("is {} and not a string", entry.kind()),
+                format_args!("is {} but must be a string", entry.kind()),
                 "write one string",
             );
         }
@@ -143,8 +143,12 @@ fn check_by_route(reader: &mut Reader, entry: Setting, route: Route) {
 fn one_installer(reader: &mut Reader, environment: Setting) {
     let mut installers = INSTALLERS.into_iter().filter_map(|key| environment.given(key));
     if let (Some(one), Some(other)) = (installers.next(), installers.next()) {
-        let hint = if one.key == "conda" { "list pip packages among conda's dependencies" } else { "keep only one" };
-        reader.refuse(other, format_args!("cannot stand beside {}", one.key), hint);
+        let hint = if one.key == "conda" {
+            "list pip packages among conda's dependencies"
+        } else {
+            "keep only one of the two"
+        };
+        reader.refuse(other, format_args!("cannot be combined with {}", one.key), hint);
     }
 }
 
@@ -157,8 +161,8 @@ fn nothing_beside_image(reader: &mut Reader, environment: Setting) {
     let Some(image) = images.find(|image| !image.is_falsy()) else { return };
     let mut others = environment.entries().filter(|entry| entry.key != image.key && !entry.is_null());
     if let Some(other) = others.find(|entry| !suits_image(entry.key)) {
-        let hint = "build it into the image; only env_vars and config go with one";
-        reader.refuse(other, format_args!("cannot stand beside {}", image.key), hint);
+        let hint = "build it into the image; only env_vars and config can be used with an image";
+        reader.refuse(other, format_args!("cannot be combined with {}", image.key), hint);
     }
 }
 
@@ -170,7 +174,7 @@ fn misspellings(reader: &mut Reader, environment: Setting) {
         {
             reader.warn(
                 entry,
-                "is no key of a runtime environment, so Ray ignores it",
+                "is not a runtime_env option, so Ray ignores it",
                 did_you_mean(near).unsafe_fix(entry.rename(environment, near)),
             );
         }
@@ -196,7 +200,7 @@ fn packages(reader: &mut Reader, value: Setting, takes_file: bool) {
     match value.as_str() {
         Some(path) if takes_file && path.contains(['.', '/', '$']) && !path.contains(['=', ' ', '\n']) => {}
         Some(_) if takes_file => {
-            let predicate = "is one string, which Ray takes for the path of a requirements file";
+            let predicate = "is one string, which Ray reads as the path of a requirements file";
             reader.refuse_if(false, value, predicate, "write the packages as a list");
         }
         _ if value.is_list() => value.items().for_each(|item| requirement(reader, item, value.key != "packages")),
@@ -204,16 +208,18 @@ fn packages(reader: &mut Reader, value: Setting, takes_file: bool) {
     }
 }
 
-/// `is_type_checked` if a requirement that is no string has been reported.
+/// If `is_type_checked`, the caller has already reported a requirement that is not a string.
 fn requirement(reader: &mut Reader, value: Setting, is_type_checked: bool) {
     const HINT: &str =
         "write \"-r ${RAY_RUNTIME_ENV_CREATE_WORKING_DIR}/requirements.txt\", and in a RayJob use HTTPMode";
     match value.as_str().map(str::trim) {
         None if is_type_checked => {}
         None if value.is_list() || value.is_mapping() => reader.check(value, Text),
-        None => reader.refuse_if(false, value, format_args!("is {} and not a string", value.kind()), "name a package"),
+        None => {
+            reader.refuse_if(false, value, format_args!("is {} but must be a string", value.kind()), "name a package")
+        }
         Some(line) if line.ends_with(".txt") && !line.starts_with('-') && !line.contains(' ') => {
-            reader.refuse_if(false, value, "names a text file where pip wants a package", HINT);
+            reader.refuse_if(false, value, "is a file name but pip expects a package", HINT);
         }
         Some(line) => {
             let file = line.strip_prefix("-r ").map(str::trim_start);
@@ -235,7 +241,7 @@ fn preload_modules(reader: &mut Reader, value: Setting) {
     };
     for module in value.items() {
         if module.as_str().is_some_and(|name| !name.trim().split('.').all(is_identifier)) {
-            reader.refuse(module, "is no name of a module", "write it as you would import it");
+            reader.refuse(module, "is not a valid module name", "write it as you would import it");
         }
     }
 }

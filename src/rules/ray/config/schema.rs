@@ -25,7 +25,7 @@ pub enum Shape {
 
 /// A mapping with known keys.
 pub struct Model {
-    /// The class in Ray's source, by which the table of releases says when each key came and went.
+    /// The class in Ray's source, under which the table of releases lists the releases of each key.
     pub class: Option<&'static str>,
     pub keys: &'static [Key],
     pub unknown: Unknown,
@@ -90,6 +90,12 @@ impl Model {
     /// Whether `ray` knows the key.
     pub fn has(&self, name: &str, ray: RayRelease) -> bool {
         self.class.map_or_else(|| self.key(name).is_some(), |class| ray.has(&format!("{class}.{name}")))
+    }
+
+    /// The entry `name` of `mapping`, if it is set and `ray` knows it.
+    pub fn given<'t>(&self, mapping: Setting<'t>, name: &str, ray: RayRelease) -> Option<Setting<'t>> {
+        let entry = mapping.given(name)?;
+        if self.has(name, ray) { Some(entry) } else { None }
     }
 
     /// The keys that a user may write.

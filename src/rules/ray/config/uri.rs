@@ -26,13 +26,14 @@ pub fn check(reader: &mut Reader, value: Setting, used_as: Use, route: Route) {
     let is_known = |scheme: &str| ray.has(&format!("uri {scheme}"));
     match scheme.to_ascii_lowercase().as_str() {
         "gcs" if !rest.starts_with("//_ray_pkg_") => {
-            let predicate = "is a gcs:// URI, which names Ray's own store and not Google's, so nothing is found there";
+            let predicate =
+                "is a gcs:// URI, which is Ray's internal store and not Google Cloud Storage, so the download fails";
             reader.warn(value, predicate, "write gs://");
         }
         "gcs" | "conda" | "pip" | "uv" => {}
         "local" if is_known("local") => {
             if !rest.starts_with("///") || ARCHIVES.iter().any(|archive| rest.ends_with(archive)) {
-                reader.refuse(value, "names no directory by its absolute path", "write local:///path/in/the/image");
+                reader.refuse(value, "is not the absolute path of a directory", "write local:///path/in/the/image");
             }
         }
         scheme if is_known(scheme) => check_archive(reader, value, rest, used_as, route),
@@ -40,7 +41,7 @@ pub fn check(reader: &mut Reader, value: Setting, used_as: Use, route: Route) {
         _ => {
             let known = REMOTE_SCHEMES.into_iter().filter(|scheme| is_known(scheme));
             let hint = fmt::from_fn(|formatter| write!(formatter, "use {}", alternatives(known.clone())));
-            reader.refuse(value, "is a URI of a kind that this Ray cannot fetch", hint);
+            reader.refuse(value, "has a URI scheme that this release of Ray cannot fetch", hint);
         }
     }
 }
@@ -57,8 +58,8 @@ fn check_path(reader: &mut Reader, value: Setting, path: &str, route: Route) {
     const HINT: &str = "use the URI of an archive, or build the code into the image";
     match route {
         Route::Http if path.is_empty() && value.key == "working_dir" => {}
-        Route::Http => reader.refuse(value, "is a local path, which nothing uploads in HTTPMode", HINT),
-        Route::Serve => reader.refuse(value, "is a local path, which Ray Serve does not take", HINT),
+        Route::Http => reader.refuse(value, "is a local path, which is not uploaded in HTTPMode", HINT),
+        Route::Serve => reader.refuse(value, "is a local path, which Ray Serve does not accept", HINT),
         _ if path.starts_with("git@") => {
             reader.refuse_if(false, value, "is a Git remote, which Ray cannot fetch", HINT)
         }
@@ -86,8 +87,8 @@ fn check_archive(reader: &mut Reader, value: Setting, location: &str, used_as: U
     // Ray drops what follows a semicolon for some schemes, and a last slash in some releases.
     let may_pass = location.contains(';') || ARCHIVES.iter().any(|end| location.trim_end_matches('/').ends_with(end));
     if may_pass && archive.is_none() {
-        reader.refuse_if(false, value, "is no archive that this Ray unpacks", hint);
+        reader.refuse_if(false, value, "is not an archive that this release of Ray can unpack", hint);
     } else {
-        reader.refuse(value, "is no archive that this Ray unpacks", hint);
+        reader.refuse(value, "is not an archive that this release of Ray can unpack", hint);
     }
 }

@@ -54,7 +54,8 @@ impl Display for Demand {
 /// `2 GPU`, to the four decimals that Ray counts in.
 pub fn amount_of(name: &str, amount: f64) -> impl Display {
     fmt::from_fn(move |formatter| {
-        let (amount, unit) = ((amount * 1e4).round() / 1e4, if name == "memory" { " bytes of" } else { "" });
+        let amount = (amount * 1e4).round() / 1e4;
+        let unit = if name == "memory" { " bytes of" } else { "" };
         write!(formatter, "{amount}{unit} {}", one_line(name, 63))
     })
 }

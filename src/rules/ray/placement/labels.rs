@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::rules::prelude::*;
 use crate::workload::ray_start::RayStart;
 
-/// Each key and value that some node is given.
+/// Each label, as a key and a value, that at least one node has.
 pub struct NodeLabels(BTreeSet<(String, String)>);
 
 impl NodeLabels {

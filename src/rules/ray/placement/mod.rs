@@ -16,7 +16,7 @@ use crate::rules::prelude::*;
 
 /// What it takes from the review's budget to compare one amount with one group.
 const STEPS_PER_COMPARISON: usize = 40;
-const GROW: &str = "ask for less, or raise a group's replicas, or its maxReplicas under the autoscaler";
+const GROW: &str = "ask for less, or raise a worker group's replicas (maxReplicas, if it autoscales)";
 
 /// Replicas that must all run at once.
 pub struct Request {
@@ -86,7 +86,7 @@ impl<'a> Nodes<'a> {
         let lacking = demand.amounts().find(|(name, amount)| self.largest_offer(name) < *amount).map(|(name, _)| name);
         if let Some(group) = large_enough.first() {
             let reason = format!("the group that has it, {}, can have no Pod", quoted(group.name));
-            let hint = "raise that group's replicas, or its maxReplicas under the autoscaler, and do not suspend it";
+            let hint = "raise that group's replicas (maxReplicas, if it autoscales), and do not suspend it";
             return Some(shortage(reason, hint, lacking));
         }
         let Some(name) = lacking else {
@@ -189,7 +189,7 @@ impl<'a> Nodes<'a> {
             let room: f64 = useful.iter().map(|group| group.room_for(demand).min(per_node) * group.pods).sum();
             (count > room).then(|| {
                 let what = match request.per_node {
-                    Some(most) => format!("{count} replicas, at most {most} a Pod"),
+                    Some(most) => format!("{count} replicas, at most {most} in each Pod"),
                     None => format!("{count} times {demand}"),
                 };
                 Shortage::of_pods(format!("needs {what}, and at its largest the cluster has room for {room}"))
@@ -206,7 +206,7 @@ impl<'a> Nodes<'a> {
             let needed: f64 = bundles.iter().map(|(_, count)| count).sum();
             let pods: f64 =
                 self.serving(bundles.iter().map(|(demand, _)| demand))?.iter().map(|group| group.pods).sum();
-            let sums = || format!("needs a Pod for each of {needed} bundles, and at most {pods} can hold one");
+            let sums = || format!("needs a Pod for each of {needed} bundles, and at most {pods} Pods are large enough");
             (needed > pods).then(|| Shortage::of_pods(sums()))
         })
     }

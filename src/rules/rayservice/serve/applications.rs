@@ -54,12 +54,12 @@ fn import_path(reader: &mut Reader, value: Setting) {
     let path = match value.as_str() {
         Some(path) => path,
         // Made a string, `1.5` has the form of a path.
-        None if reader.typing.is_text(value) => return reader.refuse_if(false, value, "is no string", HINT),
+        None if reader.typing.is_text(value) => return reader.refuse_if(false, value, "is not a string", HINT),
         None => return reader.mistyped(value, "a string", HINT),
     };
     let parts = path.split_once(':').or_else(|| path.rsplit_once('.'));
     if parts.is_none_or(|(module, attribute)| module.is_empty() || attribute.is_empty() || attribute.contains(':')) {
-        reader.refuse(value, "names no attribute of a module", HINT);
+        reader.refuse(value, "is not a valid import path", HINT);
     }
 }
 
@@ -68,7 +68,11 @@ fn route_prefix(reader: &mut Reader, value: Setting) {
         prefix == "/" || (prefix.starts_with('/') && !prefix.ends_with('/') && !prefix.contains(['{', '}']))
     };
     if !value.as_str().is_some_and(is_route) {
-        reader.refuse(value, "is no valid prefix", "start it with a slash, end it without one, and use no braces");
+        reader.refuse(
+            value,
+            "is not a valid route prefix",
+            "start it with a slash, end it without one, and use no braces",
+        );
     }
 }
 
@@ -79,7 +83,7 @@ fn one_scaler(reader: &mut Reader, application: Setting) {
         && application.list("deployments").any(is_autoscaled)
     {
         let hint = "give each deployment a fixed num_replicas, or remove this";
-        reader.refuse(external, "stands beside a deployment that scales by itself", hint);
+        reader.refuse(external, "cannot be combined with a deployment that autoscales", hint);
     }
 }
 
@@ -106,16 +110,19 @@ rule! {
 fn duplicates(config: &ServeConfig, report: &mut Report) {
     let mut reader = config.reader(report);
     for (key, default) in [("name", "default"), ("route_prefix", "/")] {
-        let mut firsts = HashMap::new();
-        for application in config.applications().filter(|application| application.is_mapping()) {
+        let mut first_with = HashMap::new();
+        for (index, application) in config.applications().enumerate() {
+            if !application.is_mapping() {
+                continue;
+            }
             let entry = application.get(key);
             let Some(value) = entry.map_or(Some(default), Setting::as_str) else { continue };
-            let Some(&first) = firsts.get(value) else {
-                firsts.insert(value, application);
+            let first = *first_with.entry(value).or_insert(index);
+            if first == index {
                 continue;
-            };
-            let predicate = format_args!("repeats the {key} of the application on line {}", config.text.line(first));
-            let hint = format_args!("give each its own {key}, which is \"{default}\" if it is left out");
+            }
+            let predicate = format_args!("repeats the {key} of applications[{first}]");
+            let hint = format_args!("give each application a different {key}; the default is \"{default}\"");
             reader.refuse(entry.unwrap_or(application), predicate, hint);
         }
     }
@@ -146,13 +153,15 @@ rule! {
 fn runtime_envs(config: &ServeConfig, report: &mut Report) {
     let mut reader = config.reader(report);
     for application in config.applications() {
-        let (inherited, deployments) = (application.get("runtime_env"), application.list("deployments"));
+        let inherited = application.get("runtime_env");
+        let deployments = application.list("deployments");
         if let Some(inherited) = inherited {
             runtime_env::check(&mut reader, inherited, Route::Serve);
         }
-        let handed_down = inherited.map(runtime_env::known_entries).unwrap_or_default();
+        let inherited_entries = inherited.map(runtime_env::known_entries).unwrap_or_default();
         // Serve merges the variables of an application and of each deployment that it lists, before it drops empty ones.
-        let mut unmergeable = inherited.and_then(|inherited| inherited.get("env_vars")).filter(is_empty_but_no_mapping);
+        let mut unmergeable =
+            inherited.and_then(|inherited| inherited.get("env_vars")).filter(is_empty_and_not_a_mapping);
         for deployment in deployments {
             if let Some(variables) = unmergeable.take() {
                 reader.mistyped(variables, "a mapping", "remove it");
@@ -164,11 +173,11 @@ fn runtime_envs(config: &ServeConfig, report: &mut Report) {
             if let Some(variables) = own.get("env_vars").filter(|variables| variables.is_null()) {
                 reader.mistyped(variables, "a mapping", "remove it");
             }
-            runtime_env::check_overlay(&mut reader, &handed_down, own);
+            runtime_env::check_overlay(&mut reader, &inherited_entries, own);
         }
     }
 }
 
-fn is_empty_but_no_mapping(value: &Setting) -> bool {
+fn is_empty_and_not_a_mapping(value: &Setting) -> bool {
     value.is_falsy() && (value.is_null() || value.is_list() || value.as_str().is_some())
 }

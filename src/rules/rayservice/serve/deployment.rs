@@ -130,7 +130,7 @@ fn max_queued_requests(reader: &mut Reader, value: Setting) {
 
 fn status_code(reader: &mut Reader, value: Setting) {
     if !matches!(Typing::Python.integer(value), Some(429.0 | 503.0)) {
-        reader.refuse(value, "is none of the codes that Ray allows", "use 429 or 503, without quotes");
+        reader.refuse(value, "is not a status code that Ray allows", "use 429 or 503, without quotes");
     }
 }
 
@@ -163,11 +163,15 @@ fn amount(reader: &mut Reader, value: Setting) {
         }
         "neuron_cores" | "HPU" if !is_whole => reader.refuse(value, "is a fraction", "use a whole number"),
         "num_gpus" if amount > 1.0 && !is_whole => {
-            let predicate = "is above 1 and not whole, so Ray fails to make each replica";
-            reader.warn(value, predicate, "use a share of one GPU, or a whole number");
+            let predicate = "is above 1 and not whole, so Ray cannot create the replicas";
+            reader.warn(value, predicate, "use a fraction below 1, or a whole number");
         }
         _ if amount > 0.0 && amount < SMALLEST_AMOUNT => {
-            reader.refuse(value, "is less than Ray can count", format_args!("use 0, or {SMALLEST_AMOUNT} or more"));
+            reader.refuse(
+                value,
+                "is below the smallest amount that Ray can count",
+                format_args!("use 0, or {SMALLEST_AMOUNT} or more"),
+            );
         }
         _ => {}
     }
@@ -177,7 +181,7 @@ fn custom_resource(reader: &mut Reader, value: Setting) {
     match value.key {
         "CPU" => reader.check(value, Shape::Refused("use num_cpus")),
         "GPU" => reader.check(value, Shape::Refused("use num_gpus")),
-        "memory" => reader.check(value, Shape::Refused("give it as memory, beside num_cpus")),
+        "memory" => reader.check(value, Shape::Refused("move it out of resources, beside num_cpus")),
         "object_store_memory" => reader.check(value, Shape::Refused("remove it")),
         _ => reader.typed(Typing::Python, |reader| amount(reader, value)),
     }
@@ -186,16 +190,16 @@ fn custom_resource(reader: &mut Reader, value: Setting) {
 fn bundles(reader: &mut Reader, value: Setting) {
     reader.check(value, List(&Map(&Number(ANY_NUMBER))));
     if value.is_list() && value.is_falsy() {
-        reader.refuse(value, "has no bundle", "add one, or remove it");
+        reader.refuse(value, "is an empty list", "add a bundle, or remove the option");
     }
     let typing = reader.typing;
     let is_empty = |bundle: &Setting| bundle.entries().all(|amount| typing.number(amount) == Some(0.0));
     for bundle in
         value.items().filter(|bundle| (bundle.is_mapping() || typing.is_empty_mapping(*bundle)) && is_empty(bundle))
     {
-        reader.refuse(bundle, "asks for nothing", "give it an amount above 0, or remove it");
+        reader.refuse(bundle, "requests no resources", "give it an amount above 0, or remove it");
     }
-    // The schema lets these pass.
+    // Serve's schema accepts a negative amount, which fails only later.
     for amount in
         value.items().flat_map(Setting::entries).filter(|amount| typing.number(*amount).is_some_and(|n| n < 0.0))
     {
@@ -205,30 +209,32 @@ fn bundles(reader: &mut Reader, value: Setting) {
 
 fn exclusions(reader: &mut Reader, deployment: Setting) {
     let ray = reader.ray;
-    let option = |key| deployment.given(key).filter(|_| DEPLOYMENT.has(key, ray));
+    let option = |key| DEPLOYMENT.given(deployment, key, ray);
     for (one, other) in [
         ("max_replicas_per_node", BUNDLES),
         ("max_replicas_per_node", "gang_scheduling_config"),
         ("placement_group_strategy", "gang_scheduling_config"),
     ] {
         if let (Some(entry), Some(_)) = (option(one), option(other)) {
-            reader.refuse(entry, format_args!("cannot stand beside {other}"), "remove one of the two");
+            reader.refuse(entry, format_args!("cannot be combined with {other}"), "remove one of the two");
         }
     }
 }
 
 fn options_of_bundles(reader: &mut Reader, deployment: Setting) {
-    let selectors = deployment.given(SELECTORS).filter(|_| DEPLOYMENT.has(SELECTORS, reader.ray));
+    const ADD_BUNDLES: &str = "add the bundles, or remove this option";
+    let selectors = DEPLOYMENT.given(deployment, SELECTORS, reader.ray);
     match (deployment.get(BUNDLES), selectors, deployment.given("placement_group_strategy")) {
-        (None, Some(selectors), _) => reader.refuse(selectors, format_args!("needs {BUNDLES}"), "add them"),
+        (None, Some(selectors), _) => reader.refuse(selectors, format_args!("needs {BUNDLES}"), ADD_BUNDLES),
         (None, _, Some(strategy)) => {
-            reader.refuse_if(false, strategy, format_args!("needs {BUNDLES}, unless the code sets them"), "add them");
+            reader.refuse_if(false, strategy, format_args!("needs {BUNDLES}, unless the code sets them"), ADD_BUNDLES);
         }
         (Some(bundles), Some(selectors), _) if selectors.is_list() => {
-            let (bundles, count) = (bundles.items().len(), selectors.items().len());
+            let bundles = bundles.items().len();
+            let count = selectors.items().len();
             if count != 1 && count != bundles {
                 let predicate = format_args!("has {count} selectors for {bundles} bundles");
-                reader.refuse(selectors, predicate, "give one for all, or one for each");
+                reader.refuse(selectors, predicate, "list one selector for all bundles, or one for each");
             }
         }
         _ => {}
@@ -241,10 +247,12 @@ fn first_bundle_holds_actor(reader: &mut Reader, deployment: Setting) {
     let (Some(actor), Some(bundle)) = (actor_demand(options), bundle_demand(first)) else { return };
     // Ray leaves memory out of this comparison.
     let lacking = actor.amounts().find(|(name, amount)| *name != "memory" && bundle.of(name) < *amount);
-    if let Some((name, amount)) = lacking.filter(|_| !bundle.is_empty()) {
-        let (taken, unless) =
-            (amount_of(name, amount), if options.is_none() { " unless the code says less" } else { "" });
-        let predicate = format_args!("must hold the replica, which takes {taken}{unless}");
+    if let Some((name, amount)) = lacking
+        && !bundle.is_empty()
+    {
+        let taken = amount_of(name, amount);
+        let unless = if options.is_none() { " unless its code asks for less" } else { "" };
+        let predicate = format_args!("is too small for the replica, which needs {taken}{unless}");
         reader.refuse_if(options.is_some(), first, predicate, format_args!("give it {taken} or more"));
     }
 }

@@ -91,7 +91,7 @@ fn builds_models(application: Setting) -> bool {
 
 /// The models that an application describes in place.
 pub fn models(application: Setting<'_>) -> impl Iterator<Item = Setting<'_>> {
-    let arguments = application.get("args").filter(|_| builds_models(application));
+    let arguments = if builds_models(application) { application.get("args") } else { None };
     arguments.into_iter().flat_map(|arguments| arguments.list("llm_configs")).filter(|model| model.is_mapping())
 }
 
@@ -146,12 +146,12 @@ fn model_source(reader: &mut Reader, value: Setting) {
 fn distinct_models(reader: &mut Reader, arguments: Setting) {
     let Some(models) = arguments.get("llm_configs").filter(|models| models.is_list()) else { return };
     if models.is_falsy() {
-        reader.refuse(models, "lists no model", "add one");
+        reader.refuse(models, "is an empty list", "add a model");
     }
     let mut seen = HashSet::new();
     for id in models.items().filter_map(|model| model.get("model_loading_config")?.get("model_id")) {
         if id.as_str().is_some_and(|id| !seen.insert(id)) {
-            reader.refuse(id, "repeats that of an earlier model", "give each its own");
+            reader.refuse(id, "is also used by an earlier model", "give each model a different model_id");
         }
     }
 }
@@ -168,7 +168,7 @@ fn accelerator_type(reader: &mut Reader, value: Setting) {
     let hint = near.map_or("use Ray's name for it, such as L4 or H100".no_fix(), |(near, _)| {
         did_you_mean(near).unsafe_fix(value.replace(near))
     });
-    reader.refuse(value, "is no accelerator that this Ray knows", hint);
+    reader.refuse(value, "is not an accelerator type in this release of Ray", hint);
 }
 
 fn deployment_config(reader: &mut Reader, value: Setting) {
@@ -179,9 +179,11 @@ fn deployment_config(reader: &mut Reader, value: Setting) {
 fn num_replicas(reader: &mut Reader, value: Setting) {
     match value.as_str() {
         Some("auto") if reader.ray.has("llm num_replicas auto") => {}
-        Some("auto") => {
-            reader.refuse(value, "is auto, which this Ray does not take here", "give an autoscaling_config")
-        }
+        Some("auto") => reader.refuse(
+            value,
+            "is auto, which this release of Ray does not accept here",
+            "replace it with an autoscaling_config",
+        ),
         _ => reader.check(value, Integer(NOT_NEGATIVE)),
     }
 }
@@ -194,14 +196,14 @@ fn environment(reader: &mut Reader, value: Setting) {
 fn bucket(reader: &mut Reader, value: Setting) {
     let is_bucket = |path: &str| ["s3://", "gs://", "abfss://", "azure://"].iter().any(|start| path.starts_with(start));
     if !value.as_str().is_some_and(is_bucket) {
-        reader.refuse(value, "is in no cloud storage that Ray reads", "use s3://, gs://, abfss:// or azure://");
+        reader.refuse(value, "is not a cloud storage URI that Ray can read", "use s3://, gs://, abfss:// or azure://");
     }
 }
 
 fn one_kind_of_bundles(reader: &mut Reader, config: Setting) {
     match (config.given("bundles"), config.given("bundle_per_worker")) {
-        (Some(_), Some(other)) => reader.refuse(other, "cannot stand beside bundles", "remove one of the two"),
-        (None, None) => reader.refuse(config, "has no bundles", "add them, or remove it"),
+        (Some(_), Some(other)) => reader.refuse(other, "cannot be combined with bundles", "remove one of the two"),
+        (None, None) => reader.refuse(config, "has no bundles", "add bundles, or remove placement_group_config"),
         _ => {}
     }
 }
@@ -213,6 +215,10 @@ fn statistics_for_metrics(reader: &mut Reader, model: Setting) {
         && logs_metrics
         && reader.ray.has("llm metrics need statistics")
     {
-        reader.refuse(disabled, "turns off what the engine's metrics need", "set log_engine_metrics: false beside it");
+        reader.refuse(
+            disabled,
+            "turns off the statistics that log_engine_metrics needs",
+            "remove it, or set log_engine_metrics: false on the model",
+        );
     }
 }

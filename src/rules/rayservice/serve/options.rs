@@ -1,7 +1,7 @@
-//! The options at the top of the config, which hold for every application.
+//! The options at the top of the config, which apply to every application.
 
 use super::{SPEC, ServeConfig};
-use crate::rules::prelude::{Report, rule};
+use crate::rules::prelude::{Fixable, Report, closest, did_you_mean, rule};
 use crate::rules::ray::config::Shape::{Any, Custom, Flag, Integer, List, Map, Number, OneOf, Text};
 use crate::rules::ray::config::{ANY_NUMBER, Bounds, Model, Reader, Shape, Typing, Unknown, key};
 use crate::rules::ray::yaml_text::Setting;
@@ -15,7 +15,7 @@ pub const TOP: Model = Model::open(
         key("grpc_options", Shape::Model(&GRPC)),
         key("http_options", Shape::Model(&HTTP)),
         key("logging_config", Shape::Model(&LOGGING)).or_null(),
-        key("proxy_location", OneOf(&["EveryNode", "HeadOnly", "Disabled"])),
+        key("proxy_location", Custom(proxy_location)),
         key("target_capacity", Number(Bounds::between(0.0, 100.0))).or_null(),
         key("tracing_config", Shape::Model(&TRACING)).or_null(),
     ],
@@ -80,7 +80,7 @@ const VARIABLES: Model = Model::unchanging(Unknown::Refused, &[key("env_vars", M
 rule! {
     /// An option at the top of `serveConfigV2` has a value that Ray Serve refuses.
     ///
-    /// Times are plain numbers of seconds, and names such as `HeadOnly` and `JSON` go by case. It is denied if the
+    /// Times are plain numbers of seconds, and names such as `HeadOnly` and `JSON` are case-sensitive. It is denied if the
     /// head's image shows the release of Ray, from 2.52 on.
     Deny "rayservice/serve-setting",
     checks: [ServeConfig => settings],
@@ -96,16 +96,36 @@ fn settings(config: &ServeConfig, report: &mut Report) {
     }
 }
 
+/// KubeRay's probes need a proxy on every node, so the hint does not offer the other two values.
+fn proxy_location(reader: &mut Reader, location: Setting) {
+    const LOCATIONS: [&str; 3] = ["EveryNode", "HeadOnly", "Disabled"];
+    let written = location.as_str().unwrap_or_default();
+    if LOCATIONS.contains(&written) {
+        return;
+    }
+    let hint = match closest(written, LOCATIONS) {
+        Some(near) => did_you_mean(near).unsafe_fix(location.replace(near)),
+        None => "write EveryNode".no_fix(),
+    };
+    reader.refuse(location, "is not a value that Ray accepts", hint);
+}
+
 fn certificate_with_key(reader: &mut Reader, options: Setting) {
     let file = |key| options.get(key).filter(|file| !file.is_null() && file.as_str() != Some(""));
     if let Some(alone) = file("ssl_certfile").xor(file("ssl_keyfile")).filter(|file| HTTP.has(file.key, reader.ray)) {
-        reader.refuse_if(true, alone, "stands alone", "give both ssl_certfile and ssl_keyfile");
+        reader.refuse_if(
+            true,
+            alone,
+            "is set without the other half of the key pair",
+            "set both ssl_certfile and ssl_keyfile",
+        );
     }
 }
 
 fn log_level(reader: &mut Reader, level: Setting) {
     let is_text = level.as_str().is_some() && reader.typing == Typing::Pydantic2;
-    match reader.typing.integer(level).filter(|_| !is_text) {
+    let number = if is_text { None } else { reader.typing.integer(level) };
+    match number {
         Some(0.0 | 10.0 | 20.0 | 30.0 | 40.0 | 50.0) => {}
         _ => reader.check(level, OneOf(&["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL", "WARN", "FATAL", "NOTSET"])),
     }

@@ -15,7 +15,7 @@ rule! {
     ///
     /// A replica, and each of its bundles, must fit one Pod of a group that can have Pods, and the fewest replicas must
     /// fit the cluster at its largest. A model of `ray.serve.llm` takes `tensor_parallel_size` times
-    /// `pipeline_parallel_size` GPUs a replica. A label selector must match some group. The autoscaler adds Pods only
+    /// `pipeline_parallel_size` GPUs per replica. A label selector must match some group. The autoscaler adds Pods only
     /// for resources that it can read from the spec, which `neuron_cores` and `accelerator_type` are not unless a group
     /// declares them. What the code asks for is not seen.
     Warn "rayservice/placement",
@@ -78,7 +78,9 @@ fn selectors(config: &ServeConfig, report: &mut Report) {
         let actor = deployment.get("ray_actor_options").filter(|actor| actor.given("fallback_strategy").is_none());
         let of_actor = actor.and_then(|actor| actor.get("label_selector"));
         selectors.extend(of_actor.filter(|selector| ACTOR.has(selector.key, config.ray)));
-        selectors.extend(deployment.list(SELECTORS).filter(|_| DEPLOYMENT.has(SELECTORS, config.ray)));
+        if let Some(of_bundles) = DEPLOYMENT.given(deployment, SELECTORS, config.ray) {
+            selectors.extend(of_bundles.items());
+        }
     }
     if selectors.is_empty() {
         return;
@@ -88,7 +90,11 @@ fn selectors(config: &ServeConfig, report: &mut Report) {
     for entry in selectors.into_iter().flat_map(Setting::entries) {
         if wanted_values(entry).is_some_and(|values| labels.lack(entry.key, values)) {
             let predicate = "matches no group that can have a Pod, so the deployment stays pending";
-            reader.warn(entry, predicate, "add it to a group's labels; Ray does not see those of the Pod template");
+            reader.warn(
+                entry,
+                predicate,
+                "add it to a group's labels field; Ray does not see the Pod template's labels",
+            );
         }
     }
 }
@@ -119,7 +125,8 @@ fn of_deployment(deployment: Setting) -> Option<Request> {
     let bundles = match (deployment.given("placement_group_bundles"), options) {
         (Some(bundles), _) => bundles.items().map(|each| Some((bundle_demand(each)?, 1.0))).collect::<Option<_>>()?,
         (None, Some(actor)) => vec![(on_accelerator(actor_demand(options)?, accelerator(actor)), 1.0)],
-        (None, None) => per_node.map(|_| vec![(Demand::default(), 1.0)])?,
+        (None, None) if per_node.is_some() => vec![(Demand::default(), 1.0)],
+        (None, None) => return None,
     };
     Some(Request {
         bundles,

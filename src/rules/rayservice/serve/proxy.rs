@@ -4,6 +4,7 @@ use super::{NEVER_READY, SPEC, ServeConfig};
 use crate::model::kinds::RayServiceSpec;
 use crate::rules::prelude::*;
 use crate::rules::ray::config::Typing;
+use crate::rules::ray::head_service::advise_port;
 use crate::rules::ray::ports;
 use crate::rules::ray::yaml_text::Setting;
 use crate::workload::Role;
@@ -34,8 +35,11 @@ rule! {
 
 fn port_mismatch(config: &ServeConfig, report: &mut Report) {
     let options = config.setting("http_options");
-    let Some(actual) = port_in(options, ports::SERVE).filter(|_| config.text.root().is_some()) else { return };
-    let mut is_assumed = false;
+    if config.text.root().is_none() {
+        return;
+    }
+    let Some(actual) = port_in(options, ports::SERVE) else { return };
+    let mut uses_default_port = false;
     for group in config.cluster.spec.worker_group_specs().iter().map(Group::worker).chain([config.cluster.head]) {
         let Some(ray) = group.ray else { continue };
         match ports::named(ray.ports(), "serve").map(|port| port.container_port()) {
@@ -45,14 +49,18 @@ fn port_mismatch(config: &ServeConfig, report: &mut Report) {
                 report.problem(number, message, hint);
             }
             Some(_) => {}
-            None if group.is_head => is_assumed |= ray.ports().is_empty(),
-            None => is_assumed |= !ray.readiness_probe().is_set(),
+            None if group.is_head => uses_default_port |= ray.ports().is_empty(),
+            None => uses_default_port |= !ray.readiness_probe().is_set(),
         }
     }
-    if let Some(port) = options.and_then(|options| options.get("port")).filter(|_| is_assumed && actual != ports::SERVE)
+    if uses_default_port
+        && actual != ports::SERVE
+        && let Some(port) = options.and_then(|options| options.get("port"))
     {
-        let predicate = "is not 8000, which KubeRay uses in a group that declares no \"serve\" port";
-        let hint = format_args!("declare {{name: serve, containerPort: {actual}}} in every group's Ray container");
+        let predicate = "is not 8000, so KubeRay's traffic and probes miss Serve in a group with no \"serve\" port";
+        let hint = format_args!(
+            "declare {{name: serve, containerPort: {actual}}} in every Ray container; the head then needs its dashboard and GCS ports declared too"
+        );
         config.reader(report).warn(port, predicate, hint);
     }
 }
@@ -80,7 +88,9 @@ fn proxy_location(config: &ServeConfig, report: &mut Report) {
     match location.as_str() {
         Some("HeadOnly") if !default_probe.is_empty() => {
             let groups = all_of(default_probe.iter().map(|group| quoted(group.name)));
-            let predicate = format_args!("starts no proxy on workers, so KubeRay's probe keeps {groups} unready");
+            let predicate = format_args!(
+                "starts no proxy on workers, so the Pods of {groups} never pass KubeRay's readiness probe"
+            );
             reader.warn(
                 location,
                 predicate,
@@ -124,12 +134,18 @@ fn grpc_port(config: &ServeConfig, report: &mut Report) {
         served.extend(custom.iter().map(|port| (port.name().as_str(), port.port().or(0))));
         served.retain(|(name, _)| ports::is_for_serve(name, target));
     }
-    let (mut reader, at) = (config.reader(report), options.get("port").unwrap_or(options));
+    let mut reader = config.reader(report);
+    let at = options.get("port").unwrap_or(options);
     if port_in(config.setting("http_options"), ports::SERVE) == Some(port) {
-        reader.warn(at, format_args!("puts gRPC on {port} beside HTTP, so the proxy cannot start"), "use another port");
+        reader.warn(
+            at,
+            format_args!("puts gRPC on the HTTP port {port}, so the proxy cannot start"),
+            "use another port",
+        );
     } else if target.has(Behaviour::SeveralServePorts) && served.iter().all(|(_, number)| *number != port) {
-        let predicate = format_args!("puts gRPC on {port}, which the Serve Service lacks, so it carries no gRPC");
-        let hint = format_args!("declare {{name: serve-grpc, containerPort: {port}}} beside the head's other ports");
+        let predicate =
+            format_args!("puts gRPC on {port}, which the Serve Service does not forward, so no gRPC request arrives");
+        let hint = format_args!("in the head's ports, {}", advise_port(head.ports(), "serve-grpc", port));
         reader.warn(at, predicate, hint);
     }
 }

@@ -86,10 +86,10 @@ pub fn fixed_or_autoscaled(reader: &mut Reader, deployment: Setting) {
     if deployment.given("autoscaling_config").is_some() {
         if reader.typing.integer(replicas).is_some() {
             let hint = "write num_replicas: auto, or remove one of the two";
-            reader.refuse(replicas, "is fixed and stands beside an autoscaling_config", hint);
+            reader.refuse(replicas, "is a fixed number, which cannot be combined with autoscaling_config", hint);
         }
     } else if replicas.is_null() {
-        let predicate = "is empty, so unless the code configures autoscaling Serve's controller fails on it";
+        let predicate = "is empty, so Serve's controller fails unless the code configures autoscaling";
         reader.warn(replicas, predicate, "give a number or auto, or remove it");
     }
 }
@@ -104,9 +104,11 @@ pub fn ordered_bounds(reader: &mut Reader, deployment: Setting) {
     let (Some(min), Some(max @ 1.0..)) = (bound("min_replicas", 1.0), bound("max_replicas", default_max)) else {
         return;
     };
-    let unless_given = if config.get("max_replicas").is_none() { " unless it is given" } else { "" };
-    let above = |count| format!("is {count} and max_replicas is {max}{unless_given}");
-    if let Some(entry) = config.get("min_replicas").filter(|_| min > max) {
+    let by_default = if config.get("max_replicas").is_none() { " by default" } else { "" };
+    let above = |count| format!("is {count} but max_replicas is {max}{by_default}");
+    if min > max
+        && let Some(entry) = config.get("min_replicas")
+    {
         reader.refuse(entry, above(min), format_args!("set max_replicas to {min} or more"));
     } else if let Some(entry) = config.get("initial_replicas")
         && let Some(initial) = bound("initial_replicas", min)
@@ -114,7 +116,11 @@ pub fn ordered_bounds(reader: &mut Reader, deployment: Setting) {
         if initial > max {
             reader.refuse(entry, above(initial), format_args!("set max_replicas to {initial} or more"));
         } else if initial < min {
-            reader.refuse(entry, format_args!("is {initial} and min_replicas is {min}"), "raise it, or remove it");
+            reader.refuse(
+                entry,
+                format_args!("is {initial} but min_replicas is {min}"),
+                format_args!("use {min} or more, or remove it"),
+            );
         }
     }
 }
@@ -126,16 +132,20 @@ pub fn whole_gangs(reader: &mut Reader, deployment: Setting) {
     else {
         return;
     };
-    let config = deployment.get("autoscaling_config").filter(|_| is_auto(deployment));
+    let config = if is_auto(deployment) { deployment.get("autoscaling_config") } else { None };
     let bounds = ["min_replicas", "initial_replicas", "max_replicas"].into_iter().filter_map(|key| config?.get(key));
     for entry in deployment.get("num_replicas").into_iter().chain(bounds) {
         match reader.typing.integer(entry) {
             Some(count) if count % size != 0.0 => {
-                let predicate = format_args!("is {count}, which is no multiple of the gang_size {size}");
+                let predicate = format_args!("is {count}, which is not a multiple of the gang_size {size}");
                 reader.refuse(entry, predicate, format_args!("use {}", (count / size).ceil().max(1.0) * size));
             }
             Some(0.0) if entry.key == "min_replicas" && reader.ray.has("serve refuses gangs from zero") => {
-                reader.refuse(entry, "is 0, and this Ray scales no gang from zero", format_args!("use {size}"));
+                reader.refuse(
+                    entry,
+                    "is 0, but this release of Ray cannot scale a gang from zero",
+                    format_args!("use {size}"),
+                );
             }
             _ => {}
         }

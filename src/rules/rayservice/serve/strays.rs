@@ -23,7 +23,7 @@ const LEVELS: [(&Model, &str); 7] = [
 rule! {
     /// An option in `serveConfigV2` is at the wrong level, is misspelt, or is one that Ray has dropped.
     ///
-    /// Ray Serve then keeps its default, and mostly says nothing. A key that resembles no known option is let pass.
+    /// Ray Serve then keeps its default, and mostly says nothing. A key that resembles no known option raises nothing.
     Warn "rayservice/serve-option",
     checks: [ServeConfig => options],
     example: SPEC
@@ -43,7 +43,10 @@ rule! {
 }
 
 fn options(config: &ServeConfig, report: &mut Report) {
-    let Some(root) = config.text.root().filter(|_| config.applications().next().is_some()) else { return };
+    let Some(root) = config.text.root() else { return };
+    if config.lists_no_application() {
+        return;
+    }
     let mut reader = config.reader(report);
     let mut check = |mapping: Option<Setting>, model: &Model| {
         let Some(mapping) = mapping else { return };
@@ -70,14 +73,14 @@ fn stray(reader: &mut Reader, mapping: Setting, entry: Setting, model: &Model) {
     let homes = LEVELS.iter().filter(|(home, _)| home.names().any(|name| name == entry.key));
     let mut places = homes.map(|(_, place)| place).peekable();
     if places.peek().is_some() {
-        let hint = format_args!("it belongs {}", alternatives(places));
-        reader.warn(entry, "is no option at this level, so Ray Serve does not apply it", hint);
+        let hint = format_args!("move it; it belongs {}", alternatives(places));
+        reader.warn(entry, "is not an option at this level, so Ray Serve does not apply it", hint);
     } else if let Some(feature) = model.class.and_then(|class| Feature::named(&format!("{class}.{}", entry.key))) {
         dropped(reader, mapping, entry, feature);
     } else if let Some(near) = closest(entry.key, model.names()) {
         reader.warn(
             entry,
-            "is no option, so Ray Serve does not apply it",
+            "is not a known option, so Ray Serve does not apply it",
             did_you_mean(near).unsafe_fix(entry.rename(mapping, near)),
         );
     }
