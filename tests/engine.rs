@@ -21,6 +21,7 @@ mod engine {
     mod ray;
     mod registry;
     mod train;
+    mod trainjob;
     mod updates;
     mod wire;
 }

@@ -27,7 +27,8 @@ pub struct Route {
 
 impl Route {
     pub fn all() -> impl Iterator<Item = Self> {
-        Kind::ALL.into_iter().flat_map(|kind| Phase::ALL.map(|phase| Self { phase, kind }))
+        let routes = Kind::ALL.into_iter().flat_map(|kind| Phase::ALL.map(|phase| Self { phase, kind }));
+        routes.filter(|route| route.phase == Phase::Validate || route.kind.is_mutated())
     }
 
     /// For example `/validate-ray-io-v1-raycluster`.

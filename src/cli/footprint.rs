@@ -2,6 +2,7 @@
 
 use std::process::ExitCode;
 
+use super::check::facts::assume_runtimes;
 use super::inputs::{self, InputArgs};
 use super::judging::JudgingArgs;
 use super::print;
@@ -41,11 +42,14 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let project = args.judging.project()?;
     let namespace = project.namespace(args.namespace.as_deref());
     let selection = args.inputs.selection(&project, namespace.as_deref())?;
-    let mut judge = Judge::new(&project.engine, namespace.as_deref());
+    let inputs: Vec<_> = selection.inputs(&args.inputs.paths).collect();
+    let mut engine = project.engine;
+    assume_runtimes(&inputs, namespace.as_deref(), &mut engine);
+    let mut judge = Judge::new(&engine, namespace.as_deref());
     judge.needs_values = true;
 
     let (mut entries, mut unmeasured) = (Vec::new(), Results::default());
-    for input in selection.inputs(&args.inputs.paths) {
+    for input in inputs {
         let Some(source) = unmeasured.count_unless_manifests(input) else { continue };
         for item in manifest::items(&source) {
             match item {
@@ -78,6 +82,13 @@ fn measure(manifest: &Manifest<'_>, judge: &Judge<'_>) -> Entry {
     let (judged, engine) = (judge.judge(manifest), judge.engine);
     let document = Document::from_value(&judged.object);
     let origin = Origin { kind: manifest.kind, namespace: judge.namespace, object: document.root(), old: None };
-    let footprint = Footprint::of(&Workload::of(origin, &engine.target), &engine.facts, &engine.target);
-    Entry { object: Object::of(manifest, judge.namespace, judged.findings), footprint }
+    let workload = Workload::in_cluster(origin, &engine.target, &engine.facts);
+    let object = Object::of(manifest, judge.namespace, judged.findings);
+    if workload.is_partial && !workload.is_template {
+        let title = inert(&object.title());
+        anstream::eprintln!(
+            "warning: the runtime of {title} is not among the files, so only its own figures are counted"
+        );
+    }
+    Entry { object, footprint: Footprint::of(&workload, &engine.facts, &engine.target) }
 }

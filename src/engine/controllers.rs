@@ -17,6 +17,10 @@ pub(super) fn is_by_controller(engine: &Engine, request: &Request<'_>) -> bool {
 
 /// Whether the write looks like an operator's or the autoscaler's. The built-in rules only warn about such a write.
 pub(super) fn looks_like_controller_write(workload: &Workload<'_>) -> bool {
+    if workload.kind == Kind::JobSet && workload.parent() == Some(Kind::TrainJob) {
+        // Trainer also writes its JobSet again, to suspend and to resume it.
+        return true;
+    }
     if workload.old::<Opaque>().is_none() {
         // The parent is stored already, so denying its child would only leave it stuck.
         return matches!(

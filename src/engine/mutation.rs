@@ -16,7 +16,7 @@ pub struct Mutation {
 
 impl Engine {
     pub fn mutate(&self, request: &Request<'_>) -> Mutation {
-        if request.is_truncated() {
+        if request.is_truncated() || !request.kind.is_mutated() {
             return Mutation::default();
         }
         let mutation = match faults::catch_panic(request.kind, || budget::for_one_review(|| self.mutation(request))) {

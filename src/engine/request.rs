@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::Engine;
 use crate::facts::Target;
 use crate::model::kinds::{AnyObject, ObjectMeta};
 use crate::model::{Document, Field, Kind};
@@ -40,9 +41,19 @@ impl<'a> Request<'a> {
         Self { kind, namespace: None, object, old: None, user: None, time }
     }
 
+    /// The workload as the object alone shows it.
     pub(super) fn workload(&self, target: &Target) -> Workload<'a> {
+        Workload::of(self.origin(), target)
+    }
+
+    /// The workload together with what it refers to in the cluster, such as a TrainJob's runtime.
+    pub(super) fn workload_in_cluster(&self, engine: &'a Engine) -> Workload<'a> {
+        Workload::in_cluster(self.origin(), &engine.target, &engine.facts)
+    }
+
+    fn origin(&self) -> Origin<'a> {
         let Self { kind, namespace, object, old, .. } = *self;
-        Workload::of(Origin { kind, namespace, object: object.root(), old: old.map(Document::root) }, target)
+        Origin { kind, namespace, object: object.root(), old: old.map(Document::root) }
     }
 
     /// On an update, the request that would create the stored object.

@@ -46,13 +46,14 @@ impl Engine {
     }
 
     fn run_rules(&self, request: &Request<'_>) -> RuleFindings {
-        let workload = request.workload(&self.target);
+        let workload = request.workload_in_cluster(self);
         let mut findings = self.rule_findings(request, &workload);
         if findings.is_empty() {
             return RuleFindings::default();
         }
         if let Some(stored) = request.stored() {
-            let of_stored = budget::for_stored_object(|| self.rule_findings(request, &stored.workload(&self.target)));
+            let of_stored =
+                budget::for_stored_object(|| self.rule_findings(request, &stored.workload_in_cluster(self)));
             inherited::mark(&mut findings, &of_stored);
         }
         RuleFindings { findings, is_controller_write: controllers::looks_like_controller_write(&workload) }

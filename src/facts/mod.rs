@@ -7,6 +7,7 @@ mod nodes;
 mod objects;
 mod quota_tree;
 mod resources;
+mod runtimes;
 mod table;
 mod target;
 
@@ -16,6 +17,7 @@ pub use nodes::{Labels, Machine, NodeId, Nodes};
 pub use objects::*;
 pub use quota_tree::{NoSupply, QuotaTree, Supply};
 pub use resources::Resources;
+pub use runtimes::{RuntimeLookup, RuntimeText, Runtimes};
 pub use table::{CLUSTER_WIDE, Objects, Table};
 pub use target::{Discovered, Profile, Target, USUAL_KUEUE_ACCOUNT};
 
@@ -37,6 +39,7 @@ pub struct Facts {
     pub limit_ranges: Table<LimitRange>,
     pub namespaces: Table<Namespace>,
     pub nodes: Nodes,
+    pub runtimes: Runtimes,
     pub device_classes: Table<DeviceClass>,
     /// An entry is `None` if the object could not be decoded.
     pub resource_claims: Table<Option<DeviceClaim>>,
@@ -63,6 +66,7 @@ impl Facts {
                 || self.runtime_classes.is_known()
                 || self.has_kueue()
                 || self.ray_clusters.is_known()
+                || self.runtimes.is_known()
                 || self.quotas.is_known()
                 || self.limit_ranges.is_known()
                 || self.namespaces.is_known()

@@ -22,6 +22,8 @@ impl Profile {
             Operator::KubeRay => self.kuberay,
             Operator::JobSet => self.jobset,
             Operator::Kueue => self.kueue,
+            // One release is known. Discovery records only whether the cluster runs another.
+            Operator::Trainer => None,
         }
     }
 }

@@ -25,6 +25,7 @@ mod rule;
 pub mod schema;
 pub mod seen;
 pub mod train;
+pub mod trainjob;
 
 pub use finding::{Certainty, Finding, FindingKey, RelatedField, Waiver};
 pub use fix::{Edit, Fix, Hint, Safety};
@@ -53,15 +54,25 @@ registry::subject!(Workload);
 /// Runs every rule of the validating webhook.
 pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
     operator::check(workload, report);
-    report.examine(workload);
     match workload.kind {
         Kind::RayCluster => ray::check_update(workload, report),
         Kind::RayJob | Kind::RayCronJob => rayjob::check(workload, report),
         Kind::RayService => rayservice::check(workload, report),
         Kind::JobSet => jobset::check(workload, report),
+        Kind::TrainJob => {
+            trainjob::check_job(workload, report);
+            trainjob::check_jobset(workload, report);
+        }
+        Kind::TrainingRuntime | Kind::ClusterTrainingRuntime => trainjob::check_jobset(workload, report),
     }
+    report.examine(workload);
     ray::check_cluster(workload, report);
-    train::check(workload, report);
     cluster::check(workload, report);
-    kueue::check(workload, report);
+    if !workload.is_partial {
+        train::check(workload, report);
+    }
+    // A runtime is in no queue. The TrainJobs that use it are.
+    if !Kind::RUNTIMES.contains(&workload.kind) {
+        kueue::check(workload, report);
+    }
 }

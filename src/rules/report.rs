@@ -5,12 +5,12 @@ use std::ops::{Range, RangeBounds};
 
 use super::fix::{Fixable, respell_value};
 use super::registry::Subject;
-use super::{Certainty, Edit, Finding, FindingKey, Fix, Hint, Rule, Severity, placeholder};
+use super::{Certainty, Edit, Finding, FindingKey, Fix, Hint, RelatedField, Rule, Severity, placeholder};
 use crate::facts::{Facts, Target};
 use crate::model::document::Value;
 use crate::model::view::path::Identity;
 use crate::model::wording::{one_line, quoted};
-use crate::model::{Field, FieldPath, Format, Kind, Node, Text, Version};
+use crate::model::{Field, FieldPath, Format, Kind, Node, Operator, Text, Version};
 use crate::yaml::Span;
 
 /// A report keeps this many denials and as many warnings, so that warnings never crowd out a denial. It bounds the
@@ -53,13 +53,18 @@ struct Draft<'d> {
 /// Fields whose findings are never certain, or are dropped. Each covers everything inside it.
 #[derive(Default)]
 pub struct Exemptions {
-    only_warned: Vec<Range<u32>>,
+    only_warned: Vec<(Range<u32>, Certainty)>,
     ignored: Vec<Range<u32>>,
 }
 
 impl Exemptions {
     pub fn only_warn<'d>(&mut self, field: impl Field<'d>) {
-        self.only_warned.extend(field.if_set().map(|field| field.node().extent()));
+        self.only_warned.extend(field.if_set().map(|field| (field.node().extent(), Certainty::Likely)));
+    }
+
+    /// Findings here are [conditional](Certainty::Conditional).
+    pub fn hold_unless<'d>(&mut self, field: impl Field<'d>, condition: &'static str) {
+        self.only_warned.extend(field.if_set().map(|field| (field.node().extent(), Certainty::Conditional(condition))));
     }
 
     /// For what the operator discards.
@@ -205,6 +210,11 @@ impl<'a> Report<'a> {
         if !self.applies_to_release(rule) || contains(&self.exemptions.ignored, node) {
             return;
         }
+        let traced = node.trace();
+        // A site's policy must hold even where a value is only a stand-in.
+        if traced.is_placeholder && !rule.is_of_site() {
+            return;
+        }
         let certainty = self.certainty_of(rule, &draft);
         let Some(severity) = (self.initial_severity)(rule, certainty) else { return };
         if !self.take_room(severity == Severity::Deny && !draft.is_inherited) {
@@ -217,20 +227,25 @@ impl<'a> Report<'a> {
             Some(not_substituted) if !rule.is_of_site() => (not_substituted.to_owned(), None),
             _ => (one_line(&draft.hint.to_string(), MAX_MESSAGE).to_string(), draft.fix.cloned()),
         };
+        let related = traced.related.map(|(object, field)| RelatedField {
+            kind: object.kind.name(),
+            name: object.name.to_owned(),
+            field: FieldPath::of(field, object.kind.schema()),
+        });
         self.findings.push(Finding {
             rule,
             certainty,
             severity,
             waiver: None,
             is_inherited: draft.is_inherited,
-            field: FieldPath::of(node, self.kind.schema()),
+            field: FieldPath::of(traced.field, self.kind.schema()),
             within: None,
-            related: None,
-            key: FindingKey::new(rule, Identity::of(node, self.kind.schema()), &message),
+            related,
+            key: FindingKey::new(rule, Identity::of(traced.field, self.kind.schema()), &message),
             message,
             hint,
-            fix,
-            order: node.extent().start,
+            fix: if traced.is_editable { fix } else { None },
+            order: traced.field.extent().start,
         });
     }
 
@@ -251,10 +266,15 @@ impl<'a> Report<'a> {
 
     /// How certain the check is, less what is in doubt about the field and about the cluster.
     fn certainty_of(&self, rule: &Rule, draft: &Draft<'_>) -> Certainty {
-        let operator = self.kind.operator();
+        // A TrainJob's JobSet is also judged by JobSet's rules.
+        let operator = if rule.family() == "jobset" { Operator::JobSet } else { self.kind.operator() };
+        let position = draft.node.extent().start;
+        let exemption = self.exemptions.only_warned.iter().find(|(extent, _)| extent.contains(&position));
         if draft.certainty != Certainty::Certain {
             draft.certainty
-        } else if contains(&self.exemptions.only_warned, draft.node) || self.operator_may_accept(rule) {
+        } else if let Some((_, certainty)) = exemption {
+            *certainty
+        } else if self.operator_may_accept(rule) {
             Certainty::Likely
         } else if self.certainty != Certainty::Certain {
             self.certainty

@@ -101,7 +101,7 @@ impl Rule {
 
     /// Whether it rests on what the operator does or what its CRD lists, as opposed to Kubernetes or the cluster.
     pub fn depends_on_operator(&self) -> bool {
-        matches!(self.family(), "ray" | "rayjob" | "rayservice" | "raycronjob" | "jobset")
+        matches!(self.family(), "ray" | "rayjob" | "rayservice" | "raycronjob" | "jobset" | "trainjob")
             || matches!(self.id, "schema/unknown-field" | "schema/unknown-value")
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::expansion::{Expanded, expand};
 use super::{PodGroup, Role, Workload, jobset};
-use crate::model::kinds::{Container, EnvVar, JobSetSpec};
+use crate::model::kinds::{Container, EnvVar};
 use crate::model::{Field, List, Text, budget};
 
 /// Many variables can read one annotation, so a longer one is unknown.
@@ -44,7 +44,7 @@ impl<'a> Environment<'a> {
             variables: Vec::new(),
             command_line: Vec::new(),
             last: BTreeMap::new(),
-            has_env_from: !container.env_from().is_empty(),
+            has_env_from: !container.env_from().is_empty() || group.unknown.variables,
             role: group.role,
         };
         for written in container.env() {
@@ -116,7 +116,7 @@ fn downward<'a>(path: &str, workload: &Workload<'a>, group: &PodGroup<'a>) -> Op
     }
     let (map, key) = path.strip_suffix("']")?.split_once("['")?;
     let entry = group.jobs?.entry;
-    let spec = workload.spec::<JobSetSpec<'_>>();
+    let spec = workload.jobset?.spec();
     match key.strip_prefix("jobset.sigs.k8s.io/") {
         Some("jobset-name") => workload.given_name().map(Expanded::literal),
         Some("replicatedjob-name") => Some(Expanded::literal(group.name)),

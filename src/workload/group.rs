@@ -36,6 +36,18 @@ pub struct PodGroup<'a> {
     pub restart_policy_overwritten: bool,
     /// The first container's image is filled in if it is empty.
     pub image_defaulted: bool,
+    pub unknown: Unknown,
+}
+
+/// What another object, which is not at hand, decides about a group. The group holds only a stand-in for it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Unknown {
+    /// The number of Pods, and their size.
+    pub count: bool,
+    /// Its containers may get more variables.
+    pub variables: bool,
+    /// It may get more volumes and mounts.
+    pub volumes: bool,
 }
 
 /// What a group is for.
@@ -159,6 +171,7 @@ impl<'a> PodGroup<'a> {
             overwritten_labels: Vec::new(),
             restart_policy_overwritten: false,
             image_defaulted: false,
+            unknown: Unknown::default(),
         }
     }
 

@@ -20,18 +20,20 @@ mod stored;
 #[cfg(test)]
 mod tests;
 pub mod torchrun;
+pub mod trainer;
 
 use std::borrow::Cow;
 use std::time::Duration;
 
-pub use group::{Dependency, Hostnames, Jobs, PodContainer, PodCount, PodGroup, Role};
+pub use group::{Dependency, Hostnames, Jobs, PodContainer, PodCount, PodGroup, Role, Unknown};
 pub use sized_pod::{SizedContainer, SizedPod};
 pub use stored::PairedGroup;
 
-use self::lowering::{Context, Lowered};
-use crate::facts::Target;
-use crate::model::kinds::{AnyObject, ObjectMeta};
-use crate::model::{Field, Kind, Node, Text};
+use self::lowering::Context;
+use self::trainer::Training;
+use crate::facts::{Facts, Target};
+use crate::model::kinds::{AnyObject, JobSet, ObjectMeta};
+use crate::model::{Field, Kind, Map, Node, Text};
 
 /// The annotation in which `kubectl apply` repeats the manifest.
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -61,19 +63,26 @@ pub struct Workload<'a> {
     /// Unknown for a manifest that leaves it to kubectl.
     pub namespace: Option<&'a str>,
     pub is_suspended: bool,
-    /// The object only holds a template, as a RayCronJob does. What is made from that gets none of its metadata.
+    /// The object only holds a template, as a RayCronJob or a runtime does. What is made from that gets none of its
+    /// metadata.
     pub is_template: bool,
+    /// Its Pods also depend on an object that is not at hand, so the groups hold only what this one shows.
+    pub is_partial: bool,
     /// The longest that it may run, retries included. `None` if there is no bound.
     pub deadline: Option<Duration>,
     /// The spec of a RayJob, or the template of a RayCronJob.
     pub ray_job: Option<ray::Job<'a>>,
     /// The Ray cluster that the spec describes or embeds.
     pub ray_cluster: Option<ray::Cluster<'a>>,
+    /// The JobSet that it is, or that Trainer builds from it.
+    pub jobset: Option<JobSet<'a>>,
+    /// Set for a TrainJob and for a runtime.
+    pub training: Option<Training<'a>>,
     /// In the order in which they are written: for Ray the head, the workers, then the submitter.
     pub groups: Vec<PodGroup<'a>>,
     is_managed_elsewhere: bool,
-    spec: Node<'a>,
     origin: Origin<'a>,
+    facts: Option<&'a Facts>,
 }
 
 /// The object that created a workload and controls it, according to the workload's owner references.
@@ -85,38 +94,46 @@ pub struct Controller<'a> {
 }
 
 impl<'a> Workload<'a> {
-    /// The workload of an object's own `spec`.
+    /// The workload as the object alone shows it. That of a TrainJob is [partial](Self::is_partial).
     pub fn of(origin: Origin<'a>, target: &Target) -> Self {
-        Self::lower(origin.object.child("spec"), origin, target)
+        Self::lower(origin, target, None)
     }
 
-    /// The workload of `spec`, which is of the origin's kind and may lie anywhere in its object.
-    pub fn lower(spec: Node<'a>, origin: Origin<'a>, target: &Target) -> Self {
+    /// The workload together with what it refers to in the cluster, such as a TrainJob's runtime.
+    pub fn in_cluster(origin: Origin<'a>, target: &Target, facts: &'a Facts) -> Self {
+        Self::lower(origin, target, Some(facts))
+    }
+
+    fn lower(origin: Origin<'a>, target: &Target, facts: Option<&'a Facts>) -> Self {
         let kind = origin.kind;
         let metadata = AnyObject::view(origin.object).metadata();
         let name = name_of(metadata);
-        let Lowered { groups, is_suspended, is_managed_elsewhere, is_template, deadline, ray_job, ray_cluster } =
-            lowering::lower(spec, Context { kind, metadata, name: &name, target });
+        let namespace = metadata.namespace().non_empty().or(origin.namespace).map(clipped);
+        let namespace = if kind.is_namespaced() { namespace } else { None };
+        let lowered = lowering::lower(origin.object, Context { kind, metadata, name: &name, namespace, target, facts });
         Self {
             kind,
             metadata,
             name,
-            namespace: metadata.namespace().non_empty().or(origin.namespace).map(clipped),
-            is_suspended,
-            is_managed_elsewhere,
-            is_template,
-            deadline,
-            ray_job,
-            ray_cluster,
-            groups,
-            spec,
+            namespace,
+            is_suspended: lowered.is_suspended,
+            is_template: lowered.is_template,
+            is_partial: lowered.is_partial,
+            deadline: lowered.deadline,
+            ray_job: lowered.ray_job,
+            ray_cluster: lowered.ray_cluster,
+            jobset: lowered.jobset,
+            training: lowered.training,
+            groups: lowered.groups,
+            is_managed_elsewhere: lowered.is_managed_elsewhere,
             origin,
+            facts,
         }
     }
 
     /// The spec, as the type of its kind.
     pub fn spec<T: Field<'a>>(&self) -> T {
-        T::view(self.spec)
+        T::view(self.origin.object.child("spec"))
     }
 
     /// The whole object, as the type of its kind.
@@ -145,6 +162,11 @@ impl<'a> Workload<'a> {
     pub fn parent(&self) -> Option<Kind> {
         let controller = self.controller()?;
         Kind::find(controller.api_group, controller.kind).filter(|kind| *kind != Kind::JobSet)
+    }
+
+    /// The annotations that the operator which makes the Pods reads. Trainer passes none of a TrainJob's own on.
+    pub fn operator_annotations(&self) -> Map<'a, Text<'a>> {
+        self.jobset.map_or(self.metadata, JobSet::metadata).annotations()
     }
 
     /// A label of the object that Kueue queues.

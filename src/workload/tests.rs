@@ -83,16 +83,6 @@ fn a_deadline_covers_every_attempt_and_every_job_that_is_waited_for() {
 }
 
 #[test]
-fn a_spec_may_lie_inside_another_object() {
-    let wrapper = serde_json::json!({"metadata": {"name": "outer"}, "template": example::healthy(Kind::JobSet)});
-    let document = Document::from_value(&wrapper);
-    let origin = Origin { kind: Kind::JobSet, namespace: None, object: document.root(), old: None };
-    let workload = Workload::lower(document.root().child("template").child("spec"), origin, &Target::default());
-    assert_eq!(workload.name, "outer");
-    assert_eq!(outline(&workload), ["driver 1/1/1 main", "workers 2/2/2 main"]);
-}
-
-#[test]
 fn an_init_container_runs_beside_only_the_sidecars_before_it() {
     let pod = "
         initContainers:

@@ -26,7 +26,7 @@ fn cluster_spec(kind: Kind) -> Option<&'static str> {
         Kind::RayJob => Some("/spec/rayClusterSpec"),
         Kind::RayService => Some("/spec/rayClusterConfig"),
         Kind::RayCronJob => Some("/spec/jobTemplate/rayClusterSpec"),
-        Kind::JobSet => None,
+        Kind::JobSet | Kind::TrainJob | Kind::TrainingRuntime | Kind::ClusterTrainingRuntime => None,
     }
 }
 

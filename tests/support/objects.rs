@@ -8,7 +8,7 @@ use anteroom::rules::example::{Example, Place, healthy};
 use serde_json::Value;
 
 pub fn kind_of(object: &Value) -> Kind {
-    Kind::ALL.into_iter().find(|kind| object["kind"] == kind.name()).expect("a known kind")
+    Kind::ALL.into_iter().chain(Kind::RUNTIMES).find(|kind| object["kind"] == kind.name()).expect("a known kind")
 }
 
 /// A healthy object with `fragment` merged in at `place`.

@@ -4,6 +4,9 @@ use anteroom::model::Kind;
 use anteroom::rules::example::{healthy, merge_at};
 use serde_json::Value;
 
+/// The kinds that hold their own Pod templates, as a TrainJob does not.
+pub const KINDS: [Kind; 5] = [Kind::RayCluster, Kind::RayJob, Kind::RayService, Kind::RayCronJob, Kind::JobSet];
+
 /// The entry of the group `workers`.
 pub fn workers(kind: Kind) -> &'static str {
     match kind {
@@ -12,6 +15,7 @@ pub fn workers(kind: Kind) -> &'static str {
         Kind::RayService => "spec.rayClusterConfig.workerGroupSpecs[0]",
         Kind::RayCronJob => "spec.jobTemplate.rayClusterSpec.workerGroupSpecs[0]",
         Kind::JobSet => "spec.replicatedJobs[1]",
+        Kind::TrainJob | Kind::TrainingRuntime | Kind::ClusterTrainingRuntime => panic!("{kind} is not among KINDS"),
     }
 }
 

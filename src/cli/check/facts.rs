@@ -13,6 +13,7 @@ use crate::cluster::knowledge::{self, Scope, Snapshot};
 use crate::engine::Engine;
 use crate::facts::Facts;
 use crate::manifest::{self, Input, Item, Problem};
+use crate::model::Kind;
 use crate::report::inert;
 
 /// Teaches `engine` about the cluster in the namespaces of `inputs`, and returns the default namespace.
@@ -63,6 +64,20 @@ pub fn from_files(paths: &[PathBuf], default_namespace: &str) -> anyhow::Result<
 pub fn assume(inputs: &[Input], namespace: &str, engine: &mut Engine) {
     let objects = items(inputs).flat_map(object).map(|(_, object)| object);
     knowledge::assume(Arc::make_mut(&mut engine.facts), objects, namespace);
+}
+
+/// Counts only the training runtimes among `inputs` as applied, for a command that knows nothing else of the cluster.
+pub fn assume_runtimes(inputs: &[Input], namespace: Option<&str>, engine: &mut Engine) {
+    let name = Kind::TrainingRuntime.name();
+    for input in inputs {
+        if matches!(input, Input::Manifests(source) if source.text.contains(name)) {
+            let runtimes = items(std::slice::from_ref(input)).filter_map(|item| match item {
+                Item::Workload(manifest) if Kind::RUNTIMES.contains(&manifest.kind) => Some(manifest.to_value()),
+                _ => None,
+            });
+            knowledge::assume(Arc::make_mut(&mut engine.facts), runtimes, namespace.unwrap_or("default"));
+        }
+    }
 }
 
 fn items(inputs: &[Input]) -> impl Iterator<Item = Item<'_>> {

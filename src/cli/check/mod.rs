@@ -1,6 +1,6 @@
 //! `anteroom check`.
 
-mod facts;
+pub(super) mod facts;
 mod fixing;
 
 use std::io::{self, Write};
@@ -82,11 +82,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Selection { keeps_other_kinds: has_facts, ..args.inputs.selection(&project, namespace.as_deref())? };
     let mut engine = project.engine;
 
-    // Files are read one at a time, unless they must all count as applied to a cluster.
-    let mut unread = selection.inputs(&args.inputs.paths);
-    let mut read = Vec::new();
+    // All files are read first, since one may hold what another refers to.
+    let read: Vec<_> = selection.inputs(&args.inputs.paths).collect();
     if has_facts {
-        read.extend(&mut unread);
         let connection = ConnectionArgs { namespace: namespace.clone(), ..args.connection.clone() };
         let namespace = namespace.get_or_insert_with(|| "default".to_owned());
         if args.cluster {
@@ -95,6 +93,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             engine.facts = Arc::new(facts::from_files(&cluster_from, namespace).context(setting)?);
         }
         facts::assume(&read, namespace, &mut engine);
+    } else {
+        facts::assume_runtimes(&read, namespace.as_deref(), &mut engine);
     }
     let mut judge = Judge::new(&engine, namespace.as_deref());
     judge.needs_values = args.print_stored;
@@ -106,7 +106,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
     let (mut results, mut stored) = (Results::default(), Vec::new());
     let mut fixer = Fixer::new(&args.fixes, &args.inputs);
-    for input in read.into_iter().chain(unread) {
+    for input in read {
         if let Some(source) = results.count_unless_manifests(input)
             && let Some(source) = fixer.mend(source, &judge, &mut results)?
         {

@@ -99,6 +99,7 @@ impl Discovery {
             Operator::KubeRay => profile.kuberay = version,
             Operator::JobSet => profile.jobset = version,
             Operator::Kueue => profile.kueue = version,
+            Operator::Trainer => {}
         }
         if let Some((unknown, reason)) = found.iter().find_map(|found| Some((found, found.why_unknown()?))) {
             self.discovered.unknown.push(operator);
@@ -125,7 +126,7 @@ impl Discovery {
 fn is_optional(operator: Operator) -> bool {
     match operator {
         Operator::KubeRay | Operator::JobSet => false,
-        Operator::Kueue => true,
+        Operator::Kueue | Operator::Trainer => true,
     }
 }
 

@@ -33,6 +33,10 @@ impl Snapshot {
         // Nothing can refer to an object whose name is yet to be made up.
         let is_unnamed = manifest["metadata"]["name"].is_null() && manifest["metadata"]["generateName"].is_string();
         let Some(source) = Source::of(&manifest).filter(|_| !is_unnamed) else { return Ok(()) };
+        // Under Volcano, Trainer's webhook looks PriorityClasses up, so a snapshot with such a runtime must list them.
+        if source.is_trainer() && !manifest["spec"]["podGroupPolicy"]["volcano"].is_null() {
+            self.stores.entry(Source::PriorityClasses).or_insert_with(|| Source::PriorityClasses.store());
+        }
         let invalid = |cause| InvalidManifest { kind: source.kind(), cause };
         let Some(object) = stored(source, manifest, default_namespace) else {
             return Err(invalid("it needs a metadata.name, and that and its namespace must be strings".to_owned()));
@@ -45,10 +49,12 @@ impl Snapshot {
     }
 
     pub fn into_facts(mut self) -> Facts {
-        // Queues with no Cohort or AdmissionCheck beside them have none.
-        if self.stores.keys().any(|source| source.is_kueue()) {
-            for source in Source::all().filter(|source| source.is_kueue()) {
-                self.stores.entry(source).or_insert_with(|| source.store());
+        // One of an operator's sources vouches for the others: queues with no Cohort beside them have none.
+        for is_of_operator in [Source::is_kueue, Source::is_trainer] {
+            if self.stores.keys().copied().any(is_of_operator) {
+                for source in Source::all().filter(|source| is_of_operator(*source)) {
+                    self.stores.entry(source).or_insert_with(|| source.store());
+                }
             }
         }
         let mut facts = Facts::default();
@@ -65,7 +71,7 @@ impl Snapshot {
 }
 
 /// Counts manifests as applied, if they are of a known source whose objects are referred to by name. Stored objects are
-/// not replaced.
+/// not replaced, but for training runtimes.
 pub fn assume(facts: &mut Facts, manifests: impl IntoIterator<Item = Value>, default_namespace: &str) {
     fn add<T: Clone + PartialEq + Default>(table: &mut Table<T>, object: &Raw, trim: trim::Trim<T>) {
         if table.within(object.namespace()).is_some_and(|objects| !objects.contains_key(object.name())) {
@@ -99,6 +105,10 @@ pub fn assume(facts: &mut Facts, manifests: impl IntoIterator<Item = Value>, def
             Source::ResourceClaims => add_claim(&mut facts.resource_claims, object, trim::some_spec),
             Source::ResourceClaimTemplates => {
                 add_claim(&mut facts.resource_claim_templates, object, trim::claim_template)
+            }
+            Source::ClusterTrainingRuntimes | Source::TrainingRuntimes => {
+                let runtime = trim::spec(object.json()).unwrap_or_default();
+                facts.runtimes.add_from_file(object.namespace(), object.name(), runtime);
             }
             Source::Quotas | Source::LimitRanges | Source::Namespaces | Source::Nodes => {}
         }

@@ -13,6 +13,7 @@ fn repositories(operator: Operator) -> &'static [&'static str] {
         Operator::KubeRay => &["kuberay/operator", "kuberay-operator"],
         Operator::JobSet => &["jobset"],
         Operator::Kueue => &["kueue"],
+        Operator::Trainer => &["trainer-controller-manager"],
     }
 }
 
@@ -50,6 +51,7 @@ pub(super) fn proof(operator: Operator) -> Permission {
         Operator::KubeRay => ("ray.io", "rayclusters/status"),
         Operator::JobSet => ("jobset.x-k8s.io", "jobsets/status"),
         Operator::Kueue => ("kueue.x-k8s.io", "workloads/status"),
+        Operator::Trainer => ("trainer.kubeflow.org", "trainjobs/status"),
     };
     Permission::new(Verb::Update, group, resource)
 }

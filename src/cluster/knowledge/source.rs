@@ -36,6 +36,8 @@ pub enum Source {
     DeviceClasses,
     ResourceClaims,
     ResourceClaimTemplates,
+    ClusterTrainingRuntimes,
+    TrainingRuntimes,
 }
 
 impl Source {
@@ -69,6 +71,8 @@ impl Source {
             Self::DeviceClasses => "DeviceClass",
             Self::ResourceClaims => "ResourceClaim",
             Self::ResourceClaimTemplates => "ResourceClaimTemplate",
+            Self::ClusterTrainingRuntimes => Kind::ClusterTrainingRuntime.name(),
+            Self::TrainingRuntimes => Kind::TrainingRuntime.name(),
         }
     }
 
@@ -96,6 +100,8 @@ impl Source {
             Self::DeviceClasses => return devices("deviceclasses").into(),
             Self::ResourceClaims => return devices("resourceclaims").into(),
             Self::ResourceClaimTemplates => return devices("resourceclaimtemplates").into(),
+            Self::ClusterTrainingRuntimes => Kind::ClusterTrainingRuntime.into(),
+            Self::TrainingRuntimes => Kind::TrainingRuntime.into(),
         }]
     }
 
@@ -110,11 +116,16 @@ impl Source {
                 | Self::LimitRanges
                 | Self::ResourceClaims
                 | Self::ResourceClaimTemplates
+                | Self::TrainingRuntimes
         )
     }
 
     pub(super) fn is_kueue(self) -> bool {
         self.resources()[0].group == KUEUE
+    }
+
+    pub(super) fn is_trainer(self) -> bool {
+        matches!(self, Self::ClusterTrainingRuntimes | Self::TrainingRuntimes)
     }
 
     /// What following it takes.
@@ -151,6 +162,8 @@ impl Source {
             Self::ResourceClaimTemplates => {
                 Cache::boxed(claim_template, |facts, table| facts.resource_claim_templates = table)
             }
+            Self::ClusterTrainingRuntimes => Cache::boxed(spec, |facts, table| facts.runtimes.cluster = table),
+            Self::TrainingRuntimes => Cache::boxed(spec, |facts, table| facts.runtimes.namespaced = table),
         }
     }
 }

@@ -148,7 +148,7 @@ fn collect_embedded<'s>(
 ) {
     let before = found.len();
     for (path, embedded) in kind.contents(node) {
-        let embedded_kind = if kind.is_runtime() { Some(Kind::JobSet) } else { type_of(embedded).workload() };
+        let embedded_kind = type_of(embedded).workload();
         let Some(embedded_kind) = embedded_kind else { continue };
         let wrapper = Some(Wrapper { kind, path, is_repeated: found.len() > before, node: node.clone() });
         let (node, document) = (embedded.clone(), Rc::clone(document));

@@ -22,7 +22,7 @@ impl WrittenType<'_> {
     }
 
     pub fn workload(self) -> Option<Kind> {
-        self.meant(&Kind::ALL, Kind::name, Kind::group)
+        self.meant(&[Kind::ALL.as_slice(), &Kind::RUNTIMES].concat(), Kind::name, Kind::group)
     }
 
     pub fn wrapper(self) -> Option<WrapperKind> {

@@ -16,7 +16,8 @@ pub(super) fn roughly_decoded(bytes: &[u8]) -> Cow<'_, str> {
 
 pub(super) fn is_our_kind(kind: &str) -> bool {
     let kind = kind.trim_end_matches("List");
-    Kind::ALL.iter().any(|ours| ours.name() == kind) || WrapperKind::ALL.iter().any(|ours| ours.name() == kind)
+    Kind::ALL.iter().chain(&Kind::RUNTIMES).any(|ours| ours.name() == kind)
+        || WrapperKind::ALL.iter().any(|ours| ours.name() == kind)
 }
 
 pub(super) fn file_names_our_kind(file: &Path) -> bool {

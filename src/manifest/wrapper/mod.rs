@@ -1,7 +1,5 @@
 //! Objects of other projects that embed a workload, which their controller creates later.
 
-mod trainer;
-
 use std::collections::HashSet;
 
 use serde_json::Value;
@@ -15,8 +13,6 @@ use crate::yaml::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WrapperKind {
-    TrainingRuntime,
-    ClusterTrainingRuntime,
     AppWrapper,
 }
 
@@ -36,37 +32,25 @@ enum Allowance {
     None,
     /// With the reason, which continues the message.
     OnlyWarn(&'static str),
-    Ignore,
 }
 
 impl WrapperKind {
-    pub const ALL: [Self; 3] = [Self::TrainingRuntime, Self::ClusterTrainingRuntime, Self::AppWrapper];
+    pub const ALL: [Self; 1] = [Self::AppWrapper];
 
     pub const fn name(self) -> &'static str {
         match self {
-            Self::TrainingRuntime => "TrainingRuntime",
-            Self::ClusterTrainingRuntime => "ClusterTrainingRuntime",
             Self::AppWrapper => "AppWrapper",
         }
     }
 
     pub(super) const fn group(self) -> &'static str {
-        if self.is_runtime() { "trainer.kubeflow.org" } else { "workload.codeflare.dev" }
-    }
-
-    /// A runtime holds a template of a JobSet; an AppWrapper holds whole objects of any kind.
-    pub(super) const fn is_runtime(self) -> bool {
-        !matches!(self, Self::AppWrapper)
+        "workload.codeflare.dev"
     }
 
     /// What an object of this kind embeds, and where.
     pub(super) fn contents(self, object: &Node) -> Vec<(FieldPath, &Node)> {
         let field = |key: &str| Step::Field(key.to_owned());
         let Some(spec) = object.get("spec") else { return Vec::new() };
-        if self.is_runtime() {
-            let template = spec.get("template").filter(|template| !template.entries().is_empty());
-            return template.map(|it| (FieldPath(vec![field("spec"), field("template")]), it)).into_iter().collect();
-        }
         let components = spec.get("components").map(Node::items).unwrap_or_default().iter().enumerate();
         let path = |index| FieldPath(vec![field("spec"), field("components"), Step::Index(index), field("template")]);
         components.filter_map(|(index, component)| Some((path(index), component.get("template")?))).collect()
@@ -76,9 +60,6 @@ impl WrapperKind {
 impl Wrapper {
     /// Turns what is embedded into the object that the controller would create.
     pub(super) fn complete(&self, embedded: &mut Value) {
-        if self.kind.is_runtime() {
-            trainer::complete(embedded, &self.node);
-        }
         let namespace = self.node.get("metadata").and_then(|metadata| metadata.get("namespace")?.as_str());
         if let Some((metadata, namespace)) = embedded.get_mut("metadata").and_then(Value::as_object_mut).zip(namespace)
         {
@@ -95,16 +76,13 @@ impl Judge<'_> {
             .map(|node| node.get("metadata").and_then(|it| it.get("annotations")?.get(IGNORE_ANNOTATION)?.as_str()));
         let ignored: HashSet<_> = annotations.into_iter().flatten().flat_map(ignored_ids).collect();
         findings.retain_mut(|finding| {
-            let allowance = if wrapper.kind.is_runtime() {
-                trainer::allowance(finding, manifest, &wrapper.node)
-            } else if *finding.rule == schema::UNKNOWN_FIELD {
+            let allowance = if *finding.rule == schema::UNKNOWN_FIELD {
                 finding.message = finding.message.replace("kubectl refuses the manifest", "it would be dropped");
                 Allowance::OnlyWarn("")
             } else {
                 Allowance::None
             };
             match allowance {
-                Allowance::Ignore => return false,
                 Allowance::OnlyWarn(reason) if finding.severity == Severity::Deny => {
                     let namespace = manifest.namespace().or(self.namespace);
                     if self.engine.config.severity(finding.rule, Severity::Warn, namespace) != Some(Severity::Deny) {

@@ -1,7 +1,6 @@
 //! Filling a document from JSON text, or from a value that is already in memory.
 
 use std::borrow::Cow;
-use std::cell::Cell;
 use std::fmt;
 
 use serde::Deserialize;
@@ -23,8 +22,7 @@ impl<'a> Document<'a> {
     }
 
     fn read<D: Deserializer<'a>>(deserializer: D, levels_left: usize) -> Result<Self, D::Error> {
-        let entries = Vec::with_capacity(INITIAL_CAPACITY);
-        let mut document = Self { entries, is_truncated: false, mistyped: Cell::new(None), steps: Cell::new(0) };
+        let mut document = Self::with_entries(Vec::with_capacity(INITIAL_CAPACITY));
         let root = Slot { document: &mut document, key: Cow::Borrowed(""), parent: 0, position: 0, levels_left };
         root.deserialize(deserializer)?;
         Ok(document)

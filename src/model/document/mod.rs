@@ -4,11 +4,17 @@
 //! built only for a finding. Nothing is dropped for being unknown, and nothing is ever serialised again.
 
 mod build;
+mod built;
+mod draft;
 
 use std::borrow::Cow;
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::fmt;
 use std::ops::Range;
+
+use self::built::Provenance;
+pub use self::built::{Built, Referenced, Traced};
+pub use self::draft::{Draft, Source};
 
 /// Real manifests spend over 12 bytes a value, and the API server accepts no object over 3 MiB.
 pub const MAX_VALUES: usize = 250_000;
@@ -22,6 +28,10 @@ pub struct Document<'a> {
     is_truncated: bool,
     mistyped: Cell<Option<u32>>,
     steps: Cell<u64>,
+    /// Set if this document was built from a [`Draft`].
+    provenance: Option<Provenance>,
+    /// The first document that was built from this one. It owns the next, and so on.
+    built: OnceCell<Box<Document<'static>>>,
 }
 
 #[derive(Debug)]
@@ -29,6 +39,7 @@ struct Entry<'a> {
     /// Empty for a list item.
     key: Cow<'a, str>,
     value: Value<'a>,
+    /// A root is its own parent.
     parent: u32,
     /// The place among its siblings.
     position: u32,
@@ -59,7 +70,18 @@ impl KeyFilter {
     }
 }
 
-impl Document<'_> {
+impl<'a> Document<'a> {
+    fn with_entries(entries: Vec<Entry<'a>>) -> Self {
+        Self {
+            entries,
+            is_truncated: false,
+            mistyped: Cell::new(None),
+            steps: Cell::new(0),
+            provenance: None,
+            built: OnceCell::new(),
+        }
+    }
+
     pub fn root(&self) -> Node<'_> {
         Node { document: self, index: 0, missing: None }
     }
@@ -76,12 +98,13 @@ impl Document<'_> {
 
     /// How often a reader has stepped from one value to the next. Tests hold this in proportion to the size.
     pub fn steps(&self) -> u64 {
-        self.steps.get()
+        self.steps.get() + self.built.get().map_or(0, |built| built.steps())
     }
 
     /// The first value that was read as a type that it does not have. It read as absent.
     pub fn mistyped(&self) -> Option<Node<'_>> {
-        self.mistyped.get().map(|index| Node { document: self, index, missing: None })
+        let own = self.mistyped.get().map(|index| Node { document: self, index, missing: None }.trace().field);
+        own.or_else(|| self.built.get()?.mistyped())
     }
 }
 
@@ -165,7 +188,7 @@ impl<'a> Node<'a> {
     pub fn parent(self) -> Option<Self> {
         match self.missing {
             Some(_) => Some(Self { missing: None, ..self }),
-            None => (self.index > 0).then(|| Self { index: self.entry().parent, ..self }),
+            None => (self.entry().parent != self.index).then(|| Self { index: self.entry().parent, ..self }),
         }
     }
 

@@ -1,4 +1,4 @@
-//! The five kinds of workload.
+//! The kinds that anteroom judges.
 
 use std::fmt;
 
@@ -13,12 +13,19 @@ pub enum Kind {
     RayService,
     RayCronJob,
     JobSet,
+    TrainJob,
+    TrainingRuntime,
+    ClusterTrainingRuntime,
 }
 
 impl Kind {
-    pub const ALL: [Self; 5] = [Self::RayCluster, Self::RayJob, Self::RayService, Self::RayCronJob, Self::JobSet];
+    /// The kinds of workload, for which the webhook is called.
+    pub const ALL: [Self; 6] =
+        [Self::RayCluster, Self::RayJob, Self::RayService, Self::RayCronJob, Self::JobSet, Self::TrainJob];
+    /// The templates that TrainJobs refer to. They run nothing themselves, and are judged only as files.
+    pub const RUNTIMES: [Self; 2] = [Self::ClusterTrainingRuntime, Self::TrainingRuntime];
 
-    /// The kind of an object with this API group and `kind`, whatever its version.
+    /// The kind of a workload with this API group and `kind`, whatever its version.
     pub fn find(group: &str, name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|kind| kind.name() == name && kind.group() == group)
     }
@@ -30,6 +37,9 @@ impl Kind {
             Self::RayService => "RayService",
             Self::RayCronJob => "RayCronJob",
             Self::JobSet => "JobSet",
+            Self::TrainJob => "TrainJob",
+            Self::TrainingRuntime => "TrainingRuntime",
+            Self::ClusterTrainingRuntime => "ClusterTrainingRuntime",
         }
     }
 
@@ -40,13 +50,29 @@ impl Kind {
             Self::RayService => "rayservices",
             Self::RayCronJob => "raycronjobs",
             Self::JobSet => "jobsets",
+            Self::TrainJob => "trainjobs",
+            Self::TrainingRuntime => "trainingruntimes",
+            Self::ClusterTrainingRuntime => "clustertrainingruntimes",
         }
     }
 
     pub const fn operator(self) -> Operator {
         match self {
+            Self::RayCluster | Self::RayJob | Self::RayService | Self::RayCronJob => Operator::KubeRay,
             Self::JobSet => Operator::JobSet,
-            _ => Operator::KubeRay,
+            Self::TrainJob | Self::TrainingRuntime | Self::ClusterTrainingRuntime => Operator::Trainer,
+        }
+    }
+
+    pub fn is_namespaced(self) -> bool {
+        self != Self::ClusterTrainingRuntime
+    }
+
+    /// Whether the mutating webhook is called for it. A TrainJob's Pods get their defaults through its JobSet.
+    pub const fn is_mutated(self) -> bool {
+        match self {
+            Self::RayCluster | Self::RayJob | Self::RayService | Self::RayCronJob | Self::JobSet => true,
+            Self::TrainJob | Self::TrainingRuntime | Self::ClusterTrainingRuntime => false,
         }
     }
 
@@ -54,6 +80,7 @@ impl Kind {
         match self {
             Self::RayCluster | Self::RayJob | Self::RayService | Self::RayCronJob => "ray.io",
             Self::JobSet => "jobset.x-k8s.io",
+            Self::TrainJob | Self::TrainingRuntime | Self::ClusterTrainingRuntime => "trainer.kubeflow.org",
         }
     }
 
@@ -62,6 +89,7 @@ impl Kind {
         match self {
             Self::RayCluster | Self::RayJob | Self::RayService | Self::RayCronJob => "v1",
             Self::JobSet => "v1alpha2",
+            Self::TrainJob | Self::TrainingRuntime | Self::ClusterTrainingRuntime => "v1alpha1",
         }
     }
 
@@ -76,6 +104,8 @@ impl Kind {
             Self::RayService => super::RayService::SCHEMA,
             Self::RayCronJob => super::RayCronJob::SCHEMA,
             Self::JobSet => super::JobSet::SCHEMA,
+            Self::TrainJob => super::TrainJob::SCHEMA,
+            Self::TrainingRuntime | Self::ClusterTrainingRuntime => super::TrainingRuntime::SCHEMA,
         }
     }
 }

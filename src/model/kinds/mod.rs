@@ -1,4 +1,4 @@
-//! Every field of the five kinds, declared once. See [`objects!`] for what a declaration gives.
+//! Every field of every kind, declared once. See [`objects!`] for what a declaration gives.
 
 mod claim;
 mod container;
@@ -14,6 +14,8 @@ mod ray_service;
 mod scheduling;
 mod security;
 mod service;
+mod train_job;
+mod training_runtime;
 mod volume;
 
 pub use claim::*;
@@ -30,6 +32,8 @@ pub use ray_service::*;
 pub use scheduling::*;
 pub use security::*;
 pub use service::*;
+pub use train_job::*;
+pub use training_runtime::*;
 pub use volume::*;
 
 use super::release::{jobset, kuberay};

@@ -62,16 +62,18 @@ pub enum Operator {
     KubeRay,
     JobSet,
     Kueue,
+    Trainer,
 }
 
 impl Operator {
-    pub const ALL: [Self; 3] = [Self::KubeRay, Self::JobSet, Self::Kueue];
+    pub const ALL: [Self; 4] = [Self::KubeRay, Self::JobSet, Self::Kueue, Self::Trainer];
 
     pub const fn oldest(self) -> Version {
         match self {
             Self::KubeRay => Version::new(1, 4),
             Self::JobSet => Version::new(0, 9),
             Self::Kueue => Version::new(0, 14),
+            Self::Trainer => Version::new(2, 3),
         }
     }
 
@@ -80,6 +82,7 @@ impl Operator {
             Self::KubeRay => Version::new(1, 7).with_patch(NEWEST_PATCH),
             Self::JobSet => Version::new(0, 12).with_patch(NEWEST_PATCH),
             Self::Kueue => Version::new(0, 19).with_patch(NEWEST_PATCH),
+            Self::Trainer => Version::new(2, 3).with_patch(NEWEST_PATCH),
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::InCluster;
 use crate::facts::Claim;
 use crate::model::equality::differences;
-use crate::model::kinds::{JobSet, JobSetSpec, PersistentVolumeClaim, PersistentVolumeClaimSpec, VolumeClaimPolicy};
+use crate::model::kinds::{JobSet, PersistentVolumeClaim, PersistentVolumeClaimSpec, VolumeClaimPolicy};
 use crate::model::release::jobset;
 use crate::rules::prelude::*;
 
@@ -19,8 +19,9 @@ fn reuses<'a>(in_cluster: &InCluster<'a>, facts: &'a Facts) -> impl Iterator<Ite
     let workload = in_cluster.workload;
     // A stored JobSet finds the claims that it made itself.
     let is_new = workload.old::<JobSet>().is_none() && workload.metadata.resource_version().is_empty();
-    let applies = workload.kind == Kind::JobSet && is_new && in_cluster.runs_here;
-    let policies = applies.then(|| workload.spec::<JobSetSpec>().volume_claim_policies()).into_iter().flatten();
+    let applies = is_new && in_cluster.runs_here && !workload.is_template;
+    let jobset = if applies { workload.jobset } else { None };
+    let policies = jobset.into_iter().flat_map(|jobset| jobset.spec().volume_claim_policies());
     policies.flat_map(move |policy| {
         policy.templates().iter().filter_map(move |template| {
             let name = format!("{}-{}", template.metadata().name().as_str(), workload.name);

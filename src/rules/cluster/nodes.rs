@@ -23,7 +23,7 @@ subject!(Selection);
 
 pub(super) fn check(in_cluster: &InCluster, report: &mut Report) {
     let search = &NodeSearch::new(&report.facts().nodes);
-    let placement = Placement::of(in_cluster.workload.metadata.annotations());
+    let placement = Placement::of(in_cluster.workload.operator_annotations());
     // All are searched first, so that hints cannot use up the budget for findings.
     let selections: Vec<_> = in_cluster.pods.iter().map_while(|pod| search.selected_by(pod)).collect();
     for (pod, selected) in in_cluster.pods.iter().zip(selections) {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{InCluster, SizedPod};
 use crate::facts::{CLUSTER_WIDE, Table};
-use crate::model::kinds::{JobSetSpec, RayClusterSpec};
+use crate::model::kinds::RayClusterSpec;
 use crate::rules::pod::NO_POD;
 use crate::rules::prelude::*;
 use crate::workload::QUEUE_LABEL;
@@ -85,13 +85,11 @@ rule! {
 
 fn claims(in_cluster: &InCluster, report: &mut Report) {
     let (claims, Some(namespace)) = (&report.facts().claims, in_cluster.namespace) else { return };
-    let own: Seen<String> = match in_cluster.workload.kind {
-        Kind::JobSet => (in_cluster.workload.spec::<JobSetSpec>().volume_claim_policies().iter())
-            .flat_map(|policy| policy.templates())
-            .map(|template| format!("{}-{}", template.metadata().name().as_str(), in_cluster.workload.name))
-            .collect(),
-        _ => Seen::default(),
-    };
+    let policies = in_cluster.workload.jobset.into_iter().flat_map(|jobset| jobset.spec().volume_claim_policies());
+    let own: Seen<String> = policies
+        .flat_map(|policy| policy.templates())
+        .map(|template| format!("{}-{}", template.metadata().name().as_str(), in_cluster.workload.name))
+        .collect();
     let mounted = in_cluster.pods.iter().flat_map(|pod| pod.spec.volumes());
     let mounted = mounted.map(|volume| volume.persistent_volume_claim().claim_name());
     let fields = mounted.chain(in_cluster.pods.iter().filter_map(gcs_claim));
@@ -170,7 +168,7 @@ rule! {
 }
 
 fn local_queue(in_cluster: &InCluster, report: &mut Report) {
-    let field = in_cluster.workload.metadata.labels().at(QUEUE_LABEL);
+    let Some(field) = in_cluster.workload.kueue_label(QUEUE_LABEL) else { return };
     Referent { kind: "LocalQueue", namespace: in_cluster.namespace, outcome: "Kueue would never admit this" }.resolve(
         [field],
         &report.facts().local_queues,

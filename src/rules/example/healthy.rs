@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::model::Kind;
+use crate::workload::trainer::{NODE, STEP_LABEL, Step};
 
 pub fn healthy(kind: Kind) -> Value {
     let spec = match kind {
@@ -14,12 +15,31 @@ pub fn healthy(kind: Kind) -> Value {
         }),
         Kind::RayCronJob => json!({"schedule": "0 3 * * *", "jobTemplate": ray_job_spec()}),
         Kind::JobSet => json!({"replicatedJobs": [replicated_job("driver", 1), replicated_job("workers", 2)]}),
+        Kind::TrainJob => json!({
+            "runtimeRef": {"name": "torch"},
+            "trainer": {
+                "numNodes": 2,
+                "image": "example.com/train:1",
+                "command": ["torchrun", "train.py"],
+                "resourcesPerNode": {"limits": {"cpu": "2", "memory": "8Gi"}},
+            },
+        }),
+        Kind::TrainingRuntime | Kind::ClusterTrainingRuntime => runtime_spec(),
     };
     json!({
         "apiVersion": kind.api_version(),
         "kind": kind.name(),
         "metadata": {"name": "train", "namespace": "ml"},
         "spec": spec,
+    })
+}
+
+fn runtime_spec() -> Value {
+    let pod = json!({"spec": {"containers": [container(NODE, "example.com/train:1")]}});
+    let job = json!({"metadata": {"labels": {STEP_LABEL: Step::Trainer.label()}}, "spec": {"template": pod}});
+    json!({
+        "mlPolicy": {"numNodes": 1, "torch": {}},
+        "template": {"spec": {"replicatedJobs": [{"name": NODE, "template": job}]}},
     })
 }
 

@@ -20,6 +20,10 @@ use update::Update;
 /// A JobSet. The defaults of the CRD and of the mutating webhook count as applied.
 pub struct JobSet<'a> {
     name: &'a str,
+    /// The user chose its name, and the runtime chose those of its replicated jobs.
+    is_of_train_job: bool,
+    /// It is a runtime's, to which a TrainJob will add.
+    is_template: bool,
     namespace: Option<&'a str>,
     metadata: ObjectMeta<'a>,
     spec: JobSetSpec<'a>,
@@ -42,6 +46,9 @@ pub struct JobEntry<'a> {
 
 subject!(JobSet, JobEntry);
 
+const UNLESS_MORE_NODES: &str = "unless the TrainJob asks for more nodes";
+const UNLESS_PATCHED: &str = "unless the TrainJob changes that";
+
 /// What the controller writes over, on Jobs and Pod templates alike, after `jobset.sigs.k8s.io/`.
 const CONTROLLER_LABELS: [&str; 12] = [
     "jobset-name",
@@ -60,19 +67,22 @@ const CONTROLLER_LABELS: [&str; 12] = [
 
 /// Checks a JobSet, its Jobs and their Pods.
 pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
-    let spec = workload.spec::<JobSetSpec>();
+    let Some(jobset) = workload.jobset else { return };
+    let spec = jobset.spec();
     let set = JobSet {
-        name: &workload.name,
+        name: if workload.is_template { jobset.metadata().name().as_str() } else { &workload.name },
+        is_of_train_job: workload.kind == Kind::TrainJob,
+        is_template: workload.is_template,
         namespace: workload.namespace,
-        metadata: workload.metadata,
+        metadata: jobset.metadata(),
         spec,
         groups: &workload.groups,
-        placement: Placement::of(workload.metadata.annotations()),
+        placement: Placement::of(jobset.metadata().annotations()),
         entry_names: workload.groups.iter().map(|group| group.name).collect(),
         claim_names: claims::templates(spec).map(|claim| claim.metadata().name().as_str()).collect(),
     };
-    report.examine(&set);
-    let old = workload.old::<kinds::JobSet>();
+    report.exempting(set.exemptions(), |report| report.examine(&set));
+    let old = if workload.kind == Kind::JobSet { workload.old::<kinds::JobSet>() } else { None };
     if let Some(old) = old {
         report.examine(&Update { old, new: spec });
     }
@@ -80,7 +90,7 @@ pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
         let Some(Jobs { entry: written, .. }) = group.jobs else { continue };
         let entry = JobEntry::new(&set, written);
         report.examine(&entry);
-        report.exempting(entry.exemptions(old.is_some()), |report| {
+        report.exempting(entry.exemptions(group, old.is_some()), |report| {
             let name = entry.has_valid_names().then_some(entry.job_name.as_str());
             let (template, replicas) = (written.template(), entry.replicas);
             job::check(&Job { template, spec: entry.job, name, named_by: entry.name, replicas }, report);
@@ -92,6 +102,23 @@ pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
 impl<'a> JobSet<'a> {
     fn has_hostnames(&self) -> bool {
         has_hostnames(self.spec)
+    }
+
+    /// What a TrainJob can mend, in a runtime.
+    fn exemptions(&self) -> Exemptions {
+        let mut exemptions = Exemptions::default();
+        if self.is_template {
+            let coordinator = self.spec.coordinator();
+            if self.groups.iter().any(|group| group.unknown.count && coordinator.replicated_job() == group.name) {
+                exemptions.hold_unless(coordinator.pod_index(), UNLESS_MORE_NODES);
+            }
+            for name in claims::templates(self.spec).map(|claim| claim.metadata().name()) {
+                if Format::Subdomain.accepts(name.as_str()) {
+                    exemptions.hold_unless(name, UNLESS_PATCHED);
+                }
+            }
+        }
+        exemptions
     }
 
     /// A problem unless `field` names a replicated job; `outcome` says what happens then.
@@ -124,13 +151,22 @@ impl<'a> JobEntry<'a> {
     }
 
     /// Spares the Job and Pod rules from denying what never reaches a Job, or what Kueue must be free to write.
-    fn exemptions(&self, is_update: bool) -> Exemptions {
+    fn exemptions(&self, group: &PodGroup<'_>, is_update: bool) -> Exemptions {
         let (pods, mut exemptions) = (self.job.template(), Exemptions::default());
         if !self.makes_jobs() {
             exemptions.only_warn(self.written.template());
         }
         if is_update {
             scheduling_fields(pods).into_iter().for_each(|field| exemptions.only_warn(Opaque::view(field)));
+        }
+        if self.set.is_template && group.unknown.count {
+            exemptions.hold_unless(self.job.success_policy(), UNLESS_MORE_NODES);
+            exemptions.hold_unless(self.job.max_failed_indexes(), UNLESS_MORE_NODES);
+        }
+        if self.set.is_template && group.unknown.volumes {
+            for mount in group.written_containers().flat_map(|container| container.volume_mounts()) {
+                exemptions.hold_unless(mount.name(), UNLESS_PATCHED);
+            }
         }
         if self.set.has_hostnames() {
             exemptions.ignore(pods.spec().subdomain());

@@ -61,16 +61,16 @@ fn respell_name(set: &JobSet) -> Advice {
 
 fn job_name(entry: &JobEntry, report: &mut Report) {
     let Err(flaw) = Format::LetterLabel.check(&entry.job_name) else { return };
-    let hint = match flaw {
-        _ if prefix_flaw(entry.set).is_some() && Format::Label.accepts(entry.name.as_str()) => return,
-        Flaw::TooLong { length, limit } => shorten_by(pod_name_excess(entry).unwrap_or(length - limit)).no_fix(),
-        _ => respell_value(Format::Label, entry.name.as_str()),
-    };
-    report.problem(
-        entry.name,
-        format_args!("the Job name {} {flaw}, so no Job can be made", quoted(&entry.job_name)),
-        hint,
-    );
+    if prefix_flaw(entry.set).is_some() && Format::Label.accepts(entry.name.as_str()) {
+        return;
+    }
+    let message = format_args!("the Job name {} {flaw}, so no Job can be made", quoted(&entry.job_name));
+    match flaw {
+        Flaw::TooLong { length, limit } => {
+            too_long(entry, pod_name_excess(entry).unwrap_or(length - limit), message, report)
+        }
+        _ => report.problem(entry.name, message, respell_value(Format::Label, entry.name.as_str())),
+    }
 }
 
 rule! {
@@ -103,12 +103,25 @@ fn pod_name(entry: &JobEntry, report: &mut Report) {
         let name = format!("{}-{}-xxxxx", entry.job_name, entry.job.completions().or(1) - 1);
         let flaw = Flaw::TooLong { length: MAX_NAME + excess, limit: MAX_NAME };
         let message = format_args!("the Pod name {} {flaw}, so JobSet rejects it", quoted(&name));
-        report.problem(entry.name, message, shorten_by(excess));
+        too_long(entry, excess, message, report);
     }
 }
 
-fn shorten_by(excess: usize) -> String {
-    format!("shorten this name or the JobSet's by {}", counted(excess, "character"))
+/// Reports a name that is made from both the JobSet's and the entry's.
+fn too_long(entry: &JobEntry, excess: usize, message: impl std::fmt::Display, report: &mut Report) {
+    let excess = counted(excess, "character");
+    if entry.set.is_of_train_job {
+        // The names of the jobs are only guessed while the runtime is unknown.
+        let is_certain = !entry.name.node().is_placeholder();
+        report.problem_if(
+            is_certain,
+            entry.set.metadata.name(),
+            message,
+            format_args!("shorten this name by {excess}"),
+        );
+    } else {
+        report.problem(entry.name, message, format_args!("shorten this name or the JobSet's by {excess}"));
+    }
 }
 
 rule! {

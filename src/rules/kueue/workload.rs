@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use super::pod_set::PodSet;
 use super::{IN_QUEUE, MAX_POD_SETS, NO_WORKLOAD, Queued, REFUSED};
-use crate::model::kinds::JobSetSpec;
 use crate::rules::prelude::*;
 use crate::workload::Role;
 use crate::workload::size::{amounts, entries, shown};
@@ -36,9 +35,10 @@ fn too_many(&Queued { workload, .. }: &Queued, report: &mut Report) {
     if count <= MAX_POD_SETS {
         return;
     }
-    let (field, parts, outcome) = match &workload.ray_cluster {
-        None => (workload.spec::<JobSetSpec>().replicated_jobs().node(), "the replicated jobs", NO_WORKLOAD),
-        Some(cluster) => {
+    let (field, parts, outcome) = match (&workload.ray_cluster, workload.jobset) {
+        (None, None) => return,
+        (None, Some(jobset)) => (jobset.spec().replicated_jobs().node(), "the replicated jobs", NO_WORKLOAD),
+        (Some(cluster), _) => {
             let workers = cluster.spec.worker_group_specs();
             let parts = if count == workers.len() + 1 {
                 "the head and the groups"

@@ -86,3 +86,26 @@ fn command_line(scope: &ContainerScope, report: &mut Report) {
         report.problem(program, message, "make each word a separate item, or put the items sh and -c before it");
     }
 }
+
+rule! {
+    /// A container is to run as user 0, and `runAsNonRoot` forbids that.
+    ///
+    /// The container's own settings count ahead of the Pod's. The kubelet does not start it, and the Pod stays in
+    /// CreateContainerConfigError.
+    Warn "pod/root-forbidden",
+    checks: [ContainerScope => root_forbidden],
+    example: Example::at(example::CONTAINER)
+        .bad("securityContext: {runAsNonRoot: true, runAsUser: 0}")
+        .good("securityContext: {runAsNonRoot: true, runAsUser: 1000}")
+        .finds(".securityContext.runAsUser"),
+}
+
+fn root_forbidden(scope: &ContainerScope, report: &mut Report) {
+    let own = scope.container.security_context();
+    let of_pod = scope.pod.spec.security_context();
+    let user = own.run_as_user().if_set().unwrap_or(of_pod.run_as_user());
+    if user.get() == Some(0) && own.run_as_non_root().if_set().unwrap_or(of_pod.run_as_non_root()).is_true() {
+        let message = "user 0 is root, which runAsNonRoot forbids, so the kubelet does not start the container";
+        report.problem(user, message, "use another user, or set runAsNonRoot to false on the container");
+    }
+}

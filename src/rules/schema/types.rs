@@ -65,7 +65,7 @@ fn fits(slot: &Slot<'_>, value: &Value<'_>) -> bool {
         | (Schema::List(_), Value::List { .. })
         | (Schema::Map(_) | Schema::Object(_), Value::Object { .. }) => true,
         // The mutating webhook quotes it in time.
-        (Schema::Amount, Value::Float(_)) => true,
+        (Schema::Amount, Value::Float(_)) => slot.kind.is_mutated(),
         _ => false,
     }
 }

@@ -110,7 +110,7 @@ rule! {
 }
 
 fn shared_memory(pod: &PodGroup, report: &mut Report) {
-    if pod.role != Role::Job || pod.count.asked == 0 || pod.spec.host_ipc().is_true() {
+    if pod.role != Role::Job || pod.count.asked == 0 || pod.unknown.volumes || pod.spec.host_ipc().is_true() {
         return;
     }
     for container in pod.spec.containers().iter().filter(|container| gpus(*container) > 1) {

@@ -45,7 +45,7 @@ impl<'a> Set<'a> {
         let sizes: Vec<_> = groups.iter().map(Peers::of).collect();
         Self {
             workload,
-            spec: workload.spec(),
+            spec: workload.jobset.map_or_else(|| workload.spec(), |jobset| jobset.spec()),
             own_hostnames: groups.iter().filter_map(|group| group.spec.hostname().non_empty()).collect(),
             pods_in_all: groups.iter().map(pods_in_all).fold(0, i64::saturating_add),
             total: sizes.iter().fold(Peers::default(), |total, size| total.plus(*size, 1)),

@@ -159,7 +159,10 @@ rule! {
 }
 
 fn slices(workload: &Workload, report: &mut Report) {
-    let annotations = workload.metadata.annotations();
+    if workload.is_partial {
+        return;
+    }
+    let annotations = workload.operator_annotations();
     let of_workload = annotations.get(SLICE_TOPOLOGY);
     let placement = Placement::of(annotations);
     let slices: Vec<_> = workload.groups.iter().filter_map(|pod| Slice::of(pod, of_workload)).collect();

@@ -4,22 +4,22 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::{Lowered, time_of_all_attempts};
-use crate::model::kinds::{JobSetSpec, ReplicatedJob};
+use crate::model::kinds::{JobSet, JobSetSpec, ReplicatedJob};
 use crate::workload::jobset::{has_hostnames, is_indexed};
 use crate::workload::{Dependency, Hostnames, Jobs, PodCount, PodGroup, Role};
 
 const CONTROLLER: &str = "jobset.sigs.k8s.io/jobset-controller";
 
-pub(super) fn lower(spec: JobSetSpec<'_>) -> Lowered<'_> {
+pub(super) fn lower(jobset: JobSet<'_>) -> Lowered<'_> {
+    let spec = jobset.spec();
     let groups = groups(spec);
     Lowered {
         deadline: deadline(spec, &groups),
         groups,
         is_suspended: spec.suspend().is_true(),
         is_managed_elsewhere: !matches!(spec.managed_by().as_str(), "" | CONTROLLER),
-        is_template: false,
-        ray_job: None,
-        ray_cluster: None,
+        jobset: Some(jobset),
+        ..Lowered::default()
     }
 }
 

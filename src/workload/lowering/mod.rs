@@ -1,46 +1,59 @@
 //! From the spec of each kind to the description that all kinds share. One module a kind.
 
 mod jobset;
+mod merge;
 mod ray_cluster;
 mod ray_cron_job;
 mod ray_groups;
 mod ray_job;
 mod ray_service;
+mod train_job;
+mod training_runtime;
 
 use std::time::Duration;
 
+use super::trainer::Training;
 use super::{PodGroup, ray};
-use crate::facts::Target;
-use crate::model::kinds::ObjectMeta;
+use crate::facts::{Facts, Target};
+use crate::model::kinds::{JobSet, ObjectMeta};
 use crate::model::{Field, Kind, Node};
 
-/// What a lowering reads besides the spec.
+/// What a lowering reads besides the object.
 #[derive(Clone, Copy)]
 pub(super) struct Context<'c, 'a> {
     pub kind: Kind,
     pub metadata: ObjectMeta<'a>,
     pub name: &'c str,
+    pub namespace: Option<&'c str>,
     pub target: &'c Target,
+    pub facts: Option<&'c Facts>,
 }
 
 /// The fields of a [`Workload`](super::Workload) that each kind spells in its own way.
+#[derive(Default)]
 pub(super) struct Lowered<'a> {
     pub groups: Vec<PodGroup<'a>>,
     pub is_suspended: bool,
     pub is_managed_elsewhere: bool,
     pub is_template: bool,
+    pub is_partial: bool,
     pub deadline: Option<Duration>,
     pub ray_job: Option<ray::Job<'a>>,
     pub ray_cluster: Option<ray::Cluster<'a>>,
+    pub jobset: Option<JobSet<'a>>,
+    pub training: Option<Training<'a>>,
 }
 
-pub(super) fn lower<'a>(spec: Node<'a>, context: Context<'_, 'a>) -> Lowered<'a> {
+pub(super) fn lower<'a>(object: Node<'a>, context: Context<'_, 'a>) -> Lowered<'a> {
+    let spec = object.child("spec");
     match context.kind {
         Kind::RayCluster => ray_cluster::lower(Field::view(spec), context),
         Kind::RayJob => ray_job::lower(Field::view(spec), context),
         Kind::RayService => ray_service::lower(Field::view(spec), context),
         Kind::RayCronJob => ray_cron_job::lower(Field::view(spec), context),
-        Kind::JobSet => jobset::lower(Field::view(spec)),
+        Kind::JobSet => jobset::lower(Field::view(object)),
+        Kind::TrainJob => train_job::lower(Field::view(object), context),
+        Kind::TrainingRuntime | Kind::ClusterTrainingRuntime => training_runtime::lower(Field::view(object)),
     }
 }
 

@@ -11,9 +11,7 @@ pub(super) fn lower<'a>(spec: RayClusterSpec<'a>, context: Context<'_, 'a>) -> L
         groups: ray_groups::of_cluster(&cluster, context.target),
         is_suspended: spec.suspend().is_true(),
         is_managed_elsewhere: names_another_manager(spec.managed_by()),
-        is_template: false,
-        deadline: None,
-        ray_job: None,
         ray_cluster: Some(cluster),
+        ..Lowered::default()
     }
 }

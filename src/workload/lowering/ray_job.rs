@@ -29,9 +29,9 @@ pub(super) fn lower<'a>(spec: RayJobSpec<'a>, context: Context<'_, 'a>) -> Lower
         groups,
         is_suspended: spec.suspend().is_true(),
         is_managed_elsewhere: names_another_manager(spec.managed_by()),
-        is_template: false,
         deadline: spec.active_deadline_seconds().get().map(|seconds| time_of_all_attempts(seconds, retries)),
         ray_job: Some(job),
         ray_cluster: cluster,
+        ..Lowered::default()
     }
 }

@@ -13,9 +13,7 @@ pub(super) fn lower<'a>(spec: RayServiceSpec<'a>, context: Context<'_, 'a>) -> L
         // Kueue suspends a RayService through its cluster spec.
         is_suspended: spec.suspend().is_true() || cluster.spec.suspend().is_true(),
         is_managed_elsewhere: names_another_manager(spec.managed_by()),
-        is_template: false,
-        deadline: None,
-        ray_job: None,
         ray_cluster: Some(cluster),
+        ..Lowered::default()
     }
 }

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use anteroom::model::Kind;
 use anteroom::model::view::schema::{Property, Schema, Served};
+use anteroom::model::{Kind, Operator};
 use anteroom::yaml;
 use serde_json::{Value, json};
 
 /// The expressions that `rules::schema` implements, with `self == oldSelf`, by the field that has them.
-const WITH_EXPRESSIONS: [&str; 11] = [
+const WITH_EXPRESSIONS: [&str; 27] = [
     "spec",
     "failurePolicy",
     "network",
@@ -20,6 +20,22 @@ const WITH_EXPRESSIONS: [&str; 11] = [
     "managedBy",
     "deletionStrategy",
     "condition",
+    "runtimeRef",
+    "trainer",
+    "initializer",
+    "storageUri",
+    "activeDeadlineSeconds",
+    "manager",
+    "serviceAccountName",
+    "volumes",
+    "initContainers",
+    "containers",
+    "imagePullSecrets",
+    "securityContext",
+    "terminationGracePeriodSeconds",
+    "mlPolicy",
+    "numProcPerNode",
+    "containerNames",
 ];
 
 #[test]
@@ -27,8 +43,10 @@ const WITH_EXPRESSIONS: [&str; 11] = [
 fn the_model_matches_the_real_crds() {
     let folder = std::env::var("ANTEROOM_TEST_CRDS").expect("ANTEROOM_TEST_CRDS names the CRDs' folder");
     let mut comparison = Comparison { version: Served::Stored, fields: 0, differences: Vec::new() };
-    for kind in Kind::ALL {
-        let text = std::fs::read_to_string(format!("{folder}/{}_{}.yaml", kind.group(), kind.plural())).unwrap();
+    for kind in Kind::ALL.into_iter().chain(Kind::RUNTIMES) {
+        let subfolder = if kind.operator() == Operator::Trainer { "../trainer/crds" } else { "." };
+        let text =
+            std::fs::read_to_string(format!("{folder}/{subfolder}/{}_{}.yaml", kind.group(), kind.plural())).unwrap();
         for version in yaml::first_value(&text).unwrap()["spec"]["versions"].as_array().unwrap() {
             let name = version["name"].as_str().unwrap();
             comparison.version = Served::of(&format!("{}/{name}", kind.group()));

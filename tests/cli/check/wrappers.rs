@@ -49,7 +49,7 @@ fn app_wrapper(components: &[&str]) -> Value {
 
 #[test]
 fn what_trainer_fills_in_is_not_missed() {
-    let mount = "volumeMounts: [{name: mpi-hostfile, mountPath: /hosts}]\n                      command:";
+    let mount = "volumeMounts: [{name: mpi-ssh-auth, mountPath: /keys}]\n                      command:";
     let coordinator = "coordinator: {replicatedJob: node, podIndex: 1}\n      replicatedJobs:";
     for edits in [
         &[][..],
@@ -69,8 +69,8 @@ fn a_fault_in_a_runtime_is_denied_at_its_real_path() {
         ("step: trainer", "step: other", format!("pod/image-required {POD}.containers[0].image")),
         (
             "  - name: node\n                      ",
-            "  - name: side\n                      ",
-            format!("pod/image-required {POD}.containers[0].image"),
+            "  - name: side\n                      image: example.com/side:1\n                      ",
+            format!("trainjob/step-container {POD}.containers[0].name"),
         ),
         (
             "  template:\n                spec",

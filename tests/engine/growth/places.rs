@@ -46,6 +46,8 @@ fn groups_of(kind: Kind) -> &'static str {
         Kind::RayService => "/spec/rayClusterConfig/workerGroupSpecs",
         Kind::RayCronJob => "/spec/jobTemplate/rayClusterSpec/workerGroupSpecs",
         Kind::JobSet => "/spec/replicatedJobs",
+        Kind::TrainJob => "/spec/runtimePatches",
+        Kind::TrainingRuntime | Kind::ClusterTrainingRuntime => "/spec/template/spec/replicatedJobs",
     }
 }
 

@@ -1,8 +1,14 @@
 //! The CRDs' validation expressions (CEL), written natively.
 
+mod trainer;
+
 use std::collections::HashMap;
 
-use crate::model::kinds::{JobSet, JobSetSpec, RayCluster, RayClusterSpec, RayCronJob, RayJob, RayJobSpec, RayService};
+use self::trainer::{RuntimeWrite, TrainJobWrite};
+use crate::model::kinds::{
+    JobSet, JobSetSpec, RayCluster, RayClusterSpec, RayCronJob, RayJob, RayJobSpec, RayService, TrainingRuntime,
+    TrainingRuntimeSpec,
+};
 use crate::rules::prelude::*;
 
 const MANAGERS: [&str; 2] = ["ray.io/kuberay-operator", "kueue.x-k8s.io/multikueue"];
@@ -28,35 +34,36 @@ struct JobSetWrite<'a> {
 subject!(RayWrite, JobSetWrite);
 
 pub(super) fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
-    match RayParts::of(workload.kind, workload.object::<Opaque<'_>>().node()) {
-        Some(new) => {
-            let old = workload.old::<Opaque<'_>>().and_then(|old| RayParts::of(workload.kind, old.node()));
-            report.examine(&RayWrite { new, old });
+    let ray = |parts: fn(Node<'_>) -> RayParts<'_>| RayWrite {
+        new: parts(workload.object::<Opaque<'_>>().node()),
+        old: workload.old::<Opaque<'_>>().map(|old| parts(old.node())),
+    };
+    match workload.kind {
+        Kind::RayCluster => report.examine(&ray(|root| RayParts::of_cluster(RayCluster::view(root).spec(), None))),
+        Kind::RayJob => report.examine(&ray(|root| RayParts::of_job(RayJob::view(root).spec()))),
+        Kind::RayCronJob => report.examine(&ray(|root| RayParts::of_job(RayCronJob::view(root).spec().job_template()))),
+        Kind::RayService => report.examine(&ray(|root| {
+            let spec = RayService::view(root).spec();
+            RayParts::of_cluster(spec.ray_cluster_config(), Some(spec.managed_by()))
+        })),
+        Kind::JobSet => report.examine(&JobSetWrite { new: workload.spec(), old: workload.old().map(JobSet::spec) }),
+        Kind::TrainJob => report.examine(&TrainJobWrite { workload, new: workload.object(), old: workload.old() }),
+        Kind::TrainingRuntime | Kind::ClusterTrainingRuntime => {
+            let spec: TrainingRuntimeSpec<'_> = workload.spec();
+            let old = workload.old().map(|old: TrainingRuntime<'_>| old.spec().template().spec());
+            report.examine(&RuntimeWrite(spec));
+            report.examine(&JobSetWrite { new: spec.template().spec(), old });
         }
-        None => report.examine(&JobSetWrite {
-            new: workload.object::<JobSet<'_>>().spec(),
-            old: workload.old().map(JobSet::spec),
-        }),
     }
 }
 
 impl<'a> RayParts<'a> {
-    fn of(kind: Kind, root: Node<'a>) -> Option<Self> {
-        let of_job = |job: RayJobSpec<'a>| Self {
-            job: Some(job),
-            cluster: job.ray_cluster_spec(),
-            outer_manager: Some(job.managed_by()),
-        };
-        Some(match kind {
-            Kind::RayCluster => Self { job: None, cluster: RayCluster::view(root).spec(), outer_manager: None },
-            Kind::RayJob => of_job(RayJob::view(root).spec()),
-            Kind::RayCronJob => of_job(RayCronJob::view(root).spec().job_template()),
-            Kind::RayService => {
-                let spec = RayService::view(root).spec();
-                Self { job: None, cluster: spec.ray_cluster_config(), outer_manager: Some(spec.managed_by()) }
-            }
-            Kind::JobSet => return None,
-        })
+    fn of_cluster(cluster: RayClusterSpec<'a>, outer_manager: Option<Text<'a>>) -> Self {
+        Self { job: None, cluster, outer_manager }
+    }
+
+    fn of_job(job: RayJobSpec<'a>) -> Self {
+        Self { job: Some(job), cluster: job.ray_cluster_spec(), outer_manager: Some(job.managed_by()) }
     }
 
     fn managers(self) -> impl Iterator<Item = Text<'a>> {
@@ -72,9 +79,11 @@ rule! {
     /// The object breaks one of the conditions that its CRD states as an expression.
     ///
     /// These cover `managedBy` and `deletionStrategy` in the Ray kinds, and in a JobSet `dependsOn` beside an `InOrder`
-    /// start, and the templates of `volumeClaimPolicies`.
+    /// start, and the templates of `volumeClaimPolicies`. In a TrainJob they cover its name, `managedBy` and
+    /// `storageUri`, and in a runtime its `mlPolicy`.
     Deny "schema/broken-constraint",
-    checks: [RayWrite => manager, RayWrite => deletion_strategy, JobSetWrite => start_order, JobSetWrite => claim_templates],
+    checks: [RayWrite => manager, RayWrite => deletion_strategy, JobSetWrite => start_order, JobSetWrite => claim_templates,
+        TrainJobWrite => trainer::job_constraints, RuntimeWrite => trainer::runtime_constraints],
     example: Example::at(example::CLUSTER_SPEC)
         .bad("managedBy: example.com/operator")
         .good("managedBy: ray.io/kuberay-operator").finds(".managedBy"),
@@ -141,7 +150,7 @@ rule! {
     ///
     /// The API server compares a field only if both the old and the new object have it. This rule needs `--old`.
     Deny "schema/immutable-field",
-    checks: [RayWrite => ray_immutable, JobSetWrite => jobset_immutable],
+    checks: [RayWrite => ray_immutable, JobSetWrite => jobset_immutable, TrainJobWrite => trainer::job_immutable],
     example: Example::at(example::CLUSTER_SPEC)
         .old("managedBy: ray.io/kuberay-operator")
         .bad("managedBy: kueue.x-k8s.io/multikueue")
