@@ -79,7 +79,10 @@ fn validation_waiver(
         return Some(Waiver::Inherited);
     }
     let namespace = request.effective_namespace();
-    let covering = config.exceptions().iter().filter(|exception| exception.covers(finding, namespace, request.time));
+    // A manifest may have only the start of its name. The API server completes that before validation.
+    let name = request.metadata().name().non_empty().or(request.metadata().generate_name().non_empty());
+    let covering =
+        config.exceptions().iter().filter(|exception| exception.covers(finding, namespace, name, request.time));
     if let Some(exception) = covering.max_by_key(|exception| exception.ends()) {
         return Some(exception.waiver());
     }

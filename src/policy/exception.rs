@@ -13,9 +13,12 @@ use crate::rules::{Finding, Waiver};
 #[serde(deny_unknown_fields)]
 pub struct Exception {
     pub rules: Vec<Pattern>,
-    /// Absent for every namespace. A key whose entries are all commented out is for none.
+    /// Absent for every namespace. If the entries are all commented out, the exception covers nothing.
     #[serde(default, deserialize_with = "listed")]
     pub namespaces: Option<Vec<Pattern>>,
+    /// The names of workloads, read like `namespaces`.
+    #[serde(default, deserialize_with = "listed")]
+    pub names: Option<Vec<Pattern>>,
     until: LastDay,
     pub reason: Option<String>,
 }
@@ -33,10 +36,11 @@ impl Exception {
         self.until.end
     }
 
-    pub fn covers(&self, finding: &Finding, namespace: Option<&str>, now: Timestamp) -> bool {
+    pub fn covers(&self, finding: &Finding, namespace: Option<&str>, name: Option<&str>, now: Timestamp) -> bool {
         now < self.ends()
             && self.rules.iter().any(|pattern| pattern.matches(finding.rule.id))
             && self.namespaces.as_ref().is_none_or(|patterns| any_matches(patterns, namespace))
+            && self.names.as_ref().is_none_or(|patterns| any_matches(patterns, name))
     }
 
     pub fn waiver(&self) -> Waiver {
@@ -56,10 +60,10 @@ impl TryFrom<String> for LastDay {
             let date = Date::strptime("%Y-%m-%d", &text)?;
             Ok(Self { date, end: date.tomorrow()?.to_zoned(TimeZone::UTC)?.timestamp() })
         };
-        read()
-            .ok()
+        match read() {
             // `27-01-31` would be a day in the year 27.
-            .filter(|day| day.date.year() >= 2000)
-            .ok_or_else(|| format!("{} is no date; write the last day, such as 2027-01-31", quoted(&text)))
+            Ok(day) if day.date.year() >= 2000 => Ok(day),
+            _ => Err(format!("{} is not a date; write the last day, such as 2027-01-31", quoted(&text))),
+        }
     }
 }

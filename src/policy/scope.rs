@@ -47,17 +47,28 @@ impl Scope {
         Kind::ALL.into_iter().filter(|kind| self.kinds.as_ref().is_none_or(|kinds| kinds.contains(&KindName(*kind))))
     }
 
+    /// An error if it could never match. The configuration checks the patterns of namespaces, with their lines.
+    pub(super) fn check(&self) -> Result<(), String> {
+        if self.kinds().next().is_none() {
+            return Err("it matches no kind; name some, or leave kinds out for all".to_owned());
+        }
+        [&self.selector, &self.namespace_selector].into_iter().flatten().try_for_each(Selector::check)
+    }
+
+    /// `None` if it does not apply.
     pub fn applies(&self, Candidate { kind, namespace, labels }: Candidate<'_>, facts: &Facts) -> Option<Applies> {
-        let matches = self.kinds().any(|known| known == kind)
-            && self.namespaces.as_ref().is_none_or(|patterns| any_matches(patterns, namespace))
-            && self
-                .selector
-                .as_ref()
-                .zip(labels)
-                .is_none_or(|(selector, own)| selector.matches(|key| own.get(key)?.get()));
-        let Some(selector) = self.namespace_selector.as_ref().filter(|_| matches) else {
-            return matches.then_some(Applies::Yes);
-        };
+        if self.kinds.as_ref().is_some_and(|kinds| !kinds.contains(&KindName(kind))) {
+            return None;
+        }
+        if self.namespaces.as_ref().is_some_and(|patterns| !any_matches(patterns, namespace)) {
+            return None;
+        }
+        if let (Some(selector), Some(labels)) = (&self.selector, labels)
+            && !selector.matches(|key| labels.get(key)?.get())
+        {
+            return None;
+        }
+        let Some(selector) = &self.namespace_selector else { return Some(Applies::Yes) };
         let Some(namespace) = namespace else { return Some(Applies::InSomeNamespaces) };
         match facts.namespaces.get(CLUSTER_WIDE, namespace) {
             Some(known) => selector.matches(|key| known.labels.get(key).map(Box::as_ref)).then_some(Applies::Yes),
@@ -86,7 +97,8 @@ impl TryFrom<String> for KindName {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        let unknown = || format!("{} is no kind here; {}", quoted(&name), pick_one(&name, Kind::ALL.map(Kind::name)));
+        let unknown =
+            || format!("{} is not a known kind; {}", quoted(&name), pick_one(&name, Kind::ALL.map(Kind::name)));
         Kind::ALL.into_iter().find(|kind| kind.name() == name).map(Self).ok_or_else(unknown)
     }
 }

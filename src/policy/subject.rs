@@ -1,12 +1,20 @@
 //! A workload as policies measure it.
 
+use std::cell::OnceCell;
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use super::claims::{PodClaim, Uncounted};
+use super::counts::pod_count;
+use super::resource::Resource;
+use super::runtime_envs::RuntimeEnvs;
+use super::unjudged::Unreadable;
+use super::violation::fingerprint;
 use crate::facts::{Facts, Target};
-use crate::model::Quantity;
+use crate::model::{Field as _, Quantity};
 use crate::workload::ray::COLLECTOR;
 use crate::workload::size::{Amounts, peak};
-use crate::workload::{PodGroup, Role, SizedPod, Workload};
+use crate::workload::{PodContainer, PodCount, PodGroup, Role, SizedPod, Workload};
 
 /// The history collector's resources are written once and counted for every group.
 const MAX_COLLECTOR_RESOURCES: usize = 16;
@@ -17,37 +25,91 @@ pub struct Subject<'a> {
     pub groups: Vec<Measured<'a>>,
     /// False if the sizes are incomplete, since adding them up would cost too much.
     pub is_measured: bool,
+    runtime_envs: OnceCell<RuntimeEnvs>,
 }
 
 pub struct Measured<'a> {
     pub pod: SizedPod<'a>,
+    pub count: PodCount,
     /// Of one Pod.
     pub requests: Amounts<'a>,
+    claims: Vec<PodClaim<'a>>,
+    facts: &'a Facts,
+}
+
+/// How much of a resource some Pods take.
+#[derive(Default)]
+pub struct Usage<'a> {
+    pub counted: Quantity,
+    pub uncounted: Vec<UncountedClaim<'a>>,
+}
+
+pub struct UncountedClaim<'a> {
+    pub claim: PodClaim<'a>,
+    pub reason: Uncounted,
+    /// How many such claims there will be.
+    pub copies: i64,
 }
 
 impl<'a> Subject<'a> {
-    pub fn new(workload: &'a Workload<'a>, target: &Target) -> Self {
+    pub fn new(workload: &'a Workload<'a>, facts: &'a Facts, target: &Target) -> Self {
         static NO_FACTS: LazyLock<Facts> = LazyLock::new(Facts::default);
-        let mut of_head = workload.groups.first().into_iter().flat_map(PodGroup::added_containers);
-        let collector =
-            of_head.find(|added| added.name == COLLECTOR).and_then(|added| added.size()).unwrap_or_default();
-        let is_measured = collector.requests.len() <= MAX_COLLECTOR_RESOURCES;
-        let measure = |pod: SizedPod<'a>| {
-            // A Kubernetes that drops the Pod's own resources goes by its containers, so the larger counts.
-            let mut requests = peak(pod.containers.iter().map(|sized| (sized.container.phase, &sized.size.requests)));
-            if is_measured && pod.group.role == Role::Worker {
-                for (name, added) in &collector.requests {
-                    requests.entry(name).and_modify(|amount| *amount = *amount + *added).or_insert(*added);
-                }
+        let collector = collector_requests(workload);
+        let is_measured = collector.len() <= MAX_COLLECTOR_RESOURCES;
+        let namespace = workload.namespace.unwrap_or("default");
+
+        let mut shared_claims = HashSet::new();
+        let mut groups = Vec::with_capacity(workload.groups.len());
+        for pod in SizedPod::all(workload, &NO_FACTS, target) {
+            let count = pod_count(workload, pod.group);
+            let has_uncounted_collector = is_measured && pod.group.role == Role::Worker;
+            let requests = pod_requests(&pod, has_uncounted_collector.then_some(&collector));
+            let entries = pod.spec.resource_claims().iter();
+            let mut claims: Vec<_> = entries.flat_map(|entry| PodClaim::of(entry, namespace, facts)).collect();
+            for claim in claims.iter_mut().filter(|claim| claim.is_shared && count.most > 0) {
+                claim.is_repeat = !shared_claims.insert(claim.source.as_str());
             }
-            for (name, whole) in &pod.size.requests {
-                requests.entry(name).and_modify(|amount| *amount = (*amount).max(*whole)).or_insert(*whole);
-            }
-            Measured { pod, requests }
-        };
-        let groups = SizedPod::all(workload, &NO_FACTS, target).into_iter().map(measure).collect();
-        Self { workload, groups, is_measured }
+            groups.push(Measured { pod, count, requests, claims, facts });
+        }
+        Self { workload, groups, is_measured, runtime_envs: OnceCell::new() }
     }
+
+    /// What all groups take, each with the number of Pods that `pods` picks.
+    pub fn usage(&self, resource: Resource<'_>, pods: fn(&PodCount) -> i64) -> Usage<'a> {
+        let mut total = Usage::default();
+        for measured in &self.groups {
+            let share = measured.share_of_total(resource, pods(&measured.count));
+            total.counted = total.counted + share.counted;
+            total.uncounted.extend(share.uncounted);
+        }
+        total
+    }
+
+    pub fn runtime_envs(&self) -> &RuntimeEnvs {
+        self.runtime_envs.get_or_init(|| RuntimeEnvs::of(self.workload))
+    }
+}
+
+/// The requests that the user gives the history collector. Lowering shows them only in the head, though every Pod has them.
+fn collector_requests<'a>(workload: &Workload<'a>) -> Amounts<'a> {
+    let mut added = workload.groups.first().into_iter().flat_map(PodGroup::added_containers);
+    let collector = added.find(|container| container.name == COLLECTOR);
+    let collector = collector.filter(|container| container.written.is_some_and(|options| options.resources().is_set()));
+    collector.and_then(PodContainer::size).unwrap_or_default().requests
+}
+
+fn pod_requests<'a>(pod: &SizedPod<'a>, collector: Option<&Amounts<'a>>) -> Amounts<'a> {
+    let mut requests = peak(pod.containers.iter().map(|sized| (sized.container.phase, &sized.size.requests)));
+    for (name, added) in collector.into_iter().flatten() {
+        let amount = requests.entry(name).or_default();
+        *amount = *amount + *added;
+    }
+    // A Kubernetes that drops the Pod's own resources goes by its containers, so the larger of the two counts.
+    for (name, of_whole_pod) in &pod.size.requests {
+        let amount = requests.entry(name).or_default();
+        *amount = (*amount).max(*of_whole_pod);
+    }
+    requests
 }
 
 impl<'a> Measured<'a> {
@@ -55,12 +117,68 @@ impl<'a> Measured<'a> {
         self.pod.group
     }
 
-    /// What the group takes of all the resources that `counts`, at the most Pods that it can scale to.
-    pub fn total(&self, counts: impl Fn(&str) -> bool) -> Quantity {
-        amount_of(&self.requests, counts) * self.group().count.most
+    /// What this many of the group's Pods take.
+    pub fn usage(&self, resource: Resource<'_>, pods: i64) -> Usage<'a> {
+        self.usage_of(resource, &self.requests, self.claims.iter(), pods)
+    }
+
+    /// Like [`usage`](Self::usage), without the claims that an earlier group has too.
+    pub fn share_of_total(&self, resource: Resource<'_>, pods: i64) -> Usage<'a> {
+        self.usage_of(resource, &self.requests, self.claims.iter().filter(|claim| !claim.is_repeat), pods)
+    }
+
+    pub fn usage_of_container(&self, resource: Resource<'_>, container: &PodContainer<'a>) -> Usage<'a> {
+        let named = container.written.into_iter().flat_map(|written| written.resources().claims());
+        let names: HashSet<_> = named.map(|claim| claim.name().as_str()).collect();
+        let claims = self.claims.iter().filter(|claim| names.contains(claim.name));
+        self.usage_of(resource, &container.size().unwrap_or_default().requests, claims, 1)
+    }
+
+    /// The first claim that supplies some of `resource`.
+    pub fn claim_of(&self, resource: Resource<'_>) -> Option<&PodClaim<'a>> {
+        self.claims.iter().find(|claim| claim.devices(resource, self.facts).is_ok_and(|devices| devices > 0))
+    }
+
+    /// The number of requests and claims that [`usage`](Self::usage) goes through.
+    pub fn entries(&self) -> usize {
+        self.requests.len() + self.claims.len()
+    }
+
+    fn usage_of<'s>(
+        &'s self,
+        resource: Resource<'_>,
+        requests: &Amounts<'_>,
+        claims: impl Iterator<Item = &'s PodClaim<'a>>,
+        pods: i64,
+    ) -> Usage<'a> {
+        let mut usage = Usage { counted: resource.amount_in(requests, self.facts) * pods, uncounted: Vec::new() };
+        if !resource.is_device() || pods == 0 {
+            return usage;
+        }
+        for claim in claims {
+            let copies = if claim.is_shared { 1 } else { pods };
+            match claim.devices(resource, self.facts) {
+                Ok(devices) => usage.counted = usage.counted + Quantity::from(devices) * copies,
+                Err(reason) => usage.uncounted.push(UncountedClaim { claim: *claim, reason, copies }),
+            }
+        }
+        usage
     }
 }
 
-pub fn amount_of(amounts: &Amounts<'_>, counts: impl Fn(&str) -> bool) -> Quantity {
-    amounts.iter().filter(|(name, _)| counts(name)).map(|(_, amount)| *amount).sum()
+impl Usage<'_> {
+    pub fn may_be_positive(&self) -> bool {
+        self.counted.is_positive() || !self.uncounted.is_empty()
+    }
+
+    /// The amount, unless a claim cannot be counted.
+    pub fn exact(&self, resource: Resource<'_>) -> Result<Quantity, Unreadable> {
+        let Some(first) = self.uncounted.first() else { return Ok(self.counted) };
+        let claims: Vec<_> = self.uncounted.iter().map(|each| (each.claim.source.as_str(), each.copies)).collect();
+        Err(Unreadable {
+            cause: first.claim.explain(first.reason, resource),
+            hint: first.reason.hint(),
+            fingerprint: fingerprint((self.counted.millis(), claims)),
+        })
+    }
 }

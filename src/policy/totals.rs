@@ -5,16 +5,14 @@ use std::fmt::{self, Display};
 
 use serde::Deserialize;
 
-use super::subject::{Measured, Subject};
-use super::update::{Violation, Violations};
-use crate::model::wording::{all_of, closest, did_you_mean, one_line, quoted};
-use crate::model::{Field, Format, Opaque, Quantity};
-use crate::workload::PodCount;
+use super::resource::{Resource, check_resource_name};
+use super::running_pods::RunningPods;
+use super::subject::{Measured, Subject, Usage};
+use super::violation::{Extent, Violation};
+use crate::model::wording::{all_of, one_line, quoted};
+use crate::model::{Field, Node, Opaque, Quantity};
 use crate::workload::size::shown;
 
-/// Counts Pods, as in a ResourceQuota.
-const PODS: &str = "pods";
-const PLAIN_RESOURCES: [&str; 4] = ["cpu", "memory", "ephemeral-storage", PODS];
 /// The most terms of a sum that a message spells out.
 const MAX_TERMS: usize = 5;
 
@@ -30,9 +28,11 @@ struct ResourceName(String);
 struct Cap(Quantity);
 
 /// What one group adds to a total.
-struct Term<'s, 'a> {
+struct Share<'s, 'a> {
     measured: &'s Measured<'a>,
-    each: Quantity,
+    per_pod: Quantity,
+    total: Quantity,
+    /// It grows with every Pod, and the autoscaler has no maximum.
     is_unbounded: bool,
 }
 
@@ -41,69 +41,122 @@ impl MaxTotal {
         self.0.is_empty()
     }
 
-    pub fn violations<'a>(&self, subject: &Subject<'a>) -> Violations<'a> {
-        self.0.iter().filter_map(|(resource, cap)| violation(&resource.0, cap.0, subject)).collect()
+    pub fn caps(&self) -> impl Iterator<Item = (Resource<'_>, Quantity)> {
+        self.0.iter().map(|(name, cap)| (Resource::named(&name.0), cap.0))
+    }
+
+    pub fn violations<'a>(&self, subject: &Subject<'a>) -> Vec<Violation<'a>> {
+        let mut violations = Vec::new();
+        for (resource, cap) in self.caps() {
+            violations.extend(excess(subject, resource, cap));
+            for measured in &subject.groups {
+                violations.extend(uncounted_claims(measured, resource, cap));
+            }
+        }
+        violations
+    }
+
+    /// Whether the cap on `resource` still holds once the Pods that go on running are added.
+    pub fn holds_with(&self, subject: &Subject<'_>, running: &RunningPods<'_>, resource: Resource<'_>) -> bool {
+        let total = subject.usage(resource, |count| count.most).counted + running.extra(resource);
+        self.caps().all(|(capped, cap)| capped != resource || total <= cap)
     }
 }
 
-fn violation<'a>(resource: &str, cap: Quantity, subject: &Subject<'a>) -> Option<Violation<'a>> {
-    let terms = subject.groups.iter().filter_map(|measured| {
-        let each = if resource == PODS { 1.into() } else { *measured.requests.get(resource)? };
-        Some(Term { measured, each, is_unbounded: measured.group().is_unbounded })
-    });
-    let terms: Vec<_> = terms.filter(|term| term.total().is_positive()).collect();
-    let total: Quantity = terms.iter().map(Term::total).sum();
-    let largest = terms.iter().rev().max_by_key(|term| (term.is_unbounded, term.total()))?;
+fn uncounted_claims<'a>(measured: &Measured<'a>, resource: Resource<'_>, cap: Quantity) -> Vec<Violation<'a>> {
+    if !resource.is_device() {
+        return Vec::new();
+    }
+    let Usage { uncounted, .. } = measured.share_of_total(resource, measured.count.most);
+    let mut violations = Vec::new();
+    for each in uncounted {
+        let cause = each.claim.explain(each.reason, resource);
+        let message = format_args!("{cause}, while this site allows {}", shown(resource.name(), cap));
+        let key = (resource, measured.group().name, each.claim.source.as_str());
+        let violation = Violation::new(key, each.claim.source, message, each.reason.hint());
+        violations.push(violation.with_extent(Extent::of_sizes([each.copies.into()])).keeping_its_hint());
+    }
+    violations
+}
+
+fn excess<'a>(subject: &Subject<'a>, resource: Resource<'_>, cap: Quantity) -> Option<Violation<'a>> {
+    let shares: Vec<_> = subject.groups.iter().filter_map(|measured| Share::of(measured, resource)).collect();
+    let total: Quantity = shares.iter().map(|share| share.total).sum();
+    let largest = shares.iter().rev().max_by_key(|share| (share.is_unbounded, share.total))?;
     if total <= cap && !largest.is_unbounded {
         return None;
     }
 
-    let (group, limit) = (largest.measured.group(), shown(resource, cap));
-    let (message, hint) = if largest.is_unbounded {
-        let message = format!("with no maxReplicas the autoscaler can take any amount of {resource}");
-        (message, "set maxReplicas".to_owned())
+    let amount = |amount| shown(resource.name(), amount);
+    let (problem, hint) = if largest.is_unbounded {
+        (format!("with no maxReplicas the autoscaler can take any amount of {resource}"), "set maxReplicas".to_owned())
+    } else if largest.negative_hosts().is_some() {
+        (format!("with a negative numOfHosts KubeRay can take any amount of {resource}"), "use 1 or more".to_owned())
     } else {
-        let message = format!("{resource} can add up to {} ({})", shown(resource, total), sum(resource, &terms));
-        (message, format!("ask for {} less", shown(resource, total + cap * -1)))
+        let problem = format!("{resource} can add up to {} ({})", amount(total), spelt_out(resource, &shares));
+        (problem, format!("ask for {} less", amount(total.saturating_sub(cap))))
     };
-    let field = if group.count.most == 1 || largest.each > cap {
-        largest.measured.pod.main_user_of(resource).node()
-    } else {
-        group.count_field.map_or(group.template.node(), Field::node)
-    };
-    let violation =
-        Violation::new(resource, Opaque::view(field), format!("{message}, and this site allows {limit}"), hint);
-    // Under a maximum that is already past the cap, what the workload holds must not be raised past it either.
-    let held = |pods: fn(&PodCount) -> i64| -> Quantity {
-        terms.iter().map(|term| term.each * pods(&term.measured.group().count)).sum()
-    };
-    let extent = [total, held(|count| count.asked), held(|count| count.fewest)];
-    Some(violation.with_extent(extent.map(|amount| amount.max(cap).millis() as f64).to_vec()))
+    let message = format_args!("{problem}, and this site allows {}", amount(cap));
+
+    // Under a maximum that is already past the cap, what the workload really holds must not be raised past it either.
+    let asked = subject.usage(resource, |count| count.asked).counted;
+    let fewest = subject.usage(resource, |count| count.fewest).counted;
+    let extent = Extent::of_sizes([total, asked, fewest].map(|amount| amount.max(cap).millis()));
+    let field = Opaque::view(largest.field_to_lower(resource, cap));
+    Some(Violation::new(resource, field, message, hint).with_extent(extent))
 }
 
-impl Term<'_, '_> {
-    fn total(&self) -> Quantity {
-        self.each * self.measured.group().count.most
+impl<'s, 'a> Share<'s, 'a> {
+    /// `None` if the group takes none of `resource`.
+    fn of(measured: &'s Measured<'a>, resource: Resource<'_>) -> Option<Self> {
+        let total = measured.share_of_total(resource, measured.count.most).counted;
+        if !total.is_positive() {
+            return None;
+        }
+        let per_pod = measured.share_of_total(resource, 1).counted;
+        Some(Self { measured, per_pod, total, is_unbounded: measured.group().is_unbounded && total > per_pod })
+    }
+
+    fn negative_hosts(&self) -> Option<Node<'a>> {
+        let hosts = self.measured.group().ray_worker()?.num_of_hosts();
+        (hosts.or(1) < 0).then(|| hosts.node())
+    }
+
+    fn field_to_lower(&self, resource: Resource<'_>, cap: Quantity) -> Node<'a> {
+        let group = self.measured.group();
+        if let Some(hosts) = self.negative_hosts() {
+            hosts
+        } else if self.total > self.per_pod && self.per_pod <= cap {
+            group.count_field.map_or(group.template.node(), Field::node)
+        } else if let Some(claim) = self.measured.claim_of(resource) {
+            claim.source.node()
+        } else {
+            self.measured.pod.main_user_of(resource.name()).node()
+        }
     }
 }
 
 /// `head 1 + workers 16 x 8`
-fn sum(resource: &str, terms: &[Term<'_, '_>]) -> String {
-    let spelt = terms.iter().take(MAX_TERMS).map(|term| {
-        let (group, each) = (term.measured.group(), shown(resource, term.each));
-        match (one_line(group.name, 30), group.count.most) {
-            (name, pods) if resource == PODS => format!("{name} {pods}"),
-            (name, 1) => format!("{name} {each}"),
-            (name, pods) => format!("{name} {pods} x {each}"),
+fn spelt_out(resource: Resource<'_>, shares: &[Share<'_, '_>]) -> String {
+    let mut terms = Vec::new();
+    for share in shares.iter().take(MAX_TERMS) {
+        let name = one_line(share.measured.group().name, 30);
+        let pods = share.measured.count.most;
+        if resource != Resource::Pods && pods > 1 && share.per_pod * pods == share.total {
+            terms.push(format!("{name} {pods} x {}", shown(resource.name(), share.per_pod)));
+        } else {
+            terms.push(format!("{name} {}", shown(resource.name(), share.total)));
         }
-    });
-    let rest = (terms.len() > MAX_TERMS).then(|| format!("{} more", terms.len() - MAX_TERMS));
-    spelt.chain(rest).collect::<Vec<_>>().join(" + ")
+    }
+    if shares.len() > MAX_TERMS {
+        terms.push(format!("{} more", shares.len() - MAX_TERMS));
+    }
+    terms.join(" + ")
 }
 
 impl Display for MaxTotal {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let caps = self.0.iter().map(|(ResourceName(name), cap)| format!("{} {name}", shown(name, cap.0)));
+        let caps = self.caps().map(|(resource, cap)| format!("{} {resource}", shown(resource.name(), cap)));
         write!(formatter, "that a workload can scale to at most {}", all_of(caps))
     }
 }
@@ -112,17 +165,8 @@ impl TryFrom<String> for ResourceName {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        let is_extended = name.contains('/') && !name.starts_with("requests.") && !name.starts_with("limits.");
-        let is_known = PLAIN_RESOURCES.contains(&name.as_str()) || name.starts_with("hugepages-") || is_extended;
-        if is_known && Format::QualifiedName.accepts(&name) {
-            return Ok(Self(name));
-        }
-        let advice = || "name it as a container does, such as cpu or nvidia.com/gpu".to_owned();
-        Err(format!(
-            "{} is no resource; {}",
-            quoted(&name),
-            closest(&name, PLAIN_RESOURCES).filter(|_| !name.contains("gpu")).map_or_else(advice, did_you_mean)
-        ))
+        check_resource_name(&name)?;
+        Ok(Self(name))
     }
 }
 
@@ -131,7 +175,9 @@ impl TryFrom<serde_json::Value> for Cap {
 
     fn try_from(value: serde_json::Value) -> Result<Self, String> {
         let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        let cap = text.parse::<Quantity>().ok().filter(|cap| !cap.is_negative());
-        cap.map(Self).ok_or_else(|| format!("{} is no amount; write one such as 64, 500m or 2Ti", quoted(&text)))
+        match text.parse::<Quantity>() {
+            Ok(cap) if !cap.is_negative() => Ok(Self(cap)),
+            _ => Err(format!("{} is not an amount; write one such as 64, 500m or 2Ti", quoted(&text))),
+        }
     }
 }

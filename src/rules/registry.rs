@@ -5,6 +5,9 @@ use std::sync::LazyLock;
 use super::{Report, Rule, SITE_PREFIX};
 use crate::model::wording::{closest, quoted, suggest};
 
+/// The ids of rules that an earlier release had. A configuration may still name them, to no effect.
+pub const RETIRED: &[&str] = &["anteroom/default-assumed"];
+
 pub(crate) struct Registration(pub &'static Rule);
 
 inventory::collect!(Registration);

@@ -1,11 +1,38 @@
 //! Which resource names stand for GPUs and other accelerators.
 
+use crate::model::wording::closest;
+
 /// Parts of the names that device plugins give to accelerators, after the maker's domain.
 const ACCELERATOR_WORDS: [&str; 7] = ["gpu", "tpu", "npu", "mig-", "neuron", "gaudi", "ascend"];
+/// How the names of GPUs and of their partitions start, where they do not end in `gpu`.
+const GPU_PREFIXES: [&str; 11] = [
+    "nvidia.com/mig-",
+    "nvidia.com/gpu.",
+    "gpu.intel.com/i915",
+    "gpu.intel.com/xe",
+    "amd.com/spx_",
+    "amd.com/dpx_",
+    "amd.com/qpx_",
+    "amd.com/tpx_",
+    "amd.com/cpx_",
+    "aliyun.com/gpu-count",
+    "volcano.sh/vgpu-number",
+];
+const WELL_KNOWN: [&str; 9] = [
+    "nvidia.com/gpu",
+    "amd.com/gpu",
+    "google.com/tpu",
+    "aws.amazon.com/neuron",
+    "aws.amazon.com/neuroncore",
+    "aws.amazon.com/neurondevice",
+    "vpc.amazonaws.com/efa",
+    "habana.ai/gaudi",
+    "gpu.intel.com/i915",
+];
 
 /// Whether one unit of `resource` is a whole or a partitioned GPU, of any maker.
 pub fn is_gpu(resource: &str) -> bool {
-    resource.ends_with("gpu") || resource.starts_with("nvidia.com/mig-") || resource.starts_with("nvidia.com/gpu.")
+    resource.ends_with("gpu") || GPU_PREFIXES.iter().any(|prefix| resource.starts_with(prefix))
 }
 
 /// Whether `resource` may give a container access to a GPU, though it may count something else, such as GPU memory.
@@ -14,12 +41,71 @@ pub fn may_give_gpus(resource: &str) -> bool {
         return false;
     }
     let resource = resource.to_lowercase();
-    ["gpu", "/mig-", "nvidia.com/"].iter().any(|part| resource.contains(part))
+    is_gpu(&resource) || ["gpu", "/mig-", "nvidia.com/"].iter().any(|part| resource.contains(part))
 }
 
 /// Whether `resource` is a GPU, a TPU or the like. Other devices, such as network cards, are not.
 pub fn is_accelerator(resource: &str) -> bool {
     let Some((_, device)) = resource.split_once('/') else { return false };
     let device = device.to_lowercase();
-    ACCELERATOR_WORDS.iter().any(|word| device.contains(word))
+    is_gpu(resource) || ACCELERATOR_WORDS.iter().any(|word| device.contains(word))
+}
+
+/// The well-known device that `name` is a misspelling of.
+///
+/// An edit distance would not do: `nvidia.com/vgpu` and `amd.com/npu` are real.
+pub fn well_known_name_meant_by(name: &str) -> Option<&'static str> {
+    if WELL_KNOWN.contains(&name) {
+        return None;
+    }
+    let (domain, device) = name.split_once('/')?;
+    WELL_KNOWN.into_iter().find(|known| {
+        known.split_once('/').is_some_and(|known| is_device(device, known.1) && is_vendor(domain, known.0))
+    })
+}
+
+/// In other case, in the plural, or with its letters in another order.
+fn is_device(written: &str, known: &str) -> bool {
+    let singular = written.strip_suffix(['s', 'S']).unwrap_or(written);
+    let count = |word: &str, letter: u8| word.bytes().filter(|other| other.eq_ignore_ascii_case(&letter)).count();
+    singular.len() == known.len() && known.bytes().all(|letter| count(singular, letter) == count(known, letter))
+}
+
+/// With another ending or none, or with a typo in a name that is long enough to tell.
+fn is_vendor(written: &str, known: &str) -> bool {
+    let [written, known] = [written, known].map(|domain| domain.rsplit_once('.').map_or(domain, |(vendor, _)| vendor));
+    written == known || (known.len() > 5 && closest(written, [known]).is_some())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gpu_is_told_from_a_share_of_its_memory() {
+        for gpu in
+            ["nvidia.com/mig-1g.5gb", "gpu.intel.com/i915", "gpu.intel.com/xe", "amd.com/cpx_nps4", "amd.com/gpu"]
+        {
+            assert!(is_gpu(gpu), "{gpu}");
+        }
+        for other in ["gpu.intel.com/memory.max", "gpu.intel.com/millicores", "nvidia.com/gpumem", "amd.com/npu", "cpu"]
+        {
+            assert!(!is_gpu(other), "{other}");
+        }
+    }
+
+    #[test]
+    fn typos_are_told_from_other_devices() {
+        for typo in
+            ["nvidia.com/gpus", "nvidia.com/GPU", "nvidia.com/gup", "nvidia/gpu", "nvidia.io/gpu", "nivida.com/gpu"]
+        {
+            assert_eq!(well_known_name_meant_by(typo), Some("nvidia.com/gpu"), "{typo}");
+        }
+        assert_eq!(well_known_name_meant_by("google.com/tpus"), Some("google.com/tpu"));
+        let real =
+            ["nvidia.com/vgpu", "nvidia.com/gpu.shared", "nvidia.com/gpumem", "amd.com/npu", "arm.com/gpu", "cpu"];
+        for name in real.into_iter().chain(WELL_KNOWN) {
+            assert_eq!(well_known_name_meant_by(name), None, "{name}");
+        }
+    }
 }

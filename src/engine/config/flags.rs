@@ -27,7 +27,7 @@ pub(super) enum Paths {
 }
 
 impl Config {
-    /// What `flags` say of the cluster and, where they are silent, what the file says.
+    /// The versions and gates to judge against. A flag overrides the key of the same name.
     pub(in crate::engine) fn profile_under(&self, flags: &Profile) -> Profile {
         let gates = self.feature_gates.iter().map(|(gate, is_on)| (gate.0, *is_on));
         Profile {
@@ -39,7 +39,7 @@ impl Config {
         }
     }
 
-    /// For manifests that name none.
+    /// The namespace of manifests that name none.
     pub fn namespace(&self) -> Option<&str> {
         self.namespace.as_ref().map(|Parsed(Namespace(name))| name.as_str())
     }

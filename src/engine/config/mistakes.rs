@@ -1,4 +1,4 @@
-//! Saying where a configuration file is wrong, in the words that a manifest would get.
+//! Turns the YAML library's errors into messages like those that a manifest gets.
 
 use serde_saphyr::Error;
 
@@ -38,7 +38,7 @@ impl InvalidConfig {
     }
 }
 
-/// Manifests are read as kubectl reads them, which refuses a few things that this file may hold.
+/// The manifest reader follows kubectl, which refuses a few things that are allowed in a configuration file.
 fn is_malformed_in_any_dialect(cause: &Cause) -> bool {
     !(cause.is_limit()
         || matches!(

@@ -1,5 +1,6 @@
 //! The configuration file.
 
+mod dead_entries;
 mod flags;
 mod mistakes;
 mod outline;
@@ -22,7 +23,7 @@ use crate::rules::{Rule, Severity, registry};
 
 /// The file's name in the chart's ConfigMap.
 pub const CONFIG_MAP_KEY: &str = "config.yaml";
-/// On that ConfigMap, the version of anteroom that it is meant for.
+/// The label on that ConfigMap that names the version of anteroom which the file is written for.
 pub const VERSION_LABEL: &str = "app.kubernetes.io/version";
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -40,7 +41,7 @@ pub struct Config {
     policies: Vec<Policy>,
     #[serde(deserialize_with = "or_empty")]
     exceptions: Vec<Exception>,
-    /// The users whom no policy holds. Absent for the operators that discovery finds.
+    /// The users that are exempt from site policies. If absent, those are the discovered operators.
     controllers: Option<Vec<Pattern>>,
 
     kubernetes_version: Option<Parsed<Version>>,
@@ -102,7 +103,7 @@ impl Config {
         self.overrides(namespace).find_map(|entry| entry.mode).unwrap_or(self.mode)
     }
 
-    /// What becomes of a finding that `rule` makes with `severity`. `None` if the rule is off.
+    /// The configured severity of `rule`, or `severity` if the file does not mention the rule. `None` if it is off.
     pub fn severity(&self, rule: &Rule, severity: Severity, namespace: Option<&str>) -> Option<Severity> {
         let mut levels = self.overrides(namespace).map(|entry| &entry.rules).chain([&self.rules]);
         match levels.find_map(|levels| levels.of(rule.id)) {
@@ -137,7 +138,7 @@ impl Config {
     }
 }
 
-/// A key whose entries are all commented out is null.
+/// Reads null as empty. A key is null when all its entries are commented out.
 fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
     Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }

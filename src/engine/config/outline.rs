@@ -1,4 +1,4 @@
-//! The lines of a configuration's entries, for the mistakes that show only once all of it has been read.
+//! A second reading of the configuration that keeps line numbers, for the mistakes that are found after parsing.
 
 use std::collections::BTreeMap;
 
@@ -9,45 +9,72 @@ use serde_saphyr::Spanned;
 use super::or_empty;
 use crate::model::values::pattern::Pattern;
 
-type Entry = Spanned<IgnoredAny>;
+/// A list of patterns, unless its key is absent or null.
+pub(super) type Patterns = Option<Spanned<Vec<Spanned<Pattern>>>>;
+type Levels = BTreeMap<Pattern, Spanned<IgnoredAny>>;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Outline {
     #[serde(deserialize_with = "or_empty")]
-    rules: BTreeMap<Pattern, Entry>,
+    rules: Levels,
     #[serde(deserialize_with = "or_empty")]
-    namespaces: Vec<Self>,
+    pub namespaces: Vec<OverrideOutline>,
     #[serde(deserialize_with = "or_empty")]
-    defaults: Vec<Entry>,
+    pub defaults: Vec<Spanned<DefaultsOutline>>,
     #[serde(deserialize_with = "or_empty")]
-    policies: Vec<Entry>,
+    pub policies: Vec<Spanned<PolicyOutline>>,
     #[serde(deserialize_with = "or_empty")]
-    exceptions: Vec<Exception>,
+    pub exceptions: Vec<ExceptionOutline>,
+    pub controllers: Patterns,
 }
 
 #[derive(Deserialize)]
-struct Exception {
+pub(super) struct OverrideOutline {
+    pub names: Patterns,
+    #[serde(default, deserialize_with = "or_empty")]
+    rules: Levels,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct DefaultsOutline {
+    pub namespaces: Patterns,
+    pub when_requests: Option<Spanned<String>>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct PolicyOutline {
+    #[serde(default, rename = "match")]
+    pub scope: ScopeOutline,
+}
+
+#[derive(Default, Deserialize)]
+pub(super) struct ScopeOutline {
+    pub namespaces: Patterns,
+}
+
+#[derive(Deserialize)]
+pub(super) struct ExceptionOutline {
     rules: Vec<Spanned<Pattern>>,
+    pub namespaces: Patterns,
+    pub names: Patterns,
 }
 
 impl Outline {
     /// Each pattern of rule ids, with its line.
-    pub fn rule_patterns(&self) -> impl Iterator<Item = (&Pattern, u64)> {
-        let levels = std::iter::once(self).chain(&self.namespaces).flat_map(|outline| &outline.rules);
-        let excepted = self.exceptions.iter().flat_map(|exception| &exception.rules);
-        levels.map(|(pattern, level)| (pattern, line(level))).chain(excepted.map(|rule| (&rule.value, line(rule))))
-    }
-
-    pub fn lines_of_defaults(&self) -> impl Iterator<Item = u64> {
-        self.defaults.iter().map(line)
-    }
-
-    pub fn lines_of_policies(&self) -> impl Iterator<Item = u64> {
-        self.policies.iter().map(line)
+    pub fn rule_patterns(&self) -> Vec<(&Pattern, u64)> {
+        let mut patterns = Vec::new();
+        for levels in std::iter::once(&self.rules).chain(self.namespaces.iter().map(|entry| &entry.rules)) {
+            patterns.extend(levels.iter().map(|(pattern, level)| (pattern, line(level))));
+        }
+        for exception in &self.exceptions {
+            patterns.extend(exception.rules.iter().map(|pattern| (&pattern.value, line(pattern))));
+        }
+        patterns
     }
 }
 
-fn line<T>(entry: &Spanned<T>) -> u64 {
+pub(super) fn line<T>(entry: &Spanned<T>) -> u64 {
     entry.referenced.line()
 }

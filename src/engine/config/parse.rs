@@ -6,37 +6,53 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 
-use super::outline::Outline;
-use super::{Config, InvalidConfig};
+use super::outline::{Outline, line};
+use super::{Config, InvalidConfig, dead_entries};
 use crate::defaults::TemplateDefaults;
 use crate::engine::{Engine, Stage, Submission};
 use crate::model::Kind;
 use crate::model::view::path::Step;
 use crate::rules::Severity;
 use crate::rules::example::healthy;
-use crate::rules::registry::UnknownRule;
+use crate::rules::registry::{RETIRED, UnknownRule};
 
 impl Config {
     /// An empty text is the default configuration.
     pub fn parse(text: &str) -> Result<Self, InvalidConfig> {
         let config = read::<Option<Self>>(text)?.unwrap_or_default();
         let outline = read::<Option<Outline>>(text)?.unwrap_or_default();
-        let first = config.mistakes(&outline).min_by_key(|(line, _)| *line);
-        first.map_or(Ok(config), |(line, reason)| Err(InvalidConfig { line, reason }))
+        match config.mistakes(&outline).into_iter().min_by_key(|mistake| mistake.line) {
+            Some(first) => Err(first),
+            None => Ok(config),
+        }
     }
 
-    /// What is wrong though it is well formed, with its line.
-    fn mistakes(&self, outline: &Outline) -> impl Iterator<Item = (u64, String)> {
-        let (rules, mut ids) = (self.rules(), HashSet::new());
-        let unknown = outline.rule_patterns().filter_map(move |(pattern, line)| {
-            let is_known = rules.iter().any(|rule| pattern.matches(rule.id));
-            (!is_known).then(|| (line, UnknownRule::among(&rules, &pattern.to_string()).to_string()))
-        });
-        let policies = outline.lines_of_policies().zip(&self.policies);
-        let repeated = policies.filter(move |(_, policy)| !ids.insert(policy.id.as_str()));
-        let repeated = repeated.map(|(line, policy)| (line, format!("{} is defined twice", policy.id)));
-        let defaults = outline.lines_of_defaults().zip(&self.defaults);
-        unknown.chain(repeated).chain(defaults.filter_map(|(line, entry)| Some((line, refusal(entry)?))))
+    /// What is wrong with a configuration that is well formed.
+    fn mistakes(&self, outline: &Outline) -> Vec<InvalidConfig> {
+        let mut mistakes = dead_entries::find(outline);
+
+        let rules = self.rules();
+        for (pattern, line) in outline.rule_patterns() {
+            let mut ids = rules.iter().map(|rule| rule.id).chain(RETIRED.iter().copied());
+            if !ids.any(|id| pattern.matches(id)) {
+                mistakes
+                    .push(InvalidConfig { line, reason: UnknownRule::among(&rules, &pattern.to_string()).to_string() });
+            }
+        }
+
+        let mut ids = HashSet::new();
+        for (policy, entry) in self.policies.iter().zip(&outline.policies) {
+            if !ids.insert(policy.id.as_str()) {
+                mistakes.push(InvalidConfig { line: line(entry), reason: format!("{} is defined twice", policy.id) });
+            }
+        }
+
+        for (defaults, entry) in self.defaults.iter().zip(&outline.defaults) {
+            if let Some(reason) = refusal(defaults) {
+                mistakes.push(InvalidConfig { line: line(entry), reason });
+            }
+        }
+        mistakes
     }
 }
 

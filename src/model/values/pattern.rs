@@ -18,6 +18,14 @@ impl Pattern {
         self.0.strip_suffix('*').map_or(self.0 == name, |prefix| name.starts_with(prefix))
     }
 
+    /// Whether it matches any name that `is_valid` accepts. For a prefix, that is tried as it is and with each ending.
+    pub fn can_match(&self, endings: &[&str], is_valid: impl Fn(&str) -> bool) -> bool {
+        match self.0.strip_suffix('*') {
+            Some(prefix) => is_valid(prefix) || endings.iter().any(|ending| is_valid(&format!("{prefix}{ending}"))),
+            None => is_valid(&self.0),
+        }
+    }
+
     /// Greater for a pattern that matches fewer names.
     pub fn specificity(&self) -> usize {
         if self.0.ends_with('*') { self.0.len() } else { usize::MAX }

@@ -5,6 +5,9 @@ use std::fmt::{self, Display};
 
 use serde::Deserialize;
 
+use crate::model::Format;
+use crate::model::wording::quoted;
+
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Selector {
@@ -79,6 +82,29 @@ pub fn meets<'v>(label: Option<&str>, operator: &str, values: impl IntoIterator<
 impl Selector {
     pub fn matches<'l>(&self, label: impl Fn(&str) -> Option<&'l str>) -> bool {
         self.unmet_keys(label).next().is_none()
+    }
+
+    /// An error if it names a label that no object can have, or if no labels could meet it.
+    pub fn check(&self) -> Result<(), String> {
+        let mut values_by_key: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        for (key, value) in &self.match_labels {
+            values_by_key.entry(key).or_default().push(value);
+        }
+        for Requirement { key, values, .. } in &self.match_expressions {
+            values_by_key.entry(key).or_default().extend(values.iter().map(String::as_str));
+        }
+        for (key, values) in values_by_key {
+            Format::QualifiedName.check(key).map_err(|flaw| format!("the label key {} {flaw}", quoted(key)))?;
+            for value in &values {
+                Format::LabelValue.check(value).map_err(|flaw| format!("the label value {} {flaw}", quoted(value)))?;
+            }
+            // The label is absent, or has a value that is named, or has any other, for which "*" stands.
+            let mut candidates = [None, Some("*")].into_iter().chain(values.into_iter().map(Some));
+            if candidates.all(|candidate| self.unmet_keys(|_| candidate).any(|unmet| unmet == key)) {
+                return Err(format!("no value of the label {} meets the selector", quoted(key)));
+            }
+        }
+        Ok(())
     }
 
     /// The keys of the requirements that the labels do not meet.

@@ -1,199 +1,354 @@
-//! Evaluating an expression over one workload, at a bounded cost.
+//! Evaluates a [`Term`].
+//!
+//! The CEL library's own evaluator is not used. It needs every value copied in beforehand, has no limit on its cost, and
+//! cannot tell which values it read.
 
-use std::sync::{Arc, LazyLock};
+use std::collections::BTreeMap;
+use std::rc::Rc;
 
-use cel::common::ast::{CallExpr, Expr, LiteralValue};
-use cel::common::types::DYN_TYPE;
-use cel::common::value::CowVal;
-use cel::objects::Key;
-use cel::{Context, Env, ExecutionError, IdedExpr, Value};
-
-use super::analysis::CHARGE;
-use super::fields::{CONTAINER, Each, Field, GROUP, Place, WORKLOAD};
+use super::cost;
+use super::cursor::Cursor;
+use super::functions::Function;
+use super::patterns::Matcher;
 use super::reads::Reads;
-use crate::model::wording::{one_line, quoted};
-use crate::model::{Field as _, Opaque, budget};
-use crate::policy::subject::Subject;
-use crate::policy::update::{Violation, Violations};
+use super::syntax::{Element, Junction, Loop, LoopBody, Syntax, Term};
+use super::types::{Type, describe_operands};
+use super::value::{Outcome, Value};
+use crate::policy::unjudged::Unjudged;
 
-/// Evaluations and turns of loops, for one policy and one workload.
-const MAX_STEPS: usize = 20_000;
-/// One step may go through all that the expression reads, so steps times values is bounded too.
-const MAX_WORK: usize = 100_000_000;
-/// The fields whose values a message shows. Others, such as `env`, may hold secrets.
-const SHOWN: [&str; 7] = ["image", "minPods", "pods", "maxPods", "cpus", "memory", "gpus"];
+/// The smallest map takes as much memory as this many items of a list.
+const MAP_NODE_ITEMS: usize = 12;
+const STEPS_PER_MESSAGE: usize = 1_000;
 
-/// Why an expression has no answer. None repeats a value from the object.
-#[derive(Debug, thiserror::Error)]
-pub enum Unjudged {
-    #[error("the workload is too large for it")]
-    TooCostly,
-    #[error("its expression reads {0}, which is not there")]
-    Missing(String),
-    #[error("its expression gives neither true nor false")]
-    NoBoolean,
-    #[error(
-        "its expression combines values of types that do not go together; cpus is a double, and memory and gpus are integers"
-    )]
-    Types,
-    #[error("its expression fails on this workload")]
-    Failed,
+pub struct Evaluator<'m, 'a> {
+    cursor: Cursor<'a>,
+    matcher: &'m Matcher<'m>,
+    /// The current items of the enclosing loops.
+    locals: Vec<Value<'a>>,
+    /// How many of those loops are `map()`.
+    collecting_loops: usize,
+    /// The operands of the calls that are under way.
+    operands: Vec<Value<'a>>,
+    /// Set while the reads are being recorded.
+    reads: Option<Reads>,
 }
 
-pub fn library() -> &'static Arc<Env> {
-    static LIBRARY: LazyLock<Arc<Env>> = LazyLock::new(|| {
-        let mut library = Env::stdlib();
-        library.add_extension(cel::extensions::strings).expect("the extension is added once");
-        library.add_overload(CHARGE, CHARGE, vec![DYN_TYPE], charge).expect("the name is unused");
-        Arc::new(library)
-    });
-    &LIBRARY
+/// The result that a term must have for the requirement to hold. `None` if that depends on other terms.
+type Wanted = Option<bool>;
+
+/// The result so far of `&&`, `||`, `all` or `exists`.
+struct Tally {
+    junction: Junction,
+    /// An operand with the deciding value outweighs an error in another.
+    result: Result<bool, Unjudged>,
+    /// Where its reads begin.
+    start: usize,
 }
 
-fn charge<'b, 'v>(mut arguments: Vec<CowVal<'b, 'v>>) -> Result<CowVal<'b, 'v>, ExecutionError> {
-    let range = arguments.remove(0);
-    let turns = range.as_sizer().map_or(0, |range| *range.size().inner() as usize);
-    if budget::spend(turns) { Ok(range) } else { Err(ExecutionError::function_error(CHARGE, "too costly")) }
-}
-
-/// The library has no list of its functions, so this calls one and sees what kind of error comes back.
-pub fn is_declared((name, has_target, arguments): &(String, bool, usize)) -> bool {
-    let null = IdedExpr { id: 0, expr: Expr::Literal(LiteralValue::Null) };
-    let target = has_target.then(|| Box::new(null.clone()));
-    let call = CallExpr { func_name: name.clone(), target, args: vec![null; *arguments] };
-    let outcome = Context::with_env(Arc::clone(library())).resolve(&IdedExpr { id: 0, expr: Expr::Call(call) });
-    !matches!(outcome, Err(ExecutionError::UndeclaredReference(_)))
-}
-
-/// One place at which the expression must hold, with its own variables.
-struct Case<'s, 'a> {
-    place: Place<'s, 'a>,
-    group: Value,
-    container: Value,
-}
-
-/// The violations, and why those of them that have no answer have none.
-pub fn evaluate<'a>(
-    source: &str,
-    parsed: &IdedExpr,
-    reads: &Reads,
-    each: Each,
-    subject: &Subject<'a>,
-) -> Result<(Violations<'a>, Vec<Unjudged>), Unjudged> {
-    let read = |each: Each, fields: &[Field], place: Place<'_, '_>| {
-        reads.fields.get(each.variable()).map_or(Value::Null, |reads| reads.of_record(fields, place))
-    };
-    let top = Place { subject, measured: None, container: None };
-    let workload = read(Each::Workload, WORKLOAD, top);
-    let object = reads.fields.get("object").map(|reads| reads.of_node(subject.workload.object::<Opaque<'_>>().node()));
-    let (object, mut cases) = (object.unwrap_or(Value::Null), Vec::new());
-    let mut size = size_of(&workload) + size_of(&object);
-    if each == Each::Workload {
-        cases.push(Case { place: top, group: Value::Null, container: Value::Null });
-    }
-    for place in top.groups().filter(|_| each != Each::Workload) {
-        let group = read(Each::Group, GROUP, place);
-        size += size_of(&group);
-        if each == Each::Group {
-            cases.push(Case { place, group, container: Value::Null });
-            continue;
-        }
-        for place in place.containers() {
-            let container = read(Each::Container, CONTAINER, place);
-            size += size_of(&container);
-            cases.push(Case { place, group: group.clone(), container });
-        }
+impl Tally {
+    fn is_decided(&self) -> bool {
+        self.result == Ok(self.junction.deciding_value())
     }
 
-    let mut context = Context::with_env(Arc::clone(library()));
-    context.add_variable_from_value("workload", workload.clone());
-    context.add_variable_from_value("object", object.clone());
-    let (mut violations, mut causes) = (Vec::new(), Vec::new());
-    budget::within(MAX_STEPS.min(MAX_WORK / size), || {
-        cases.iter().try_for_each(|case| {
-            match holds(source, parsed, &context, case) {
-                Ok(true) => {}
-                Ok(false) => violations.push(violation(source, case, &workload)),
-                Err(Unjudged::TooCostly) => return Err(Unjudged::TooCostly),
-                Err(cause) => {
-                    let shown = format!(" (it cannot be checked, since {cause})");
-                    violations.push(violation(source, case, &workload).showing(shown));
-                    causes.push(cause);
-                }
+    /// Whether every operand so far had the value that leaves the result open.
+    fn is_open(&self) -> bool {
+        self.result == Ok(!self.junction.deciding_value())
+    }
+}
+
+impl<'m, 'a> Evaluator<'m, 'a> {
+    pub fn new(cursor: Cursor<'a>, matcher: &'m Matcher<'m>) -> Self {
+        Self { cursor, matcher, locals: Vec::new(), collecting_loops: 0, operands: Vec::new(), reads: None }
+    }
+
+    pub fn holds(&mut self, requirement: &'a Term) -> Result<bool, Unjudged> {
+        self.evaluate(requirement, Some(true))?.as_bool().map_err(|_| Unjudged::NotBoolean)
+    }
+
+    /// The values that make `requirement` fail.
+    ///
+    /// This goes on past the first failure in `&&` or `all`. Otherwise an old violation would hide every new one after it.
+    pub fn reads_behind_failure(&mut self, requirement: &'a Term) -> Reads {
+        self.reads = Some(Reads::default());
+        _ = self.holds(requirement);
+        self.reads.take().unwrap_or_default()
+    }
+
+    pub fn value(&mut self, term: &'a Term) -> Outcome<'a> {
+        self.evaluate(term, None)
+    }
+
+    fn evaluate(&mut self, term: &'a Term, wanted: Wanted) -> Outcome<'a> {
+        cost::term()?;
+        let read = match &term.syntax {
+            Syntax::Literal(literal) => return Ok(Value::of_literal(literal)),
+            Syntax::TypeName(name) => return Ok(Value::Type(name)),
+            Syntax::Variable(each) => return Ok(self.cursor.variable(*each)),
+            Syntax::Object => return Ok(self.cursor.object()),
+            Syntax::Local { level, .. } => return Ok(self.locals[*level].clone()),
+            Syntax::List(items) => return self.list(items),
+            Syntax::Map(entries) => return self.map(entries),
+            Syntax::Not(operand) => return Ok(Value::Bool(!self.condition(operand, wanted.map(|wanted| !wanted))?)),
+            Syntax::Logic(junction, operands) => return self.logic(*junction, operands, wanted).map(Value::Bool),
+            Syntax::Conditional(operands) => {
+                let [condition, then, otherwise] = &**operands;
+                let branch = if self.condition(condition, None)? { then } else { otherwise };
+                return self.evaluate(branch, wanted);
             }
-            Ok(())
-        })
-    })?;
-    // More Pods of a group enlarge whatever is wrong with it.
-    let reads_groups = reads.fields.get("workload").is_some_and(|workload| workload.fields.contains_key("groups"));
-    let pods = if reads_groups { top.pods(|group| group.count.most) } else { Value::Null };
-    Ok((Violations::from_iter(violations).sharing(vec![workload, object, pods]), causes))
-}
+            Syntax::Loop(each) => return self.run_loop(term, each, wanted),
 
-fn holds(source: &str, parsed: &IdedExpr, outer: &Context<'_, '_>, case: &Case<'_, '_>) -> Result<bool, Unjudged> {
-    // A group is copied for each of its containers.
-    if !budget::spend(1 + size_of(&case.group) / 16) {
-        return Err(Unjudged::TooCostly);
+            Syntax::Select { of, field, is_optional } => select(&self.value(of)?, field, *is_optional),
+            Syntax::Has { of, field } => has(&self.value(of)?, field),
+            Syntax::Index { of, key, is_optional } => index(&self.value(of)?, &self.value(key)?, key, *is_optional),
+            Syntax::Call(function, operands) => self.call(function, operands),
+        };
+        self.record(term, &read)?;
+        read
     }
-    let mut context = outer.new_inner_scope();
-    context.add_variable_from_value("group", case.group.clone());
-    context.add_variable_from_value("container", case.container.clone());
-    match context.resolve(parsed) {
-        Ok(Value::Bool(holds)) => Ok(holds),
-        Ok(_) => Err(Unjudged::NoBoolean),
-        Err(ExecutionError::FunctionError { function, .. }) if function == CHARGE => Err(Unjudged::TooCostly),
-        // A key that the expression does not spell comes from the object, and may be a secret.
-        Err(ExecutionError::NoSuchKey(key)) if !source.contains(key.as_str()) => Err(Unjudged::Missing("a key".into())),
-        Err(ExecutionError::NoSuchKey(key)) => Err(Unjudged::Missing(quoted(&key).to_string())),
-        Err(
-            ExecutionError::NoSuchOverload(_)
-            | ExecutionError::ValuesNotComparable(..)
-            | ExecutionError::UnsupportedBinaryOperator(..)
-            | ExecutionError::UnexpectedType { .. },
-        ) => Err(Unjudged::Types),
-        Err(_) => Err(Unjudged::Failed),
-    }
-}
 
-fn violation<'a>(source: &str, case: &Case<'_, 'a>, workload: &Value) -> Violation<'a> {
-    let Place { subject, container, .. } = case.place;
-    let group = case.place.group();
-    let (what, field) = match (group, container) {
-        (Some(group), Some(container)) => {
-            let field = container.written.map_or(group.entry, |written| Opaque::view(written.node()));
-            (format!("container {} of {}", quoted(container.name), quoted(group.name)), field)
+    fn condition(&mut self, term: &'a Term, wanted: Wanted) -> Result<bool, Unjudged> {
+        self.evaluate(term, wanted)?.as_bool()
+    }
+
+    fn call(&mut self, function: &Function, operands: &'a [Term]) -> Outcome<'a> {
+        let start = self.operands.len();
+        let pushed = operands.iter().try_for_each(|operand| self.push_operand(function, operand));
+        let values = &self.operands[start..];
+        let result = pushed.and_then(|()| match function.call(values, self.matcher) {
+            Err(Unjudged::WrongType) => Err(wrong_types(operands, values)),
+            result => result,
+        });
+        self.operands.truncate(start);
+        result
+    }
+
+    fn push_operand(&mut self, function: &Function, operand: &'a Term) -> Result<(), Unjudged> {
+        let value = self.value(operand)?;
+        if let Some(reads) = &mut self.reads
+            && matches!(function, Function::Equals | Function::NotEquals)
+        {
+            reads.record_whole(operand, &value)?;
         }
-        (Some(group), None) => (format!("the group {}", quoted(group.name)), group.entry),
-        (None, _) => ("the workload".to_owned(), subject.workload.spec()),
-    };
-    let message = format!("{what} does not meet this site's requirement {}", one_line(source.trim(), 200));
-    let pods = group.map_or(0, |group| group.count.most);
-    let variables = [("workload", workload), ("group", &case.group), ("container", &case.container)];
-    let values: Vec<_> = variables.into_iter().flat_map(|(name, record)| shown(name, record)).collect();
-    Violation::new(&what, field, message, "change it, or ask an administrator for an exception")
-        .with_extent(vec![pods.into(), case.group.clone(), case.container.clone()])
-        .showing(if values.is_empty() { String::new() } else { format!(" ({})", values.join(", ")) })
+        self.operands.push(value);
+        Ok(())
+    }
+
+    fn element(&mut self, element: &'a Element) -> Result<Option<Value<'a>>, Unjudged> {
+        Ok(match self.value(&element.term)? {
+            Value::Optional(value) if element.is_optional => value.as_deref().cloned(),
+            value => Some(value),
+        })
+    }
+
+    fn list(&mut self, elements: &'a [Element]) -> Outcome<'a> {
+        self.charge_for_literal(elements.len())?;
+        let mut items = Vec::with_capacity(elements.len());
+        for element in elements {
+            items.extend(self.element(element)?);
+        }
+        Ok(Value::List(items.into()))
+    }
+
+    fn map(&mut self, entries: &'a [(Term, Element)]) -> Outcome<'a> {
+        self.charge_for_literal(MAP_NODE_ITEMS + 2 * entries.len())?;
+        let mut map = BTreeMap::new();
+        for (key, element) in entries {
+            let key = self.value(key)?.as_key().ok_or(Unjudged::WrongType)?;
+            if let Some(value) = self.element(element)?
+                && map.insert(key, value).is_some()
+            {
+                return Err(Unjudged::Failed);
+            }
+        }
+        Ok(Value::Map(Rc::new(map)))
+    }
+
+    /// A list or a map that is written out is freed after each turn of a loop, unless `map()` collects it.
+    fn charge_for_literal(&self, items: usize) -> Result<(), Unjudged> {
+        if self.collecting_loops > 0 { cost::new_items(1 + items) } else { Ok(()) }
+    }
+
+    fn logic(&mut self, junction: Junction, operands: &'a [Term; 2], wanted: Wanted) -> Result<bool, Unjudged> {
+        let each_can_violate = self.reads.is_some() && wanted == Some(!junction.deciding_value());
+        let mut tally = self.new_tally(junction);
+        for operand in operands {
+            let start = self.position();
+            let result = self.condition(operand, wanted);
+            self.count(&mut tally, result, start)?;
+            if tally.is_decided() && !each_can_violate {
+                break;
+            }
+        }
+        tally.result
+    }
+
+    fn new_tally(&self, junction: Junction) -> Tally {
+        Tally { junction, result: Ok(!junction.deciding_value()), start: self.position() }
+    }
+
+    /// Counts the `result` of an operand whose reads begin at `start`. Once some operand decides or fails, the reads of
+    /// the operands that do neither no longer matter.
+    fn count(&mut self, tally: &mut Tally, result: Result<bool, Unjudged>, start: usize) -> Result<(), Unjudged> {
+        if result == Err(Unjudged::TooCostly) {
+            return Err(Unjudged::TooCostly);
+        }
+        if result == Ok(!tally.junction.deciding_value()) {
+            if !tally.is_open() {
+                self.forget(start..self.position());
+            }
+            return Ok(());
+        }
+        if tally.is_open() {
+            self.forget(tally.start..start);
+        }
+        if !tally.is_decided() {
+            tally.result = result;
+        }
+        Ok(())
+    }
+
+    fn run_loop(&mut self, term: &'a Term, each: &'a Loop, wanted: Wanted) -> Outcome<'a> {
+        let range = self.value(&each.range)?;
+        match &each.body {
+            LoopBody::Quantifier(junction, condition) => {
+                self.quantify(*junction, &range, condition, wanted).map(Value::Bool)
+            }
+            LoopBody::ExistsOne(condition) => {
+                let count = self.collect(&range, Some(condition), None)?.len();
+                self.record(term, &Ok(Value::Int(count as i64)))?;
+                Ok(Value::Bool(count == 1))
+            }
+            LoopBody::Collect { condition, transform } => {
+                self.collecting_loops += usize::from(transform.is_some());
+                let items = self.collect(&range, condition.as_ref(), transform.as_ref());
+                self.collecting_loops -= usize::from(transform.is_some());
+                Ok(Value::List(items?.into()))
+            }
+            LoopBody::MapOptional { transform, is_flat } => match &range {
+                Value::Optional(None) => Ok(range),
+                Value::Optional(Some(value)) => {
+                    let result = self.with_item(value, |evaluator| evaluator.value(transform))?;
+                    Ok(if *is_flat { result } else { Value::optional(Some(result)) })
+                }
+                _ => Err(Unjudged::WrongType),
+            },
+        }
+    }
+
+    fn quantify(
+        &mut self,
+        junction: Junction,
+        range: &Value<'a>,
+        condition: &'a Term,
+        wanted: Wanted,
+    ) -> Result<bool, Unjudged> {
+        // Where one item is enough, as in a required `exists`, no item has to meet the condition.
+        let wanted_of_each = if wanted == Some(junction.deciding_value()) { None } else { wanted };
+        let mut tally = self.new_tally(junction);
+        for item in range.items()? {
+            let start = self.position();
+            let result = self.with_item(&item, |evaluator| evaluator.condition(condition, wanted_of_each));
+            self.count(&mut tally, result, start)?;
+            if tally.is_decided() && self.reads.is_none() {
+                break;
+            }
+        }
+        tally.result
+    }
+
+    fn collect(
+        &mut self,
+        range: &Value<'a>,
+        condition: Option<&'a Term>,
+        transform: Option<&'a Term>,
+    ) -> Result<Vec<Value<'a>>, Unjudged> {
+        let mut results = Vec::new();
+        for item in range.items()? {
+            let start = self.position();
+            let result = self.with_item(&item, |evaluator| {
+                if let Some(condition) = condition
+                    && !evaluator.condition(condition, None)?
+                {
+                    return Ok(None);
+                }
+                match transform {
+                    Some(transform) => evaluator.value(transform).map(Some),
+                    None => Ok(Some(item.clone())),
+                }
+            })?;
+            match result {
+                Some(result) => cost::new_item().map(|()| results.push(result))?,
+                None => self.forget(start..self.position()),
+            }
+        }
+        Ok(results)
+    }
+
+    fn with_item<T>(
+        &mut self,
+        item: &Value<'a>,
+        body: impl FnOnce(&mut Self) -> Result<T, Unjudged>,
+    ) -> Result<T, Unjudged> {
+        let start = self.position();
+        self.locals.push(item.clone());
+        let result = body(self);
+        self.locals.pop();
+        if let Some(reads) = &mut self.reads {
+            reads.attribute_to(item, start)?;
+        }
+        result
+    }
+
+    fn record(&mut self, term: &Term, outcome: &Outcome<'a>) -> Result<(), Unjudged> {
+        self.reads.as_mut().map_or(Ok(()), |reads| reads.record(term, outcome))
+    }
+
+    fn position(&self) -> usize {
+        self.reads.as_ref().map_or(0, Reads::position)
+    }
+
+    fn forget(&mut self, positions: std::ops::Range<usize>) {
+        if let Some(reads) = &mut self.reads {
+            reads.forget(positions);
+        }
+    }
 }
 
-/// `group.gpus is 8`, for the sums and images that the expression reads.
-fn shown(path: &str, record: &Value) -> Vec<String> {
-    let Value::Map(fields) = record else { return Vec::new() };
-    let own = SHOWN.into_iter().filter_map(|name| match fields.map.get(&Key::from(name))? {
-        Value::Int(number) => Some(format!("{path}.{name} is {number}")),
-        Value::Float(number) => Some(format!("{path}.{name} is {number}")),
-        Value::String(text) => Some(format!("{path}.{name} is {}", quoted(text))),
-        _ => None,
-    });
-    own.chain(fields.map.get(&Key::from("pod")).into_iter().flat_map(|pod| shown(&format!("{path}.pod"), pod)))
-        .collect()
+fn wrong_types(operands: &[Term], values: &[Value<'_>]) -> Unjudged {
+    match cost::charge(STEPS_PER_MESSAGE, 0) {
+        Ok(()) => Unjudged::WrongTypes(describe_operands(operands, values.iter().map(Type::of_value))),
+        Err(too_costly) => too_costly,
+    }
 }
 
-/// The number of values, with a long text as several.
-fn size_of(value: &Value) -> usize {
-    1 + match value {
-        Value::List(items) => items.iter().map(size_of).sum(),
-        Value::Map(fields) => fields.map.values().map(size_of).sum(),
-        Value::String(text) => text.len() / 16,
-        _ => 0,
+/// Once a step of a path is optional, so are all that follow it.
+fn select<'a>(of: &Value<'a>, field: &'a str, is_optional: bool) -> Outcome<'a> {
+    match of {
+        Value::Optional(None) => Ok(Value::Optional(None)),
+        Value::Optional(Some(of)) => select(of, field, true),
+        _ if is_optional && !of.is_map() => Ok(Value::Optional(None)),
+        _ if is_optional => Ok(Value::optional(of.field(field)?)),
+        _ => of.field(field)?.ok_or_else(|| Unjudged::Missing(Some(field.to_owned()))),
+    }
+}
+
+fn has<'a>(of: &Value<'a>, field: &'a str) -> Outcome<'a> {
+    match of {
+        Value::Optional(None) => Ok(Value::Bool(false)),
+        Value::Optional(Some(of)) => has(of, field),
+        _ => Ok(Value::Bool(of.field(field)?.is_some())),
+    }
+}
+
+fn index<'a>(of: &Value<'a>, key: &Value<'a>, written_key: &Term, is_optional: bool) -> Outcome<'a> {
+    match of {
+        Value::Optional(None) => Ok(Value::Optional(None)),
+        Value::Optional(Some(of)) => index(of, key, written_key, true),
+        _ => match of.get(key) {
+            Err(Unjudged::WrongType) if is_optional => Ok(Value::Optional(None)),
+            found if is_optional => Ok(Value::optional(found?)),
+            // A key that the expression does not spell comes from the object, and may be a secret.
+            found => found?.ok_or_else(|| Unjudged::Missing(written_key.as_text().map(str::to_owned))),
+        },
     }
 }

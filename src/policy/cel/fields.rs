@@ -1,197 +1,185 @@
-//! The fields of `workload`, `group` and `container`: their names, and how each is worked out.
+//! The fields of `workload`, `group` and `container`. The reference in the manual is made from these tables.
 
-use std::collections::HashMap;
-use std::fmt::{self, Display};
+use std::fmt::Write as _;
 
-use cel::Value;
-use serde::Deserialize;
+use jiff::SignedDuration;
 
-use crate::model::{Map, Quantity, Text};
-use crate::policy::subject::{Measured, Subject, amount_of};
-use crate::workload::devices::is_gpu;
-use crate::workload::environment::Environment;
-use crate::workload::size::{Amounts, Phase};
-use crate::workload::{PodContainer, PodGroup, Role};
+use super::cursor::Cursor;
+use super::sources::{
+    amounts, command, container_spec, container_sum, env, group_sum, image, literal_env, pod_sum, pods,
+    runtime_env_vars, template, texts, workload_sum,
+};
+use super::types::Type;
+use super::value::Value;
+use crate::model::kinds::{Container, PodTemplateSpec, RayClusterSpec, RayJobSpec};
+use crate::model::{Field as _, Kind};
+use crate::policy::resource::Resource;
+use crate::policy::unjudged::Unjudged;
+use crate::workload::Role;
+use crate::workload::size::Phase;
 
-pub const ROLES: [&str; 4] = [Role::Head.name(), Role::Worker.name(), Role::Submitter.name(), Role::Job.name()];
-/// No registry takes a longer reference, and one that is inherited would be copied for every group.
-const MAX_IMAGE: usize = 1024;
+/// The value of a field, or `None` if it is absent.
+pub type Reading<'a> = Result<Option<Value<'a>>, Unjudged>;
+type Reader = for<'a> fn(Cursor<'a>) -> Reading<'a>;
 
-/// What an expression is evaluated for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Each {
-    #[default]
-    Workload,
-    Group,
-    Container,
-}
-
-/// Where in a workload an expression stands.
-#[derive(Clone, Copy)]
-pub struct Place<'s, 'a> {
-    pub subject: &'s Subject<'a>,
-    pub measured: Option<&'s Measured<'a>>,
-    pub container: Option<&'s PodContainer<'a>>,
-}
-
+#[derive(Debug)]
 pub struct Field {
     pub name: &'static str,
-    pub holds: Holds,
+    pub type_of: fn() -> Type,
+    meaning: &'static str,
+    pub read: Reader,
+    /// Reading it takes more than constant time, so it is read once.
+    pub is_cached: bool,
 }
 
-pub enum Holds {
-    /// A string, a number or a boolean.
-    Scalar(fn(Place<'_, '_>) -> Option<Value>),
-    /// A list or a map of those.
-    Collection(fn(Place<'_, '_>) -> Option<Value>),
-    Record(&'static [Field]),
-    Records(for<'s, 'a> fn(Place<'s, 'a>) -> Vec<Place<'s, 'a>>, &'static [Field]),
+const fn field(name: &'static str, type_of: fn() -> Type, meaning: &'static str, read: Reader) -> Field {
+    Field { name, type_of, meaning, read, is_cached: false }
 }
 
-const fn scalar(name: &'static str, read: fn(Place<'_, '_>) -> Option<Value>) -> Field {
-    Field { name, holds: Holds::Scalar(read) }
+const fn cached(name: &'static str, type_of: fn() -> Type, meaning: &'static str, read: Reader) -> Field {
+    Field { name, type_of, meaning, read, is_cached: true }
 }
 
-const fn collection(name: &'static str, read: fn(Place<'_, '_>) -> Option<Value>) -> Field {
-    Field { name, holds: Holds::Collection(read) }
+fn present<'a>(value: impl Into<Value<'a>>) -> Reading<'a> {
+    Ok(Some(value.into()))
 }
+
+const BOOL: fn() -> Type = || Type::Bool;
+const INT: fn() -> Type = || Type::Int;
+const DOUBLE: fn() -> Type = || Type::Double;
+const STRING: fn() -> Type = || Type::String;
+const STRINGS: fn() -> Type = || Type::list(Type::String);
+const STRING_MAP: fn() -> Type = || Type::map(Type::String);
+const AMOUNTS: fn() -> Type = || Type::Amounts;
+const KIND: fn() -> Type = || Type::OneOf(Kind::ALL.map(Kind::name).into());
+const ROLE: fn() -> Type =
+    || Type::OneOf([Role::Head, Role::Worker, Role::Submitter, Role::Job].map(Role::name).into());
 
 pub static WORKLOAD: &[Field] = &[
-    scalar("kind", |at| Some(at.subject.workload.kind.name().into())),
-    scalar("name", |at| Some((*at.subject.workload.name).into())),
-    scalar("namespace", |at| Some(at.subject.workload.namespace.unwrap_or_default().into())),
-    collection("labels", |at| Some(texts(at.subject.workload.metadata.labels()))),
-    collection("annotations", |at| Some(texts(at.subject.workload.metadata.annotations()))),
-    scalar("minPods", |at| Some(at.pods(|group| group.count.fewest))),
-    scalar("pods", |at| Some(at.pods(|group| group.count.asked))),
-    scalar("maxPods", |at| Some(at.pods(|group| group.count.most))),
-    scalar("cpus", |at| Some(fraction(at.total(is_cpu)))),
-    scalar("memory", |at| Some(whole(at.total(is_memory)))),
-    scalar("gpus", |at| Some(whole(at.total(is_gpu)))),
-    Field { name: "groups", holds: Holds::Records(|at| at.groups().collect(), GROUP) },
+    field("kind", KIND, "Such as `RayJob`", |at| present(at.workload().kind.name())),
+    field("name", STRING, "", |at| present(&*at.workload().name)),
+    field("namespace", STRING, "", |at| present(at.workload().namespace.unwrap_or_default())),
+    cached("labels", STRING_MAP, "", |at| texts(at.workload().metadata.labels())),
+    cached("annotations", STRING_MAP, "", |at| texts(at.workload().metadata.annotations())),
+    cached("queue", STRING, "The Kueue queue, or `''`", |at| present(at.workload().queue().unwrap_or_default())),
+    field("suspended", BOOL, "", |at| present(Value::Bool(at.workload().is_suspended))),
+    field(
+        "deadline",
+        || Type::Duration,
+        "The longest that it may run, retries included. Absent if there is no bound",
+        |at| {
+            let deadline = at.workload().deadline.map(SignedDuration::try_from);
+            Ok(deadline.map(|deadline| Value::Duration(deadline.unwrap_or(SignedDuration::MAX))))
+        },
+    ),
+    cached("minPods", INT, "The fewest Pods while it runs", |at| pods(at, |count| count.fewest)),
+    cached("pods", INT, "The Pods that it starts with", |at| pods(at, |count| count.asked)),
+    cached("maxPods", INT, "The most Pods that it can scale to", |at| workload_sum(at, Resource::Pods)),
+    cached("cpus", DOUBLE, "Requested at `maxPods`", |at| workload_sum(at, Resource::CPU)),
+    cached("memory", INT, "Bytes requested at `maxPods`", |at| workload_sum(at, Resource::MEMORY)),
+    cached("gpus", INT, "At `maxPods`: every maker's GPUs and partitions, also those of claims", |at| {
+        workload_sum(at, Resource::Gpus)
+    }),
+    cached(
+        "groups",
+        || Type::list(Type::Record("group", GROUP)),
+        "",
+        |at| Value::list(at.groups().map(|group| Ok(Value::Record(GROUP, group)))).map(Some),
+    ),
+    field(
+        "ray",
+        || Type::of_schema(RayClusterSpec::SCHEMA),
+        "The Ray cluster's spec, wherever it lies. Absent without one",
+        |at| {
+            let spec = at.workload().ray_cluster.as_ref().and_then(|cluster| cluster.spec.if_set());
+            Ok(spec.map(|spec| Value::of_json(spec.node())))
+        },
+    ),
+    field(
+        "rayJob",
+        || Type::of_schema(RayJobSpec::SCHEMA),
+        "A RayJob's spec, or a RayCronJob's template. Absent for other kinds",
+        |at| Ok(at.workload().ray_job.and_then(|job| job.spec.if_set()).map(|spec| Value::of_json(spec.node()))),
+    ),
+    cached(
+        "runtimeEnvVars",
+        STRING_MAP,
+        "The `env_vars` of `runtimeEnvYAML`, or of every runtime env in `serveConfigV2`",
+        runtime_env_vars,
+    ),
 ];
 
 pub static GROUP: &[Field] = &[
-    scalar("name", |at| Some(at.group()?.name.into())),
-    scalar("role", |at| Some(at.group()?.role.name().into())),
-    collection("labels", |at| Some(texts(at.group()?.template.metadata().labels()))),
-    collection("annotations", |at| Some(texts(at.group()?.template.metadata().annotations()))),
-    collection("nodeSelector", |at| Some(texts(at.group()?.spec.node_selector()))),
-    scalar("priorityClassName", |at| Some(at.group()?.spec.priority_class_name().as_str().into())),
-    scalar("serviceAccountName", |at| Some(at.group()?.service_account().as_str().into())),
-    collection("waitsFor", |at| Some(at.group()?.waits_for.iter().map(|on| on.group).collect::<Vec<_>>().into())),
-    scalar("minPods", |at| Some(at.group()?.count.fewest.into())),
-    scalar("pods", |at| Some(at.group()?.count.asked.into())),
-    scalar("maxPods", |at| Some(at.group()?.count.most.into())),
-    scalar("cpus", |at| Some(fraction(at.measured?.total(is_cpu)))),
-    scalar("memory", |at| Some(whole(at.measured?.total(is_memory)))),
-    scalar("gpus", |at| Some(whole(at.measured?.total(is_gpu)))),
-    Field { name: "pod", holds: Holds::Record(POD) },
-    Field { name: "containers", holds: Holds::Records(|at| at.containers().collect(), CONTAINER) },
+    field("name", STRING, "", |at| present(at.group().name)),
+    field("role", ROLE, "`head`, `worker`, `submitter` or `job`", |at| present(at.group().role.name())),
+    cached("labels", STRING_MAP, "Of its Pods", |at| texts(at.group().template.metadata().labels())),
+    cached("annotations", STRING_MAP, "Of its Pods", |at| texts(at.group().template.metadata().annotations())),
+    cached("nodeSelector", STRING_MAP, "", |at| texts(at.group().spec.node_selector())),
+    field("priorityClassName", STRING, "", |at| present(at.group().spec.priority_class_name().as_str())),
+    field("serviceAccountName", STRING, "", |at| present(at.group().service_account().as_str())),
+    cached("waitsFor", STRINGS, "The groups that start before it", |at| {
+        Value::list(at.group().waits_for.iter().map(|dependency| Ok(dependency.group.into()))).map(Some)
+    }),
+    field("minPods", INT, "As for the workload", |at| present(Value::Int(at.measured().count.fewest))),
+    field("pods", INT, "As for the workload", |at| present(Value::Int(at.measured().count.asked))),
+    field("maxPods", INT, "As for the workload", |at| present(Value::Int(at.measured().count.most))),
+    field("cpus", DOUBLE, "As for the workload", |at| group_sum(at, Resource::CPU)),
+    field("memory", INT, "As for the workload", |at| group_sum(at, Resource::MEMORY)),
+    field("gpus", INT, "As for the workload", |at| group_sum(at, Resource::Gpus)),
+    field("pod", || Type::Record("pod", POD), "One of its Pods", |at| present(Value::Record(POD, at))),
+    cached(
+        "containers",
+        || Type::list(Type::Record("container", CONTAINER)),
+        "In the order in which they start",
+        |at| Value::list(at.containers().map(|container| Ok(Value::Record(CONTAINER, container)))).map(Some),
+    ),
+    field(
+        "template",
+        || Type::of_schema(PodTemplateSpec::SCHEMA),
+        "The Pod template, as Kubernetes spells it",
+        template,
+    ),
 ];
 
 static POD: &[Field] = &[
-    scalar("cpus", |at| Some(fraction(amount_of(&at.measured?.requests, is_cpu)))),
-    scalar("memory", |at| Some(whole(amount_of(&at.measured?.requests, is_memory)))),
-    scalar("gpus", |at| Some(whole(amount_of(&at.measured?.requests, is_gpu)))),
-    collection("requests", |at| Some(amounts(&at.measured?.requests))),
+    field("cpus", DOUBLE, "", |at| pod_sum(at, Resource::CPU)),
+    field("memory", INT, "", |at| pod_sum(at, Resource::MEMORY)),
+    field("gpus", INT, "", |at| pod_sum(at, Resource::Gpus)),
+    cached("requests", AMOUNTS, "", |at| amounts(&at.measured().requests)),
 ];
 
 pub static CONTAINER: &[Field] = &[
-    scalar("name", |at| Some(at.container?.name.into())),
-    scalar("image", |at| Some(at.image()?.into())),
-    scalar("isInit", |at| Some((at.container?.phase != Phase::Main).into())),
-    scalar("isAdded", |at| Some(at.container?.is_added.into())),
-    scalar("cpus", |at| Some(fraction(amount_of(&at.container?.size().unwrap_or_default().requests, is_cpu)))),
-    scalar("memory", |at| Some(whole(amount_of(&at.container?.size().unwrap_or_default().requests, is_memory)))),
-    scalar("gpus", |at| Some(whole(amount_of(&at.container?.size().unwrap_or_default().requests, is_gpu)))),
-    collection("requests", |at| Some(amounts(&at.container?.size().unwrap_or_default().requests))),
-    collection("limits", |at| Some(amounts(&at.container?.size().unwrap_or_default().limits))),
-    collection("env", |at| {
-        let variables = at.environment().map(|environment| environment.variables).unwrap_or_default();
-        let entries = variables.iter().map(|variable| (variable.written.name().as_str(), variable.value.with_gaps()));
-        Some(entries.collect::<HashMap<_, _>>().into())
+    field("name", STRING, "", |at| present(at.container().name)),
+    field("image", STRING, "", |at| present(image(at))),
+    field("isInit", BOOL, "", |at| present(Value::Bool(at.container().phase != Phase::Main))),
+    field("isAdded", BOOL, "KubeRay adds it", |at| present(Value::Bool(at.container().is_added))),
+    cached("cpus", DOUBLE, "", |at| container_sum(at, Resource::CPU)),
+    cached("memory", INT, "", |at| container_sum(at, Resource::MEMORY)),
+    cached("gpus", INT, "", |at| container_sum(at, Resource::Gpus)),
+    cached("requests", AMOUNTS, "A missing request is taken from the limit", |at| {
+        amounts(&at.container().size().unwrap_or_default().requests)
     }),
-    collection("command", |at| {
-        let words = at.environment().map(|environment| environment.command_line).unwrap_or_default();
-        Some(words.iter().map(|word| word.value.with_gaps()).collect::<Vec<_>>().into())
-    }),
+    cached("limits", AMOUNTS, "", |at| amounts(&at.container().size().unwrap_or_default().limits)),
+    cached("env", STRING_MAP, "Expanded, with U+FFFC for each part that is not known", env),
+    cached("literalEnv", STRING_MAP, "Only the variables whose value is written out", literal_env),
+    cached("command", STRINGS, "With its arguments, expanded like `env`", command),
+    field(
+        "spec",
+        || Type::of_schema(Container::SCHEMA),
+        "The container, as Kubernetes spells it. For one that KubeRay adds, the options given for it",
+        container_spec,
+    ),
 ];
 
-impl Each {
-    pub const fn variable(self) -> &'static str {
-        match self {
-            Self::Workload => "workload",
-            Self::Group => "group",
-            Self::Container => "container",
+/// Every field with its type, as a Markdown table. Neighbours that are described alike share a row.
+pub fn field_reference() -> String {
+    let mut table = "| Field | Type | Meaning |\n|---|---|---|\n".to_owned();
+    for (record, fields) in [("workload", WORKLOAD), ("group", GROUP), ("group.pod", POD), ("container", CONTAINER)] {
+        let description = |field: &Field| ((field.type_of)().to_string(), field.meaning);
+        for row in fields.chunk_by(|left, right| description(left) == description(right)) {
+            let names: Vec<_> = row.iter().map(|field| format!("`{record}.{}`", field.name)).collect();
+            let _ = writeln!(table, "| {} | {} | {} |", names.join(", "), (row[0].type_of)(), row[0].meaning);
         }
     }
-}
-
-impl Display for Each {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.variable())
-    }
-}
-
-impl<'s, 'a> Place<'s, 'a> {
-    pub fn group(self) -> Option<&'a PodGroup<'a>> {
-        self.measured.map(Measured::group)
-    }
-
-    pub fn groups(self) -> impl Iterator<Item = Self> {
-        self.subject.groups.iter().map(move |measured| Self { measured: Some(measured), container: None, ..self })
-    }
-
-    pub fn containers(self) -> impl Iterator<Item = Self> {
-        let containers = self.group().into_iter().flat_map(|group| &group.containers);
-        containers.map(move |container| Self { container: Some(container), ..self })
-    }
-
-    pub fn pods(self, count: fn(&PodGroup<'_>) -> i64) -> Value {
-        self.subject.groups.iter().map(|measured| count(measured.group())).fold(0, i64::saturating_add).into()
-    }
-
-    fn total(self, counts: fn(&str) -> bool) -> Quantity {
-        self.subject.groups.iter().map(|measured| measured.total(counts)).sum()
-    }
-
-    /// KubeRay's own containers run the image of their Pod's Ray, or else the head's, unless they are given one.
-    fn image(self) -> Option<&'a str> {
-        let own = self.container?.written.and_then(|container| container.image().non_empty());
-        let of_pod = || self.group()?.spec.containers().first()?.image().non_empty();
-        let of_head = || self.subject.workload.ray_cluster.as_ref()?.head.ray?.image().non_empty();
-        let inherited =
-            || self.container.filter(|container| container.is_added).and_then(|_| of_pod().or_else(of_head));
-        Some(own.or_else(|| inherited().filter(|image| image.len() <= MAX_IMAGE)).unwrap_or_default())
-    }
-
-    fn environment(self) -> Option<Environment<'a>> {
-        Some(Environment::of(self.subject.workload, self.group()?, self.container?.written?))
-    }
-}
-
-fn is_cpu(resource: &str) -> bool {
-    resource == "cpu"
-}
-
-fn is_memory(resource: &str) -> bool {
-    resource == "memory"
-}
-
-fn fraction(amount: Quantity) -> Value {
-    Value::Float(amount.millis() as f64 / 1000.0)
-}
-
-fn whole(amount: Quantity) -> Value {
-    Value::Int(amount.units().try_into().unwrap_or(i64::MAX))
-}
-
-fn texts<'a>(map: Map<'a, Text<'a>>) -> Value {
-    map.iter().map(|(key, value)| (key, value.as_str())).collect::<HashMap<_, _>>().into()
-}
-
-fn amounts(amounts: &Amounts<'_>) -> Value {
-    amounts.iter().map(|(name, amount)| (*name, fraction(*amount))).collect::<HashMap<_, _>>().into()
+    table
 }

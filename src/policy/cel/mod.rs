@@ -1,109 +1,162 @@
 //! The `require` form: a CEL expression that must hold of the workload, of each group or of each container.
+//!
+//! When the file is read, the CEL library parses the expression, `resolver` looks up its names, `check` its types, and
+//! `patterns` compiles its regular expressions. In a review, `evaluation` runs it on the `fields` of the workload.
 
-mod analysis;
+mod caps;
+mod check;
+mod cost;
+mod cursor;
 mod evaluation;
 mod fields;
+mod functions;
+mod library;
+mod patterns;
 mod reads;
+mod resolver;
+mod sources;
+mod syntax;
+mod types;
+mod value;
 
 use std::fmt::{self, Display};
+use std::sync::Arc;
 use std::thread;
 
-use cel::IdedExpr;
-pub use evaluation::Unjudged;
 use serde::Deserialize;
-use serde_json::{Value, json};
 
-use self::analysis::{Analysis, MAX_DEPTH};
-pub use self::fields::Each;
-use self::reads::Reads;
+pub use self::cursor::Each;
+use self::cursor::{Context, Position};
+use self::evaluation::Evaluator;
+pub use self::fields::field_reference;
+use self::patterns::Patterns;
+use self::syntax::{Syntax, Term};
+use self::value::Value;
+use super::resource::Resource;
+use super::running_pods::RunningPods;
 use super::subject::Subject;
-use super::update::Violations;
-use crate::facts::Target;
+use super::unjudged::Unjudged;
+use super::violation::Violation;
 use crate::model::wording::{one_line, quoted};
-use crate::model::{Document, Kind};
-use crate::rules::example::healthy;
-use crate::workload::{Origin, Workload};
+use crate::model::{Field as _, Kind, Opaque};
 
 const MAX_LENGTH: usize = 2_000;
 /// The parser recurses as deep as a text is long, in large frames, before anything can count the levels.
 const PARSER_STACK: usize = 64 << 20;
+/// The fields whose values a message shows. Others, such as `env`, may hold secrets.
+const SHOWN: [&str; 8] = ["image", "minPods", "pods", "maxPods", "cpus", "memory", "gpus", "deadline"];
+/// What wording and keeping one violation takes from the budget.
+const STEPS_PER_VIOLATION: usize = 300;
+const BYTES_PER_VIOLATION: usize = 700;
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Expression {
     source: String,
-    parsed: IdedExpr,
-    /// The same without short circuits, in which a trial reaches every operand.
-    for_trial: IdedExpr,
-    reads: Reads,
+    requirement: Arc<Term>,
+    patterns: Arc<Patterns>,
 }
 
 impl Expression {
-    fn parse(source: String) -> Result<Self, String> {
-        let parser = evaluation::library().parser().max_recursion_depth(MAX_DEPTH);
-        let mut parsed = parser.parse(&source).map_err(|failure| match failure.errors.first() {
-            Some(error) => format!("this is no CEL, at character {}: {}", error.pos.1, one_line(&error.msg, 120)),
-            None => "this is no CEL".to_owned(),
-        })?;
-        let (mut analysis, mut for_trial) = (Analysis::default(), parsed.clone());
-        analysis.consume(&mut parsed)?;
-        // An expression that asks for a type may rely on the answer.
-        if !analysis.calls.iter().any(|(name, ..)| name == "type") {
-            Analysis::without_short_circuits().consume(&mut for_trial)?;
-        }
-        if let Some((name, ..)) = analysis.calls.iter().find(|call| !evaluation::is_declared(call)) {
-            return Err(format!("{} is no function here", quoted(name)));
-        }
-        for (name, reads) in &analysis.reads.fields {
-            match name.as_str() {
-                "workload" => reads.check_record(name, fields::WORKLOAD),
-                "group" => reads.check_record(name, fields::GROUP),
-                "container" => reads.check_record(name, fields::CONTAINER),
-                _ => reads.check_object(Kind::ALL.into_iter()),
-            }?;
-        }
-        Ok(Self { source, parsed, for_trial, reads: analysis.reads })
-    }
-
-    pub fn violations<'a>(&self, each: Each, subject: &Subject<'a>) -> Result<Violations<'a>, Unjudged> {
-        evaluation::evaluate(&self.source, &self.parsed, &self.reads, each, subject).map(|(violations, _)| violations)
+    fn compile(source: String) -> Result<Self, String> {
+        let requirement = resolver::parse(&source)?;
+        // What is wrong for every kind and every `each` is reported here, on the expression's own line.
+        check::check(&requirement, Each::Container, Kind::ALL)?;
+        let patterns = Patterns::of(&requirement)?;
+        Ok(Self { source, requirement: Arc::new(requirement), patterns: Arc::new(patterns) })
     }
 
     /// An error if it could never be evaluated for `each` of these `kinds`.
-    pub fn suits(&self, each: Each, mut kinds: impl Iterator<Item = Kind> + Clone) -> Result<(), String> {
-        for needed in [Each::Container, Each::Group] {
-            if each < needed && self.reads.fields.contains_key(needed.variable()) {
-                return Err(format!("require uses {needed}, which needs \"each: {needed}\""));
+    pub fn check_for(&self, each: Each, kinds: impl IntoIterator<Item = Kind>) -> Result<(), String> {
+        check::check(&self.requirement, each, kinds)
+    }
+
+    /// The resources whose sum over the workload it bounds from above.
+    pub fn capped_resources(&self) -> Vec<Resource<'static>> {
+        caps::capped_resources(&self.requirement)
+    }
+
+    /// Whether it still holds once the Pods that go on running are added to the workload's sums.
+    pub fn holds_with(&self, each: Each, subject: &Subject<'_>, running: &RunningPods<'_>) -> bool {
+        let matcher = self.patterns.matcher();
+        let context = Context::new(subject, Some(running));
+        let cursors = context.cursors(each);
+        cursors.into_iter().all(|cursor| Evaluator::new(cursor, &matcher).holds(&self.requirement) == Ok(true))
+    }
+
+    pub fn violations<'a>(&self, each: Each, subject: &Subject<'a>) -> Result<Vec<Violation<'a>>, Unjudged> {
+        let matcher = self.patterns.matcher();
+        let context = Context::new(subject, None);
+        let mut violations = Vec::new();
+        for cursor in context.cursors(each) {
+            let mut evaluator = Evaluator::new(cursor, &matcher);
+            let cause = match evaluator.holds(&self.requirement) {
+                Ok(true) => continue,
+                Ok(false) => None,
+                Err(Unjudged::TooCostly) => return Err(Unjudged::TooCostly),
+                Err(cause) => Some(cause),
+            };
+            cost::charge(STEPS_PER_VIOLATION, BYTES_PER_VIOLATION)?;
+            let mut violation = self.violation_at(cursor.position, subject);
+            violation.wording.detail = match &cause {
+                Some(cause) => Some(format!("it cannot be checked, since {cause}")),
+                None => shown_values(&self.requirement, &mut evaluator),
+            };
+            if let Some(hint) = cause.and_then(|cause| cause.hint()) {
+                hint.clone_into(&mut violation.wording.hint);
+                violation.wording.keeps_hint = true;
             }
+            let pods = cursor.position.measured(subject).map(|measured| measured.count.most);
+            violations.push(violation.with_extent(evaluator.reads_behind_failure(&self.requirement).into_extent(pods)));
         }
-        self.reads.fields.get("object").map_or(Ok(()), |object| object.check_object(kinds.clone()))?;
-        // The library checks types only as it evaluates, so it is given a workload of each kind.
-        kinds.try_for_each(|kind| {
-            let mut object = healthy(kind);
-            add_gpus_and_variables(&mut object);
-            let (document, target) = (Document::from_value(&object), Target::default());
-            let workload = Workload::of(Origin { kind, namespace: None, object: document.root(), old: None }, &target);
-            let subject = Subject::new(&workload, &target);
-            let trial = |parsed| evaluation::evaluate(&self.source, parsed, &self.reads, each, &subject);
-            let mut causes = [&self.parsed, &self.for_trial].into_iter().flat_map(trial).flat_map(|(_, causes)| causes);
-            causes
-                .find(|cause| matches!(cause, Unjudged::NoBoolean | Unjudged::Types))
-                .map_or(Ok(()), |cause| Err(cause.to_string()))
-        })
+        Ok(violations)
+    }
+
+    fn violation_at<'a>(&self, position: Position, subject: &Subject<'a>) -> Violation<'a> {
+        let group = position.measured(subject).map(|measured| measured.group());
+        let container = position.container(subject);
+        let (what, field) = match (group, container) {
+            (Some(group), Some(container)) => {
+                let field = container.written.map_or(group.entry, |written| Opaque::view(written.node()));
+                (format!("container {} of {}", quoted(container.name), quoted(group.name)), field)
+            }
+            (Some(group), None) => (format!("the group {}", quoted(group.name)), group.entry),
+            (None, _) => ("the workload".to_owned(), subject.workload.spec()),
+        };
+        let key = (group.map(|group| group.role), &what);
+        let message =
+            format_args!("{what} does not meet this site's requirement {}", one_line(self.source.trim(), 200));
+        let mut violation = Violation::new(key, field, message, "change it, or ask an administrator for an exception");
+        violation.wording.is_generic = true;
+        violation
     }
 }
 
-/// So that a trial enters the loops and branches that are about them.
-fn add_gpus_and_variables(value: &mut Value) {
-    if value.get("image").is_some() {
-        let added = json!({"env": [{"name": "A", "value": "1"}], "resources": {"limits": {"nvidia.com/gpu": 1}}});
-        return json_patch::merge(value, &added);
+/// `group.gpus is 8`, for each sum and image that `requirement` names.
+fn shown_values<'a>(requirement: &'a Term, evaluator: &mut Evaluator<'_, 'a>) -> Option<String> {
+    let mut shown = Vec::new();
+    for term in requirement.descendants().into_iter().filter(|term| is_shown(term)) {
+        let text = match evaluator.value(term) {
+            Ok(Value::Int(number)) => format!("{term} is {number}"),
+            Ok(Value::Double(number)) => format!("{term} is {number}"),
+            Ok(Value::Duration(duration)) => format!("{term} is {duration:#}"),
+            Ok(Value::String(text)) => format!("{term} is {}", quoted(&text)),
+            _ => continue,
+        };
+        if !shown.contains(&text) {
+            shown.push(text);
+        }
     }
-    match value {
-        Value::Object(fields) => fields.values_mut().for_each(add_gpus_and_variables),
-        Value::Array(items) => items.iter_mut().for_each(add_gpus_and_variables),
-        _ => {}
-    }
+    (!shown.is_empty()).then(|| shown.join(", "))
+}
+
+fn is_shown(term: &Term) -> bool {
+    let Syntax::Select { of, field, .. } = &term.syntax else { return false };
+    let record = match &of.syntax {
+        Syntax::Select { of: group, field, .. } if field == "pod" => group,
+        _ => of,
+    };
+    matches!(record.syntax, Syntax::Variable(_)) && SHOWN.contains(&field.as_str())
 }
 
 impl TryFrom<String> for Expression {
@@ -113,9 +166,15 @@ impl TryFrom<String> for Expression {
         if source.len() > MAX_LENGTH {
             return Err(format!("the expression is longer than {MAX_LENGTH} bytes; split it over several policies"));
         }
-        let parsing = thread::Builder::new().stack_size(PARSER_STACK).spawn(move || Self::parse(source));
-        let parsing = parsing.map_err(|error| format!("cannot start the CEL parser: {error}"))?;
-        parsing.join().unwrap_or_else(|_| Err("this is no CEL".to_owned()))
+        let compiling = thread::Builder::new().stack_size(PARSER_STACK).spawn(move || Self::compile(source));
+        let compiling = compiling.map_err(|error| format!("cannot start the CEL parser: {error}"))?;
+        compiling.join().unwrap_or_else(|_| Err("this is not valid CEL".to_owned()))
+    }
+}
+
+impl PartialEq for Expression {
+    fn eq(&self, other: &Self) -> bool {
+        self.source == other.source
     }
 }
 

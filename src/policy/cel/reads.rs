@@ -1,130 +1,122 @@
-//! The parts of its variables that an expression reads. Only those are worked out for it.
+//! The values that decided an evaluation, for comparing it with the same evaluation of the stored object.
+//!
+//! Each read is kept as a hash of the term, of its value, and of the names of the list items that the enclosing loops
+//! were at. So moving an item within its list changes nothing, and no value of the user's is kept.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use super::cost;
+use super::syntax::Term;
+use super::value::{Outcome, Value};
+use crate::policy::unjudged::Unjudged;
+use crate::policy::violation::{Extent, fingerprint};
 
-use cel::Value;
-use cel::objects::Key;
+#[derive(Default)]
+pub struct Reads(Vec<Read>);
 
-use super::fields::{Field, Holds, Place};
-use crate::model::document::Value as Json;
-use crate::model::view::schema::Schema;
-use crate::model::wording::{pick_one, quoted};
-use crate::model::{Kind, Node};
-use crate::policy::update::ITEM_NAMES;
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Reads {
-    /// The value is used as it is, so all of it counts.
-    pub whole: bool,
-    pub fields: BTreeMap<String, Reads>,
-    /// Texts that are looked for with `in`.
-    pub probed: BTreeSet<String>,
-    /// What is read of the items of a list.
-    pub items: Option<Box<Reads>>,
+struct Read {
+    hash: u64,
+    /// Grows with the number of Pods that have this value.
+    weight: i128,
 }
-
-static WHOLE: Reads = Reads { whole: true, fields: BTreeMap::new(), probed: BTreeSet::new(), items: None };
 
 impl Reads {
-    fn field(&self, name: &str) -> Option<&Self> {
-        // Looping over a record, or indexing it with a variable, can reach any field. Names pair items in an update.
-        let is_needed = self.whole || self.items.is_some() || self.probed.contains(name) || ITEM_NAMES.contains(&name);
-        if is_needed { Some(&WHOLE) } else { self.fields.get(name) }
+    /// The index of the next read.
+    pub fn position(&self) -> usize {
+        self.0.len()
     }
 
-    fn item(&self) -> &Self {
-        self.items.as_deref().filter(|_| !self.whole && self.probed.is_empty()).unwrap_or(&WHOLE)
+    /// Records what `term` gave. The contents of a list or a map are recorded only as they are read.
+    pub fn record(&mut self, term: &Term, outcome: &Outcome<'_>) -> Result<(), Unjudged> {
+        let value = match outcome {
+            Ok(value) => shallow_hash(value)?,
+            Err(cause) => fingerprint(cause),
+        };
+        self.push(fingerprint((term.id, value)))
     }
 
-    /// The record with `fields` at `place`.
-    pub fn of_record(&self, fields: &[Field], place: Place<'_, '_>) -> Value {
-        let entries = fields.iter().filter_map(|field| {
-            let reads = self.field(field.name)?;
-            let value = match field.holds {
-                Holds::Scalar(read) | Holds::Collection(read) => reads.narrowed(read(place)?),
-                Holds::Record(fields) => reads.of_record(fields, place),
-                Holds::Records(places, fields) => {
-                    places(place).into_iter().map(|at| reads.item().of_record(fields, at)).collect::<Vec<_>>().into()
-                }
-            };
-            Some((field.name, value))
-        });
-        entries.collect::<HashMap<_, _>>().into()
+    /// Records all that `value` contains.
+    pub fn record_whole(&mut self, term: &Term, value: &Value<'_>) -> Result<(), Unjudged> {
+        self.push(fingerprint((term.id, deep_hash(value)?)))
     }
 
-    /// A map without the keys that are not read.
-    fn narrowed(&self, value: Value) -> Value {
-        match value {
-            Value::Map(map) if !self.whole && self.items.is_none() => {
-                let read = self.fields.keys().chain(&self.probed);
-                let read = read.filter_map(|key| Some((key.as_str(), map.map.get(&Key::from(key.as_str()))?)));
-                read.collect::<HashMap<_, _>>().into()
-            }
-            value => value,
+    fn push(&mut self, hash: u64) -> Result<(), Unjudged> {
+        // Most reads are soon forgotten, so memory is charged only when the list has to grow.
+        let is_full = self.0.len() == self.0.capacity();
+        cost::charge(10, if is_full { self.0.len() * size_of::<Read>() } else { 0 })?;
+        self.0.push(Read { hash, weight: 1 });
+        Ok(())
+    }
+
+    /// Forgets reads that had no bearing on the result.
+    pub fn forget(&mut self, positions: std::ops::Range<usize>) {
+        self.0.drain(positions);
+    }
+
+    /// Marks the reads from `start` on as those of one `item` of a loop.
+    pub fn attribute_to(&mut self, item: &Value<'_>, start: usize) -> Result<(), Unjudged> {
+        let reads = &mut self.0[start..];
+        cost::scan(10 * reads.len())?;
+        let Some(name) = item.item_name() else {
+            // An item with no name is known only by all of its values together.
+            let hashes: Vec<_> = self.0.drain(start..).map(|read| read.hash).collect();
+            return self.push(fingerprint((shallow_hash(item)?, hashes)));
+        };
+        cost::read_text(name.len())?;
+        let name = fingerprint(&*name);
+        let pods = if let Value::Record(_, cursor) = item { cursor.pods_of_whole_group() } else { None };
+        for read in reads {
+            read.hash = fingerprint((name, read.hash));
+            read.weight = read.weight.saturating_mul(weight_of(pods));
         }
+        Ok(())
     }
 
-    /// The raw value at `node`.
-    pub fn of_node(&self, node: Node<'_>) -> Value {
-        match node.value() {
-            Json::Null => Value::Null,
-            Json::Bool(flag) => Value::Bool(*flag),
-            Json::Integer(number) => Value::Int(*number),
-            Json::Float(number) => Value::Float(*number),
-            Json::String(text) => (**text).into(),
-            Json::List { .. } => node.children().map(|item| self.item().of_node(item)).collect::<Vec<_>>().into(),
-            Json::Object { .. } => {
-                let read =
-                    node.children().filter_map(|child| Some((child.key(), self.field(child.key())?.of_node(child))));
-                read.collect::<HashMap<_, _>>().into()
-            }
+    /// `pods` is the number of Pods that the whole evaluation was about, if it was about one group.
+    pub fn into_extent(self, pods: Option<i64>) -> Extent {
+        let mut extent = Extent::default();
+        for read in self.0 {
+            extent.add(read.hash, read.weight.saturating_mul(weight_of(pods)));
         }
-    }
-
-    /// An error unless the record at `path` has every field that is read.
-    pub fn check_record(&self, path: &str, fields: &[Field]) -> Result<(), String> {
-        self.fields.iter().try_for_each(|(name, reads)| {
-            let found = fields.iter().find(|field| field.name == name);
-            let field = found.ok_or_else(|| no_field(path, name, fields.iter().map(|field| field.name)))?;
-            let path = format!("{path}.{name}");
-            match (&field.holds, reads.fields.keys().next()) {
-                (Holds::Record(fields), _) => reads.check_record(&path, fields),
-                (Holds::Records(_, fields), None) => {
-                    reads.items.as_ref().map_or(Ok(()), |item| item.check_record(&format!("{path}[]"), fields))
-                }
-                (Holds::Scalar(_) | Holds::Records(..), Some(name)) => Err(no_field(&path, name, [])),
-                _ => Ok(()),
-            }
-        })
-    }
-
-    /// An error unless every field that is read of `object` is in at least one of `kinds`.
-    pub fn check_object(&self, kinds: impl Iterator<Item = Kind>) -> Result<(), String> {
-        self.check_schemas("object", &kinds.map(Kind::schema).collect::<Vec<_>>())
-    }
-
-    fn check_schemas(&self, path: &str, schemas: &[&'static Schema]) -> Result<(), String> {
-        if schemas.is_empty() || schemas.iter().any(|schema| matches!(schema, Schema::Opaque)) {
-            return Ok(());
-        }
-        for (name, reads) in &self.fields {
-            let having =
-                schemas.iter().filter(|schema| matches!(schema, Schema::Map(_)) || schema.property(name).is_some());
-            let below: Vec<_> = having.map(|schema| schema.child(name)).collect();
-            if below.is_empty() {
-                let known = schemas.iter().flat_map(|schema| schema.properties()).map(|property| property.key);
-                return Err(no_field(path, name, known.collect::<BTreeSet<_>>()));
-            }
-            reads.check_schemas(&format!("{path}.{name}"), &below)?;
-        }
-        let lists = schemas.iter().filter(|schema| matches!(schema, Schema::List(_)));
-        let items: Vec<_> = lists.map(|schema| schema.child("")).collect();
-        self.items.as_ref().map_or(Ok(()), |reads| reads.check_schemas(&format!("{path}[]"), &items))
+        extent
     }
 }
 
-fn no_field<'k>(path: &str, name: &str, known: impl IntoIterator<Item = &'k str>) -> String {
-    let known: Vec<_> = known.into_iter().collect();
-    let hint = if known.is_empty() { "it has none".to_owned() } else { pick_one(name, known) };
-    format!("{path} has no field {}; {hint}", quoted(name))
+/// More Pods of a group enlarge whatever is wrong with it. A group without Pods can still be wrong.
+fn weight_of(pods: Option<i64>) -> i128 {
+    1 + i128::from(pods.unwrap_or(0))
+}
+
+fn shallow_hash(value: &Value<'_>) -> Result<u64, Unjudged> {
+    let content = match value {
+        Value::Bool(flag) => fingerprint(flag),
+        Value::Int(number) => fingerprint(number),
+        Value::UInt(number) => fingerprint(number),
+        Value::Double(number) => fingerprint(number.to_bits()),
+        Value::Duration(duration) => fingerprint(duration),
+        Value::String(text) => cost::read_text(text.len()).map(|()| fingerprint(&**text))?,
+        Value::Bytes(bytes) => cost::read_text(bytes.len()).map(|()| fingerprint(bytes))?,
+        Value::Type(name) => fingerprint(name),
+        Value::Optional(Some(value)) => shallow_hash(value)?,
+        Value::Null | Value::Optional(None) => 0,
+        Value::List(_) | Value::JsonList(_) | Value::Map(_) | Value::JsonObject(_) | Value::Record(..) => 0,
+    };
+    Ok(fingerprint((value.type_name(), content)))
+}
+
+fn deep_hash(value: &Value<'_>) -> Result<u64, Unjudged> {
+    cost::scan(20)?;
+    let mut combined = shallow_hash(value)?;
+    if let Value::Optional(Some(value)) = value {
+        return deep_hash(value);
+    } else if value.is_list() {
+        for item in value.items()? {
+            combined = fingerprint((combined, deep_hash(&item)?));
+        }
+    } else if value.is_map() {
+        // A sum does not depend on the order of the keys.
+        for key in value.items()? {
+            let entry = value.get(&key)?.unwrap_or(Value::Null);
+            combined = combined.wrapping_add(fingerprint((shallow_hash(&key)?, deep_hash(&entry)?)));
+        }
+    }
+    Ok(combined)
 }

@@ -40,7 +40,7 @@ policies:
   - {id: site/images, images: {allow: [registry.example.com/*], denyTags: [latest]}}
   - {id: site/cap, maxTotal: {nvidia.com/gpu: 64, memory: 2Ti}}
   - {id: site/head, each: group, require: group.gpus == 0, message: m, hint: h, severity: warn}
-exceptions: [{rules: [site/cap], namespaces: [llm], until: 2027-01-31, reason: OPS-1}]
+exceptions: [{rules: [site/cap], namespaces: [llm], names: [big-*], until: 2027-01-31, reason: OPS-1}]
 controllers: ['system:serviceaccount:ray-system:*']
 kubernetesVersion: 1.30
 kuberayVersion: v1.6.1

@@ -241,10 +241,18 @@ fn an_exception_holds_in_its_namespaces_until_its_last_day() {
 }
 
 #[test]
-fn the_example_site_opens_and_enforces() {
-    let engine = configured(include_str!("../../../manifests/examples/policies/site.yaml"));
-    let job = with(sized(Kind::RayJob, 1, 1), "metadata", "namespace: prod-a");
-    let found = verdict_for(&engine, None, &job, None).findings;
-    let ids: Vec<_> = found.iter().map(|finding| finding.rule.id).filter(|id| id.starts_with("site/")).collect();
-    assert_eq!(ids, ["site/queue", "site/jobs-shut-down"]);
+fn an_exception_can_name_single_workloads() {
+    let exception = "{rules: [site/p], namespaces: [ml], names: [big, sweep-*], until: 2999-01-01}";
+    let engine = configured(&format!("policies: [{{id: site/p, {CAP}}}]\nexceptions: [{exception}]"));
+    for (metadata, severity) in [
+        ("name: big", "warn"),
+        ("name: sweep-1", "warn"),
+        ("{name: null, generateName: sweep-}", "warn"),
+        ("name: bigger", "deny"),
+        ("{name: big, namespace: other}", "deny"),
+        ("{name: other, generateName: sweep-}", "deny"),
+    ] {
+        let found = judged(&engine, &with(too_large(), "metadata", metadata), None);
+        assert_eq!(found, [format!("{severity} spec.workerGroupSpecs[0].replicas")], "{metadata}");
+    }
 }

@@ -1,8 +1,10 @@
 //! Site policy.
 
+mod expressions;
 mod forms;
 mod mistakes;
 mod updates;
+mod ways_round;
 
 use anteroom::engine::{Engine, Request, Verdict};
 use anteroom::model::Kind;

@@ -111,20 +111,116 @@ fn an_object_too_large_to_read_can_still_be_finalized() {
     assert!(is_denied(&engine, &with(old.clone(), "metadata", "generation: 4"), &old));
 }
 
+#[test]
+fn an_expression_may_go_on_failing_while_the_values_that_it_read_are_unchanged() {
+    let main = container(Kind::RayCluster);
+    let stored = with(sized(Kind::RayCluster, 1, 9), &main, "env: [{name: TOKEN, value: a}, {name: B, value: b}]");
+    let stored = with(stored, "spec.headGroupSpec", "serviceType: LoadBalancer");
+    let no_token =
+        r#"each: container, require: "container.env.all(k, k != 'TOKEN' && k != 'KEY' || container.env[k] == '')""#;
+    let closed = r#"require: "[object.spec].all(s, s.headGroupSpec.serviceType == 'ClusterIP' && !has(s.headGroupSpec.enableIngress))""#;
+    let large_head = r#"require: "workload.groups.exists(g, g.role == 'head' && g.pod.cpus >= 8)""#;
+    let per_pod = "require: 'workload.groups.all(g, g.pod.gpus <= 8)'";
+    let head = "spec.headGroupSpec.template.spec.containers[0]";
+    for (policy, path, edit, is_allowed) in [
+        (no_token, &*main, "env: [{name: C, value: c}, {name: B, value: other}, {name: TOKEN, value: a}]", true),
+        (no_token, &main, "env: [{name: TOKEN, value: other}]", false),
+        (no_token, &main, "env: [{name: TOKEN, value: a}, {name: KEY, value: a}]", false),
+        (closed, &main, "image: rayproject/ray:2.57.0", true),
+        (closed, "spec.headGroupSpec", "serviceType: NodePort", false),
+        (closed, "spec.headGroupSpec", "enableIngress: true", false),
+        (large_head, &main, "resources: {limits: {cpu: 3}}", true),
+        (large_head, head, "resources: {limits: {cpu: 1}}", false),
+        (per_pod, head, "resources: {limits: {nvidia.com/gpu: 8}}", true),
+        (per_pod, head, "resources: {limits: {nvidia.com/gpu: 9}}", false),
+    ] {
+        let found = judged(&with_policy(policy), &with(stored.clone(), path, edit), Some(&stored));
+        let field = if policy == no_token { &main } else { "spec" };
+        assert_eq!(found, [format!("{} {field}", if is_allowed { "warn" } else { "deny" })], "{policy}: {edit}");
+    }
+}
+
+#[test]
+fn an_old_violation_hides_no_new_one_after_it() {
+    let kind = Kind::RayCluster;
+    let stored = with(
+        sized(kind, 1, 1),
+        "spec.headGroupSpec.template.spec.containers[0]",
+        "resources: {limits: {nvidia.com/gpu: 9}}",
+    );
+    let new = with(stored.clone(), &container(kind), "resources: {limits: {nvidia.com/gpu: 900}}");
+    for require in [
+        "workload.groups.all(g, g.gpus <= 8)",
+        "!workload.groups.exists(g, g.gpus > 8)",
+        "workload.groups.all(g, g.gpus <= 8) == true",
+        "size(workload.groups.filter(g, g.gpus > 8)) == 0",
+        "workload.groups.map(g, g.gpus).all(gpus, gpus <= 8)",
+        "workload.groups[0].gpus <= 8 && workload.groups[1].gpus <= 8",
+        "!(workload.groups[0].gpus > 8 || workload.groups[1].gpus > 8)",
+    ] {
+        let engine = with_policy(&format!("require: '{require}'"));
+        assert_eq!(judged(&engine, &new, Some(&stored)), ["deny spec"], "{require}");
+        assert_eq!(judged(&engine, &relabelled(&stored), Some(&stored)), ["warn spec"], "{require}");
+    }
+}
+
+/// A bound on the workers' memory, written in four ways.
+fn bounds(comparison: &str) -> [String; 4] {
+    let bound = format!("{comparison} quantity('4Gi')");
+    [
+        format!("each: group, require: \"group.name != 'workers' || group.pod.memory {bound}\""),
+        format!("each: container, require: \"container.gpus == 0 || container.limits.memory {bound}\""),
+        format!("require: \"workload.groups.filter(g, g.name == 'workers').all(g, g.pod.memory {bound})\""),
+        format!(
+            "each: container, require: \"container.gpus == 0 || quantity(container.spec.resources.limits.memory) {bound}\""
+        ),
+    ]
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
+    fn an_update_past_a_bound_is_denied_just_when_it_changes_the_bounded_value(
+        kind in select(&Kind::ALL),
+        (is_upper, way) in (any::<bool>(), 0..4_usize),
+        (before, after) in (1..8_u32, 1..8_u32),
+        unrelated in select(&["{}", "image: rayproject/ray:2.57.0", "resources: {limits: {cpu: 3}}", "args: [a]"]),
+    ) {
+        let engine = with_policy(&bounds(if is_upper { "<=" } else { ">=" })[way]);
+        let having = |gibibytes| with(sized(kind, 2, 1), &container(kind), &format!("resources: {{limits: {{memory: {gibibytes}Gi}}}}"));
+        let new = relabelled(&with(having(after), &container(kind), unrelated));
+        let is_past = if is_upper { after > 4 } else { after < 4 };
+        prop_assert_eq!(is_denied(&engine, &new, &having(before)), is_past && after != before);
+    }
+
+    #[test]
     fn an_update_is_denied_just_when_it_enlarges_a_total_past_its_cap(
-        (kind, cap) in (select(&Kind::ALL), select(&CAPS)),
-        (old, new) in ((0..6_u32, 0..6_u32), (0..6_u32, 0..6_u32)),
+        kind in select(&Kind::ALL),
+        (old_pods, old_gpus, pods, gpus) in (0..6_u32, 0..6_u32, 0..6_u32, 0..6_u32),
         disguise in select(&["{}", "{spec: {suspend: true}}", "{metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'}}"]),
     ) {
-        let (before, after) = (old.0 * old.1, new.0 * new.1);
-        let denied = is_denied(&with_policy(cap), &with(sized(kind, new.0, new.1), "", disguise), &sized(kind, old.0, old.1));
+        let new = with(sized(kind, pods, gpus), "", disguise);
+        let denied = is_denied(&with_policy(CAPS[0]), &new, &sized(kind, old_pods, old_gpus));
+        // The running Pods of a RayCluster keep the size that they were made with.
+        let staying = if kind == Kind::RayCluster && !disguise.contains("suspend") { pods.min(old_pods) } else { 0 };
+        let total = staying * gpus.max(old_gpus) + (pods - staying) * gpus;
+        let hides_gpus = staying * old_gpus > 0 && gpus == 0;
+        prop_assert_eq!(denied, hides_gpus || (total > 8 && total > old_pods * old_gpus));
+    }
+
+    #[test]
+    fn a_failing_cap_in_cel_admits_only_the_same_total_or_fewer_pods(
+        (kind, cap) in (select(&Kind::ALL), select(&CAPS[1..])),
+        (old_pods, old_gpus, pods, gpus) in (0..6_u32, 0..6_u32, 0..6_u32, 0..6_u32),
+    ) {
+        let suspended = |pods, gpus| with(sized(kind, pods, gpus), "spec", "suspend: true");
+        let denied = is_denied(&with_policy(cap), &suspended(pods, gpus), &suspended(old_pods, old_gpus));
+        let scales_down = gpus == old_gpus && pods <= old_pods;
         // More Pods of a group that is in violation add to it, whatever each takes.
-        let adds_pods = cap.starts_with("each") && new.0 > old.0;
-        prop_assert_eq!(denied, after > 8 && (after > before || adds_pods));
+        let adds_pods = cap != CAPS[1] && pods > old_pods;
+        let is_changed = pods * gpus != old_pods * old_gpus || adds_pods;
+        prop_assert_eq!(denied, pods * gpus > 8 && is_changed && !scales_down);
     }
 
     #[test]

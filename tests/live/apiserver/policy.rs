@@ -126,7 +126,7 @@ impl Site {
 }
 
 #[track_caller]
-fn assert_denied(outcome: Outcome, rule: &str, field: &str) {
+pub(super) fn assert_denied(outcome: Outcome, rule: &str, field: &str) {
     let refusal = outcome.failure();
     let is_it = |line: &str| line.contains(&format!(" {field}: ")) && line.ends_with(&format!("[{rule}]"));
     assert!(refusal.lines().any(|line| !line.starts_with("Warning") && is_it(line)), "{rule} {field}\n{refusal}");

@@ -1,0 +1,120 @@
+//! The regular expressions of `matches()`. Those that are written out are compiled once, when the file is read.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use regex::{Regex, RegexBuilder};
+use regex_syntax::hir::{Hir, HirKind};
+
+use super::cost;
+use super::functions::Function;
+use super::syntax::{Syntax, Term};
+use crate::model::wording::quoted;
+use crate::policy::unjudged::Unjudged;
+
+/// The regex library's own default.
+const MAX_WRITTEN_BYTES: usize = 10 << 20;
+/// A pattern that is put together during a review may come from the user.
+const MAX_COMPUTED_BYTES: usize = 1 << 20;
+
+/// The written patterns of one expression, by their text.
+#[derive(Debug, Default)]
+pub struct Patterns(BTreeMap<String, CompiledPattern>);
+
+#[derive(Debug)]
+struct CompiledPattern {
+    regex: Regex,
+    /// The most places in the pattern that a search may have to track for one byte of text.
+    places: usize,
+}
+
+/// Matches texts during one evaluation.
+pub struct Matcher<'a> {
+    written: &'a Patterns,
+    last_computed: RefCell<Option<CompiledPattern>>,
+}
+
+impl Patterns {
+    pub fn of(expression: &Term) -> Result<Self, String> {
+        let terms = expression.descendants();
+        let mut patterns = BTreeMap::new();
+        let mut has_variable_pattern = false;
+        for term in &terms {
+            let Syntax::Call(Function::Matches, operands) = &term.syntax else { continue };
+            match operands.last().and_then(Term::as_text) {
+                Some(text) => {
+                    let compiled = CompiledPattern::new(text, MAX_WRITTEN_BYTES)
+                        .map_err(|flaw| format!("the regular expression {} {flaw}", quoted(text)))?;
+                    patterns.insert(text.to_owned(), compiled);
+                }
+                None => has_variable_pattern = true,
+            }
+        }
+        // In `['^a', '^b'].exists(pattern, name.matches(pattern))`, the patterns are the items of a list.
+        if has_variable_pattern {
+            let lists = terms.iter().filter(|term| matches!(term.syntax, Syntax::List(_)));
+            for text in lists.flat_map(|list| list.operands()).filter_map(Term::as_text) {
+                if let Ok(compiled) = CompiledPattern::new(text, MAX_WRITTEN_BYTES) {
+                    patterns.insert(text.to_owned(), compiled);
+                }
+            }
+        }
+        Ok(Self(patterns))
+    }
+
+    pub fn matcher(&self) -> Matcher<'_> {
+        Matcher { written: self, last_computed: RefCell::new(None) }
+    }
+}
+
+impl Matcher<'_> {
+    pub fn matches(&self, text: &str, pattern: &str) -> Result<bool, Unjudged> {
+        cost::read_text(pattern.len())?;
+        if let Some(written) = self.written.0.get(pattern) {
+            return written.matches(text);
+        }
+        let mut last = self.last_computed.borrow_mut();
+        if last.as_ref().is_none_or(|last| last.regex.as_str() != pattern) {
+            cost::charge(steps_to_compile(pattern), 0)?;
+            *last = CompiledPattern::new(pattern, MAX_COMPUTED_BYTES).ok();
+        }
+        last.as_ref().ok_or(Unjudged::Failed)?.matches(text)
+    }
+}
+
+impl CompiledPattern {
+    /// The error reads after "the regular expression".
+    fn new(pattern: &str, max_bytes: usize) -> Result<Self, &'static str> {
+        let parsed = regex_syntax::parse(pattern).map_err(|_| "is not valid")?;
+        let regex = RegexBuilder::new(pattern).size_limit(max_bytes).build().map_err(|_| "is too large")?;
+        Ok(Self { regex, places: places_in(&parsed) })
+    }
+
+    /// Nearly every search takes one step a byte. The charge is nearer to the worst case, which tracks every place.
+    fn matches(&self, text: &str) -> Result<bool, Unjudged> {
+        cost::charge(text.len().saturating_mul(1 + self.places / 4).saturating_add(20), 0)?;
+        Ok(self.regex.is_match(text))
+    }
+}
+
+/// The characters and classes of a pattern, with each counted repetition written out.
+fn places_in(pattern: &Hir) -> usize {
+    match pattern.kind() {
+        HirKind::Empty | HirKind::Look(_) | HirKind::Class(_) => 1,
+        HirKind::Literal(literal) => literal.0.len(),
+        HirKind::Capture(capture) => places_in(&capture.sub),
+        HirKind::Repetition(repetition) => {
+            let copies = repetition.max.unwrap_or(repetition.min).max(1);
+            places_in(&repetition.sub).saturating_mul(copies as usize)
+        }
+        HirKind::Concat(parts) | HirKind::Alternation(parts) => {
+            parts.iter().map(places_in).fold(0, usize::saturating_add)
+        }
+    }
+}
+
+/// Each class, escape or counted repetition can stand for thousands of Unicode ranges.
+fn steps_to_compile(pattern: &str) -> usize {
+    let expanding = pattern.matches(['[', '\\', '{']).count();
+    10_000 + 200 * pattern.len() + 250_000 * expanding
+}

@@ -1,0 +1,153 @@
+//! The Pods of a RayCluster that go on running after an update, though the new spec no longer describes them.
+//!
+//! KubeRay deletes no Pod of a group that is removed or renamed, and none that an older template made. While the
+//! autoscaler is on, it deletes none to scale down either. Any other kind replaces its Pods or cannot be changed.
+
+use std::collections::HashMap;
+
+use super::resource::Resource;
+use super::subject::{Measured, Subject};
+use crate::model::kinds::{RayCluster, RayClusterSpec};
+use crate::model::{Field as _, Kind, Long, Node, Opaque, Quantity, equality};
+use crate::workload::ray::Cluster;
+use crate::workload::{Role, Workload};
+
+pub struct RunningPods<'s> {
+    groups: Vec<StoredGroup<'s>>,
+    /// The new spec leaves scaling down to the autoscaler.
+    is_autoscaled: bool,
+    /// Workers that the stored status counts beyond those that the stored spec asks for, from an earlier update.
+    unexplained: i64,
+    /// Those of them that do not fit under the stored groups' maximums either.
+    beyond_maximums: i64,
+}
+
+struct StoredGroup<'s> {
+    stored: &'s Measured<'s>,
+    /// The group of the same name in the new spec.
+    successor: Option<&'s Measured<'s>>,
+    /// How many Pods it has, going by the stored spec.
+    pods: i64,
+}
+
+impl<'s> RunningPods<'s> {
+    /// `None` if the update leaves no Pod running that the new spec would not make.
+    pub fn after(stored: &'s Subject<'s>, new: &'s Subject<'s>) -> Option<Self> {
+        let stored_cluster = stored.workload.ray_cluster.as_ref()?;
+        let new_cluster = new.workload.ray_cluster.as_ref()?;
+        if new.workload.kind != Kind::RayCluster || new.workload.is_suspended {
+            return None;
+        }
+        if recreates_pods(stored_cluster) && recreates_pods(new_cluster) && !only_resizes(new.workload, stored.workload)
+        {
+            return None;
+        }
+
+        let mut successors = HashMap::new();
+        for measured in &new.groups {
+            successors.entry((measured.group().role, measured.group().name)).or_insert(measured);
+        }
+        let mut groups = Vec::new();
+        let mut unexplained = available_workers(stored.workload);
+        let mut beyond_maximums = unexplained;
+        for measured in &stored.groups {
+            let group = measured.group();
+            let pods = if stored.workload.is_suspended { 0 } else { pods_of(measured, stored_cluster) };
+            if group.role == Role::Worker {
+                unexplained = unexplained.saturating_sub(pods).max(0);
+                beyond_maximums = beyond_maximums.saturating_sub(pods.max(measured.count.most)).max(0);
+            }
+            let successor = successors.get(&(group.role, group.name)).copied();
+            groups.push(StoredGroup { stored: measured, successor, pods });
+        }
+        Some(Self { groups, is_autoscaled: new_cluster.autoscaling, unexplained, beyond_maximums })
+    }
+
+    /// The groups whose running Pods may hold `resource`, while the new spec shows none of it for them, or lacks them
+    /// altogether. No later review could count what those Pods hold.
+    pub fn abandoned(&self, resource: Resource<'_>) -> Vec<&'s Measured<'s>> {
+        let mut abandoned = Vec::new();
+        for group in &self.groups {
+            let holds_some = |measured: &Measured<'_>| measured.usage(resource, 1).may_be_positive();
+            let is_hidden = match group.successor {
+                None => group.pods > 0 || self.unexplained > 0,
+                Some(successor) => self.staying(group, successor) > 0 && !holds_some(successor),
+            };
+            if is_hidden && holds_some(group.stored) {
+                abandoned.push(group.stored);
+            }
+        }
+        abandoned
+    }
+
+    /// How much of `resource` the running Pods hold on top of the new spec's total.
+    pub fn extra(&self, resource: Resource<'_>) -> Quantity {
+        let mut extra = Quantity::ZERO;
+        let mut largest_worker = Quantity::ZERO;
+        for group in &self.groups {
+            if group.stored.group().role == Role::Worker {
+                largest_worker = largest_worker.max(group.stored.usage(resource, 1).counted);
+            }
+            let Some(successor) = group.successor else { continue };
+            let staying = self.staying(group, successor);
+            // Each Pod that stays takes the place of one that the new template would make.
+            let held = group.stored.usage(resource, staying).counted;
+            let replaced = successor.usage(resource, staying.min(successor.count.most)).counted;
+            extra = extra + held.saturating_sub(replaced);
+        }
+        extra + largest_worker * self.beyond_maximums
+    }
+
+    /// How many of a group's Pods KubeRay keeps under the new spec.
+    fn staying(&self, group: &StoredGroup<'_>, successor: &Measured<'_>) -> i64 {
+        if is_suspended(successor) {
+            0
+        } else if self.is_autoscaled {
+            group.pods
+        } else {
+            group.pods.min(successor.count.most)
+        }
+    }
+}
+
+/// With this strategy, KubeRay replaces every Pod when anything but the numbers of replicas changes.
+fn recreates_pods(cluster: &Cluster<'_>) -> bool {
+    cluster.spec.upgrade_strategy().type_() == "Recreate"
+}
+
+fn only_resizes(new: &Workload<'_>, stored: &Workload<'_>) -> bool {
+    let is_size = |field: Node<'_>| {
+        // KubeRay also leaves out what Kueue writes into the templates.
+        matches!(
+            field.key(),
+            "replicas"
+                | "minReplicas"
+                | "maxReplicas"
+                | "scaleStrategy"
+                | "upgradeStrategy"
+                | "tolerations"
+                | "schedulingGates"
+        )
+    };
+    equality::differences(stored.spec::<RayClusterSpec<'_>>(), new.spec::<RayClusterSpec<'_>>(), is_size).is_empty()
+}
+
+fn is_suspended(measured: &Measured<'_>) -> bool {
+    measured.group().ray_worker().is_some_and(|worker| worker.suspend().is_true())
+}
+
+/// The autoscaler keeps `replicas` at the number that it has, which stays above a maximum that was just lowered.
+fn pods_of(measured: &Measured<'_>, cluster: &Cluster<'_>) -> i64 {
+    match measured.group().ray_worker() {
+        Some(worker) if cluster.autoscaling && !is_suspended(measured) => {
+            measured.count.asked.max(worker.replicas().or(0) * worker.num_of_hosts().or(1).max(1))
+        }
+        _ => measured.count.asked,
+    }
+}
+
+/// KubeRay counts every running worker Pod of the cluster here, whatever its group.
+fn available_workers(workload: &Workload<'_>) -> i64 {
+    let status: Opaque<'_> = workload.object::<RayCluster<'_>>().status();
+    Long::view(status.node().child("availableWorkerReplicas")).or(0).max(0)
+}
