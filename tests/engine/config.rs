@@ -142,3 +142,13 @@ fn the_first_format_opens_whole() {
     assert_eq!(findings(&engine, &faulty("research-nlp"), None), [format!("warn {GROUP}")]);
     assert_eq!(engine.config.template_defaults(Some("team-a")).len(), 2);
 }
+
+#[test]
+fn every_rule_id_of_a_release_still_loads() {
+    let ids: Vec<_> = include_str!("released_rule_ids.txt").lines().collect();
+    let levels = ids.iter().map(|id| format!("{id}: warn")).collect::<Vec<_>>().join(", ");
+    let exception = format!("{{rules: [{}], until: 2027-01-31}}", ids.join(", "));
+    let config =
+        format!("rules: {{{levels}}}\nnamespaces: [{{names: [a], rules: {{{levels}}}}}]\nexceptions: [{exception}]");
+    Config::parse(&config).expect("a rule that is removed belongs in registry::RETIRED");
+}
