@@ -1,5 +1,6 @@
 //! Site policy.
 
+mod cookbook;
 mod expressions;
 mod forms;
 mod mistakes;

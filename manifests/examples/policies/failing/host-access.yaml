@@ -1,0 +1,21 @@
+apiVersion: jobset.x-k8s.io/v1alpha2
+kind: JobSet
+metadata:
+  name: host-access
+  labels: {kueue.x-k8s.io/queue-name: research}
+spec:
+  replicatedJobs:
+    - name: workers
+      template:
+        spec:
+          activeDeadlineSeconds: 86400
+          template:
+            spec:
+              volumes:
+                - name: scratch
+                  hostPath: {path: /mnt/scratch}
+              containers:
+                - name: main
+                  image: registry.example.com/train:1.4
+                  volumeMounts:
+                    - {name: scratch, mountPath: /scratch}

@@ -1,0 +1,16 @@
+apiVersion: jobset.x-k8s.io/v1alpha2
+kind: JobSet
+metadata:
+  name: images
+  labels: {kueue.x-k8s.io/queue-name: research}
+spec:
+  replicatedJobs:
+    - name: workers
+      template:
+        spec:
+          activeDeadlineSeconds: 86400
+          template:
+            spec:
+              containers:
+                - name: main
+                  image: ghcr.io/somebody/train:1.4
