@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use anteroom::engine::Engine;
 use anteroom::model::Kind;
+use anteroom::report::write_yaml;
 use anteroom::rules::registry;
 
 pub struct Scenario {
@@ -27,6 +28,13 @@ pub static SCENARIOS: LazyLock<Vec<Scenario>> = LazyLock::new(|| {
     });
     scenarios.collect()
 });
+
+/// A seed for the targets that read manifests.
+pub fn as_manifest(_: usize, scenario: &Scenario) -> Vec<u8> {
+    let mut text = Vec::new();
+    write_yaml(&scenario.object, &mut text).expect("memory takes any write");
+    text
+}
 
 /// Writes one seed a scenario into the corpus of `target`.
 pub fn sow(target: &str, seed: impl Fn(usize, &Scenario) -> Vec<u8>) {

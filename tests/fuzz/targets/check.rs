@@ -4,16 +4,10 @@
 use anteroom::engine::Engine;
 use anteroom::manifest::{self, Item, Judge, Source};
 use anteroom::model::wording::is_unsafe;
-use anteroom::report::{Format, Object, Results, write_yaml};
-use anteroom_fuzz::scenario::{Scenario, sow};
+use anteroom::report::{Format, Object, Results};
+use anteroom_fuzz::scenario::{as_manifest, sow};
 
-fn seed(_: usize, scenario: &Scenario) -> Vec<u8> {
-    let mut text = Vec::new();
-    write_yaml(&scenario.object, &mut text).expect("memory takes any write");
-    text
-}
-
-libfuzzer_sys::fuzz_target!(init: sow("check", seed), |input: &[u8]| {
+libfuzzer_sys::fuzz_target!(init: sow("check", as_manifest), |input: &[u8]| {
     let source = Source::new("input", String::from_utf8_lossy(input).into_owned());
     let engine = Engine::default();
     let judge = Judge::new(&engine, None);
