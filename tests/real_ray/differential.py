@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Gives seeded objects to `anteroom check` and to real Ray, and compares the verdicts.
 
-Each `*_cases.py` beside this file is a generator: see `Generator`. The run fails on a false denial, or if less than 95%
-of what Ray refuses is flagged. Ray's answers are kept in the user's cache until the generator changes.
+Each `*_cases.py` beside this file is a generator: see `Generator`. The run fails on a false denial, if less than 95%
+of what Ray refuses is flagged, or if a fix or a hint fails: see `advice.py`. Ray's answers are kept in the user's cache
+until the generator changes.
 """
 
 import argparse
@@ -14,12 +15,19 @@ import random
 import subprocess
 import sys
 from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any, Protocol, cast
+
+import advice
+from advice import Judged
 
 HERE = Path(__file__).resolve().parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "anteroom" / "ray-answers"
 LEAST_FLAGGED = 0.95
+OUTCOMES = [f"{ray}, {ours}" for ray in ("refused", "accepted") for ours in ("denied", "warned", "silent")]
 
 
 class Generator(Protocol):
@@ -61,15 +69,46 @@ def answer(name: str, answers: str) -> None:
             print(line, file=file)
 
 
-def ask_anteroom(binary: str, manifests: list[str]) -> list[dict[str, Any]]:
-    command = [binary, "check", "--output", "json", "--kubernetes-version", "1.34", "--kuberay-version", "1.7", "-"]
+def ask_anteroom(check: list[str], manifests: list[str]) -> list[list[Any]]:
+    """The findings of each manifest."""
+    command = [*check, "--output", "json", "-"]
     run = subprocess.run(command, input="\n---\n".join(manifests), text=True, stdout=subprocess.PIPE)
-    return list(json.loads(run.stdout)["objects"])
+    return [verdict["findings"] for verdict in json.loads(run.stdout)["objects"]]
 
 
-def outcome(refusal: str | None, verdict: dict[str, Any]) -> str:
-    finding = "denied" if not verdict["allowed"] else "warned" if verdict["findings"] else "silent"
-    return f"{'accepted' if refusal is None else 'refused'}, {finding}"
+def ask_both(check: list[str], environment: Path, name: str, manifests: list[str]) -> list[Judged]:
+    if not manifests:
+        return []
+    refusals = ask_ray(environment.absolute() / "bin/python", environment.name, name, manifests)
+    return [Judged(*each) for each in zip(manifests, refusals, ask_anteroom(check, manifests), strict=True)]
+
+
+def outcome(case: Judged) -> str:
+    severities = {finding["severity"] for finding in case.findings}
+    ours = "denied" if "deny" in severities else "warned" if severities else "silent"
+    return f"{'accepted' if case.refusal is None else 'refused'}, {ours}"
+
+
+def count_outcomes(cases: list[Judged], show: int) -> Counter[str]:
+    """Also prints the first `show` of each kind of disagreement."""
+    counts = Counter[str]()
+    for case in cases:
+        counts[kind := outcome(case)] += 1
+        if kind in OUTCOMES[2:5] and counts[kind] <= show:
+            findings = [f"{finding['message']} [{finding['rule']}]" for finding in case.findings]
+            print(
+                json.dumps(
+                    {"outcome": kind, "ray": case.refusal, "ours": findings, "object": json.loads(case.manifest)}
+                )
+            )
+    return counts
+
+
+def print_table(header: list[str], rows: list[list[object]]) -> None:
+    lines: list[Sequence[object]] = [header, ["---"] * len(header), *rows]
+    for row in lines:
+        print(f"| {' | '.join(map(str, row))} |")
+    print()
 
 
 def main() -> bool:
@@ -83,25 +122,28 @@ def main() -> bool:
     parser.add_argument("--show", type=int, default=5, help="how many of each kind of disagreement to print")
     arguments = parser.parse_args()
 
-    columns = [f"{ray}, {ours}" for ray in ("refused", "accepted") for ours in ("denied", "warned", "silent")]
-    rows, holds = [["Ray", "Cases", *columns, "Flagged"], ["---"] * 9], True
-    for environment in arguments.environments:
-        for name in arguments.only or names:
-            generator, release, counts = load(name), environment.name, Counter[str]()
-            seeds = [f"{arguments.seed}/{index}" for index in range(round(generator.CASES * arguments.fraction))]
-            manifests = [json.dumps(generator.generate(random.Random(seed), release)) for seed in seeds]
-            refusals = ask_ray(environment.absolute() / "bin/python", release, name, manifests)
-            verdicts = ask_anteroom(arguments.anteroom, manifests)
-            for manifest, refusal, verdict in zip(manifests, refusals, verdicts, strict=True):
-                counts[kind := outcome(refusal, verdict)] += 1
-                if kind in columns[2:5] and counts[kind] <= arguments.show:
-                    findings = [f"{finding['message']} [{finding['rule']}]" for finding in verdict["findings"]]
-                    shown = {"outcome": kind, "ray": refusal, "ours": findings, "object": json.loads(manifest)}
-                    print(json.dumps(shown))
-            flagged = 1 - counts["refused, silent"] / max(1, sum(counts[column] for column in columns[:3]))
-            holds &= flagged >= LEAST_FLAGGED and not counts["accepted, denied"]
-            rows.append([release, f"{len(seeds)} {name}", *(str(counts[kind]) for kind in columns), f"{flagged:.1%}"])
-    print("\n".join(f"| {' | '.join(row)} |" for row in rows))
+    check = [arguments.anteroom, "check", "--kubernetes-version", "1.34", "--kuberay-version", "1.7"]
+    verdict_rows: list[list[object]] = []
+    advice_rows: list[list[object]] = []
+    holds = True
+    for environment, name in product(arguments.environments, arguments.only or names):
+        generator = load(name)
+        release = environment.name
+        judge = partial(ask_both, check, environment, name)
+        seeds = [f"{arguments.seed}/{index}" for index in range(round(generator.CASES * arguments.fraction))]
+        cases = judge([json.dumps(generator.generate(random.Random(seed), release)) for seed in seeds])
+
+        counts = count_outcomes(cases, arguments.show)
+        flagged = 1 - counts["refused, silent"] / max(1, sum(counts[kind] for kind in OUTCOMES[:3]))
+        holds &= flagged >= LEAST_FLAGGED and not counts["accepted, denied"]
+        verdict_rows.append([release, f"{len(seeds)} {name}", *(counts[kind] for kind in OUTCOMES), f"{flagged:.1%}"])
+
+        followed = advice.count(check, cases, judge, arguments.show)
+        holds &= not any(result in advice.FAILURES for _, result in followed)
+        for kind in sorted({kind for kind, _ in followed}):
+            advice_rows.append([release, name, kind, *(followed[kind, result] for result in advice.OUTCOMES)])
+    print_table(["Ray", "Cases", *OUTCOMES, "Flagged"], verdict_rows)
+    print_table(["Ray", "Cases", "Advice", *advice.OUTCOMES], advice_rows)
     return holds
 
 

@@ -4,14 +4,13 @@ import dataclasses
 import importlib
 import importlib.abc
 import importlib.machinery
-import json
 import random
 import sys
 import types
 from unittest import mock
 
 from drawing import AUTOSCALING, STRATEGIES, Json, Options, application, roomy_cluster, service, some, spoil
-from ray_checks import ray_module, refusal, start_worker_in
+from ray_checks import embedded, ray_module, refusal, start_worker_in
 
 CASES = 300
 NOT_INSTALLED = {"vllm", "pyarrow", "httpx", "huggingface_hub", "tqdm", "zmq"}
@@ -68,4 +67,4 @@ def build_models(arguments: Json) -> None:
 def judge(case: Json) -> str | None:
     if "vllm" not in sys.modules:
         sys.meta_path.append(EmptyPackages())
-    return refusal(lambda: build_models(json.loads(case["spec"]["serveConfigV2"])["applications"][0]["args"]))
+    return refusal(lambda: build_models(embedded(case["spec"]["serveConfigV2"])["applications"][0]["args"]))

@@ -22,6 +22,14 @@ def ray_module(name: str) -> Any:
     return importlib.import_module(f"ray.{name}")
 
 
+def embedded(text: str) -> Json:
+    """The generators write JSON, which a fix may turn into YAML."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return importlib.import_module("yaml").safe_load(text)
+
+
 @functools.cache
 def prepare() -> None:
     logging.disable()
@@ -54,7 +62,7 @@ def start_worker_in(environment: Json) -> None:
 def deploy(spec: Json) -> list[Json]:
     """The resources of each replica."""
     serve_config, private_config = ray_module("serve.config"), ray_module("serve._private.config")
-    config = ray_module("serve.schema").ServeDeploySchema.parse_obj(json.loads(spec["serveConfigV2"]))
+    config = ray_module("serve.schema").ServeDeploySchema.parse_obj(embedded(spec["serveConfigV2"]))
     serve_config.HTTPOptions(**config.http_options.dict())
     serve_config.gRPCOptions(**config.grpc_options.dict())
     replicas = []

@@ -5,7 +5,7 @@ import random
 from unittest import mock
 
 from drawing import PACKAGES, Json, Options, application, roomy_cluster, service, some, spoil
-from ray_checks import deploy, ray_module, refusal, start_worker_in
+from ray_checks import deploy, embedded, ray_module, refusal, start_worker_in
 from support import manifest
 
 CASES = 1200
@@ -66,7 +66,7 @@ def submit(environment: Json) -> Json:
 
 
 def run_job(spec: Json) -> None:
-    environment = json.loads(spec["runtimeEnvYAML"])
+    environment = embedded(spec["runtimeEnvYAML"])
     if spec["submissionMode"] != "HTTPMode":
         environment = submit(environment)
     ray_module("dashboard.modules.job.common").JobSubmitRequest(entrypoint="true", runtime_env=environment)

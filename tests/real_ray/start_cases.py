@@ -65,7 +65,7 @@ def as_parameter(rng: random.Random, value: object) -> str:
 def change(rng: random.Random, group: dict[str, Any]) -> None:
     params, pod = group["rayStartParams"], group["template"]["spec"]
     container = pod["containers"][0]
-    match rng.choices(["flag", "resources", "config", "limits", "tpu", "labels"], [24, 4, 2, 2, 1, 1])[0]:
+    match rng.choices(["flag", "resources", "config", "limits", "tpu", "port", "labels"], [24, 4, 2, 2, 1, 2, 1])[0]:
         case "flag":
             flag, values = rng.choice(FLAGS)
             params[flag] = rng.choice(values if rng.random() < 0.93 else ["", "true", "false", "2 ", " 2"])
@@ -83,6 +83,10 @@ def change(rng: random.Random, group: dict[str, Any]) -> None:
             topology = rng.choice(["2x2x1", "2x2x1", "2X2x1", "2by2"])
             selected = rng.choice(["tpu-v4-podslice", "tpu7x", "tpu-v9"]), topology
             pod["nodeSelector"] = dict(zip(TPU_KEYS, selected, strict=True))
+        case "port":
+            names = rng.sample(["gcs-server", "dashboard", "client"], 2)
+            numbers = rng.sample([6379, 6380, 8076, 8265, 10001, 12345], 2)
+            container["ports"] = [{"name": names[each], "containerPort": numbers[each]} for each in (0, 1)]
         case _:
             group["labels"] = {rng.choice(["zone", "example.com/team"]): rng.choice(["a", "", "a_b.c", "a b", "a,b"])}
 

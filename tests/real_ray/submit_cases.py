@@ -13,7 +13,8 @@ CASES = 500
 
 PROGRAMS = ["python train.py", "python -c", "bash -c", "cd app && python train.py", "A=1 python train.py"]
 ARGUMENTS = ["--lr=0.1"] * 6 + ["'a b'", '"a b"', '"print(1)"', "'import a; a.b()'", "print(1)", "it's", '"it\'s"']
-ARGUMENTS += ['"a', "'{\"a\":1}'", "\\\n--b", "\nls", ";", "&", "&&", "| tee log", "> log", "2>&1", "# why", "a#b"]
+ARGUMENTS += ['"a', "'{\"a\":1}'", "\\\n--b", "\nls", "\n--b", ";", "&", "&&", "| tee log", "> log", "2>&1"]
+ARGUMENTS += ["# why", "a#b"]
 ARGUMENTS += ["'`a`'", "`a", "$HOME", "$(nproc)", "${a", "a\\ b", "''", "é", ")", "*.csv", "[1,2]", "<<E\na\nE"]
 TEXTS = ["search"] * 4 + ["a b", 'a"b', "a\\b", "it's", "é", "a\nb", "5$", "$5", "a`b", "`a`", "$(a", "${HOME}"]
 AMOUNTS: list[object] = [0, 0, 0, 0, -1, 0.00001, "1", None, False]

@@ -169,7 +169,8 @@ def main() -> None:
         for row in features(release) ^ before:
             changes[row].append(release)
 
-    lines = ["# Made by update_release_table.py. Name, type, the first release that has it, and the first after that which does not."]
+    columns = "Name, type, the first release that has it, and the first after that which does not."
+    lines = [f"# Made by update_release_table.py. {columns}"]
     lines.append(f"newest\t\t{newest}")
     for row, versions in sorted(changes.items()):
         lines += ("\t".join([*row, *versions[first : first + 2]]) for first in range(0, len(versions), 2))

@@ -147,8 +147,8 @@ fn worker_list(start: &Start, ports: &[Port], report: &mut Report) {
         let taken = ports.iter().find(|port| Some(port.number) == number);
         let problem = match (number, taken) {
             (None, _) => "--worker-port-list is no list of ports from 1024 to 65535".to_owned(),
-            (_, Some(port)) => format!("the list has the port of --{}", port.flag),
-            (Some(number), _) if !seen.insert(number) => "the list has a port twice".to_owned(),
+            (_, Some(port)) => format!("--worker-port-list has the port of --{}", port.flag),
+            (Some(number), _) if !seen.insert(number) => "--worker-port-list has a port twice".to_owned(),
             _ => continue,
         };
         let is_certain = item.is_ascii() && taken.is_none_or(|port| port.is_certain(start));

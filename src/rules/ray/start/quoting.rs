@@ -4,11 +4,11 @@ use super::{Start, WORKER};
 use crate::model::values::python::{self, Json};
 use crate::rules::checks::shell_error;
 use crate::rules::prelude::*;
-use crate::shell::Unknown;
+use crate::shell::{Unknown, Unreadable};
 use crate::workload::ray_start::{Damage, Given, Line, Setting, Source};
 
 const QUOTE_IT: &str = "put quotes for bash inside those for YAML, as in \"'a b'\"";
-const USE_EVAL: &str = "run it as eval \"$KUBERAY_GEN_RAY_START_CMD\"";
+const USE_EVAL: &str = "run KubeRay's line as eval \"$KUBERAY_GEN_RAY_START_CMD\"";
 
 rule! {
     /// A parameter would not reach `ray start` as one flag.
@@ -66,14 +66,26 @@ fn syntax(start: &Start, report: &mut Report) {
     }
 }
 
-fn quoting_hint(start: &Start, source: Source) -> &'static str {
+fn quoting_hint(start: &Start, source: Source) -> String {
     let is_parameter = source.field.node().parent().is_some_and(|parent| parent.key() == "rayStartParams");
+    let has_open_quote = matches!(start.line.damage, Some((_, Damage::Syntax(Unreadable::Unclosed("'")))));
     match start.line.launch.line {
-        Line::Split => USE_EVAL,
-        Line::Own => "put the value in quotes",
-        _ if is_parameter => QUOTE_IT,
-        _ => "use only letters, digits and punctuation such as - _ . /",
+        Line::Split if is_parameter => with_eval(QUOTE_IT, source),
+        Line::Own => "put the value in quotes".to_owned(),
+        _ if is_parameter && has_open_quote => "close it, or put a backslash before it".to_owned(),
+        _ if is_parameter => QUOTE_IT.to_owned(),
+        _ => "use only letters, digits and punctuation such as - _ . /".to_owned(),
     }
+}
+
+/// Quotes in KubeRay's variable count only under `eval`. A value that has none yet needs the hint `quoting` too.
+fn with_eval(quoting: &str, source: Source) -> String {
+    let written = Text::view(source.field.node()).as_str().trim();
+    let is_in = |quote: char| {
+        let inside = written.strip_prefix(quote).and_then(|rest| rest.strip_suffix(quote));
+        inside.is_some_and(|inside| !inside.replace("\\\"", "").contains(quote))
+    };
+    if is_in('\'') || is_in('"') { USE_EVAL.to_owned() } else { format!("{quoting}, and {USE_EVAL}") }
 }
 
 rule! {
@@ -109,10 +121,15 @@ pub fn json(start: &Start, flag: &str, report: &mut Report) {
     let was_json = matches!(python::json(&bare.replace("\\\"", "\"")), Json::Value(value) if value.is_object());
     let example = r#"write JSON in single quotes for bash, as in "'{\"name\": 1}'""#;
     let (problem, hint) = match start.line.launch.line {
-        Line::Split => ("bash does not read the quotes inside a variable and this JSON falls apart", USE_EVAL),
-        Line::Own => ("what bash leaves of this flag's value is no JSON object", "put the JSON in single quotes"),
-        _ if was_json => ("bash strips the quotes from this JSON or splits it", example),
-        _ => ("what bash leaves of this is no JSON object", example),
+        Line::Split => (
+            "bash does not read the quotes inside a variable and this JSON falls apart",
+            with_eval(example, setting.source),
+        ),
+        Line::Own => {
+            ("what bash leaves of this flag's value is no JSON object", "put the JSON in single quotes".to_owned())
+        }
+        _ if was_json => ("bash strips the quotes from this JSON or splits it", example.to_owned()),
+        _ => ("what bash leaves of this is no JSON object", example.to_owned()),
     };
     start.exits(true, setting.source, problem, hint, report);
 }
