@@ -30,4 +30,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
+      # Ray's code runs only in a network namespace of its own. Ubuntu 24.04 lets no ordinary user set one up.
+      - run: sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
+      - run: tests/real_ray/isolated true
       - run: .ci/run --standalone
