@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::Deserialize;
 
-use super::addition::{self, Addition, MapField};
 use super::submitter;
 use crate::model::kinds::PodSpec;
 use crate::model::values::pattern::Pattern;
 use crate::workload::PodGroup;
+use crate::workload::defaulted::{self, Addition, MapField};
 
 /// One entry of the configuration's `defaults`. Nothing that the user wrote is overridden, and earlier entries win.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -44,20 +44,23 @@ pub struct SecretName {
     name: String,
 }
 
-/// What the entries that select `group` would add to it, if it had nothing of its own.
-pub(super) fn additions<'a>(configured: &[&'a TemplateDefaults], group: &PodGroup<'_>) -> Vec<Addition<'a>> {
+/// The additions of every entry that selects `group`, including those that an earlier entry overrides.
+pub(super) fn all_additions<'a>(configured: &[&'a TemplateDefaults], group: &PodGroup<'_>) -> HashSet<Addition<'a>> {
     configured.iter().filter(|entry| entry.selects(group)).flat_map(|entry| entry.additions()).collect()
 }
 
-/// The same without what an earlier entry has set. One entry may tolerate several values of a taint.
-pub(super) fn winning<'a>(configured: &[&'a TemplateDefaults], group: &PodGroup<'_>) -> Vec<Addition<'a>> {
-    let (mut winning, mut taken) = (Vec::new(), HashSet::new());
+/// What `group` would get if it had no values of its own. Of two entries that set the same field, the first wins.
+pub(super) fn additions<'a>(configured: &[&'a TemplateDefaults], group: &PodGroup<'_>) -> Vec<Addition<'a>> {
+    let mut additions = Vec::new();
+    let mut set_by_earlier_entries = HashSet::new();
     for &entry in configured.iter().filter(|entry| entry.selects(group)) {
-        let before = winning.len();
-        winning.extend(entry.additions().filter(|addition| !taken.contains(&addition.id())));
-        taken.extend(winning[before..].iter().map(|addition: &Addition<'a>| addition.id()));
+        // Within one entry an id may repeat: it can tolerate several values of one taint.
+        let mut own = entry.additions();
+        own.retain(|addition| !set_by_earlier_entries.contains(&addition.id()));
+        set_by_earlier_entries.extend(own.iter().map(|addition| addition.id()));
+        additions.append(&mut own);
     }
-    winning
+    additions
 }
 
 impl TemplateDefaults {
@@ -67,29 +70,44 @@ impl TemplateDefaults {
         })
     }
 
-    fn additions(&self) -> impl Iterator<Item = Addition<'_>> {
-        let maps = MapField::ALL.into_iter().zip([&self.labels, &self.annotations, &self.node_selector]);
-        let entries = maps.flat_map(|(map, all)| all.iter().map(move |(key, value)| Addition::Entry(map, key, value)));
-        let tolerations =
-            self.tolerations.iter().map(|Toleration { key, operator, value, effect, toleration_seconds }| {
-                Addition::Toleration(addition::Toleration {
-                    key,
-                    operator,
-                    value,
-                    effect,
-                    toleration_seconds: *toleration_seconds,
-                })
-            });
-        entries
-            .chain(tolerations)
-            .chain(self.image_pull_secrets.iter().map(|secret| Addition::PullSecret(&secret.name)))
-            .chain(self.priority_class_name.as_deref().filter(|class| !class.is_empty()).map(Addition::PriorityClass))
-            .chain(self.replicas_from_minimum.then_some(Addition::Replicas))
+    fn additions(&self) -> Vec<Addition<'_>> {
+        let mut additions = Vec::new();
+        for (map, entries) in MapField::ALL.into_iter().zip([&self.labels, &self.annotations, &self.node_selector]) {
+            additions.extend(entries.iter().map(|(key, value)| Addition::Entry(map, key, value)));
+        }
+        for Toleration { key, operator, value, effect, toleration_seconds } in &self.tolerations {
+            let toleration_seconds = *toleration_seconds;
+            additions.push(Addition::Toleration(defaulted::Toleration {
+                key,
+                operator,
+                value,
+                effect,
+                toleration_seconds,
+            }));
+        }
+        for secret in &self.image_pull_secrets {
+            additions.push(Addition::PullSecret(&secret.name));
+        }
+        if let Some(class) = &self.priority_class_name
+            && !class.is_empty()
+        {
+            additions.push(Addition::PriorityClass(class));
+        }
+        if self.replicas_from_minimum {
+            additions.push(Addition::Replicas);
+        }
+        additions
     }
 }
 
 fn requests(pod: PodSpec<'_>, resource: &str) -> bool {
-    let blocks = pod.containers().iter().chain(pod.init_containers()).map(|container| container.resources());
-    let mut amounts = blocks.flat_map(|block| [block.requests(), block.limits()]).filter_map(|list| list.get(resource));
-    amounts.any(|amount| amount.get().is_some_and(|quantity| quantity.is_positive()))
+    for container in pod.containers().iter().chain(pod.init_containers()) {
+        let resources = container.resources();
+        for amount in [resources.requests().at(resource), resources.limits().at(resource)] {
+            if amount.get().is_some_and(|quantity| quantity.is_positive()) {
+                return true;
+            }
+        }
+    }
+    false
 }

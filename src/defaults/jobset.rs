@@ -1,18 +1,20 @@
 //! The defaults that the JobSet controller relies on.
 //!
-//! Leaving a field out means its default. So an update gets one wherever the stored JobSet holds that very value,
-//! whoever wrote it there.
+//! A field that is left out means its default. So an update gets a default wherever the stored JobSet has that same
+//! value, whoever wrote it there.
 
 use super::Patch;
 use crate::model::Field;
 use crate::model::kinds::{JobSet, JobSetSpec};
-use crate::workload::{Jobs, PairedGroup, Workload};
+use crate::workload::{PairedGroup, Workload};
 
 /// The controller crashes on a JobSet without these.
 pub(super) fn required_blocks<'a>(workload: &Workload<'a>, stored: Option<&Workload<'a>>, patch: &mut Patch<'a>) {
-    let (set, old) = (workload.object::<JobSet>(), stored.map(Workload::spec::<JobSetSpec>));
-    let had_default = old.map(JobSetSpec::success_policy);
-    let had_default = had_default.is_none_or(|old| old.operator() == "All" && old.target_replicated_jobs().is_empty());
+    let set = workload.object::<JobSet>();
+    let old = stored.map(Workload::spec::<JobSetSpec>);
+
+    let old_policy = old.map(JobSetSpec::success_policy);
+    let had_default = old_policy.is_none_or(|old| old.operator() == "All" && old.target_replicated_jobs().is_empty());
     if had_default && !set.spec().success_policy().is_set() {
         patch.fill(set, &["spec", "successPolicy", "operator"], "All");
     }
@@ -34,22 +36,29 @@ pub(super) fn defaults<'a>(
     pairs: &[PairedGroup<'_, 'a>],
     patch: &mut Patch<'a>,
 ) {
-    for PairedGroup { written, stored } in pairs {
-        if let Some(job) = written.jobs.map(Jobs::spec)
-            && stored
-                .and_then(|stored| stored.jobs)
-                .map(Jobs::spec)
-                .is_none_or(|old| old.completion_mode() == "Indexed")
-        {
-            patch.fill(job, &["completionMode"], "Indexed");
-        }
-        if stored.is_none_or(|old| old.spec.restart_policy() == "OnFailure") {
-            patch.fill_empty(written.spec, &["restartPolicy"], "OnFailure");
-        }
+    for pair in pairs {
+        job_defaults(pair, patch);
     }
+    let spec = workload.spec::<JobSetSpec>();
+    let old = stored.map(Workload::spec::<JobSetSpec>);
+    failure_rule_names(spec, old, patch);
+    claim_retention(spec, old, patch);
+}
 
-    // Neither list can be reordered, so their items are matched by index.
-    let (spec, old) = (workload.spec::<JobSetSpec>(), stored.map(Workload::spec::<JobSetSpec>));
+fn job_defaults<'a>(pair: &PairedGroup<'_, 'a>, patch: &mut Patch<'a>) {
+    let old_jobs = pair.stored.and_then(|stored| stored.jobs);
+    if let Some(jobs) = pair.written.jobs
+        && old_jobs.is_none_or(|old| old.spec().completion_mode() == "Indexed")
+    {
+        patch.fill(jobs.spec(), &["completionMode"], "Indexed");
+    }
+    if pair.stored.is_none_or(|old| old.spec.restart_policy() == "OnFailure") {
+        patch.fill_empty(pair.written.spec, &["restartPolicy"], "OnFailure");
+    }
+}
+
+/// The rules are immutable, so they are matched with the stored ones by index.
+fn failure_rule_names<'a>(spec: JobSetSpec<'a>, old: Option<JobSetSpec<'a>>, patch: &mut Patch<'a>) {
     let mut old_rules = old.into_iter().flat_map(|old| old.failure_policy().rules());
     for (index, rule) in spec.failure_policy().rules().iter().enumerate() {
         let name = format!("failurePolicyRule{index}");
@@ -57,6 +66,10 @@ pub(super) fn defaults<'a>(
             patch.fill_empty(rule, &["name"], &name);
         }
     }
+}
+
+/// The policies are immutable, so they are matched with the stored ones by index.
+fn claim_retention<'a>(spec: JobSetSpec<'a>, old: Option<JobSetSpec<'a>>, patch: &mut Patch<'a>) {
     let mut old_policies = old.into_iter().flat_map(JobSetSpec::volume_claim_policies);
     for policy in spec.volume_claim_policies() {
         let had_default = old_policies.next().is_none_or(|old| old.retention_policy().when_deleted() == "Delete");

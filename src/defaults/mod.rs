@@ -1,14 +1,15 @@
 //! The mutating webhook's patches.
 //!
-//! A new Pod group gets the built-in and the configured defaults. A stored one gets back what it was given and the
-//! writer left out, and nothing else, so a manifest that is applied twice changes nothing.
+//! A new Pod group gets the built-in and the configured defaults. A stored group only gets back the defaults that it
+//! had and the update leaves out. So applying a manifest twice changes nothing.
 
 mod addition;
 mod configured;
 mod jobset;
+mod kueue;
 mod patch;
 mod ray;
-mod record;
+
 mod site;
 mod spelling;
 mod submitter;
@@ -16,7 +17,9 @@ mod unrecorded;
 
 pub use configured::TemplateDefaults;
 pub use patch::{MAX_PATCH_BYTES, Patch, Repair, RepairKind};
-pub use record::{OPT_OUT, RECORD_ANNOTATION};
+pub use site::OPT_OUT;
+
+pub use crate::workload::defaulted::RECORD_ANNOTATION;
 
 use crate::facts::Target;
 use crate::model::document::Value;
@@ -30,7 +33,8 @@ pub fn patch<'a>(workload: &Workload<'a>, object: &'a Document<'a>, configured: 
     let kind = workload.kind;
     // Which groups an object has does not depend on the operator's version.
     let stored = workload.stored(&Target::default());
-    let (stored, mut patch) = (stored.as_ref(), Patch::new(kind));
+    let stored = stored.as_ref();
+    let mut patch = Patch::new(kind);
     let pairs = workload.pair_groups(stored);
 
     if kind == Kind::JobSet {
@@ -38,11 +42,16 @@ pub fn patch<'a>(workload: &Workload<'a>, object: &'a Document<'a>, configured: 
     }
     patch.within_limit(workload.spec::<Opaque>().node(), |patch| {
         quote_fractions(kind, object, patch);
-        if kind == Kind::JobSet {
-            jobset::defaults(workload, stored, &pairs, patch);
-            spelling::restore(workload, patch);
-        } else {
-            ray::defaults(workload, &pairs, patch);
+        match kind {
+            Kind::JobSet => {
+                jobset::defaults(workload, stored, &pairs, patch);
+                spelling::restore(workload, patch);
+            }
+            Kind::RayCluster | Kind::RayJob | Kind::RayService | Kind::RayCronJob => {
+                ray::defaults(workload, &pairs, patch)
+            }
+            // These kinds have no mutating webhook.
+            Kind::TrainJob | Kind::TrainingRuntime | Kind::ClusterTrainingRuntime => return,
         }
         site::defaults(workload, stored, &pairs, configured, patch);
     });
@@ -57,7 +66,7 @@ fn quote_fractions<'a>(kind: Kind, object: &'a Document<'a>, patch: &mut Patch<'
             && matches!(schema_of(node, kind.schema()), Schema::Amount)
         {
             patch.replace(node, number.to_string().into());
-            // JobSet's own webhook accepts these, so there they are no mistake.
+            // JobSet's own webhook accepts these, so a JobSet gets no warning.
             if kind != Kind::JobSet {
                 patch.repaired(RepairKind::FractionalQuantity, node, number.to_string());
             }

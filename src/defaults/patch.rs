@@ -1,4 +1,4 @@
-//! Building a JSON Patch that is sure to apply. One that does not would reject the request, even under `Ignore`.
+//! Building a JSON Patch that is sure to apply. The API server rejects a request whose patch fails, even with `Ignore`.
 
 use std::collections::HashSet;
 
@@ -9,13 +9,13 @@ use serde_json::json;
 use crate::model::document::Value;
 use crate::model::{Field, FieldPath, Kind, Node};
 
-/// Of paths and values. By default etcd takes 1.5 MiB for the whole object.
+/// The most bytes of paths and values in one patch. By default etcd takes 1.5 MiB for the whole object.
 pub const MAX_PATCH_BYTES: usize = 1 << 20;
 
 pub struct Patch<'a> {
     kind: Kind,
     pub operations: Vec<PatchOperation>,
-    /// What the user must hear of.
+    /// The mistakes that the patch mends. Each gets a warning.
     pub repairs: Vec<Repair<'a>>,
     written: HashSet<PointerBuf>,
     bytes: usize,
@@ -33,9 +33,8 @@ pub enum RepairKind {
     WorkerImage,
     EmbeddedWorkerImage,
     SubmitterRestartPolicy,
-    /// The template got back something that only may have been a default.
-    AssumedDefault,
-    /// The defaults were left out for passing [`MAX_PATCH_BYTES`].
+
+    /// The defaults were left out because they exceed [`MAX_PATCH_BYTES`].
     TooLarge,
 }
 
@@ -48,7 +47,7 @@ impl<'a> Patch<'a> {
         self.bytes > MAX_PATCH_BYTES
     }
 
-    /// Keeps all that `build` does or, if the patch gets too large, none of it.
+    /// Runs `build`, and discards its operations if they make the patch too large.
     pub(super) fn within_limit(&mut self, spec: Node<'a>, build: impl FnOnce(&mut Self)) {
         let before = self.operations.len();
         build(self);
@@ -65,7 +64,7 @@ impl<'a> Patch<'a> {
         is_vacant && self.write(base.node(), keys, value)
     }
 
-    /// Like [`fill`](Self::fill), for a string of which Go cannot tell whether it is empty or absent.
+    /// Like [`fill`](Self::fill), but also replaces an empty string, which Go cannot tell from an absent one.
     pub(super) fn fill_empty(&mut self, base: impl Field<'a>, keys: &[&'a str], value: &str) -> bool {
         match descend(base.node(), keys).value() {
             Value::String(text) if text.is_empty() => self.write(base.node(), keys, value),
@@ -86,7 +85,9 @@ impl<'a> Patch<'a> {
             }
         };
         let path = self.pointer(base.node(), keys);
-        members.into_iter().for_each(|(key, value)| self.add(path.with_trailing_token(key), value));
+        for (key, value) in members {
+            self.add(path.with_trailing_token(key), value);
+        }
     }
 
     pub(super) fn replace(&mut self, node: Node<'a>, value: serde_json::Value) {
@@ -104,9 +105,12 @@ impl<'a> Patch<'a> {
         self.repairs.push(Repair { kind, field, value: value.into() });
     }
 
-    /// Makes the objects on the way, then sets the value, whatever was there.
+    /// Sets the value, whatever was there, and creates any missing parent objects. Returns whether it did.
     pub(super) fn write(&mut self, base: Node<'a>, keys: &[&'a str], value: impl Into<serde_json::Value>) -> bool {
-        let Some((_, parent_keys)) = keys.split_last().filter(|_| !self.is_too_large()) else { return false };
+        let Some((_, parent_keys)) = keys.split_last() else { return false };
+        if self.is_too_large() {
+            return false;
+        }
         let has_parent = match descend(base, parent_keys).value() {
             Value::Object { .. } => true,
             Value::Null => {
@@ -135,7 +139,9 @@ impl<'a> Patch<'a> {
 
     pub(super) fn pointer(&self, base: Node<'a>, keys: &[&str]) -> PointerBuf {
         let mut pointer = FieldPath::of(base, self.kind.schema()).pointer();
-        keys.iter().for_each(|key| pointer.push_back(*key));
+        for key in keys {
+            pointer.push_back(*key);
+        }
         pointer
     }
 }

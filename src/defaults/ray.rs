@@ -1,12 +1,12 @@
 //! The few built-in defaults that are safe for Ray, in a RayCluster and in a cluster spec that another kind embeds.
 //!
-//! A group that is stored without one of these fields stays without it: a RayService would replace its cluster.
+//! A stored group that lacks one of these fields is left so, since any change makes a RayService replace its cluster.
 
 use serde_json::json;
 
 use super::{Patch, RepairKind};
 use crate::model::{Field, Kind, Opaque};
-use crate::workload::{PairedGroup, PodGroup, Role, Workload};
+use crate::workload::{PairedGroup, Role, Workload};
 
 const PARAMS: &str = "rayStartParams";
 
@@ -25,23 +25,23 @@ pub(super) fn defaults<'a>(workload: &Workload<'a>, pairs: &[PairedGroup<'_, 'a>
 }
 
 pub(super) fn head_image<'a>(workload: &Workload<'a>) -> Option<&'a str> {
-    workload.ray_cluster.as_ref().filter(|cluster| cluster.is_created)?.head.ray?.image().non_empty()
+    let cluster = workload.ray_cluster.as_ref().filter(|cluster| cluster.is_created)?;
+    cluster.head.ray?.image().non_empty()
 }
 
 /// Autoscalers before Ray 2.45 crash on a group without `rayStartParams`, and Kueue's patch writes null there.
 fn start_params<'a>(pair: &PairedGroup<'_, 'a>, patch: &mut Patch<'a>) {
-    let entry = |group: &PodGroup<'a>| group.ray.is_some().then(|| group.entry.node());
-    if let Some(written) = entry(pair.written)
-        && pair.stored.and_then(entry).is_none_or(|stored| Opaque::view(stored.child(PARAMS)).is_set())
-    {
-        patch.fill(Opaque::view(written), &[PARAMS], json!({}));
+    let had_none = pair.stored.is_some_and(|old| !Opaque::view(old.entry.node().child(PARAMS)).is_set());
+    if pair.written.ray.is_some() && !had_none {
+        patch.fill(pair.written.entry, &[PARAMS], json!({}));
     }
 }
 
-/// It is the head's image as written, not as stored, so that the workers follow an upgrade of Ray.
+/// `image` is the head's image in this request, not the stored one, so that the workers follow an upgrade of Ray.
 fn worker_image<'a>(pair: &PairedGroup<'_, 'a>, image: &str, repair: RepairKind, patch: &mut Patch<'a>) {
     let had_none = pair.stored.and_then(|old| old.spec.containers().first()).is_some_and(|ray| ray.image().is_empty());
-    if let Some(ray) = pair.written.spec.containers().first().filter(|_| !had_none)
+    if !had_none
+        && let Some(ray) = pair.written.spec.containers().first()
         && patch.fill_empty(ray, &["image"], image)
     {
         patch.repaired(repair, ray.image().node(), image);

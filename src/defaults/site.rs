@@ -1,20 +1,27 @@
-//! Configured defaults: given to a new group, and given back to a stored one.
+//! Configured defaults: added to a new group, and put back in a stored one.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
-use super::addition::{self, Addition, Contents};
-use super::record::{self, OPT_OUT, Record};
-use super::unrecorded::{self, Unrecorded};
-use super::{Patch, TemplateDefaults, configured, submitter};
+use super::addition::{self, GroupContents};
+use super::unrecorded::Unrecorded;
+use super::{Patch, TemplateDefaults, configured, kueue, submitter};
 use crate::model::Field;
+use crate::model::kinds::AnyObject;
+use crate::workload::defaulted::{Addition, RECORD_ANNOTATION, Record};
 use crate::workload::{PairedGroup, PodGroup, Role, Workload};
 
-/// What a group is to have, wherever the writer says nothing else.
-struct Due<'a> {
-    /// Defaults that it was given before. They stay on record for as long as they are there.
-    given: Vec<Addition<'a>>,
-    /// These go on record only if they are added now: if they are there already, the user wrote them.
-    offered: Vec<Addition<'a>>,
+/// With this value in the record's annotation, an object gets no configured defaults, and none is put back.
+pub const OPT_OUT: &str = "none";
+/// The API server's limit on the keys and values of one object's annotations.
+const MAX_ANNOTATION_BYTES: usize = 256 << 10;
+
+/// The defaults that a group gets unless the request has another value in their place.
+#[derive(Default)]
+struct GroupDefaults<'a> {
+    /// Added by an earlier request. Each stays in the record for as long as the group has it.
+    earlier: Vec<Addition<'a>>,
+    /// From today's configuration. One that the group has already is the user's own, and is not recorded.
+    new: Vec<Addition<'a>>,
 }
 
 pub(super) fn defaults<'a>(
@@ -24,57 +31,82 @@ pub(super) fn defaults<'a>(
     configured: &[&'a TemplateDefaults],
     patch: &mut Patch<'a>,
 ) {
-    let (sent, kept) = (record::text(workload), stored.and_then(record::text));
-    let is_concerned = !configured.is_empty()
-        || sent.or(kept).is_some()
-        || stored.is_some_and(|stored| unrecorded::would_be_harmed(stored, pairs));
-    if sent == Some(OPT_OUT) || !is_concerned {
+    if workload.record_text() == Some(OPT_OUT) {
         return;
     }
-    let (sent, kept) = (sent.map(Record::parse), kept.map(Record::parse));
-    let unrecorded = stored.filter(|_| kept.is_none()).map(|stored| Unrecorded::new(workload, stored, configured));
-
-    if let Some((stored, record)) = stored.zip(kept.as_ref()) {
-        submitter::withdraw(workload, stored, record, patch);
+    let sent_record = workload.record_text().map(Record::parse);
+    let stored_record = stored.and_then(Workload::record_text).map(Record::parse);
+    let has_record = sent_record.is_some() || stored_record.is_some();
+    if configured.is_empty() && !has_record {
+        return;
     }
 
-    let mut on_record = Vec::new();
-    for &PairedGroup { written, stored: stored_group } in pairs {
+    let mut unrecorded = None;
+    if let Some(stored) = stored {
+        match &stored_record {
+            Some(record) => submitter::remove_if_unused(workload, stored, record, patch),
+            None => unrecorded = Some(Unrecorded::new(stored, configured)),
+        }
+    }
+
+    let has_prebuilt_workload = workload.has_prebuilt_workload();
+    let mut ids_by_group = Vec::new();
+    for pair in pairs {
         if patch.is_too_large() {
             return;
         }
-        let due = match (stored_group, &unrecorded) {
-            // A new group may have been given defaults already: by an earlier call, in its parent, or in a backup.
-            (None, _) => Due {
-                given: sent.iter().flat_map(|record| record.additions(written)).collect(),
-                offered: configured::winning(configured, written),
-            },
-            (Some(group), None) => {
-                Due { given: kept.iter().flat_map(|record| record.additions(group)).collect(), offered: Vec::new() }
+        let mut defaults = GroupDefaults::default();
+        match (pair.stored, &unrecorded) {
+            (Some(group), Some(unrecorded)) => defaults.earlier = unrecorded.additions(group),
+            (Some(group), None) => defaults.earlier = recorded(stored_record.as_ref(), group),
+            (None, _) => {
+                // A new group may have defaults already: from an earlier call, from its parent, or from a backup.
+                defaults.earlier = recorded(sent_record.as_ref(), pair.written);
+                defaults.new = configured::additions(configured, pair.written);
             }
-            (Some(group), Some(unrecorded)) => {
-                Due { given: unrecorded.additions(written, group, patch), offered: Vec::new() }
-            }
-        };
-        let ids = settle(workload, written, due, patch);
-        if let (Role::Submitter, Some(stored), false) = (written.role, stored, ids.is_empty()) {
-            submitter::follow_head(workload, stored, written, patch);
         }
-        on_record.push((written.id(), ids));
+        if has_prebuilt_workload {
+            defaults.new.retain(|&addition| !kueue::conflicts_with_prebuilt_workload(addition));
+        }
+        let ids = add_missing(workload, pair.written, defaults, patch);
+        if let Some(stored) = stored
+            && pair.written.role == Role::Submitter
+            && !ids.is_empty()
+        {
+            submitter::follow_head_image(workload, stored, pair.written, patch);
+        }
+        ids_by_group.push((pair.written.id(), ids));
     }
 
-    // Giving a record to an object that is stored without one would be a change, so that waits for a reason.
-    if sent.is_some() || kept.is_some() || pairs.iter().any(|pair| pair.stored.is_none()) {
-        Record::new(on_record).write(workload, patch);
+    // Applying a manifest again must change nothing, so a stored object gets its first record only with a new group.
+    if has_record || pairs.iter().any(|pair| pair.stored.is_none()) {
+        write_record(&Record::new(ids_by_group), workload, patch);
     }
 }
 
-/// Adds what is due and left out. Returns the ids of the defaults that the group then has.
-fn settle<'a>(workload: &Workload<'a>, group: &PodGroup<'a>, due: Due<'a>, patch: &mut Patch<'a>) -> HashSet<String> {
-    let (contents, mut ids, mut missing) = (Contents::of(group), HashSet::new(), Vec::new());
-    ids.extend(due.given.iter().filter(|&&addition| contents.has(addition)).map(|addition| addition.id()));
+fn recorded<'a>(record: Option<&Record>, group: &PodGroup<'a>) -> Vec<Addition<'a>> {
+    let Some(record) = record else { return Vec::new() };
+    record.additions(group).into_iter().map(|(addition, _)| addition).collect()
+}
+
+/// Adds the defaults that `group` leaves out. Returns the ids of all the defaults that it then has.
+fn add_missing<'a>(
+    workload: &Workload<'a>,
+    group: &PodGroup<'a>,
+    defaults: GroupDefaults<'a>,
+    patch: &mut Patch<'a>,
+) -> BTreeSet<String> {
+    let contents = GroupContents::of(group);
+    let mut ids = BTreeSet::new();
+    for &addition in &defaults.earlier {
+        if contents.has(addition) {
+            ids.insert(addition.id());
+        }
+    }
+
+    let mut missing = Vec::new();
     let mut seen = HashSet::new();
-    for addition in due.given.into_iter().chain(due.offered) {
+    for addition in defaults.earlier.into_iter().chain(defaults.new) {
         if contents.leaves_out(addition) && seen.insert(addition) {
             ids.insert(addition.id());
             missing.push(addition);
@@ -83,9 +115,25 @@ fn settle<'a>(workload: &Workload<'a>, group: &PodGroup<'a>, due: Due<'a>, patch
     if missing.is_empty() {
         return ids;
     }
-    if group.spec.is_set() || (submitter::is_built_in(group) && submitter::spell_out(workload, patch)) {
-        addition::write(group, &missing, patch);
-        return ids;
+
+    let has_pod_spec = group.spec.is_set() || (submitter::is_built_in(group) && submitter::write_out(workload, patch));
+    if !has_pod_spec {
+        return BTreeSet::new();
     }
-    HashSet::new()
+    addition::write(group, &missing, patch);
+    ids
+}
+
+/// Sets the annotation, unless that would take the object past the API server's limit.
+fn write_record<'a>(record: &Record, workload: &Workload<'a>, patch: &mut Patch<'a>) {
+    let text = record.to_json();
+    let mut bytes = RECORD_ANNOTATION.len() + text.len();
+    for (key, value) in workload.metadata.annotations().iter() {
+        if key != RECORD_ANNOTATION {
+            bytes += key.len() + value.as_str().len();
+        }
+    }
+    if workload.record_text() != Some(&text) && bytes <= MAX_ANNOTATION_BYTES {
+        patch.write(workload.object::<AnyObject>().node(), &["metadata", "annotations", RECORD_ANNOTATION], text);
+    }
 }

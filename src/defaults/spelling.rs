@@ -16,14 +16,16 @@ const IMMUTABLE: [&str; 5] = ["network", "successPolicy", "failurePolicy", "star
 pub(super) fn restore<'a>(workload: &Workload<'a>, patch: &mut Patch<'a>) {
     let Some(stored) = workload.old::<JobSet>() else { return };
     for key in IMMUTABLE {
-        let [old, new] = [stored.spec(), workload.spec::<JobSetSpec>()].map(|spec| spec.node().child(key));
+        let old = stored.spec().node().child(key);
+        let new = workload.spec::<JobSetSpec>().node().child(key);
         if !Opaque::view(old).is_set() || !Opaque::view(new).is_set() {
             continue;
         }
-        // What counts is the block with its defaults.
+        // The API server compares the block after the patch has added its defaults.
         let place = patch.pointer(new, &[]);
         let edits: Vec<_> = patch.operations.iter().filter(|edit| edit.path().starts_with(&place)).cloned().collect();
-        let (mut before, mut after) = (json!({"spec": {key: to_json(old)}}), json!({"spec": {key: to_json(new)}}));
+        let mut before = json!({"spec": {key: to_json(old)}});
+        let mut after = json!({"spec": {key: to_json(new)}});
         if json_patch::patch(&mut after, &edits).is_ok() && before != after && are_equal(&before, &after) {
             patch.replace(new, before["spec"][key].take());
         }
@@ -31,7 +33,8 @@ pub(super) fn restore<'a>(workload: &Workload<'a>, patch: &mut Patch<'a>) {
 }
 
 fn are_equal(stored: &Value, written: &Value) -> bool {
-    let (old, new) = (Document::from_value(stored), Document::from_value(written));
+    let old = Document::from_value(stored);
+    let new = Document::from_value(written);
     equality::same(JobSet::view(old.root()), JobSet::view(new.root()))
         && !changes_unknown_field(JobSet::SCHEMA, stored, written)
 }

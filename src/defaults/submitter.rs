@@ -1,15 +1,15 @@
-//! KubeRay's built-in submitter, spelt out so that it can take configured defaults.
+//! KubeRay's built-in submitter, written out so that it can take configured defaults.
 //!
-//! KubeRay uses `submitterPodTemplate` in place of its own template, never merged with it, and adds only the command
-//! and the environment. A RayCronJob is left without one: each of its RayJobs gets its own.
+//! KubeRay uses `submitterPodTemplate` in place of its own template, and never merges the two. A RayCronJob gets no
+//! template, because each of its RayJobs gets its own.
 
 use serde_json::{Value, json};
 
 use super::Patch;
 use super::ray::head_image;
-use super::record::Record;
 use crate::model::kinds::{Container, RayJobSpec};
 use crate::model::{Document, Field, Kind, equality};
+use crate::workload::defaulted::Record;
 use crate::workload::ray::SUBMITTER;
 use crate::workload::{PodGroup, Role, Workload};
 
@@ -17,57 +17,73 @@ pub(super) fn is_built_in(group: &PodGroup<'_>) -> bool {
     group.role == Role::Submitter && !group.template.is_set()
 }
 
-/// Whether the built-in submitter asks for some of `resource`.
+/// Whether the built-in submitter requests `resource`.
 pub(super) fn requests(resource: &str) -> bool {
-    container("")["resources"]["requests"].get(resource).is_some()
+    built_in_container("")["resources"]["requests"].get(resource).is_some()
 }
 
-/// Returns whether it did. It cannot for a job that selects a cluster, whose image is unknown.
-pub(super) fn spell_out<'a>(workload: &Workload<'a>, patch: &mut Patch<'a>) -> bool {
-    let Some(image) = head_image(workload).filter(|_| workload.kind == Kind::RayJob) else { return false };
-    let pod = json!({"containers": [container(image)], "restartPolicy": "Never"});
+/// Returns whether it wrote the template. It cannot for a job with `clusterSelector`, whose image is unknown.
+pub(super) fn write_out<'a>(workload: &Workload<'a>, patch: &mut Patch<'a>) -> bool {
+    if workload.kind != Kind::RayJob {
+        return false;
+    }
+    let Some(image) = head_image(workload) else { return false };
+    let pod = json!({"containers": [built_in_container(image)], "restartPolicy": "Never"});
     patch.fill(workload.spec::<RayJobSpec>(), &["submitterPodTemplate", "spec"], pod)
 }
 
-/// Keeps a submitter that was spelt out on the head's image, as the built-in one would be.
-pub(super) fn follow_head<'a>(
+/// When an update changes the head's image, gives the written-out submitter the new image, as the built-in one has.
+pub(super) fn follow_head_image<'a>(
     workload: &Workload<'a>,
     stored: &Workload<'a>,
-    group: &PodGroup<'a>,
+    submitter: &PodGroup<'a>,
     patch: &mut Patch<'a>,
 ) {
-    if let (Kind::RayJob, Some(written)) = (workload.kind, group.spec.containers().first())
-        && let Some((before, after)) = head_image(stored).zip(head_image(workload))
-        && before != after
-        && is_unedited(written, before)
+    if workload.kind == Kind::RayJob
+        && let Some(container) = submitter.spec.containers().first()
+        && let Some(old_image) = head_image(stored)
+        && let Some(new_image) = head_image(workload)
+        && old_image != new_image
+        && is_unedited(container, old_image)
     {
-        patch.replace(written.image().node(), after.into());
+        patch.replace(container.image().node(), new_image.into());
     }
 }
 
-/// Removes a submitter that was spelt out once the job has no use for one. kubectl keeps it, since it was never in the
-/// manifest, and KubeRay refuses it in `SidecarMode`.
-pub(super) fn withdraw<'a>(workload: &Workload<'a>, stored: &Workload<'a>, record: &Record, patch: &mut Patch<'a>) {
-    let is_submitter = |group: &&PodGroup<'a>| group.role == Role::Submitter;
-    if workload.kind != Kind::RayJob || workload.groups.iter().any(|group| is_submitter(&group)) {
+/// Removes the written-out submitter when an update changes to a `submissionMode` that has no submitter Job.
+///
+/// kubectl keeps the template, since it was never in the manifest, and KubeRay rejects it in `SidecarMode`.
+pub(super) fn remove_if_unused<'a>(
+    workload: &Workload<'a>,
+    stored: &Workload<'a>,
+    record: &Record,
+    patch: &mut Patch<'a>,
+) {
+    if workload.kind != Kind::RayJob || submitter_of(workload).is_some() {
         return;
     }
     let template = workload.spec::<RayJobSpec>().submitter_pod_template();
-    if let Some(old) = stored.groups.iter().find(is_submitter).filter(|old| record.of(old).is_some())
-        && let Some((image, written)) = head_image(stored).zip(old.spec.containers().first())
-        && is_unedited(written, image)
+    if let Some(old) = submitter_of(stored)
+        && record.ids_of(old).is_some()
+        && let Some(image) = head_image(stored)
+        && let Some(container) = old.spec.containers().first()
+        && is_unedited(container, image)
         && equality::same(old.template, template)
     {
         patch.remove(template.node());
     }
 }
 
-fn is_unedited(written: Container<'_>, image: &str) -> bool {
-    equality::same(Container::view(Document::from_value(&container(image)).root()), written)
+fn submitter_of<'w, 'a>(workload: &'w Workload<'a>) -> Option<&'w PodGroup<'a>> {
+    workload.groups.iter().find(|group| group.role == Role::Submitter)
 }
 
-/// The same in KubeRay 1.2 to 1.7, and in Kueue's copy.
-fn container(image: &str) -> Value {
+fn is_unedited(container: Container<'_>, image: &str) -> bool {
+    equality::same(Container::view(Document::from_value(&built_in_container(image)).root()), container)
+}
+
+/// It is the same in KubeRay 1.2 to 1.7, and in Kueue's copy of it.
+fn built_in_container(image: &str) -> Value {
     let resources = json!({"requests": {"cpu": "500m", "memory": "200Mi"}, "limits": {"cpu": "1", "memory": "1Gi"}});
     json!({"name": SUBMITTER, "image": image, "resources": resources})
 }

@@ -22,6 +22,7 @@ pub fn judge(rule: &Rule, example: &Example, fragment: &str) -> Vec<Finding> {
         Some(stored) => example.edit(stored.clone(), fragment),
         None => example.object(fragment),
     };
-    let stages = if schema::includes(rule) { Stage::ALL } else { Stage::WEBHOOKS };
+    let webhooks = &[Stage::KueueMutation, Stage::Mutation, Stage::Validation];
+    let stages = if schema::includes(rule) { Stage::ALL } else { webhooks };
     engine.run(stages, &Submission { old: old.as_ref(), ..creation }, &mut object).findings
 }

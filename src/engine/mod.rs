@@ -8,6 +8,7 @@ mod apply;
 pub mod config;
 mod controllers;
 mod crd;
+mod defaulted;
 pub mod examples;
 mod faults;
 mod follow_on;
@@ -61,6 +62,8 @@ impl Engine {
         let initial_severity = |rule: &Rule, certainty| grading::initial(&self.config, namespace, rule, certainty);
         let mut report = Report::new(request.kind, &self.target, &self.facts).graded_by(&initial_severity);
         check(&mut report);
-        report.into_findings()
+        let mut findings = report.into_findings();
+        defaulted::mark(&mut findings, request);
+        findings
     }
 }

@@ -4,8 +4,8 @@ use json_patch::PatchOperation;
 
 use super::grading::{self, Enforcer};
 use super::{Engine, Request, Verdict, faults, repairs};
+use crate::defaults;
 use crate::model::budget;
-use crate::{defaults, rules};
 
 #[derive(Debug, Default)]
 pub struct Mutation {
@@ -36,7 +36,6 @@ impl Engine {
             for repair in &patch.repairs {
                 repairs::describe(repair, report);
             }
-            rules::kueue::check_as_written(&workload, report);
         });
         let verdict = grading::grade(&self.config, request, Enforcer::MutatingWebhook, findings);
         Mutation { patch: patch.operations, verdict }

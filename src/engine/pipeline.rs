@@ -6,7 +6,7 @@ use super::follow_on::FollowOnFilter;
 use super::grading::{self, Enforcer};
 use super::{Engine, Request, Submission, Verdict, apply, crd, faults};
 use crate::model::budget;
-use crate::rules::schema;
+use crate::rules::{kueue, schema};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -16,6 +16,8 @@ pub enum Stage {
     Merging,
     /// The API server drops nulls and unknown fields, and fills in the CRD's defaults.
     CrdDefaults,
+    /// Kueue's mutating webhook, as it fails in a cluster where anteroom's is not installed.
+    KueueMutation,
     /// Anteroom's mutating webhook.
     Mutation,
     /// The API server checks the rest of the CRD's schema.
@@ -30,6 +32,7 @@ impl Stage {
         Self::Decoding,
         Self::Merging,
         Self::CrdDefaults,
+        Self::KueueMutation,
         Self::Mutation,
         Self::CrdDefaults,
         Self::Schema,
@@ -85,6 +88,7 @@ impl Engine {
                 crd::apply_defaults(submission.kind, object);
                 Verdict::default()
             }
+            Stage::KueueMutation => submission.with_request(object, |request| self.check_before_defaults(request)),
             Stage::Mutation => {
                 let mutation = submission.with_request(object, |request| self.mutate(request));
                 match json_patch::patch(object, &mutation.patch) {
@@ -95,6 +99,12 @@ impl Engine {
             Stage::Schema => submission.with_request(object, |request| self.check_schema(request, stage)),
             Stage::Validation => submission.with_request(object, |request| self.validate(request)),
         }
+    }
+
+    fn check_before_defaults(&self, request: &Request<'_>) -> Verdict {
+        let workload = request.workload(&self.target);
+        let findings = self.findings(request, |report| kueue::check_as_written(&workload, report));
+        grading::grade(&self.config, request, Enforcer::MutatingWebhook, findings)
     }
 
     /// Runs those of the `schema/` rules that belong to `stage`.

@@ -1,6 +1,6 @@
 //! The warnings that go with a patch.
 
-use crate::defaults::{MAX_PATCH_BYTES, OPT_OUT, RECORD_ANNOTATION, Repair, RepairKind};
+use crate::defaults::{MAX_PATCH_BYTES, Repair, RepairKind};
 use crate::rules::prelude::*;
 use crate::rules::{Rule, registry};
 
@@ -36,14 +36,6 @@ rule! {
 }
 
 rule! {
-    /// An update left out fields of a Pod template that may have been configured defaults, and they were put back.
-    ///
-    /// The object was stored without a record of its defaults, so anteroom cannot tell them from fields that are being
-    /// removed. Keeping them does less harm than replacing every Pod.
-    static ASSUMED_DEFAULT = Warn "anteroom/default-assumed",
-}
-
-rule! {
     /// The object's defaults would take more than 1 MiB, and were left out.
     ///
     /// A JobSet still gets the blocks without which its controller crashes.
@@ -61,11 +53,7 @@ pub(super) fn describe(repair: &Repair<'_>, report: &mut Report<'_>) {
             (registry::find("ray/worker-image-inherited").unwrap_or(&WORKER_IMAGE), NO_IMAGE)
         }
         RepairKind::SubmitterRestartPolicy => (&SUBMITTER_RESTART_POLICY, "a Job is refused without a restartPolicy"),
-        RepairKind::AssumedDefault => {
-            let message = "the stored template has fields that may have been configured defaults, so they were kept";
-            let hint = format!("to remove them, annotate the object with {RECORD_ANNOTATION}: {OPT_OUT}");
-            return report.under(&ASSUMED_DEFAULT, |report| report.problem(field, message, hint));
-        }
+
         RepairKind::TooLarge => {
             let message =
                 format!("the defaults would take more than {} MiB, so they were left out", MAX_PATCH_BYTES >> 20);

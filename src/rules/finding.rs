@@ -21,6 +21,8 @@ pub struct Finding {
     pub waiver: Option<Waiver>,
     /// On an update, whether the stored object has this finding too.
     pub is_inherited: bool,
+    /// Whether the value was added by the configuration's `defaults`, so that the manifest does not have it.
+    pub is_on_default: bool,
     /// The field that the user can change.
     pub field: FieldPath,
     /// If the field is a string that holds YAML, the part of it that is meant. Only what the span covers may be shown.
@@ -109,6 +111,7 @@ impl Finding {
             severity: Severity::Warn,
             waiver: None,
             is_inherited: false,
+            is_on_default: false,
             field: FieldPath(vec![Step::Field("spec".to_owned())]),
             within: None,
             related: None,
@@ -129,10 +132,10 @@ impl Finding {
         self.is_denial() && self.rule.is_of_site()
     }
 
-    /// The message as users read it: followed by the related field, and by the reason why it only warns.
+    /// The message as users read it: followed by where the value comes from, and by the reason why it only warns.
     pub fn statement(&self) -> String {
         let mut statement = self.message.clone();
-        let notes = [self.related.as_ref().map(ToString::to_string), self.doubt_note(), self.waiver_note()];
+        let notes = [self.origin_note(), self.doubt_note(), self.waiver_note()];
         for note in notes.into_iter().flatten() {
             let _ = write!(statement, " ({note})");
         }
@@ -142,6 +145,13 @@ impl Finding {
     /// Everything but the field: `statement; hint [rule/id]`.
     pub fn detail(&self) -> String {
         format!("{}; {} [{}]", self.statement(), self.hint, self.rule.id)
+    }
+
+    fn origin_note(&self) -> Option<String> {
+        if self.is_on_default {
+            return Some("added by the defaults in anteroom's configuration, not by the manifest".to_owned());
+        }
+        self.related.as_ref().map(ToString::to_string)
     }
 
     fn doubt_note(&self) -> Option<String> {

@@ -233,6 +233,7 @@ impl<'a> Report<'a> {
             field: FieldPath::of(field, object.kind.schema()),
         });
         self.findings.push(Finding {
+            is_on_default: false,
             rule,
             certainty,
             severity,

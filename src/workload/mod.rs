@@ -3,12 +3,14 @@
 //! A [`Workload`] has [`PodGroup`]s, and each of those has [`PodContainer`]s. Rules and defaults read these, and never
 //! climb from a template to find its group. Nothing here judges: what is malformed is passed over.
 
+pub mod defaulted;
 pub mod devices;
 pub mod environment;
 pub mod expansion;
 pub mod footprint;
 mod group;
 pub mod jobset;
+pub mod kueue;
 mod lowering;
 pub mod ray;
 pub mod ray_release;

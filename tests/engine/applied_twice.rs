@@ -176,50 +176,59 @@ fn without_a_record_todays_defaults_are_restored_and_the_users_fields_are_not() 
 }
 
 #[test]
-fn without_a_record_earlier_defaults_are_kept_with_a_warning_unless_the_pods_change_anyway() {
-    let (engine, manifest) = (configured(CHANGED), healthy(Kind::RayCluster));
-    let old = unrecorded(&manifest);
-    assert_eq!(updated(&engine, &manifest, &old), old);
-    let warnings =
-        ["headGroupSpec", "workerGroupSpecs[0]"].map(|at| format!("warn anteroom/default-assumed spec.{at}.template"));
-    assert_eq!(findings(&engine, &manifest, Some(&old)), warnings);
-    let upgraded = object(WORKER_CONTAINER, "image: rayproject/ray:2.57.0");
-    assert_eq!(worker_pod(&updated(&engine, &upgraded, &old)).get("nodeSelector"), None);
+fn without_a_record_what_the_configuration_no_longer_gives_is_not_restored() {
+    let applied = |manifest: Value| annotated(&manifest, LAST_APPLIED, &manifest.to_string());
+    let recreating = object(CLUSTER_SPEC, "upgradeStrategy: {type: Recreate}");
+    for manifest in [healthy(Kind::RayCluster), applied(recreating)] {
+        for engine in [configured(CHANGED), Engine::default()] {
+            assert_eq!(updated(&engine, &manifest, &unrecorded(&manifest)), manifest);
+        }
+    }
 }
 
 #[test]
-fn without_a_record_a_suspended_object_loses_only_what_kueue_may_be_taking_back() {
-    let (engine, running) = (configured(CHANGED), healthy(Kind::RayCluster));
-    let suspended = |object: &Value| edited(object, CLUSTER_SPEC, "suspend: true");
-    let queued = edited(&running, RAY_CLUSTER, "metadata: {labels: {kueue.x-k8s.io/queue-name: q}}");
-    for old in [running, suspended(&queued)] {
-        assert_eq!(updated(&engine, &suspended(&old), &unrecorded(&old)), unrecorded(&suspended(&old)));
+fn without_a_record_nothing_that_kueue_may_have_written_is_put_back() {
+    // The flavor's label and toleration equal the configured defaults, and the JobSet is older than those.
+    let engine = configured(SITE);
+    let flavor = "{nodeSelector: {pool: gpu}, tolerations: [{key: gpu, operator: Exists}]}";
+    let plain = stored(&Engine::default(), &healthy(Kind::JobSet));
+    let queued = edited(&plain, JOBSET, "metadata: {labels: {kueue.x-k8s.io/queue-name: q}}");
+    let suspended = |object: &Value| edited(object, JOBSET_SPEC, "suspend: true");
+    let marked = |object: &Value| edited(object, POD_TEMPLATE, "metadata: {labels: {kueue.x-k8s.io/podset: workers}}");
+    for (admitted, restored) in [
+        (edited(&queued, POD, flavor), suspended(&queued)),
+        (edited(&queued, POD, flavor), queued.clone()),
+        (suspended(&marked(&edited(&queued, POD, flavor))), suspended(&queued)),
+        (marked(&edited(&plain, POD, flavor)), suspended(&plain)),
+    ] {
+        assert_eq!(updated(&engine, &restored, &admitted), restored);
     }
-    let new = updated(&engine, &suspended(&queued), &unrecorded(&queued));
-    assert_eq!(worker_pod(&new).get("nodeSelector"), None);
-    assert_eq!(worker_pod(&new)["imagePullSecrets"], json!([{"name": "regcred"}]));
+}
+
+#[test]
+fn a_record_made_while_kueue_runs_the_workload_lists_nothing_of_kueues() {
+    let engine = configured(SITE);
+    let queued = object(RAY_CLUSTER, "metadata: {labels: {kueue.x-k8s.io/queue-name: q}}");
+    let admitted = unrecorded(&queued);
+    let recorded = updated(&engine, &annotated(&admitted, RECORD_ANNOTATION, "[]"), &admitted);
+    let evicted = updated(&engine, &edited(&queued, CLUSTER_SPEC, "suspend: true"), &recorded);
+    assert_eq!(worker_pod(&evicted).get("nodeSelector"), None);
+    assert_eq!(worker_pod(&evicted)["imagePullSecrets"], json!([{"name": "regcred"}]));
+}
+
+#[test]
+fn without_a_record_a_workload_that_waits_in_its_queue_keeps_its_defaults() {
+    let waiting = object(RAY_CLUSTER, "{metadata: {labels: {kueue.x-k8s.io/queue-name: q}}, spec: {suspend: true}}");
+    assert_eq!(updated(&configured(SITE), &waiting, &unrecorded(&waiting)), unrecorded(&waiting));
 }
 
 #[test]
 fn without_a_record_the_last_applied_manifest_says_what_is_the_users() {
     let applied = |manifest: Value| annotated(&manifest, LAST_APPLIED, &manifest.to_string());
     let old = unrecorded(&applied(object(RAY_POD, "nodeSelector: {pool: gpu, disk: ssd}")));
-    for config in [SITE, CHANGED, "defaults: [{labels: {site: a}}]"] {
-        let new = updated(&configured(config), &applied(healthy(Kind::RayCluster)), &old);
-        assert_eq!(worker_pod(&new).get("nodeSelector"), None);
-        assert_eq!(worker_pod(&new)["imagePullSecrets"], json!([{"name": "regcred"}]));
-    }
-}
-
-#[test]
-fn without_a_record_or_a_configuration_defaults_are_kept_where_their_loss_would_do_harm() {
-    let applied = |manifest: Value| annotated(&manifest, LAST_APPLIED, &manifest.to_string());
-    for manifest in [healthy(Kind::JobSet), object(CLUSTER_SPEC, "upgradeStrategy: {type: Recreate}")].map(applied) {
-        let old = unrecorded(&manifest);
-        assert_eq!(updated(&Engine::default(), &manifest, &old), old);
-    }
-    let manifest = applied(healthy(Kind::RayCluster));
-    assert_eq!(updated(&Engine::default(), &manifest, &unrecorded(&manifest)), manifest);
+    let new = updated(&configured(SITE), &applied(healthy(Kind::RayCluster)), &old);
+    assert_eq!(worker_pod(&new).get("nodeSelector"), None);
+    assert_eq!(worker_pod(&new)["imagePullSecrets"], json!([{"name": "regcred"}]));
 }
 
 #[test]

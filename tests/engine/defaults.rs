@@ -6,6 +6,7 @@ use anteroom::model::Kind;
 use anteroom::rules::example::*;
 use serde_json::{Value, json};
 
+use crate::support::case::a;
 use crate::support::objects::{NOTHING, configured, edited, findings, object, stored, submission};
 
 pub const SITE: &str = "
@@ -105,6 +106,41 @@ fn replicas_are_raised_to_the_minimum_only_on_request() {
 }
 
 #[test]
+fn a_job_with_a_prebuilt_workload_gets_nothing_that_would_put_the_two_out_of_sync() {
+    let engine = configured(&format!("{SITE}\n  - replicasFromMinimum: true"));
+    for map in ["labels", "annotations"] {
+        let prebuilt = format!("metadata: {{{map}: {{kueue.x-k8s.io/prebuilt-workload-name: made}}}}");
+        let cluster = edited(&object(WORKER, "{replicas: 0, minReplicas: 2}"), RAY_CLUSTER, &prebuilt);
+        let group = stored(&engine, &cluster)["spec"]["workerGroupSpecs"][0].take();
+        let pod = &group["template"]["spec"];
+        assert_eq!(group["replicas"], 0);
+        assert_eq!(pod.get("tolerations"), None);
+        assert_eq!(pod.get("nodeSelector"), None);
+        assert_eq!(pod["imagePullSecrets"], json!([{"name": "regcred"}]));
+    }
+}
+
+#[test]
+fn a_finding_on_a_default_says_where_the_value_comes_from() {
+    let case = a(Kind::JobSet).config("defaults: [{priorityClassName: batch}]").facts("priorityClasses: [low]");
+    let findings = case.at(POD, "priorityClassName: batch").findings();
+    let [of_default, of_user] = &findings[..] else { panic!("{findings:?}") };
+    assert!(findings.iter().all(|finding| finding.rule.id == "cluster/priority-class-missing"));
+    assert!(of_default.statement().contains("added by the defaults in anteroom's configuration"), "{of_default}");
+    assert_eq!(of_user.statement(), of_user.message);
+}
+
+#[test]
+fn a_cron_jobs_submitter_gets_a_default_pull_secret_later_but_not_the_heads_own() {
+    let head = "spec.jobTemplate.rayClusterSpec.headGroupSpec.template.spec";
+    let cron = a(Kind::RayCronJob).config("defaults: [{imagePullSecrets: [{name: site}]}]").gates("RayCronJob=true");
+    let cron = cron.with(&format!("{head}.containers[0]"), "image: example.com/ml/ray:2.56.0");
+    cron.passes();
+    cron.with(head, "imagePullSecrets: [{name: own}]")
+        .gets("warn rayjob/submitter-pull-secret", ".submitterPodTemplate");
+}
+
+#[test]
 fn an_embedded_spec_gets_what_a_raycluster_gets() {
     let engine = configured(&format!("{SITE}\n  - replicasFromMinimum: true"));
     let bare = "{rayStartParams: null, replicas: 0, minReplicas: 2, template: {spec: {containers: [{name: ray}]}}}";
@@ -180,4 +216,12 @@ fn the_record_never_pushes_the_annotations_past_their_limit() {
     let created = stored(&configured(SITE), &cluster);
     assert_eq!(created["metadata"], cluster["metadata"]);
     assert_eq!(created["spec"]["headGroupSpec"]["template"]["metadata"]["labels"]["site"], "a");
+}
+
+#[test]
+fn the_webhook_does_not_warn_of_the_start_params_that_it_adds() {
+    let queued = object(RAY_CLUSTER, "metadata: {labels: {kueue.x-k8s.io/queue-name: q}}");
+    let queued = edited(&queued, WORKER, "rayStartParams: null");
+    assert_eq!(findings(&Engine::default(), &queued, None), NOTHING);
+    assert_eq!(stored(&Engine::default(), &queued)["spec"]["workerGroupSpecs"][0]["rayStartParams"], json!({}));
 }

@@ -164,7 +164,9 @@ proptest! {
         let again = submission(&manifest, Some(&manifest)).with_request(&manifest, |request| engine.mutate(request));
         let quotes = |edit: &PatchOperation| matches!(edit, PatchOperation::Replace(_));
         prop_assert!(again.patch.iter().all(quotes), "{:?}", again.patch);
-        if matches!(kind_of(&manifest), Kind::RayCluster | Kind::JobSet) {
+        // What a running workload in a queue has may be Kueue's, and is not put back.
+let is_queued = manifest["metadata"]["labels"].to_string().contains("kueue.x-k8s.io/");
+if matches!(kind_of(&manifest), Kind::RayCluster | Kind::JobSet) && !is_queued {
             let mut old = stored(&engine, &manifest);
             old["metadata"] = manifest["metadata"].clone();
             prop_assert_eq!(&updated(&engine, &manifest, &old), &old);

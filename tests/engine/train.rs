@@ -245,8 +245,8 @@ fn the_kubelet_would_refuse_these() {
         ("command: [/bin/bash -c, date]", &["pod/command-line .command[0]"][..]),
         ("command: [/opt/My App/run]", &[]),
         ("image: example.com/train:1:gpu", &["pod/image-reference .image"]),
-        ("image: ${IMAGE}", &[]),
-        ("image: example.com/PROJECT_ID/train:1", &[]),
+        ("image: ${IMAGE}", &["pod/image-reference .image"]),
+        ("image: example.com/PROJECT_ID/train:1", &["pod/image-reference .image"]),
         ("resources: {limits: {memory: 64}}", &["pod/millibytes .resources.limits[memory]"]),
         ("resources: {limits: {memory: 64Ki}}", &["pod/millibytes .resources.limits[memory]"]),
     ] {

@@ -7,12 +7,12 @@ use crate::workload::ray::Cluster;
 
 const MULTI_KUEUE: &str = "kueue.x-k8s.io/multikueue";
 
-/// A queued object before anteroom's own defaults, which may or may not come before Kueue's.
+/// A queued object without anteroom's own defaults.
 struct AsWritten<'a>(Queued<'a>);
 
 subject!(AsWritten);
 
-/// The rules of the mutating webhook.
+/// The rules on mistakes that anteroom's defaults mend without a warning.
 pub fn check_as_written(workload: &Workload<'_>, report: &mut Report<'_>) {
     if let Some(queued) = Queued::new(workload, report.facts()).filter(|_| !is_out_of_scope(workload)) {
         report.examine(&AsWritten(queued));
@@ -119,7 +119,7 @@ rule! {
     /// A group of a new, queued Ray cluster has no `rayStartParams`.
     ///
     /// When Kueue's webhook changes the object, as it does to suspend it, it writes null there, and the API server
-    /// refuses that. Anteroom's own default hides the mistake only where it applies before Kueue's webhook.
+    /// refuses that. Anteroom's mutating webhook fills the field in, so only `anteroom check` reports this.
     Warn "kueue/start-params-missing",
     checks: [AsWritten => start_params],
     example: Example::at(example::WORKER)
@@ -138,7 +138,7 @@ fn start_params(AsWritten(queued): &AsWritten, report: &mut Report) {
     }
     let params = workload.groups.iter().filter_map(|group| Some(group.ray?.params));
     for field in params.filter(|params| !params.is_set()) {
-        let message = "Kueue's webhook turns missing rayStartParams into a null, which the API server refuses";
+        let message = "Kueue's webhook turns missing rayStartParams into null, so the API server refuses this unless anteroom's webhook is installed";
         report.problem(field, message, "write rayStartParams: {}".safe_fix(Edit::Set(serde_json::json!({}))));
     }
 }

@@ -110,9 +110,21 @@ rule! {
         .finds("spec.submitterPodTemplate"),
 }
 
+/// A RayCronJob's built-in submitter gets its defaults later, when each RayJob is created.
+fn submitter_gets_same_defaults(workload: &Workload, head: kinds::PodSpec) -> bool {
+    if !workload.is_template {
+        return false;
+    }
+    let defaulted: Seen<_> = workload.defaulted_fields().into_iter().map(|field| field.extent().start).collect();
+    head.image_pull_secrets().iter().all(|secret| defaulted.contains(&secret.node().extent().start))
+}
+
 fn pull_secret(job: &Job, report: &mut Report) {
     let head = job.spec.ray_cluster_spec().head_group_spec().template().spec();
-    if job.mode != Some(Mode::K8sJob) || head.image_pull_secrets().is_empty() {
+    if job.mode != Some(Mode::K8sJob)
+        || head.image_pull_secrets().is_empty()
+        || submitter_gets_same_defaults(job.workload, head)
+    {
         return;
     }
     let Some(ray) = head.containers().first() else { return };

@@ -155,17 +155,19 @@ fn nothing_changes(tools: [Tool; 2]) {
         site.cluster.kubectl(&["annotate", "-n", namespace, "--all", "rayclusters,jobsets", &removal]).success();
     }
 
-    for config in [SITE, CHANGED] {
-        site.configure(config);
-        plain
-            .iter()
-            .chain(&defaulted)
-            .chain(&unrecorded)
-            .for_each(|(tool, namespace)| site.assert_stable(*tool, namespace));
+    for (tool, namespace) in &unrecorded {
+        site.assert_stable(*tool, namespace);
+        // The upgrade step that lets the defaults outlive a change of the configuration.
+        let request = format!("{RECORD_ANNOTATION}=[]");
+        site.cluster.kubectl(&["annotate", "-n", namespace, "--all", "rayclusters,jobsets", &request]).success();
     }
-    site.configure("");
-    let with_last_applied = unrecorded.iter().filter(|(tool, _)| matches!(tool, Tool::Kubectl { server_side: false }));
-    defaulted.iter().chain(with_last_applied).for_each(|(tool, namespace)| site.assert_stable(*tool, namespace));
+
+    for config in [SITE, CHANGED, ""] {
+        site.configure(config);
+        for (tool, namespace) in plain.iter().chain(&defaulted).chain(&unrecorded) {
+            site.assert_stable(*tool, namespace);
+        }
+    }
 }
 
 #[test]
