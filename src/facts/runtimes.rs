@@ -3,9 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
 use super::{CLUSTER_WIDE, Table};
+
+/// Tenants can create runtimes, and every replica keeps them all. The runtimes that Trainer ships have under 4 KiB.
+const MAX_BYTES: usize = 256 << 10;
 
 /// A runtime's `spec`, kept as JSON text. That is far smaller than a decoded one, and takes microseconds to read.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -22,7 +26,11 @@ impl RuntimeText {
 impl<'de> Deserialize<'de> for RuntimeText {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let spec = serde_json::Value::deserialize(deserializer)?;
-        Ok(Self(format!(r#"{{"spec":{spec}}}"#).into()))
+        let json = format!(r#"{{"spec":{spec}}}"#);
+        if json.len() > MAX_BYTES {
+            return Err(D::Error::custom(format_args!("its spec is larger than {} KiB", MAX_BYTES >> 10)));
+        }
+        Ok(Self(json.into()))
     }
 }
 

@@ -41,7 +41,16 @@ struct Finding<'a> {
     line: Option<usize>,
     column: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    related: Option<RelatedField<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     fix: Option<serde_json::Value>,
+}
+
+#[derive(Serialize)]
+struct RelatedField<'a> {
+    kind: &'static str,
+    name: &'a str,
+    field: String,
 }
 
 #[derive(Serialize)]
@@ -92,6 +101,11 @@ impl<'a> Finding<'a> {
             hint: &finding.hint,
             line: location.map(|location| location.line),
             column: location.map(|location| location.column),
+            related: finding.related.as_ref().map(|related| RelatedField {
+                kind: related.kind,
+                name: &related.name,
+                field: related.field.to_string(),
+            }),
             fix: super::fixes::json(found),
         }
     }

@@ -30,7 +30,7 @@ pub struct PodGroup<'a> {
     pub containers: Vec<PodContainer<'a>>,
     /// Volumes that the operator adds unless the template has them, so that mounts may name them.
     pub added_volumes: Vec<&'a str>,
-    /// Label keys whose value in the template the operator overwrites, so that it cannot be wrong.
+    /// The template's labels that the operator overwrites, so that their values do not matter.
     pub overwritten_labels: Vec<&'a str>,
     /// The operator sets `restartPolicy`, whatever the template says.
     pub restart_policy_overwritten: bool,
@@ -90,11 +90,11 @@ impl<'a> Jobs<'a> {
 /// How many of a group's Pods exist at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PodCount {
-    /// While the workload runs. It is 0 for a group that may stay empty.
+    /// The fewest while the workload runs, which is 0 for a group that may stay empty.
     pub fewest: i64,
-    /// When it starts.
+    /// The number when the workload starts.
     pub asked: i64,
-    /// Once the group is resumed, and scaled up as far as the autoscaler may.
+    /// The number once the group is resumed and scaled up as far as the autoscaler may.
     pub most: i64,
 }
 
@@ -110,7 +110,7 @@ pub struct Dependency<'a> {
 pub struct Hostnames<'a> {
     pub group: &'a str,
     pub jobs: i64,
-    /// Those of one Job that ever exist, which may be more than run at once.
+    /// The Job's `completions`, which may be more Pods than run at once.
     pub pods_per_job: i64,
     /// `None` for the JobSet's name.
     pub subdomain: Option<&'a str>,
@@ -126,9 +126,10 @@ impl Hostnames<'_> {
 pub struct PodContainer<'a> {
     pub name: &'a str,
     pub phase: Phase,
-    /// The container or, for one that the operator adds, the user's options for it. Those, such as
-    /// `autoscalerOptions`, share their keys with a container, and need no name or image.
+    /// The container as the user wrote it. For a container that the operator adds, this views the user's options for
+    /// it, such as `autoscalerOptions`, which have a container's keys but need no name or image.
     pub written: Option<Container<'a>>,
+    /// The operator adds this container to the template.
     pub is_added: bool,
     /// What the operator gives a container of its own when the user says nothing.
     default_size: Option<fn() -> Size<'static>>,
@@ -204,7 +205,7 @@ impl<'a> PodGroup<'a> {
         matches!(self.role, Role::Submitter | Role::Job)
     }
 
-    /// False if the template lacks so much that the operator would not try it.
+    /// False if the template is missing or has no containers, so that the operator makes no Pod from it.
     pub fn has_template(&self) -> bool {
         match self.role {
             Role::Job => self.template.is_set(),
@@ -247,7 +248,7 @@ impl<'a> PodContainer<'a> {
         Self { written: Container::view(options.node()).if_set(), ..self }
     }
 
-    /// `None` if what the operator will give it is not known.
+    /// `None` for an added container whose default size is not known.
     pub fn size(&self) -> Option<Size<'a>> {
         match self.written.map(Container::resources).filter(|resources| resources.is_set() || !self.is_added) {
             Some(resources) => Some(Size::of(resources).requesting_its_limits()),

@@ -28,11 +28,11 @@ pub struct Job<'a> {
     pub spec: RayJobSpec<'a>,
     /// `None` for a `submissionMode` that KubeRay does not know.
     pub mode: Option<Mode>,
-    /// It runs on an existing cluster.
+    /// The job runs on an existing cluster.
     pub selects_cluster: bool,
 }
 
-/// Who hands a job to Ray.
+/// The `submissionMode`, which says who submits the job to Ray.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
     K8sJob,
@@ -46,7 +46,7 @@ pub struct Cluster<'a> {
     /// The kind of the object under review.
     pub owner: Kind,
     pub metadata: ObjectMeta<'a>,
-    /// That of the RayCluster, which for an embedded spec is longer than its owner's.
+    /// The length of the RayCluster's name. For an embedded spec, KubeRay adds a suffix to the owner's name.
     pub name_length: usize,
     pub head: Group<'a>,
     /// The head's variable that switches autoscaler v2 on.
@@ -62,7 +62,7 @@ pub struct Cluster<'a> {
     pub is_created: bool,
     /// The head Pod also runs a RayJob's submitter.
     pub hosts_submitter: bool,
-    /// It is a RayService's, whether embedded in it or made from it.
+    /// The cluster belongs to a RayService: it is embedded in one, or KubeRay made it from one.
     pub serves: bool,
     overwrites_commands: bool,
 }
@@ -96,7 +96,7 @@ pub enum StartCommand {
     Generated,
     /// The user's own command mentions the variable that holds the generated one.
     Wrapped,
-    /// The user's own, on which `rayStartParams` have no effect.
+    /// The user's own command runs `ray start`, so `rayStartParams` have no effect.
     Custom,
 }
 
@@ -145,9 +145,13 @@ impl<'a> Cluster<'a> {
         self.owner != Kind::RayCluster
     }
 
-    /// An annotation of the RayCluster, unless it is empty. A RayJob and a RayService hand theirs down.
+    /// An annotation of the RayCluster, unless it is empty. KubeRay copies a RayJob's and a RayService's to it, but not a
+    /// RayCronJob's.
     pub fn annotation(&self, key: &str) -> Option<Text<'a>> {
-        self.metadata.annotations().get(key).filter(|value| self.owner != Kind::RayCronJob && !value.is_empty())
+        if self.owner == Kind::RayCronJob {
+            return None;
+        }
+        self.metadata.annotations().get(key).filter(|value| !value.is_empty())
     }
 
     /// The variable of the head's Ray container that KubeRay finds when it looks for `name`.
@@ -155,7 +159,7 @@ impl<'a> Cluster<'a> {
         variables_named(self.head.ray?.env(), &[name]).next()
     }
 
-    /// The Ray in the image of `group`, which is the head's if it names none.
+    /// The Ray release in the image of `group`, or in the head's image if the group has none.
     pub fn release(&self, group: &Group<'a>) -> RayRelease {
         let image = [group, &self.head].into_iter().find_map(|group| group.ray?.image().non_empty());
         RayRelease::of(image.unwrap_or_default(), self.spec.ray_version().as_str())

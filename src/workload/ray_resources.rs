@@ -12,7 +12,7 @@ use crate::model::values::python::{self, Json};
 use crate::model::{Map, Quantity, Text};
 use crate::workload::ray_release::RayRelease;
 
-/// Ray's names for what has a flag of its own.
+/// The resources that have a `ray start` flag of their own: Ray's name for each, and the flag.
 pub const FLAGGED: [(&str, &str); 3] = [("CPU", "num-cpus"), ("GPU", "num-gpus"), ("memory", "memory")];
 pub const READS_GROUP_RESOURCES: &str = "autoscaler reads a group's resources";
 pub const READS_REQUESTS: &str = "autoscaler reads requests";
@@ -57,7 +57,7 @@ impl NodeResources {
             (None, None) => Self::default(),
         };
         let sizes = group.ray.map(|ray| ray.resources());
-        let requests = sizes.filter(|_| release.has(READS_REQUESTS)).map(|sizes| sizes.requests());
+        let requests = if release.has(READS_REQUESTS) { sizes.map(|sizes| sizes.requests()) } else { None };
         let of_container = |wanted: &dyn Fn(&str) -> bool| {
             let entries = sizes.map(|sizes| sizes.limits()).into_iter().chain(requests).flat_map(Map::iter);
             let mut amounts = entries.filter(|(name, _)| wanted(name)).filter_map(|(_, amount)| amount.get());
@@ -79,7 +79,7 @@ impl NodeResources {
         self.amounts.get(name).copied().unwrap_or((!self.is_open).then_some(0.0))
     }
 
-    /// Those that the node is known to have, or may have.
+    /// The resources that the node is known to have, or may have.
     pub fn names(&self) -> impl Iterator<Item = &str> + Clone {
         self.amounts.iter().filter(|(_, amount)| **amount != Some(0.0)).map(|(name, _)| name.as_str())
     }
@@ -120,7 +120,7 @@ fn visible_gpus(ray: Container<'_>, pod: &PodGroup<'_>) -> Option<f64> {
     if may_see_all { None } else { Some(gpus) }
 }
 
-/// It drops the first and the last character of the `resources` parameter, whatever they are, and every backslash.
+/// The autoscaler drops the first and the last character of the `resources` parameter, whatever they are, and every backslash.
 pub fn as_the_autoscaler_unquotes(param: &str) -> String {
     let mut characters = param.chars();
     characters.next();

@@ -44,6 +44,7 @@ impl<'a> Size<'a> {
         Self { requests: cpu_and_memory(millicpus, mebibytes), limits: cpu_and_memory(millicpus, mebibytes) }
     }
 
+    /// Kubernetes takes a missing request from the limit.
     pub fn requesting_its_limits(mut self) -> Self {
         fill(&mut self.requests, self.limits.iter().map(|(name, limit)| (*name, *limit)));
         self
@@ -74,9 +75,12 @@ pub fn shown(resource: &str, amount: Quantity) -> impl Display + use<> {
 
 /// Like [`shown`], for what a node offers. The kubelet counts in `Ki`, so this rounds down to a tenth of a `Gi`.
 pub fn shown_rounded_down(resource: &str, amount: Quantity) -> String {
-    let (exact, tenths) = (shown(resource, amount).to_string(), amount.units().saturating_mul(10) >> 30);
+    let exact = shown(resource, amount).to_string();
+    let tenths = amount.units().saturating_mul(10) >> 30;
+    if !is_bytes(resource) || tenths < 10 || exact.len() <= "1024Gi".len() {
+        return exact;
+    }
     match (tenths / 10, tenths % 10) {
-        _ if !is_bytes(resource) || tenths < 10 || exact.len() <= "1024Gi".len() => exact,
         (whole, 0) => format!("{whole}Gi"),
         (whole, tenth) => format!("{whole}.{tenth}Gi"),
     }
@@ -96,10 +100,12 @@ pub fn amounts<'a>(map: Map<'a, Amount<'a>>) -> Amounts<'a> {
     entries(map).map(|(name, amount, _)| (name, amount)).collect()
 }
 
-/// The most that is held at once by containers that start in this order: by the regular ones and all sidecars, or by an
-/// init container and the sidecars before it.
+/// The most of each resource that a Pod holds at once, given its containers in the order in which they start.
+///
+/// That is either the regular containers with all sidecars, or one init container with the sidecars before it.
 pub fn peak<'a>(containers: impl Iterator<Item = (Phase, impl Borrow<Amounts<'a>>)>) -> Amounts<'a> {
-    let (mut running, mut peak) = (Amounts::new(), Amounts::new());
+    let mut running = Amounts::new();
+    let mut peak = Amounts::new();
     for (phase, amounts) in containers {
         for (name, amount) in amounts.borrow() {
             let total = running.get(name).copied().unwrap_or_default() + *amount;

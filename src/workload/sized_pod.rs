@@ -15,7 +15,7 @@ pub struct SizedPod<'a> {
     pub spec: PodSpec<'a>,
     /// Those whose size is known, in the order in which they start.
     pub containers: Vec<SizedContainer<'a>>,
-    /// Whether resources are set for the Pod as a whole, on a Kubernetes that heeds them.
+    /// Whether the Pod has Pod-level `resources`, on a Kubernetes release that supports them.
     pub is_sized_whole: bool,
     /// Without the runtime's overhead.
     pub size: Size<'a>,
@@ -28,26 +28,29 @@ pub struct SizedContainer<'a> {
 }
 
 impl<'a> SizedPod<'a> {
-    /// Every group that has a template. Whatever `facts` do not hold adds nothing.
+    /// One for each group that has a template. LimitRanges and RuntimeClasses count only if `facts` has them.
     pub fn all(workload: &'a Workload<'a>, facts: &'a Facts, target: &Target) -> Vec<Self> {
         let groups = workload.groups.iter().filter(|group| group.has_template());
         groups.map(|group| Self::new(workload, group, facts, target)).collect()
     }
 
     pub fn new(workload: &'a Workload<'a>, group: &'a PodGroup<'a>, facts: &'a Facts, target: &Target) -> Self {
+        let spec = group.spec;
         let sized = |&container: &PodContainer<'a>| Some(SizedContainer { container, size: container.size()? });
-        let (spec, mut containers) = (group.spec, group.containers.iter().filter_map(sized).collect::<Vec<_>>());
+        let mut containers: Vec<_> = group.containers.iter().filter_map(sized).collect();
         let ranges = workload.namespace.into_iter().flat_map(|namespace| facts.limit_ranges.each(namespace));
         for bounds in ranges.flat_map(|(_, range)| range.on(Bounded::Container)) {
-            containers.iter_mut().for_each(|sized| sized.size.take_defaults(bounds));
+            for container in &mut containers {
+                container.size.take_defaults(bounds);
+            }
         }
 
         let mut size = Size {
             requests: peak(containers.iter().map(|sized| (sized.container.phase, &sized.size.requests))),
             limits: peak(containers.iter().map(|sized| (sized.container.phase, &sized.size.limits))),
         };
-        let heeds_whole = target.kubernetes().is_none_or(|version| version.minor >= POD_LEVEL);
-        let whole = if heeds_whole { Size::of(spec.resources()) } else { Size::default() };
+        let has_pod_level_resources = target.kubernetes().is_none_or(|version| version.minor >= POD_LEVEL);
+        let whole = if has_pod_level_resources { Size::of(spec.resources()) } else { Size::default() };
         let is_sized_whole = !(whole.requests.is_empty() && whole.limits.is_empty());
         size.requests.extend(whole.requests);
         size.limits.extend(&whole.limits);
@@ -76,11 +79,14 @@ impl<'a> SizedPod<'a> {
         Opaque::view(own.map_or(self.group.template.node(), Field::node))
     }
 
-    /// Where a finding about the Pod's amount of `resource` belongs: with whatever asks for most of it.
+    /// Where a finding about the Pod's amount of `resource` belongs: the container that requests the most of it.
     pub fn main_user_of(&self, resource: &str) -> Opaque<'a> {
+        if self.is_sized_whole {
+            return Opaque::view(self.spec.resources().node());
+        }
+        // Reversed, so that the first container wins a tie.
         let own = self.containers.iter().rev().filter(|sized| !sized.container.is_added);
         match own.max_by_key(|sized| sized.size.requests.get(resource)) {
-            _ if self.is_sized_whole => Opaque::view(self.spec.resources().node()),
             Some(sized) => self.resources_of(sized),
             None => Opaque::view(self.group.template.node()),
         }

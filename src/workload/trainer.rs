@@ -1,7 +1,7 @@
 //! What Kubeflow Trainer 2.3 reads from a TrainJob and its runtime, besides the JobSet that it builds.
 
 use crate::model::kinds::{Initializer, MlPolicy, RuntimeRef, TrainJobSpec, TrainingRuntimeSpec};
-use crate::model::{Field, Kind, Node};
+use crate::model::{Field, Kind, Node, Opaque};
 
 /// On a Job template, this label says which block of a TrainJob applies to the Job.
 pub const STEP_LABEL: &str = "trainer.kubeflow.org/trainjob-ancestor-step";
@@ -13,8 +13,13 @@ pub const LAUNCHER: &str = "launcher";
 pub const INITIALIZER_VOLUME: &str = "initializer";
 pub const STORAGE_URI: &str = "STORAGE_URI";
 pub const FLUX_INSTALLER: &str = "flux-installer";
-/// The values of a TrainJob's spec, of a runtime, and of what the merge repeats in every job. Real ones have hundreds.
+/// The limit on the values in a TrainJob's spec, in a runtime, and in what the merge repeats in every job. Real ones
+/// have a few hundred.
 pub const MAX_MERGED_VALUES: usize = 20_000;
+
+/// The most that the CRD allows in torch's `envInjection`.
+pub const MAX_INJECTION_TARGETS: usize = 16;
+pub const MAX_INJECTED_CONTAINERS: usize = 8;
 
 /// A TrainJob with its runtime, or a runtime alone.
 #[derive(Clone, Copy)]
@@ -96,7 +101,7 @@ impl Framework {
     }
 
     pub fn is_set_in(self, policy: MlPolicy<'_>) -> bool {
-        crate::model::Opaque::view(self.field(policy)).is_set()
+        Opaque::view(self.field(policy)).is_set()
     }
 
     pub fn field(self, policy: MlPolicy<'_>) -> Node<'_> {

@@ -165,7 +165,8 @@ impl<'a> Visitor<'a> for Slot<'_, 'a> {
     }
 
     fn visit_map<A: MapAccess<'a>>(self, mut members: A) -> Result<(), A::Error> {
-        let (mut object, mut keys) = (self.open::<A::Error>()?, KeyFilter::default());
+        let mut object = self.open::<A::Error>()?;
+        let mut keys = KeyFilter::default();
         while let Some(Key(key)) = members.next_key()? {
             let bit = KeyFilter::bit(&key);
             if members.next_value_seed(object.next(key))? {

@@ -1,6 +1,6 @@
 //! References to variables that are not there yet.
 
-use crate::model::kinds::Container;
+use crate::model::kinds::{Container, EnvVar};
 use crate::rules::prelude::*;
 use crate::workload::Role;
 use crate::workload::expansion::references;
@@ -32,7 +32,10 @@ fn order(pod: &PodGroup, report: &mut Report) {
                 !earlier.contains(name) && (all.contains(name) || (*name == INDEX && pod.role == Role::Job))
             };
             let Some(name) = references(variable.value().as_str()).find(is_late) else { continue };
-            let hint = if all.contains(&name) {
+            let is_own = |it: EnvVar<'_>| it.node().trace().is_editable;
+            let hint = if is_own(variable) && container.env().iter().any(|it| it.name() == name && !is_own(it)) {
+                "Trainer puts that variable after yours, so refer to it in the command instead".to_owned()
+            } else if all.contains(&name) {
                 format!("move {} above this variable", quoted(name))
             } else {
                 "define it above this variable, with a fieldRef to metadata.annotations['batch.kubernetes.io/job-completion-index']".to_owned()

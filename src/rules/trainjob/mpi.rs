@@ -1,5 +1,7 @@
 //! Runtimes with `mlPolicy.mpi`, in which a launcher runs `mpirun` and reaches the job `node` over SSH.
 
+use std::collections::HashSet;
+
 use super::examples::{AS_MPI_RUNTIME, MPI, RUNTIME_JOB, RUNTIME_SPEC, TRAINER};
 use super::{Merged, NO_JOBSET, REFUSED, command_line, command_mentions, container, has_variable};
 use crate::model::kinds::{Container, MpiPolicy};
@@ -144,13 +146,16 @@ fn launcher_only(mpi: &Mpi, report: &mut Report) {
         let message = "only the launcher gets these resources, and the workers that run the ranks keep the runtime's";
         report.problem(trainer.resources_per_node(), message, "set them on the runtime's job \"node\" instead");
     }
-    if !runs_mpirun(launcher) {
+    if !runs_mpirun(launcher) || command_mentions(launcher, &["env_list"]) {
         return;
     }
+    // The argument of `-x` is a name, or a name and a value.
+    let exported = command_line(launcher).filter_map(|word| word.as_str().split('=').next());
+    let reaches_ranks: HashSet<_> = exported.chain(worker.env().iter().map(|it| it.name().as_str())).collect();
     for name in trainer.env().iter().map(|variable| variable.name()) {
         // mpirun passes its own settings on by itself.
         let is_for_mpirun = name.as_str().starts_with("OMPI_") || name.as_str().starts_with("PMIX_");
-        if !is_for_mpirun && !has_variable(worker, name.as_str()) && !command_mentions(launcher, &[name.as_str()]) {
+        if !is_for_mpirun && !reaches_ranks.contains(name.as_str()) {
             let message = format_args!("only the launcher gets {name}, and mpirun does not pass it to the ranks");
             report.problem(name, message, format_args!("add -x {} to mpirun's arguments", escaped(name.as_str())));
         }

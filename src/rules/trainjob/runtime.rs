@@ -4,7 +4,9 @@ use super::examples::{RUNTIME_CONTAINER, RUNTIME_JOB, RUNTIME_SPEC};
 use super::{Merged, step_of};
 use crate::model::kinds::ReplicatedJob;
 use crate::rules::prelude::*;
-use crate::workload::trainer::{FLUX_INSTALLER, Framework, NODE, STEP_LABEL, Step};
+use crate::workload::trainer::{
+    FLUX_INSTALLER, Framework, MAX_INJECTED_CONTAINERS, MAX_INJECTION_TARGETS, NODE, STEP_LABEL, Step,
+};
 
 const RUNTIME_REFUSED: &str = "Trainer's webhook refuses the runtime";
 const JOBS_REFUSED: &str = "Trainer's webhook refuses every TrainJob with this runtime";
@@ -127,9 +129,9 @@ rule! {
 }
 
 fn injection_targets(merged: &Merged, report: &mut Report) {
-    for target in merged.runtime.ml_policy().torch().env_injection().targets().iter().take(16) {
+    for target in merged.runtime.ml_policy().torch().env_injection().targets().iter().take(MAX_INJECTION_TARGETS) {
         let group = merged.group(target.job_name().as_str());
-        for name in target.container_names().iter().take(8) {
+        for name in target.container_names().iter().take(MAX_INJECTED_CONTAINERS) {
             if !group.is_some_and(|group| group.containers.iter().any(|container| name == container.name)) {
                 let message = format_args!("no job {} has a container {name}, so {JOBS_REFUSED}", target.job_name());
                 report.problem(name, message, "name a job and a container of the runtime, or remove this target");

@@ -82,7 +82,8 @@ impl<'a> Launch<'a> {
             return None;
         }
         let list = if reader.ray.args().is_empty() { reader.ray.command() } else { reader.ray.args() };
-        let (field, own) = (Opaque::view(list.node()), Command::default());
+        let field = Opaque::view(list.node());
+        let own = Command::default();
         let bare = Self { field, line: Line::Parsed, before: Vec::new(), own, after: Vec::new() };
         match reader.kind {
             StartCommand::Generated if written.is_empty() => Some(bare),

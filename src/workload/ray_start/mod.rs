@@ -83,7 +83,8 @@ impl Setting<'_> {
 impl<'a> RayStart<'a> {
     /// `None` unless `pod` is the head or a worker group, and runs a `ray start` that can be seen.
     pub fn of(workload: &Workload<'a>, pod: &PodGroup<'a>, target: &Target) -> Option<Self> {
-        let (cluster, group) = (workload.ray_cluster.as_ref()?, pod.ray?);
+        let cluster = workload.ray_cluster.as_ref()?;
+        let group = pod.ray?;
         let reader = Reader::of(workload, pod)?;
         let launch = Launch::of(&reader)?;
         let release = cluster.release(&group);
@@ -165,7 +166,8 @@ struct Reader<'a, 'w> {
 impl<'a, 'w> Reader<'a, 'w> {
     fn of(workload: &'w Workload<'a>, pod: &'w PodGroup<'a>) -> Option<Self> {
         let group = pod.ray?;
-        let (ray, kind) = (group.ray?, workload.ray_cluster.as_ref()?.start_command(&group));
+        let ray = group.ray?;
+        let kind = workload.ray_cluster.as_ref()?.start_command(&group);
         Some(Self { workload, pod, ray, kind, environment: OnceCell::new() })
     }
 

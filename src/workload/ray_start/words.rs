@@ -71,7 +71,9 @@ impl<'a> RayStart<'a> {
         let goes_on = commands.len() > 1;
         let command = commands.into_iter().next()?.into_owned();
         let mut has_word = vec![false; pieces.len()];
-        command.words.iter().skip(1).for_each(|word| has_word[piece_at(word.start)] = true);
+        for word in command.words.iter().skip(1) {
+            has_word[piece_at(word.start)] = true;
+        }
         let is_cut = goes_on || command.end != End::Sequence;
         let lost = has_word.iter().position(|has_word| !has_word).or(is_cut.then_some(pieces.len()));
         self.damage = match (lost, command.redirections.first()) {

@@ -7,14 +7,13 @@ use super::{Merge, mpi};
 use crate::model::document::{Draft, Source};
 use crate::model::kinds::{FluxPolicy, ResourceRequirements, TorchPolicy, TrainerSpec};
 use crate::model::{Amount, Field, Map, Quantity};
-use crate::workload::trainer::{FLUX_INSTALLER, Framework, NODE, Step, runs_torchtune};
+use crate::workload::trainer::{
+    FLUX_INSTALLER, Framework, MAX_INJECTED_CONTAINERS, MAX_INJECTION_TARGETS, NODE, Step, runs_torchtune,
+};
 
 const PORT: i64 = 29500;
 const COMPLETION_INDEX: &str = "metadata.annotations['batch.kubernetes.io/job-completion-index']";
 const FLUX_IMAGE: &str = "ghcr.io/converged-computing/flux-view-ubuntu:tag-jammy";
-/// The most that the CRD allows in `envInjection`.
-const MAX_TARGETS: usize = 16;
-const MAX_TARGET_CONTAINERS: usize = 8;
 
 /// What Trainer takes one node to have. That need not be what its Pod gets.
 #[derive(Clone, Copy, Default)]
@@ -53,17 +52,18 @@ pub(super) fn apply<'a>(merge: Merge<'a>, resources: CountedResources, jobs: &mu
     }
 
     let num_nodes = merge.trainer.num_nodes();
-    let mut nodes = (1, Source::Placeholder);
+    let mut nodes = 1;
+    let mut nodes_source = Source::Placeholder;
     if let Some(job) = trainer_job(jobs) {
         if let Some(count) = num_nodes.get() {
             jobs::set_count(job, count, Source::Derived(num_nodes.node()));
         }
-        nodes = (jobs::count(job), job.entry_at(&["template", "spec", "parallelism"]).source);
+        nodes = jobs::count(job);
+        nodes_source = job.entry_at(&["template", "spec", "parallelism"]).source;
     }
 
     let (framework, policy) = chosen?;
-    let additions =
-        Additions { merge, nodes: nodes.0, nodes_source: nodes.1, source: Source::Derived(framework.field(policy)) };
+    let additions = Additions { merge, nodes, nodes_source, source: Source::Derived(framework.field(policy)) };
     match framework {
         Framework::Torch => additions.torch(policy.torch(), resources, jobs),
         Framework::Jax => additions.jax(jobs),
@@ -77,6 +77,7 @@ fn trainer_job<'d, 'a>(jobs: &'d mut [Draft<'a>]) -> Option<&'d mut Draft<'a>> {
     jobs.iter_mut().find(|job| step_of(job) == Some(Step::Trainer))
 }
 
+/// What the frameworks' variables are made from. Each framework's method returns the processes for each node.
 #[derive(Clone, Copy)]
 struct Additions<'a> {
     merge: Merge<'a>,
@@ -108,9 +109,9 @@ impl<'a> Additions<'a> {
             add_variables(container, used.iter().cloned());
             self.add_port(container);
         }
-        for target in policy.env_injection().targets().iter().take(MAX_TARGETS) {
+        for target in policy.env_injection().targets().iter().take(MAX_INJECTION_TARGETS) {
             let Some(job) = named_mut(jobs, target.job_name().as_str()) else { continue };
-            for name in target.container_names().iter().take(MAX_TARGET_CONTAINERS) {
+            for name in target.container_names().iter().take(MAX_INJECTED_CONTAINERS) {
                 let is_init = jobs::container(job, name.as_str()).is_none();
                 let find = if is_init { jobs::init_container_mut } else { container_mut };
                 if let Some(container) = find(job, name.as_str()) {

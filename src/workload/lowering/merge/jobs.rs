@@ -10,7 +10,7 @@ const POD: [&str; 4] = ["template", "spec", "template", "spec"];
 /// The most that the CRD allows in a TrainJob's list of variables.
 const MAX_VARIABLES: usize = 128;
 
-/// Of a job, a container, a variable or a volume.
+/// The name of a job, a container, a variable or a volume.
 pub(super) fn name<'d>(item: &'d Draft<'_>) -> &'d str {
     item.text_at(&["name"])
 }

@@ -15,7 +15,7 @@ use crate::model::kinds::{Initializer, MlPolicy, TrainJob, TrainJobSpec, Trainer
 use crate::model::{Field, Node};
 use crate::workload::trainer::{MAX_MERGED_VALUES, NODE, STORAGE_URI, Step};
 
-/// Of the text that the merge repeats in every job.
+/// The limit on the text that the merge repeats in every job.
 const MAX_REPEATED_BYTES: usize = 4 << 20;
 /// About what Trainer adds to one job by itself.
 const ADDED_VALUES: usize = 64;
@@ -38,7 +38,7 @@ struct Merge<'a> {
     runtime: Option<TrainingRuntimeSpec<'a>>,
 }
 
-/// `None` if the result would be too large, as for the other two.
+/// Like the two functions below, this returns `None` if the result would be too large.
 pub(super) fn job_and_runtime<'a>(
     job: TrainJob<'a>,
     runtime: TrainingRuntimeSpec<'a>,
@@ -50,6 +50,7 @@ pub(super) fn job_and_runtime<'a>(
     Some(merged)
 }
 
+/// Merges the TrainJob with a stand-in for its runtime.
 pub(super) fn job_alone<'a>(job: TrainJob<'a>, name: &'a str) -> Option<Draft<'a>> {
     let merge = Merge::new(job.spec(), None, name)?;
     let mut jobset = merge.apply(stand_in::runtime_template(job.spec())).jobset;
@@ -58,6 +59,7 @@ pub(super) fn job_alone<'a>(job: TrainJob<'a>, name: &'a str) -> Option<Draft<'a
     Some(jobset)
 }
 
+/// `no_job` is a view in which every field is absent.
 pub(super) fn runtime_alone<'a>(runtime: TrainingRuntimeSpec<'a>, no_job: TrainJobSpec<'a>) -> Option<Draft<'a>> {
     let merge = Merge::new(no_job, Some(runtime), STAND_IN_NAME)?;
     let mut jobset = merge.apply(copy_template(runtime)).jobset;
