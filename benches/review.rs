@@ -1,10 +1,11 @@
 //! What a review costs, apart from the transport, and how that grows. Each pair of sizes is a factor of ten apart.
 
 use std::hint::black_box;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anteroom::admission::{self, Phase, Route, probe};
-use anteroom::engine::{Engine, Request};
+use anteroom::engine::{Config, Engine, Request};
 use anteroom::model::{Document, Kind};
 use anteroom::rules::example::healthy;
 use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
@@ -68,9 +69,52 @@ fn review(criterion: &mut Criterion) {
     }
 }
 
+/// Gives every container as many variables as real ones have, since a policy goes through them.
+fn add_variables(value: &mut Value) {
+    if value.get("image").is_some() {
+        value["env"] = (0..10).map(|index| json!({"name": format!("SETTING_{index}"), "value": "1"})).collect();
+    } else if let Some(fields) = value.as_object_mut() {
+        fields.values_mut().for_each(add_variables);
+    } else if let Some(items) = value.as_array_mut() {
+        items.iter_mut().for_each(add_variables);
+    }
+}
+
+/// A review of a manifest that passes the whole cookbook, with the cookbook and with no policy.
+fn cookbook(criterion: &mut Criterion) {
+    let read = |name: &str| {
+        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/manifests/examples/policies");
+        std::fs::read_to_string(format!("{folder}/{name}.yaml")).expect("a file of the cookbook")
+    };
+    let passing = |name: &str| {
+        let mut object = anteroom::yaml::first_value(&read(&format!("passing/{name}"))).expect("YAML");
+        add_variables(&mut object);
+        object
+    };
+    let without = Engine::default();
+    let with = without.configured(Arc::new(Config::parse(&read("site")).expect("a valid configuration")));
+
+    let mut group = criterion.benchmark_group("cookbook");
+    for (what, kind, object) in [
+        ("JobSet", Kind::JobSet, passing("gpu-cap")),
+        ("RayCluster", Kind::RayCluster, passing("scale-to-zero")),
+        ("RayJob", Kind::RayJob, passing("jobs-shut-down")),
+        ("RayService", Kind::RayService, passing("runtime-env-credentials")),
+        ("50-jobs", Kind::JobSet, repeated(passing("queue"), "/spec/replicatedJobs", "name", "j", 50)),
+    ] {
+        let body = probe::review("1", &object, None).to_string().into_bytes();
+        let route = Route { phase: Phase::Validate, kind };
+        for (policies, engine) in [("without", &without), ("with", &with)] {
+            group.bench_function(BenchmarkId::new(what, policies), |bencher| {
+                bencher.iter(|| admission::answer(engine, route, black_box(&body)))
+            });
+        }
+    }
+}
+
 criterion_group! {
     name = benches;
     config = Criterion::default().warm_up_time(Duration::from_millis(200)).measurement_time(Duration::from_secs(1)).nresamples(2_000);
-    targets = review
+    targets = review, cookbook
 }
 criterion_main!(benches);
