@@ -18,8 +18,9 @@ pub(super) fn findings(engine: &Engine, request: &Request<'_>) -> Vec<Finding> {
     let refuse = |field: Node<'_>, cause: &dyn Display| {
         let mut findings = Vec::new();
         for Applying { policy, .. } in &policies {
-            findings
-                .extend(engine.findings(request, |report| policy.refuse_unjudged(Opaque::view(field), cause, report)));
+            findings.extend(
+                engine.findings(request, |report| policy.refuse_unjudged(Opaque::view(field), cause, None, report)),
+            );
         }
         findings
     };
@@ -63,9 +64,9 @@ fn applies_to(policy: &Policy, engine: &Engine, request: &Request<'_>) -> Option
 
 /// `None` for an update that always passes.
 fn judge(engine: &Engine, request: &Request<'_>, policies: &[Applying<'_>]) -> Option<Vec<Finding>> {
-    let new = request.workload(&engine.target);
+    let new = request.workload_in_cluster(engine);
     let stored_request = request.stored().filter(|stored| !stored.object.is_truncated());
-    let stored = stored_request.map(|stored| stored.workload(&engine.target));
+    let stored = stored_request.map(|stored| stored.workload_in_cluster(engine));
     if stored.as_ref().is_some_and(|stored| only_shrinks(&new, stored) || controllers::is_autoscaling(&new)) {
         return None;
     }

@@ -6,7 +6,7 @@ use super::unjudged::Unjudged;
 use super::violation::{self, Change, Violation, Wording};
 use super::{Applies, Policy, Subject};
 use crate::model::wording::quoted;
-use crate::model::{Opaque, Quantity, budget};
+use crate::model::{Field as _, Opaque, Quantity, budget};
 use crate::rules::{Certainty, Report};
 use crate::workload::size::shown;
 
@@ -109,7 +109,15 @@ impl Assessment<'_, '_> {
     pub fn report(&self, report: &mut Report<'_>) {
         let policy = self.applying.policy;
         match &self.outcome {
-            Err(cause) => policy.refuse_unjudged(self.spec, cause, report),
+            Err(cause) => {
+                let field = match cause {
+                    Unjudged::RuntimeMissing | Unjudged::RuntimeUnknown => {
+                        Opaque::view(self.spec.node().child("runtimeRef"))
+                    }
+                    _ => self.spec,
+                };
+                policy.refuse_unjudged(field, cause, cause.hint(), report);
+            }
             Ok(violations) => report.under(policy.rule(), |report| {
                 for (violation, change) in violations {
                     self.report_violation(violation, *change, report);

@@ -25,6 +25,7 @@ impl Form {
     pub fn violations<'a>(&self, subject: &Subject<'a>) -> Result<Vec<Violation<'a>>, Unjudged> {
         let violations = match self {
             Self::RequireLabels(labels) => return Ok(labels.violations(subject.workload)),
+            _ if subject.workload.is_partial => return Err(Unjudged::of_partial(subject.workload)),
             Self::Images(images) => return images.violations(subject),
             _ if !subject.is_measured => return Err(Unjudged::TooCostly),
             Self::MaxTotal(total) => total.violations(subject),

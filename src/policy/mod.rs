@@ -35,9 +35,12 @@ pub use self::scope::{Applies, Candidate};
 pub use self::subject::Subject;
 use self::totals::MaxTotal;
 pub use self::update::only_shrinks;
-use crate::model::wording::{escaped, quoted};
+use crate::model::wording::{one_line, quoted};
 use crate::model::{Field, Format};
 use crate::rules::{Report, Rule, SITE_PREFIX, Severity};
+
+/// How much of a policy's own message and hint `anteroom explain` shows.
+const MAX_OWN_WORDS: usize = 600;
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "WrittenPolicy")]
@@ -78,9 +81,16 @@ impl Policy {
     }
 
     /// Reports an object that the policy cannot be checked on. Admitting it would be a way round the policy.
-    pub fn refuse_unjudged<'d>(&self, field: impl Field<'d>, cause: impl Display, report: &mut Report<'_>) {
+    pub fn refuse_unjudged<'d>(
+        &self,
+        field: impl Field<'d>,
+        cause: impl Display,
+        hint: Option<&str>,
+        report: &mut Report<'_>,
+    ) {
         let message = format_args!("this site's policy cannot be checked, since {cause}");
-        report.under(self.rule, |report| report.problem(field, message, "mend that, or ask an administrator"));
+        let hint = hint.unwrap_or("mend that, or ask an administrator");
+        report.under(self.rule, |report| report.problem(field, message, hint));
     }
 }
 
@@ -121,7 +131,8 @@ impl TryFrom<WrittenPolicy> for Policy {
         let form = form.map_err(|reason| format!("{id}: {reason}"))?;
 
         let mut paragraphs = vec![format!("This site requires {form}.")];
-        paragraphs.extend([&message, &hint].into_iter().flatten().map(|text| escaped(text).to_string()));
+        paragraphs
+            .extend([&message, &hint].into_iter().flatten().map(|text| one_line(text, MAX_OWN_WORDS).to_string()));
         paragraphs.push(scope.to_string());
         let severity = severity.unwrap_or(Severity::Deny);
         let rule = Rule::define(id.as_str(), severity, &paragraphs.join("\n\n"));

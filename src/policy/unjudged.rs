@@ -3,6 +3,8 @@
 use std::fmt::{self, Display};
 
 use crate::model::wording::quoted;
+use crate::workload::Workload;
+use crate::workload::trainer::Runtime;
 
 /// No cause repeats a value from the object.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -18,6 +20,9 @@ pub enum Unjudged {
     /// Such as a division by zero, or a text that is not a number.
     Failed,
     Unreadable(Box<Unreadable>),
+    /// The cluster has no runtime of the name that a TrainJob gives.
+    RuntimeMissing,
+    RuntimeUnknown,
 }
 
 /// Something that the workload refers to or embeds, and that the policy needs.
@@ -30,10 +35,23 @@ pub struct Unreadable {
 }
 
 impl Unjudged {
+    /// Why the Pods of a partial workload are not known.
+    pub fn of_partial(workload: &Workload<'_>) -> Self {
+        match workload.training.as_ref().map(|training| training.runtime) {
+            Some(Runtime::Missing) => Self::RuntimeMissing,
+            Some(Runtime::TooLarge) => Self::TooCostly,
+            Some(Runtime::Unknown | Runtime::Known(_)) | None => Self::RuntimeUnknown,
+        }
+    }
+
     pub fn hint(&self) -> Option<&'static str> {
         match self {
             Self::TooCostly => Some("make the workload smaller, or ask an administrator"),
             Self::Unreadable(unreadable) => Some(unreadable.hint),
+            Self::RuntimeMissing => Some("create the runtime first, then apply this again"),
+            Self::RuntimeUnknown => {
+                Some("give check the runtime's file or --cluster, or turn on the facts of runtimes")
+            }
             _ => None,
         }
     }
@@ -56,6 +74,8 @@ impl Display for Unjudged {
             Self::WrongTypes(types) => write!(formatter, "its expression has types that do not go together: {types}"),
             Self::Failed => formatter.write_str("its expression fails on this workload"),
             Self::Unreadable(unreadable) => formatter.write_str(&unreadable.cause),
+            Self::RuntimeMissing => formatter.write_str("the runtime that makes the Pods does not exist"),
+            Self::RuntimeUnknown => formatter.write_str("the runtime that makes the Pods is not known"),
         }
     }
 }

@@ -19,7 +19,7 @@ policies:
     hint: lower the number of Pods, or their GPUs
 
   - id: site/run-time
-    match: {kinds: [RayJob, RayCronJob, JobSet]}
+    match: {kinds: [RayJob, RayCronJob, JobSet, TrainJob]}
     require: has(workload.deadline) && workload.deadline <= duration('72h')
     message: the job may run for more than 72 hours, retries included
     hint: set activeDeadlineSeconds, in a JobSet on every Job

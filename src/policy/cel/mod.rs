@@ -38,7 +38,7 @@ use super::subject::Subject;
 use super::unjudged::Unjudged;
 use super::violation::Violation;
 use crate::model::wording::{one_line, quoted};
-use crate::model::{Field as _, Kind, Opaque};
+use crate::model::{Field as _, Kind, Node, Opaque};
 
 const MAX_LENGTH: usize = 2_000;
 /// The parser recurses as deep as a text is long, in large frames, before anything can count the levels.
@@ -117,7 +117,7 @@ impl Expression {
         let container = position.container(subject);
         let (what, field) = match (group, container) {
             (Some(group), Some(container)) => {
-                let field = container.written.map_or(group.entry, |written| Opaque::view(written.node()));
+                let field = container.written.map_or(group.entry, |written| users_part_of(written.node()));
                 (format!("container {} of {}", quoted(container.name), quoted(group.name)), field)
             }
             (Some(group), None) => (format!("the group {}", quoted(group.name)), group.entry),
@@ -130,6 +130,18 @@ impl Expression {
         violation.wording.is_generic = true;
         violation
     }
+}
+
+/// A TrainJob's container stands in its runtime. If the TrainJob adds to it, the block that does so is the one to change.
+fn users_part_of(container: Node<'_>) -> Opaque<'_> {
+    if container.trace().related.is_none() {
+        return Opaque::view(container);
+    }
+    let added = container.descendants().map(Node::trace).find(|traced| traced.is_editable);
+    let mut blocks = std::iter::successors(added.map(|traced| traced.field), |field| field.parent());
+    let is_in_spec =
+        |block: &Node<'_>| block.parent().and_then(Node::parent).is_some_and(|root| root.parent().is_none());
+    Opaque::view(blocks.find(is_in_spec).unwrap_or(container))
 }
 
 /// `group.gpus is 8`, for each sum and image that `requirement` names.

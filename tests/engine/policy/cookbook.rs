@@ -43,7 +43,7 @@ fn no_expression_takes_more_than_two_lines() {
 #[test]
 fn the_policies_on_pods_hold_for_every_kind() {
     let engine = configured(&text_of("site"));
-    for kind in Kind::ALL {
+    for kind in KINDS {
         let main = container(kind);
         let pod = main.trim_end_matches(".containers[0]");
         let plain = with(sized(kind, 8, 8), &main, "image: registry.example.com/a:1");

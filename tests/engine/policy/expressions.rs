@@ -20,7 +20,7 @@ fn assert_holds(object: &Value, require: &str) {
 
 #[test]
 fn every_kind_has_the_same_fields() {
-    for kind in Kind::ALL {
+    for kind in KINDS {
         let env = "env: [{name: A, value: a}, {name: B, valueFrom: {secretKeyRef: {name: s, key: k}}},
             {name: C, value: $(B)}, {name: D, value: $(A)}, {name: E, value: ''}]";
         let object = with(sized(kind, 2, 1), &container(kind), env);

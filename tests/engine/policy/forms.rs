@@ -22,7 +22,7 @@ fn is_denied(engine: &Engine, object: &Value) -> bool {
 #[test]
 fn a_label_must_be_there_with_a_value() {
     let engine = with_policy("requireLabels: [team]");
-    for kind in Kind::ALL {
+    for kind in KINDS {
         let labelled = |labels| judged(&engine, &with(healthy(kind), "metadata.labels", labels), None);
         assert_eq!(labelled("team: a"), NOTHING);
         assert_eq!(labelled("other: a"), ["deny metadata.labels"]);
@@ -34,7 +34,7 @@ fn a_label_must_be_there_with_a_value() {
 fn an_image_matches_as_written_or_with_docker_hub_filled_in() {
     let images = "{allow: [example.com/*, docker.io/rayproject/*, 'docker.io/library/python:*'], denyTags: [latest]}";
     let engine = with_policy(&format!("images: {images}"));
-    for kind in Kind::ALL {
+    for kind in KINDS {
         let with_image = |image| with(healthy(kind), &container(kind), &format!("image: '{image}'"));
         for image in ["example.com/a:1", "example.com/a@sha256:0", "python:3", "index.docker.io/rayproject/ray:2"] {
             assert_eq!(judged(&engine, &with_image(image), None), NOTHING, "{image}");
@@ -63,7 +63,7 @@ fn every_place_that_names_an_image_counts() {
 #[test]
 fn a_total_is_capped_and_its_sum_shown() {
     let engine = with_policy(CAP);
-    for kind in Kind::ALL {
+    for kind in KINDS {
         assert_eq!(judged(&engine, &sized(kind, 8, 8), None), NOTHING);
         assert_eq!(judged(&engine, &sized(kind, 65, 1), None), [format!("deny {}.replicas", workers(kind))]);
         assert_eq!(judged(&engine, &sized(kind, 1, 65), None), [format!("deny {}.resources", container(kind))]);
@@ -93,7 +93,7 @@ fn a_total_counts_all_that_a_group_can_become() {
 
 #[test]
 fn an_expression_holds_of_the_workload_each_group_or_each_container() {
-    for kind in Kind::ALL {
+    for kind in KINDS {
         for (keys, field) in [
             ("require: workload.gpus <= 16", "spec".to_owned()),
             (

@@ -4,6 +4,7 @@ mod cookbook;
 mod expressions;
 mod forms;
 mod mistakes;
+mod train_jobs;
 mod updates;
 mod ways_round;
 
@@ -13,7 +14,7 @@ use anteroom::rules::example::healthy;
 use serde_json::Value;
 
 use crate::support::objects::{configured, submission};
-use crate::support::sized::{container, sized, with, workers};
+use crate::support::sized::{KINDS, container, sized, with, workers};
 
 /// An engine with one policy, `site/p`, which has these keys.
 fn with_policy(keys: &str) -> Engine {

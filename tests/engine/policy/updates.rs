@@ -182,7 +182,7 @@ proptest! {
 
     #[test]
     fn an_update_past_a_bound_is_denied_just_when_it_changes_the_bounded_value(
-        kind in select(&Kind::ALL),
+        kind in select(&KINDS),
         (is_upper, way) in (any::<bool>(), 0..4_usize),
         (before, after) in (1..8_u32, 1..8_u32),
         unrelated in select(&["{}", "image: rayproject/ray:2.57.0", "resources: {limits: {cpu: 3}}", "args: [a]"]),
@@ -196,7 +196,7 @@ proptest! {
 
     #[test]
     fn an_update_is_denied_just_when_it_enlarges_a_total_past_its_cap(
-        kind in select(&Kind::ALL),
+        kind in select(&KINDS),
         (old_pods, old_gpus, pods, gpus) in (0..6_u32, 0..6_u32, 0..6_u32, 0..6_u32),
         disguise in select(&["{}", "{spec: {suspend: true}}", "{metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'}}"]),
     ) {
@@ -211,7 +211,7 @@ proptest! {
 
     #[test]
     fn a_failing_cap_in_cel_admits_only_the_same_total_or_fewer_pods(
-        (kind, cap) in (select(&Kind::ALL), select(&CAPS[1..])),
+        (kind, cap) in (select(&KINDS), select(&CAPS[1..])),
         (old_pods, old_gpus, pods, gpus) in (0..6_u32, 0..6_u32, 0..6_u32, 0..6_u32),
     ) {
         let suspended = |pods, gpus| with(sized(kind, pods, gpus), "spec", "suspend: true");
@@ -225,7 +225,7 @@ proptest! {
 
     #[test]
     fn suspending_scaling_down_and_deleting_are_never_denied(
-        kind in select(&Kind::ALL),
+        kind in select(&KINDS),
         policy in select(&[
             CAPS[0], CAPS[2], "requireLabels: [a]", "images: {allow: []}", "require: workload.pods >= 5",
             "require: '!has(object.spec.suspend)'", "require: \"workload.labels.missing == ''\"",

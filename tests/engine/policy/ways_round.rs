@@ -55,7 +55,7 @@ fn denial(policy: &str, field: &str) -> [String; 1] {
 fn the_gpus_of_a_claim_template_count_for_each_pod() {
     for policy in CAPS {
         let engine = knowing_devices(policy);
-        for kind in Kind::ALL {
+        for kind in KINDS {
             for template in ["by-driver", "by-resource", "by-name", "any-device", "two", "either"] {
                 assert_eq!(judged(&engine, &from_template(kind, 2, template), None), NOTHING, "{template}");
                 let expected = denial(policy, &format!("{}.replicas", workers(kind)));
