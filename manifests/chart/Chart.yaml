@@ -1,6 +1,6 @@
 apiVersion: v2
 name: anteroom
-description: An admission webhook that says at apply time why a Ray or JobSet workload would never start
+description: An admission webhook that says at apply time why a Ray, JobSet or TrainJob workload would never start
 type: application
 version: 0.1.0
 appVersion: 0.1.0

@@ -49,6 +49,8 @@ facts:
   device-classes: true
   resource-claims: true
   resource-claim-templates: true
+  cluster-training-runtimes: true
+  training-runtimes: true
 
 tls:
   # self-managed, cert-manager or secret.

@@ -111,6 +111,9 @@ rules:
   - apiGroups: ["kueue.x-k8s.io"]
     resources: [clusterqueues]
     verbs: [list, watch]
+  - apiGroups: ["trainer.kubeflow.org"]
+    resources: [clustertrainingruntimes]
+    verbs: [list, watch]
   - apiGroups: ["kueue.x-k8s.io"]
     resources: [cohorts]
     verbs: [list, watch]
@@ -153,6 +156,9 @@ rules:
   - apiGroups: [""]
     resources: [serviceaccounts]
     verbs: [list, watch]
+  - apiGroups: ["trainer.kubeflow.org"]
+    resources: [trainingruntimes]
+    verbs: [list, watch]
   - apiGroups: ["kueue.x-k8s.io"]
     resources: [workloadpriorityclasses]
     verbs: [list, watch]
@@ -181,6 +187,9 @@ rules:
     verbs: [list]
   - apiGroups: ["kueue.x-k8s.io"]
     resources: [clusterqueues]
+    verbs: [list]
+  - apiGroups: ["trainer.kubeflow.org"]
+    resources: [clustertrainingruntimes]
     verbs: [list]
   - apiGroups: ["kueue.x-k8s.io"]
     resources: [cohorts]
@@ -241,6 +250,9 @@ rules:
     verbs: [list]
   - apiGroups: [""]
     resources: [serviceaccounts]
+    verbs: [list]
+  - apiGroups: ["trainer.kubeflow.org"]
+    resources: [trainingruntimes]
     verbs: [list]
 
 ---
@@ -357,7 +369,7 @@ spec:
         app.kubernetes.io/name: anteroom
         app.kubernetes.io/version: 0.1.0
       annotations:
-        anteroom.dev/kinds: raycluster,rayjob,rayservice,raycronjob,jobset
+        anteroom.dev/kinds: raycluster,rayjob,rayservice,raycronjob,jobset,trainjob
     spec:
       serviceAccountName: anteroom
       # The Service's variables would be named ANTEROOM_*, like those that set flags.
@@ -409,7 +421,7 @@ spec:
             - --ca-overlap=5m
             - --events
             - --discover
-            - --facts=admission-checks,claims,cluster-queues,cohorts,device-classes,limit-ranges,local-queues,namespaces,nodes,priority-classes,quotas,ray-clusters,resource-claim-templates,resource-claims,resource-flavors,runtime-classes,service-accounts,workload-priority-classes
+            - --facts=admission-checks,claims,cluster-queues,cluster-training-runtimes,cohorts,device-classes,limit-ranges,local-queues,namespaces,nodes,priority-classes,quotas,ray-clusters,resource-claim-templates,resource-claims,resource-flavors,runtime-classes,service-accounts,training-runtimes,workload-priority-classes
           ports:
             - name: webhook
               containerPort: 9443
@@ -623,6 +635,17 @@ webhooks:
         namespace: anteroom-system
         port: 443
         path: /validate-jobset-x-k8s-io-v1alpha2-jobset
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    failurePolicy: Fail
+    timeoutSeconds: 10
+  - name: trainjob.validate.anteroom.dev
+    clientConfig:
+      service:
+        name: anteroom
+        namespace: anteroom-system
+        port: 443
+        path: /validate-trainer-kubeflow-org-v1alpha1-trainjob
     admissionReviewVersions: [v1]
     sideEffects: NoneOnDryRun
     failurePolicy: Fail

@@ -1,6 +1,7 @@
 //! Writes by the operators, the autoscaler and Kueue. No person would see their denial, and it would be retried for ever.
 
 use super::{Engine, Request};
+use crate::facts::Target;
 use crate::model::kinds::RayCluster;
 use crate::model::{Kind, Node, Opaque, Operator, equality};
 use crate::workload::Workload;
@@ -10,9 +11,15 @@ pub(super) fn is_by_controller(engine: &Engine, request: &Request<'_>) -> bool {
     let Some(user) = request.user else { return false };
     let is_listed = match engine.config.controllers() {
         Some(configured) => configured.iter().any(|pattern| pattern.matches(user)),
-        None => engine.target.is_account_of(request.kind.operator(), user),
+        None => is_operator_of(request.kind, user, &engine.target),
     };
     is_listed || engine.target.is_account_of(Operator::Kueue, user)
+}
+
+/// Trainer counts for JobSets too. It writes one for each TrainJob, and the policies were held against that.
+fn is_operator_of(kind: Kind, user: &str, target: &Target) -> bool {
+    target.is_account_of(kind.operator(), user)
+        || (kind == Kind::JobSet && target.is_account_of(Operator::Trainer, user))
 }
 
 /// Whether the write looks like an operator's or the autoscaler's. The built-in rules only warn about such a write.

@@ -38,10 +38,15 @@ impl Cluster {
                 "anteroom is installed already"
             );
         }
-        if !kubectl("get crd -o name").contains("jobsets.jobset.x-k8s.io") {
-            let crds = env::var("E2E_CRDS").unwrap_or_else(|_| "tests/support/crds".to_owned());
-            kubectl(&format!("create -f {crds}"));
-            kubectl("wait --for=condition=Established crd --all --timeout=120s");
+        let own = "tests/support/crds";
+        for (crd, manifests) in [
+            ("jobsets.jobset.x-k8s.io", env::var("E2E_CRDS").unwrap_or_else(|_| own.to_owned())),
+            ("trainjobs.trainer.kubeflow.org", format!("{own}/trainer.kubeflow.org.yaml")),
+        ] {
+            if !kubectl("get crd -o name").contains(crd) {
+                kubectl(&format!("create -f {manifests}"));
+                kubectl("wait --for=condition=Established crd --all --timeout=120s");
+            }
         }
         Self { _turn: turn }
     }

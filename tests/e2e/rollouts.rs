@@ -51,7 +51,7 @@ fn a_rollout_to_a_certificate_that_the_bundle_does_not_verify_stalls_and_fails_n
 /// Whether the API server refuses a dry run with a name that is too long for every kind.
 fn is_judged(kind: Kind) -> bool {
     let mut object = healthy(kind);
-    object["metadata"] = serde_json::json!({"name": "x".repeat(63), "namespace": "default"});
+    object["metadata"] = serde_json::json!({"name": "x".repeat(64), "namespace": "default"});
     let refusal = String::from_utf8(output("kubectl", "create --dry-run=server -f -", &object.to_string()).stderr);
     refusal.unwrap().contains("is invalid: metadata.name")
 }

@@ -9,6 +9,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use anteroom::admission::Route;
+use anteroom::cluster::arming;
+use anteroom::model::Kind;
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use kube::config::{KubeConfigOptions, Kubeconfig};
@@ -176,18 +179,25 @@ impl ApiServer {
         self.kubectl_with_input(&["apply", "--server-side", "--force-conflicts", "-f", "-"], manifest).success();
     }
 
-    /// Installs the Ray and JobSet CRDs: the real ones if `ANTEROOM_TEST_CRDS` names their folder, else small ones.
+    /// Installs the workloads' CRDs: small ones, or the real ones if `ANTEROOM_TEST_CRDS` names the folder of Ray's and
+    /// JobSet's, and `ANTEROOM_TEST_TRAINER_CRDS` that of Trainer's.
     pub fn install_crds(&self) {
         let own = || Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/support/crds");
-        let folder = std::env::var_os("ANTEROOM_TEST_CRDS").map_or_else(own, PathBuf::from);
-        let files = fs::read_dir(&folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
-        for file in files.map(|entry| entry.unwrap()) {
-            if ["ray.io", "jobset.x-k8s.io"].iter().any(|group| file.file_name().to_string_lossy().starts_with(group)) {
-                self.kubectl(&["create", "--validate=false", "-f", file.path().to_str().unwrap()]).success();
+        for (variable, group) in [
+            ("ANTEROOM_TEST_CRDS", "ray.io"),
+            ("ANTEROOM_TEST_CRDS", "jobset.x-k8s.io"),
+            ("ANTEROOM_TEST_TRAINER_CRDS", "trainer.kubeflow.org"),
+        ] {
+            let folder = std::env::var_os(variable).map_or_else(own, PathBuf::from);
+            let files = fs::read_dir(&folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
+            for file in files.map(|entry| entry.unwrap()) {
+                if file.file_name().to_string_lossy().starts_with(group) {
+                    self.kubectl(&["create", "--validate=false", "-f", file.path().to_str().unwrap()]).success();
+                }
             }
         }
-        let plurals = "rayclusters,rayjobs,rayservices,raycronjobs,jobsets";
-        eventually("the CRDs are served", || self.kubectl(&["get", plurals]).succeeded);
+        let plurals: Vec<_> = Kind::ALL.into_iter().chain(Kind::RUNTIMES).map(Kind::plural).collect();
+        eventually("the CRDs are served", || self.kubectl(&["get", &plurals.join(",")]).succeeded);
     }
 
     /// Registers all of anteroom's webhooks, replacing an earlier registration, and waits until both phases are called.
@@ -201,10 +211,11 @@ impl ApiServer {
         for (phase, configuration) in
             [("mutate", "MutatingWebhookConfiguration"), ("validate", "ValidatingWebhookConfiguration")]
         {
-            let webhooks: Vec<Value> = WORKLOADS
-                .iter()
-                .map(|(group, version, kind)| {
-                    let path = format!("/{phase}-{}-{version}-{kind}", group.replace('.', "-"));
+            let webhooks: Vec<Value> = Route::all()
+                .filter(|route| route.phase.name() == phase)
+                .map(|route| {
+                    let path = route.path();
+                    let kind = route.kind.name().to_lowercase();
                     let mut client = match reach {
                         Reach::Url => json!({"url": format!("https://127.0.0.1:{port}{path}")}),
                         Reach::Service => json!({"service": {"namespace": "default", "name": "anteroom", "port": port, "path": path}}),
@@ -212,8 +223,7 @@ impl ApiServer {
                     client["caBundle"] = STANDARD.encode(ca_pem).into();
                     json!({"name": format!("{kind}.{phase}.{tag}.anteroom.dev"), "clientConfig": client,
                         "admissionReviewVersions": ["v1"], "sideEffects": "None", "failurePolicy": "Fail", "timeoutSeconds": 30,
-                        "rules": [{"apiGroups": [group], "apiVersions": [version], "resources": [format!("{kind}s")],
-                            "operations": ["CREATE", "UPDATE"]}]})
+                        "rules": [arming::rule(route.kind)]})
                 })
                 .collect();
             let configuration = json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": configuration,
@@ -250,14 +260,6 @@ impl ApiServer {
         log.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
     }
 }
-
-const WORKLOADS: [(&str, &str, &str); 5] = [
-    ("ray.io", "v1", "raycluster"),
-    ("ray.io", "v1", "rayjob"),
-    ("ray.io", "v1", "rayservice"),
-    ("ray.io", "v1", "raycronjob"),
-    ("jobset.x-k8s.io", "v1alpha2", "jobset"),
-];
 
 fn kubeconfig(folder: &Path, port: u16, token: &str) -> String {
     let cluster =

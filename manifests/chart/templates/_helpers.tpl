@@ -38,6 +38,7 @@ labels:
 - {kind: rayservice, group: ray.io, version: v1}
 - {kind: raycronjob, group: ray.io, version: v1}
 - {kind: jobset, group: jobset.x-k8s.io, version: v1alpha2}
+- {kind: trainjob, group: trainer.kubeflow.org, version: v1alpha1, onlyValidated: true}
 {{- end }}
 
 {{/* The resource behind each source of facts. */}}
@@ -60,6 +61,8 @@ nodes: {group: "", resource: nodes}
 device-classes: {group: resource.k8s.io, resource: deviceclasses}
 resource-claims: {group: resource.k8s.io, resource: resourceclaims, namespaced: true}
 resource-claim-templates: {group: resource.k8s.io, resource: resourceclaimtemplates, namespaced: true}
+cluster-training-runtimes: {group: trainer.kubeflow.org, resource: clustertrainingruntimes}
+training-runtimes: {group: trainer.kubeflow.org, resource: trainingruntimes, namespaced: true}
 {{- end }}
 
 {{/* The sources of facts that are on, separated by commas. */}}

@@ -54,6 +54,7 @@ webhooks:
   # These have no rules, and so match nothing, until the server adds them.
   {{- end }}
   {{- range $kinds }}
+  {{- if or (eq $phase "validate") (not .onlyValidated) }}
   - name: {{ .kind }}.{{ $phase }}.anteroom.dev
     {{- $path := printf "/%s-%s-%s-%s" $phase (replace "." "-" .group) .version .kind }}
     {{- include "anteroom.clientConfig" (list $ $path) | nindent 4 }}
@@ -77,6 +78,7 @@ webhooks:
         operations: [CREATE, UPDATE]
         scope: Namespaced
     {{- end }}
+  {{- end }}
   {{- end }}
   {{- if eq $phase "validate" }}
   # Refuses a bad configuration. It fails open, so that the ConfigMap can be mended while no replica answers.

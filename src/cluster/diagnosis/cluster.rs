@@ -25,8 +25,8 @@ pub async fn crds(client: &Client) -> Outcome {
     }
     match (served.join(", "), absent.join(", ")) {
         (served, _) if served.is_empty() => Err(Defect::new(
-            "the cluster serves none of the Ray and JobSet kinds, so there is nothing to judge",
-            "install KubeRay or JobSet",
+            "the cluster serves none of the Ray, JobSet and TrainJob kinds, so there is nothing to judge",
+            "install KubeRay, JobSet or Kubeflow Trainer",
         )),
         (served, absent) if absent.is_empty() => Ok(served),
         (served, absent) => Ok(format!("{served}; not installed: {absent}")),

@@ -19,7 +19,7 @@ fn repositories(operator: Operator) -> &'static [&'static str] {
 
 /// A quick test that spares parsing nearly every Deployment of a cluster.
 pub(super) fn may_name_an_operator(json: &str) -> bool {
-    Operator::ALL.into_iter().flat_map(repositories).any(|name| json.contains(name))
+    ["kuberay", "jobset", "kueue", "trainer"].iter().any(|word| json.contains(word))
 }
 
 /// The operator whose releases are published as `repository`, in any registry.
@@ -40,6 +40,7 @@ pub(super) fn operator_named_in(
         ("kuberay-operator", _, _) => Some(Operator::KubeRay),
         ("manager" | "controller", Some("jobset"), _) => Some(Operator::JobSet),
         ("manager", Some("kueue"), _) | ("manager", _, Some("kueue-controller-manager")) => Some(Operator::Kueue),
+        ("manager", Some("trainer" | "kubeflow-trainer"), _) => Some(Operator::Trainer),
         _ => None,
     }
 }

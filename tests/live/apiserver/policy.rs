@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::support::apiserver::{ApiServer, Outcome, Reach, eventually};
 use crate::support::check;
 use crate::support::server::Server;
-use crate::support::sized::{container, sized, with, workers};
+use crate::support::sized::{KINDS, container, sized, with, workers};
 
 const CONFIG: &str = "
 policies:
@@ -66,7 +66,7 @@ impl Site {
         }
         cluster.kubectl(&["label", "namespace", "ml", "tier=research"]).success();
         install_operators_and_look_alikes(&cluster);
-        for kind in Kind::ALL {
+        for kind in KINDS {
             let old = with(named(labelled(kind, 9, 1), "old"), "metadata", "finalizers: [example.com/hold]");
             // KubeRay suspends no other RayJob.
             let spec = if kind == Kind::RayJob { "shutdownAfterJobFinishes: true" } else { "{}" };
@@ -135,16 +135,16 @@ pub(super) fn assert_denied(outcome: Outcome, rule: &str, field: &str) {
 #[test]
 fn policies_hold_against_users_and_let_controllers_through() {
     let site = Site::start();
-    for kind in Kind::ALL {
+    for kind in KINDS {
         each_form_holds_at_its_boundary(&site, kind);
         an_old_violation_may_stay_or_shrink(&site, kind);
     }
     there_is_no_way_round(&site);
     controllers_pass(&site);
 
-    let at_replicas = Kind::ALL.map(|kind| format!("site/cap {}.replicas", workers(kind)));
+    let at_replicas = KINDS.map(|kind| format!("site/cap {}.replicas", workers(kind)));
     assert_eq!(site.denials_of(&["audit", "-n", "ml"], ""), at_replicas);
-    for kind in Kind::ALL {
+    for kind in KINDS {
         site.cluster.kubectl(&["delete", "-n", "ml", kind.plural(), "old", "--wait=false"]).success();
         site.patch(kind, "metadata.finalizers", json!([])).success();
     }

@@ -16,7 +16,7 @@ use crate::support::server::{Server, poll};
 pub const ALL_FACTS: &str = "--facts=service-accounts,claims,priority-classes,runtime-classes,local-queues,\
                              cluster-queues,cohorts,resource-flavors,admission-checks,workload-priority-classes,\
                              ray-clusters,quotas,limit-ranges,namespaces,nodes,device-classes,resource-claims,\
-                             resource-claim-templates";
+                             resource-claim-templates,cluster-training-runtimes,training-runtimes";
 
 /// One API server for all the tests that overlap. Each keeps to namespaces of its own.
 pub fn cluster() -> Arc<ApiServer> {
