@@ -27,22 +27,17 @@ thread_local! {
 
 /// Runs `review` on a full budget. Inside another review, it shares that review's budget.
 pub fn for_one_review<T>(review: impl FnOnce() -> T) -> T {
-    if LEFT.get().is_some() { review() } else { run_on(FULL, review) }
+    if LEFT.get().is_some() { review() } else { on_full_budget(review) }
 }
 
 /// Judges the stored object of an update on a full budget, which is what it had when it was admitted.
 ///
 /// On what the new object left over, an old finding could be missed, and the update would be denied for keeping it.
 pub fn for_stored_object<T>(work: impl FnOnce() -> T) -> T {
-    run_on(FULL, work)
+    on_full_budget(work)
 }
 
-/// Runs `work` on a budget of its own.
-pub fn within<T>(steps: usize, work: impl FnOnce() -> T) -> T {
-    run_on(Budget { steps, ..FULL }, work)
-}
-
-fn run_on<T>(budget: Budget, work: impl FnOnce() -> T) -> T {
+fn on_full_budget<T>(work: impl FnOnce() -> T) -> T {
     /// Puts the outer budget back, also after a panic.
     struct Restore(Option<Budget>);
 
@@ -52,7 +47,7 @@ fn run_on<T>(budget: Budget, work: impl FnOnce() -> T) -> T {
         }
     }
 
-    let _outer = Restore(LEFT.replace(Some(budget)));
+    let _outer = Restore(LEFT.replace(Some(FULL)));
     work()
 }
 

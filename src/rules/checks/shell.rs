@@ -38,6 +38,11 @@ impl LostArgument {
         words.any(|word| script[word.start..].starts_with("\\ --")).then_some(Self::AfterEscapedSpace)
     }
 
+    /// Whether `command` is such an argument, and no real command.
+    pub fn is(command: &Command) -> bool {
+        command.words.first().is_some_and(|first| is_argument(&first.text))
+    }
+
     pub fn hint(self) -> &'static str {
         match self {
             Self::OnOwnLine(_) => {

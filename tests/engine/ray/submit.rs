@@ -55,6 +55,8 @@ fn arguments_on_lines_of_their_own_need_backslashes() {
             running(&entrypoint.replace(" \\ \n", "\n").replace('\n', " \\\n")).passes();
         }
     }
+    let two_commands = hint("cd app\npython a.py\n  --b");
+    assert!(two_commands.starts_with("write it as bash -c") && two_commands.contains("in a backslash"));
     assert_eq!(hint("python a.py \\ --b"), "remove each backslash that a space follows");
     for entrypoint in ["python -c '\nx=1\n'", "python a.py 'b\n--c'", "bash -c 'lr=1\nrate=2\npython a.py'"] {
         running(entrypoint).passes();

@@ -56,7 +56,8 @@ fn entrypoint(submitter: &Submitter, report: &mut Report) {
     // The first is the condition of the `if`.
     let Some((submit, others)) = commands.get(usize::from(!is_bare)..).and_then(<[_]>::split_first) else { return };
     if let Some(lost) = lost_argument(written) {
-        report.warning(field, lost, lost.hint());
+        let is_one_command = submit.end == End::Sequence && others.iter().all(LostArgument::is);
+        report.warning(field, lost, if is_one_command { lost.hint().to_owned() } else { wrapping_hint(written) });
     } else if !others.is_empty() || submit.end != End::Sequence {
         let message = "the submitter's bash submits only the first command of this, and runs the rest itself";
         report.warning(field, message, wrapping_hint(written));
