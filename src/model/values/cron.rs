@@ -1,11 +1,17 @@
 //! Cron schedules in the dialect that KubeRay reads (robfig/cron 3), and the names of time zones.
 
 use jiff::tz::TimeZoneDatabase;
+use jiff::{SignedDuration, Timestamp, Zoned};
 
 use super::duration::{self, InvalidDuration};
 use crate::model::wording::{closest, pick_one, quoted};
 
 const DESCRIPTORS: [&str; 7] = ["@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly"];
+/// The schedule that each of the descriptors stands for.
+const DESCRIBED: [&str; 7] =
+    ["0 0 1 1 *", "0 0 1 1 *", "0 0 1 * *", "0 0 * * 0", "0 0 * * *", "0 0 * * *", "0 * * * *"];
+/// KubeRay gives up on a schedule that has no tick within five years.
+const SEARCHED_DAYS: usize = 5 * 366;
 
 /// One of a schedule's five fields.
 #[derive(Debug, PartialEq, Eq)]
@@ -80,7 +86,52 @@ pub fn check(schedule: &str) -> Result<(), InvalidSchedule<'_>> {
     })
 }
 
+/// The first tick of `schedule` after `last`, in the time zone of `last`. `None` if it is invalid or has no such tick.
+pub fn next(schedule: &str, last: &Zoned) -> Option<Timestamp> {
+    check(schedule).ok()?;
+    if let Some(interval) = schedule.strip_prefix("@every ") {
+        let seconds = duration::nanoseconds(interval).ok()? / 1_000_000_000;
+        return last.timestamp().checked_add(SignedDuration::from_secs(seconds.max(1))).ok();
+    }
+    let schedule = DESCRIPTORS.iter().position(|name| *name == schedule).map_or(schedule, |index| DESCRIBED[index]);
+    let fields: Vec<_> = schedule.split_whitespace().collect();
+    let [minutes, hours, days, months, weekdays] = std::array::from_fn(|index| COLUMNS[index].values(fields[index]));
+    // If both the day of the month and the weekday are restricted, either may match.
+    let needs_both =
+        [fields[2], fields[4]].iter().any(|field| field.split(',').any(|it| matches!(it, "*" | "?" | "*/1")));
+    for date in last.date().series(jiff::Span::new().days(1)).take(SEARCHED_DAYS) {
+        let is_day = days.contains(&date.day());
+        let is_weekday = weekdays.contains(&date.weekday().to_sunday_zero_offset());
+        let is_due = if needs_both { is_day && is_weekday } else { is_day || is_weekday };
+        if !is_due || !months.contains(&date.month()) {
+            continue;
+        }
+        let times = hours.iter().flat_map(|&hour| minutes.iter().map(move |&minute| date.at(hour, minute, 0, 0)));
+        // A time that the change to summer time skips has no tick.
+        let ticks =
+            times.filter_map(|time| time.to_zoned(last.time_zone().clone()).ok().filter(|it| it.datetime() == time));
+        if let Some(tick) = ticks.map(|tick| tick.timestamp()).find(|tick| *tick > last.timestamp()) {
+            return Some(tick);
+        }
+    }
+    None
+}
+
 impl Column {
+    /// The values that a valid `field` stands for, in order.
+    fn values(&'static self, field: &str) -> Vec<i8> {
+        let covers = |item: &str, value: i64| {
+            let (range, step) =
+                item.split_once('/').map_or((item, None), |(range, step)| (range, step.parse::<i64>().ok()));
+            let (from, to) = range.split_once('-').unwrap_or((range, if step.is_some() { "*" } else { range }));
+            let first = self.value(from).unwrap_or(self.first);
+            let last = if matches!(from, "*" | "?") { self.last } else { self.value(to).unwrap_or(self.last) };
+            (first..=last).contains(&value) && (value - first) % step.unwrap_or(1) == 0
+        };
+        let items = || field.split(',').filter(|item| !item.is_empty());
+        (self.first..=self.last).filter(|&value| items().any(|item| covers(item, value))).map(|it| it as i8).collect()
+    }
+
     fn check_item<'a>(&'static self, item: &'a str) -> Result<(), InvalidSchedule<'a>> {
         let (range, step) = item.split_once('/').unwrap_or((item, "1"));
         let (from, to) = range.split_once('-').unwrap_or((range, range));
@@ -138,6 +189,25 @@ mod tests {
             "0 0 30 2 *",
         ] {
             assert_eq!(check(schedule), Ok(()), "{schedule}");
+        }
+    }
+
+    #[test]
+    fn the_next_tick_is_found() {
+        // A Saturday.
+        let last: Zoned = "2027-01-02T07:41:00+01:00[Europe/Paris]".parse().unwrap();
+        for (schedule, expected) in [
+            ("* * * * *", Some("2027-01-02T06:42:00Z")),
+            ("10/20 * * * *", Some("2027-01-02T06:50:00Z")),
+            ("0 3 * * mon", Some("2027-01-04T02:00:00Z")),
+            ("0 3 3 * mon", Some("2027-01-03T02:00:00Z")),
+            ("30 2 28 3 *", Some("2028-03-28T00:30:00Z")),
+            ("@monthly", Some("2027-01-31T23:00:00Z")),
+            ("@every 90s", Some("2027-01-02T06:42:30Z")),
+            ("0 0 30 2 *", None),
+            ("* * *", None),
+        ] {
+            assert_eq!(next(schedule, &last).map(|tick| tick.to_string()).as_deref(), expected, "{schedule}");
         }
     }
 
