@@ -19,5 +19,6 @@ pub mod rules;
 pub mod server;
 pub mod shell;
 pub mod tls;
+pub mod why;
 pub mod workload;
 pub mod yaml;

@@ -8,4 +8,5 @@ mod cli {
     mod fix;
     mod operators;
     mod reference;
+    mod why;
 }

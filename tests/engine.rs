@@ -23,5 +23,6 @@ mod engine {
     mod train;
     mod trainjob;
     mod updates;
+    mod why;
     mod wire;
 }

@@ -15,6 +15,7 @@ pub mod project;
 mod rules;
 pub mod serve;
 mod wait;
+mod why;
 
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::process::ExitCode;
@@ -43,6 +44,8 @@ enum Command {
     Check(Box<check::Args>),
     /// Add up the Pods, CPUs, memory and accelerators that manifests ask for
     Footprint(Box<footprint::Args>),
+    /// Say why an admitted workload is not running
+    Why(Box<why::Args>),
     /// Wait until requests through the API server are really being judged
     Wait(Box<wait::Args>),
     /// Judge the objects already stored in a cluster
@@ -66,6 +69,7 @@ pub fn main() -> ExitCode {
         Command::Serve(args) => serve::run(*args),
         Command::Check(args) => check::run(*args),
         Command::Footprint(args) => footprint::run(&args),
+        Command::Why(args) => why::run(&args),
         Command::Wait(args) => wait::run(*args),
         Command::Audit(args) => audit::run(*args),
         Command::Doctor(args) => doctor::run(*args),

@@ -15,3 +15,4 @@ pub mod replicas;
 pub mod state;
 pub mod stored;
 pub mod webhooks;
+pub mod why;

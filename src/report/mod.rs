@@ -9,6 +9,7 @@ mod json;
 pub mod reference;
 mod sarif;
 mod text;
+pub mod why;
 mod yaml;
 
 use std::collections::BTreeMap;

@@ -70,7 +70,7 @@ fn every_rule_has_a_unique_id_a_summary_and_an_example() {
         let problem = match rule.id.split_once('/') {
             _ if !ids.insert(rule.id) => "is declared twice",
             _ if !rule.summary().ends_with('.') => "has no summary sentence",
-            _ if rule.example.is_none() && !["anteroom", "yaml"].contains(&rule.family()) => "has no example",
+            _ if rule.example.is_none() && !["anteroom", "why", "yaml"].contains(&rule.family()) => "has no example",
             Some((family, name)) if is_word(family) && is_word(name) => return None,
             _ => "is not of the form family/name",
         };

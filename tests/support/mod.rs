@@ -7,6 +7,7 @@ pub mod chart;
 pub mod check;
 pub mod https;
 pub mod objects;
+pub mod scene;
 pub mod server;
 pub mod sized;
 pub mod tools;

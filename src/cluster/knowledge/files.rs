@@ -165,7 +165,8 @@ fn fill(value: &mut Value, defaults: &Value) {
     }
 }
 
-fn drop_nulls(value: &mut Value) {
+/// The API server treats a null as an absent field.
+pub fn drop_nulls(value: &mut Value) {
     match value {
         Value::Object(fields) => {
             fields.retain(|_, field| !field.is_null());

@@ -18,6 +18,7 @@ mod trim;
 mod vetting;
 mod watch;
 
+pub(super) use files::drop_nulls;
 pub use files::{Snapshot, assume};
 pub use metrics::SourceMetrics;
 pub use once::{ConfigChoice, Scope, learn};

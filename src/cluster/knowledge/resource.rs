@@ -164,7 +164,16 @@ impl Resource {
 
     /// The objects of one namespace, or else of all.
     pub fn pages<'c>(self, client: &'c Client, namespace: Option<&'c str>) -> BoxStream<'c, kube::Result<Page>> {
-        let first = ListParams::default().limit(self.page_size);
+        self.pages_matching(client, namespace, ListParams::default().limit(self.page_size))
+    }
+
+    /// Like [`pages`](Self::pages), with the selectors and the page size of `first`.
+    pub fn pages_matching<'c>(
+        self,
+        client: &'c Client,
+        namespace: Option<&'c str>,
+        first: ListParams,
+    ) -> BoxStream<'c, kube::Result<Page>> {
         let pages = stream::try_unfold(Some(first), move |params| async move {
             let Some(params) = params else { return Ok(None) };
             let page = match self.metadata_only {
@@ -179,9 +188,18 @@ impl Resource {
 
     /// Lists every object in pages, and then reports each change.
     pub fn watch(self, client: &Client) -> BoxStream<'static, watcher::Result<Event<Raw>>> {
+        self.watch_within(client, None)
+    }
+
+    /// Like [`watch`](Self::watch), for one namespace or else for all.
+    pub fn watch_within(
+        self,
+        client: &Client,
+        namespace: Option<&str>,
+    ) -> BoxStream<'static, watcher::Result<Event<Raw>>> {
         let config = watcher::Config::default().page_size(self.page_size).timeout(WATCH_SECONDS);
         if !self.metadata_only {
-            return watcher::watcher(self.api(client, None), config).boxed();
+            return watcher::watcher(self.api(client, namespace), config).boxed();
         }
         let plain = |event: Event<Raw<true>>| match event {
             Event::Init => Event::Init,
@@ -190,7 +208,7 @@ impl Resource {
             Event::Apply(object) => Event::Apply(object.plain()),
             Event::Delete(object) => Event::Delete(object.plain()),
         };
-        watcher::watcher(self.api(client, None), config).map_ok(plain).boxed()
+        watcher::watcher(self.api(client, namespace), config).map_ok(plain).boxed()
     }
 }
 

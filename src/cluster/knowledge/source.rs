@@ -51,7 +51,7 @@ impl Source {
         Self::all().find(|source| manifest["kind"] == source.kind() && source.resources()[0].group == group)
     }
 
-    pub(super) fn kind(self) -> &'static str {
+    pub fn kind(self) -> &'static str {
         match self {
             Self::ServiceAccounts => "ServiceAccount",
             Self::Claims => "PersistentVolumeClaim",
@@ -77,7 +77,7 @@ impl Source {
     }
 
     /// The versions of its resource that a cluster may serve, the best first.
-    pub(super) fn resources(self) -> Vec<Resource> {
+    pub fn resources(self) -> Vec<Resource> {
         let core = |plural| Resource::new("", "v1", plural);
         let kueue = |plural| ["v1beta2", "v1beta1"].map(|version| Resource::new(KUEUE, version, plural));
         let devices = |plural| ["v1", "v1beta2", "v1beta1"].map(|version| Resource::new(DEVICES, version, plural));
@@ -105,7 +105,7 @@ impl Source {
         }]
     }
 
-    pub(super) fn is_namespaced(self) -> bool {
+    pub fn is_namespaced(self) -> bool {
         matches!(
             self,
             Self::ServiceAccounts

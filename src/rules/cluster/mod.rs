@@ -12,6 +12,7 @@ mod quota;
 mod references;
 mod shared_claims;
 
+pub use self::node_search::{NodeSearch, required_affinity};
 use crate::rules::prelude::*;
 use crate::workload::SizedPod;
 

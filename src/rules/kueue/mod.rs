@@ -13,6 +13,7 @@ mod ray;
 mod topology;
 mod workload;
 
+pub use self::matching::Toleration;
 use self::pod_set::PodSet;
 pub use self::ray::check_as_written;
 use crate::facts::CLUSTER_WIDE;

@@ -1,0 +1,133 @@
+//! Keeps secrets out of answers and of saved snapshots.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Map, Value, json};
+
+use crate::model::secrets::{MASK, is_secret_name, masked};
+use crate::yaml;
+
+/// A shorter value would be found in too many innocent places.
+const MIN_SECRET_LENGTH: usize = 8;
+/// Every text is searched for each of them.
+const MAX_SECRETS: usize = 500;
+/// Only the annotations of these domains are saved. Tools repeat the manifest under many other names.
+const SAVED_ANNOTATIONS: [&str; 6] =
+    ["anteroom.dev", "ray.io", "jobset.sigs.k8s.io", "kueue.x-k8s.io", "trainer.kubeflow.org", "batch.kubernetes.io"];
+/// The fields of the Ray kinds that hold YAML as a string.
+const EMBEDDED_YAML: [&str; 2] = ["runtimeEnvYAML", "serveConfigV2"];
+
+/// The credentials that manifests spell out. A program may print one with nothing around it that marks it as secret.
+#[derive(Debug, Default)]
+pub struct Secrets(BTreeSet<String>);
+
+impl Secrets {
+    /// Remembers the values of the variables and keys in `spec` whose names say that they are secret.
+    pub(super) fn learn_from(&mut self, spec: &Value) {
+        match spec {
+            Value::Array(items) => items.iter().for_each(|item| self.learn_from(item)),
+            Value::Object(fields) => {
+                for (key, value) in fields {
+                    let Value::String(text) = value else {
+                        self.learn_from(value);
+                        continue;
+                    };
+                    if EMBEDDED_YAML.contains(&key.as_str()) {
+                        self.learn_from(&yaml::first_value(text).unwrap_or_default());
+                    } else if text.len() >= MIN_SECRET_LENGTH && self.0.len() < MAX_SECRETS {
+                        let name = if key == "value" { spec["name"].as_str().unwrap_or_default() } else { key };
+                        if is_secret_name(name) {
+                            self.0.insert(text.clone());
+                        }
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// `text` without these secrets, and without whatever else looks like one.
+    pub fn mask(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        // In this order, a secret that starts with another goes first.
+        for secret in self.0.iter().rev() {
+            if text.contains(secret) {
+                text = text.replace(secret, MASK);
+            }
+        }
+        masked(&text).split_inclusive('\n').map(without_runtime_env).collect()
+    }
+
+    /// Makes an object fit to be handed to someone else.
+    pub fn redact(&self, object: &mut Value) {
+        match object {
+            Value::String(text) => *text = self.mask(text),
+            Value::Array(items) => self.redact_list(items),
+            Value::Object(fields) => fields.iter_mut().for_each(|(key, value)| self.redact_field(key, value)),
+            _ => {}
+        }
+    }
+
+    fn redact_list(&self, items: &mut [Value]) {
+        let mut follows_secret_flag = false;
+        for item in items {
+            let is_secret_flag = item.as_str().is_some_and(|word| word.starts_with('-') && is_secret_name(word));
+            if follows_secret_flag && item.is_string() {
+                *item = MASK.into();
+            }
+            self.redact(item);
+            follows_secret_flag = is_secret_flag;
+        }
+    }
+
+    fn redact_field(&self, key: &str, value: &mut Value) {
+        match (key, &mut *value) {
+            ("annotations", Value::Object(annotations)) => annotations.retain(|key, _| is_saved_annotation(key)),
+            ("env" | "httpHeaders", Value::Array(entries)) => {
+                entries.iter_mut().filter_map(Value::as_object_mut).for_each(|entry| remove_value(key, entry));
+            }
+            // No Secret or ConfigMap is read from a cluster, but a folder that is saved again may hold some.
+            ("data" | "stringData" | "binaryData", Value::Object(entries)) => entries.clear(),
+            ("redisPassword" | "redisUsername", Value::Object(entry)) => remove_value("env", entry),
+            ("env_vars", Value::Object(variables)) => variables.values_mut().for_each(|value| *value = MASK.into()),
+            (_, Value::String(text)) if EMBEDDED_YAML.contains(&key) => {
+                // JSON is YAML too. The mask is not, so a text that was malformed stays so.
+                *text = yaml::first_value(text).map_or(MASK.to_owned(), |mut embedded| {
+                    self.redact(&mut embedded);
+                    embedded.to_string()
+                });
+                return;
+            }
+            (_, Value::String(_) | Value::Number(_)) if is_secret_name(key) => *value = MASK.into(),
+            _ => {}
+        }
+        self.redact(value);
+    }
+}
+
+/// Ray's submitter takes a job's variables as JSON on its command line, and Ray's errors repeat them.
+fn without_runtime_env(line: &str) -> String {
+    let Some((_, after_key)) = line.split_once("env_vars") else { return line.to_owned() };
+    let Some(inside) = after_key.trim_start_matches(['"', '\'', '\\', ':', '=', ' ']).strip_prefix('{') else {
+        return line.to_owned();
+    };
+    // A value may hold a brace, so only the last one on the line is sure to be past all of them.
+    let end = inside.rfind('}').unwrap_or(inside.trim_end().len());
+    format!("{}{MASK}{}", &line[..line.len() - inside.len()], &inside[end..])
+}
+
+fn is_saved_annotation(key: &str) -> bool {
+    key.split_once('/').is_some_and(|(domain, _)| SAVED_ANNOTATIONS.iter().any(|saved| domain.ends_with(saved)))
+}
+
+/// A variable is made to come from a Secret, so that the rules take its value as unknown and not as wrong.
+fn remove_value(list: &str, entry: &mut Map<String, Value>) {
+    if entry.remove("value").is_none() {
+        return;
+    }
+    if list == "env" {
+        entry.insert("valueFrom".to_owned(), json!({"secretKeyRef": {"name": "removed-by-anteroom", "key": "value"}}));
+    } else {
+        entry.insert("value".to_owned(), MASK.into());
+    }
+}

@@ -1,0 +1,6 @@
+//! `why` on built snapshots.
+
+mod crashes;
+mod kinds;
+mod pods;
+mod queue;
