@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::location::line_around;
+use crate::model::placeholder::SHELL_FIELDS;
 use crate::model::secrets::{self, is_plain_setting, is_secret_name};
 use crate::yaml::{self, Data, Document, Entry, Node, Span};
 
@@ -17,7 +18,7 @@ const EMBEDDED_VARIABLES: [&str; 2] = ["env_vars", "\"env\""];
 pub(super) fn in_document(document: &Document, text: &str) -> Vec<Span> {
     // A value that a later key replaced is not in the tree, so nothing is known of it.
     let mut spans: Vec<Span> = document.overridden.iter().map(|key| key.lost_value.place()).collect();
-    visit(&document.root, "", &mut spans);
+    visit(&document.root, "", text, &mut spans);
     // A comment may follow the last value.
     let Span { start, end } = document.root.span;
     spans.extend(in_free_text(text, start..line_around(text, end).end.max(end)));
@@ -73,12 +74,14 @@ fn merged(mut spans: Vec<Span>) -> Vec<Span> {
 }
 
 /// `key` is that of `node`, or of the list that it is in.
-fn visit(node: &Node, key: &str, spans: &mut Vec<Span>) {
+fn visit(node: &Node, key: &str, text: &str, spans: &mut Vec<Span>) {
     match &node.data {
-        Data::String(text) => {
-            let is_assignment = VARIABLE_KEYS.contains(&key) || (key == "name" && text.contains('='));
-            if is_secret_name(key) || is_assignment || EMBEDDED_VARIABLES.iter().any(|part| text.contains(part)) {
+        Data::String(value) => {
+            let is_assignment = VARIABLE_KEYS.contains(&key) || (key == "name" && value.contains('='));
+            if is_secret_name(key) || is_assignment || EMBEDDED_VARIABLES.iter().any(|part| value.contains(part)) {
                 spans.push(node.span);
+            } else if SHELL_FIELDS.contains(&key) {
+                add_password_like_words(text, node.span, spans);
             }
         }
         Data::Number(_) if is_secret_name(key) => spans.push(node.span),
@@ -89,7 +92,7 @@ fn visit(node: &Node, key: &str, spans: &mut Vec<Span>) {
                 }
             }
             for item in items.iter() {
-                visit(item, key, spans);
+                visit(item, key, text, spans);
             }
         }
         Data::Map(entries) => {
@@ -102,11 +105,26 @@ fn visit(node: &Node, key: &str, spans: &mut Vec<Span>) {
                 } else if is_variable && is_secret_value(entry, name) {
                     spans.push(entry.value.span);
                 } else {
-                    visit(&entry.value, &entry.key, spans);
+                    visit(&entry.value, &entry.key, text, spans);
                 }
             }
         }
         Data::Null | Data::Bool(_) | Data::Number(_) => {}
+    }
+}
+
+/// Nothing marks a bare argument as a password, but few other words mix capitals, small letters and digits.
+fn add_password_like_words(text: &str, command_line: Span, spans: &mut Vec<Span>) {
+    const MIN_LENGTH: usize = 8;
+    let mut start = command_line.start;
+    for word in text[command_line.range()].split([' ', '\t', '\n', '"', '\'', '=', ';']) {
+        let is_mixed =
+            word.contains(char::is_uppercase) && word.contains(char::is_lowercase) && word.contains(char::is_numeric);
+        // Paths, hosts and the names of models have these.
+        if is_mixed && word.len() >= MIN_LENGTH && !word.contains(['/', '.']) {
+            spans.push(Span { start, end: start + word.len() });
+        }
+        start += word.len() + 1;
     }
 }
 

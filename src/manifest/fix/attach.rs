@@ -6,6 +6,7 @@ use super::effect::Site;
 use super::plan::{Plan, Planner};
 use super::{Rewrite, Splice};
 use crate::manifest::{Located, Manifest};
+use crate::model::secrets;
 use crate::rules::Safety;
 use crate::yaml::{Node, Span};
 
@@ -65,7 +66,7 @@ pub(in crate::manifest) fn attach(manifest: &Manifest<'_>, findings: &mut [Locat
             findings[finding_index].rewrite = Some(Rewrite {
                 safety,
                 splices: splices.clone(),
-                holds_secret: plan.copied.is_some_and(|copied| overlaps_secret(copied, manifest)),
+                holds_secret: holds_secret(&plan, manifest),
                 extent: extent(&splices, plan.added_after),
                 effects: plan.effects,
             });
@@ -91,6 +92,11 @@ fn extent(splices: &[Splice], added_after: Option<Site>) -> Span {
     Span { start, end }
 }
 
-fn overlaps_secret(span: Span, manifest: &Manifest<'_>) -> bool {
-    manifest.secrets().iter().any(|secret| secret.start < span.end && span.start < secret.end)
+fn holds_secret(plan: &Plan, manifest: &Manifest<'_>) -> bool {
+    if let Some(copied) = plan.copied
+        && manifest.secrets().iter().any(|secret| secret.start < copied.end && copied.start < secret.end)
+    {
+        return true;
+    }
+    plan.replacements.iter().any(|(_, text)| !secrets::find(text).is_empty())
 }

@@ -134,7 +134,7 @@ fn code_values(codes: OnExitCodes, report: &mut Report) {
     if !numbers.clone().is_sorted_by(|one, next| one < next) {
         let sorted = Vec::from_iter(numbers.collect::<std::collections::BTreeSet<_>>());
         let message = format_args!("the exit codes are out of order or repeated, so {NO_JOB}");
-        report.problem(values, message, format!("write {sorted:?}").safe_fix(Edit::set(sorted)));
+        report.problem(values, message, format!("write {sorted:?}").unsafe_fix(Edit::set(sorted)));
     }
 }
 

@@ -23,13 +23,13 @@ fn image(scope: &ContainerScope, report: &mut Report) {
     if let Err(flaw) = image_reference::check(reference)
         && !reference.is_empty()
     {
-        let hint = if placeholder::is_in_image(reference) {
-            "replace its placeholder with the real value"
-        } else {
-            flaw.advice()
-        };
         // The image is not shown, since one with a password in it is malformed too.
-        report.problem(image, format_args!("the image {flaw}, so the kubelet cannot pull it"), hint);
+        if placeholder::is_in_image(reference) {
+            let message = "the image has a placeholder, so the kubelet cannot pull it";
+            report.problem(image, message, "write the real value in its place");
+        } else {
+            report.problem(image, format_args!("the image {flaw}, so the kubelet cannot pull it"), flaw.advice());
+        }
     }
 }
 

@@ -167,6 +167,8 @@ fn no_format_shows_a_secret_that_shares_a_line_with_a_finding() {
         ),
         edited("raycluster", "name: train", "name: train\n  labels: {a: 'https://me:hunter2@example.com'}"),
         edited("raycluster", "name: train", "name: train\n  labels: {token=hunter2: a}"),
+        edited("raycluster", "rayproject/ray:2.56.0", "'https://me:hunter2@example.com/ray '"),
+        edited("raycluster", "env:", "args: [1, login admin Xhunter2]\n              env:"),
         "kind: Secret\nstringData:\n  login: @hunter2\n".to_owned(),
         "kind: Secret\nstringData:\n  login: a\n hunter2\n".to_owned(),
         "env_vars:\n  A: @hunter2\n".to_owned(),

@@ -48,6 +48,17 @@ fn a_finding_elsewhere_that_depends_on_a_placeholder_is_dropped() {
 }
 
 #[test]
+fn a_placeholder_in_an_image_warns_once_nothing_will_replace_it() {
+    for image in ["${REGISTRY}/ray:2.56.0", "<your image>", "gcr.io/PROJECT_ID/ray", "rayproject/ray:$TAG"] {
+        let report = check(&["-ojson", "-"], edited("raycluster", "rayproject/ray:2.56.0", image)).json();
+        assert_eq!(
+            summary(&report, "warn"),
+            ["pod/image-reference spec.headGroupSpec.template.spec.containers[0].image"]
+        );
+    }
+}
+
+#[test]
 fn a_shells_variable_is_no_placeholder() {
     let text = edited("raycluster", "env:", "command: ['python $SCRIPT', ray start]\n              env:");
     let report = Repository::empty().write("a.yaml", &text).check(&["-ojson"]).json();
@@ -102,7 +113,7 @@ fn standard_input_can_stand_for_a_file() {
 
     let shown = as_file(&["-oconcise", "--stdin-filename=jobs/new.yaml"]);
     let expected = "jobs/new.yaml:19:17: error: RayCluster train: spec.workerGroupSpecs[0].replicas: this is a string, \
-                    and the API server takes only a whole number; remove the quotes [schema/wrong-type]\n";
+                    and the API server accepts only a whole number here; remove the quotes [schema/wrong-type]\n";
     assert_eq!((shown.code, &*shown.stdout), (1, expected));
 
     let fixed = as_file(&["--fix", "--force-exclude", "--stdin-filename=jobs/set.yaml"]);
