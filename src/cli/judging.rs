@@ -3,13 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 
 use super::project::{self, Project};
 use crate::engine::{Config, Engine};
 use crate::facts::{Gates, Profile, Target};
 use crate::model::Version;
+use crate::report::inert;
 use crate::rules::Rule;
+
+/// How many files may extend one another. It also ends a circle.
+const MAX_EXTENSIONS: usize = 8;
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Judging")]
@@ -79,7 +83,23 @@ impl SiteArgs {
 }
 
 fn load(path: &Path) -> anyhow::Result<Config> {
-    let text =
-        std::fs::read_to_string(path).with_context(|| format!("cannot read the configuration {}", path.display()))?;
-    Config::parse(&text).with_context(|| path.display().to_string())
+    load_with_bases(path, MAX_EXTENSIONS)
+}
+
+fn load_with_bases(path: &Path, extensions_left: usize) -> anyhow::Result<Config> {
+    let name = inert(&path.to_string_lossy());
+    let text = std::fs::read_to_string(path).with_context(|| format!("cannot read the configuration {name}"))?;
+    let mut base = Config::default();
+    if let Some(relative) = Config::base_path(&text).context(name.clone())? {
+        let base_path = path.with_file_name(".").join(relative).components().collect::<PathBuf>();
+        // Reading a pipe or a device might never end.
+        if !base_path.is_file() {
+            bail!("{name}: extends names {}, which is no file", inert(&base_path.to_string_lossy()));
+        }
+        if extensions_left == 0 {
+            bail!("{name}: extends leads in a circle, or through more than {MAX_EXTENSIONS} files");
+        }
+        base = load_with_bases(&base_path, extensions_left - 1)?;
+    }
+    Config::parse_on_top_of(&text, base).context(name)
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::rendered::RenderedBy;
 use super::repository::template;
 use super::{Problem, ProblemKind};
+use crate::yaml::Span;
 
 const MAX_FILE_BYTES: usize = 128 << 20;
 /// Positions are kept this many bytes apart, so that finding one is quick even in a file that is one long line.
@@ -109,6 +110,14 @@ impl Source {
     /// The text to parse. It has the offsets of [`text`](Self::text).
     pub(super) fn yaml(&self) -> &str {
         self.unbraced.as_deref().unwrap_or(&self.text)
+    }
+
+    /// The string that was `parsed` at `span`, with the braces that [`yaml`](Self::yaml) has taken from its variables.
+    pub(super) fn as_written<'t>(&'t self, parsed: &'t str, span: Span) -> &'t str {
+        match self.unbraced.as_ref().and_then(|unbraced| unbraced[span.range()].find(parsed)) {
+            Some(start) => &self.text[span.start + start..][..parsed.len()],
+            None => parsed,
+        }
     }
 
     /// Whether a tool may yet fill in its placeholders, as Flux does in what Kustomize has rendered.

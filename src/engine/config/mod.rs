@@ -1,6 +1,7 @@
 //! The configuration file.
 
 mod dead_entries;
+mod extends;
 mod flags;
 mod mistakes;
 mod outline;
@@ -8,6 +9,7 @@ mod parse;
 mod status;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 pub use mistakes::InvalidConfig;
 use serde::{Deserialize, Deserializer};
@@ -29,7 +31,10 @@ pub const VERSION_LABEL: &str = "app.kubernetes.io/version";
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Config {
-    mode: Mode,
+    /// Whoever reads the file follows this, by way of [`Config::base_path`].
+    extends: Option<PathBuf>,
+    #[serde(deserialize_with = "not_null")]
+    mode: Option<Mode>,
     #[serde(deserialize_with = "or_empty")]
     rules: Levels,
     /// Every entry that matches applies, and a later one wins.
@@ -100,7 +105,7 @@ impl Config {
     }
 
     pub fn mode(&self, namespace: Option<&str>) -> Mode {
-        self.overrides(namespace).find_map(|entry| entry.mode).unwrap_or(self.mode)
+        self.overrides(namespace).find_map(|entry| entry.mode).or(self.mode).unwrap_or_default()
     }
 
     /// The configured severity of `rule`, or `severity` if the file does not mention the rule. `None` if it is off.
@@ -141,4 +146,9 @@ impl Config {
 /// Reads null as empty. A key is null when all its entries are commented out.
 fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
     Option::deserialize(deserializer).map(Option::unwrap_or_default)
+}
+
+/// For a key that may be absent, but not empty.
+fn not_null<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
 }

@@ -7,11 +7,12 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 
 use super::outline::{Outline, line};
-use super::{Config, InvalidConfig, dead_entries};
+use super::{Config, InvalidConfig, dead_entries, extends};
 use crate::defaults::TemplateDefaults;
 use crate::engine::{Engine, Stage, Submission};
 use crate::model::Kind;
 use crate::model::view::path::Step;
+use crate::policy::Policy;
 use crate::rules::Severity;
 use crate::rules::example::healthy;
 use crate::rules::registry::{RETIRED, UnknownRule};
@@ -19,19 +20,30 @@ use crate::rules::registry::{RETIRED, UnknownRule};
 impl Config {
     /// An empty text is the default configuration.
     pub fn parse(text: &str) -> Result<Self, InvalidConfig> {
+        // A server would have to watch both files, and only one is in its ConfigMap.
+        if let Some(path) = extends::written_in(text)? {
+            let reason = "the server does not follow extends; give it the whole configuration in one file".to_owned();
+            return Err(InvalidConfig { line: line(&path), reason });
+        }
+        Self::parse_on_top_of(text, Self::default())
+    }
+
+    /// `base` is the configuration that `text` extends.
+    pub fn parse_on_top_of(text: &str, base: Self) -> Result<Self, InvalidConfig> {
         let config = read::<Option<Self>>(text)?.unwrap_or_default();
         let outline = read::<Option<Outline>>(text)?.unwrap_or_default();
-        match config.mistakes(&outline).into_iter().min_by_key(|mistake| mistake.line) {
+        match config.mistakes(&outline, &base).into_iter().min_by_key(|mistake| mistake.line) {
             Some(first) => Err(first),
-            None => Ok(config),
+            None => Ok(config.on_top_of(base)),
         }
     }
 
     /// What is wrong with a configuration that is well formed.
-    fn mistakes(&self, outline: &Outline) -> Vec<InvalidConfig> {
+    fn mistakes(&self, outline: &Outline, base: &Self) -> Vec<InvalidConfig> {
         let mut mistakes = dead_entries::find(outline);
 
-        let rules = self.rules();
+        let mut rules = self.rules();
+        rules.extend(base.policies.iter().map(Policy::rule));
         for (pattern, line) in outline.rule_patterns() {
             let mut ids = rules.iter().map(|rule| rule.id).chain(RETIRED.iter().copied());
             if !ids.any(|id| pattern.matches(id)) {
@@ -40,7 +52,7 @@ impl Config {
             }
         }
 
-        let mut ids = HashSet::new();
+        let mut ids: HashSet<_> = base.policies.iter().map(|policy| policy.id.as_str()).collect();
         for (policy, entry) in self.policies.iter().zip(&outline.policies) {
             if !ids.insert(policy.id.as_str()) {
                 mistakes.push(InvalidConfig { line: line(entry), reason: format!("{} is defined twice", policy.id) });
@@ -56,7 +68,7 @@ impl Config {
     }
 }
 
-fn read<T: DeserializeOwned>(text: &str) -> Result<T, InvalidConfig> {
+pub(super) fn read<T: DeserializeOwned>(text: &str) -> Result<T, InvalidConfig> {
     // One anchor may serve any number of entries. How far aliases expand is still bounded.
     let options = serde_saphyr::options! { budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false } };
     serde_saphyr::from_str_with_options(text, options).map_err(|error| InvalidConfig::explain(text, &error))

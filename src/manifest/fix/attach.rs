@@ -12,9 +12,9 @@ use crate::yaml::{Node, Span};
 
 /// For each key and value that is written in a document, the number of places where it appears through aliases.
 #[derive(Default)]
-pub(in crate::manifest) struct Uses(HashMap<Site, usize>);
+pub(in crate::manifest) struct UseCounts(HashMap<Site, usize>);
 
-impl Uses {
+impl UseCounts {
     pub fn in_document(root: &Node) -> Self {
         let mut counts = Self::default();
         counts.add(root);
@@ -60,7 +60,7 @@ pub(in crate::manifest) fn attach(manifest: &Manifest<'_>, findings: &mut [Locat
         let safety = alike.iter().map(|fix| fix.safety).max().unwrap_or(Safety::Unsafe);
         for PlannedFix { finding_index, plan, .. } in alike {
             let mut touched = plan.effects.iter().map(|effect| effect.at).chain(plan.added_after);
-            if touched.any(|site| manifest.uses().of(site) > asking_fields) {
+            if touched.any(|site| manifest.use_counts().of(site) > asking_fields) {
                 continue;
             }
             findings[finding_index].rewrite = Some(Rewrite {

@@ -11,7 +11,7 @@ mod syntax;
 use std::collections::{BTreeMap, HashMap};
 use std::hash::{BuildHasher, RandomState};
 
-pub(super) use attach::{Uses, attach};
+pub(super) use attach::{UseCounts, attach};
 pub use file::replace;
 
 use super::source::Position;

@@ -6,7 +6,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 pub(super) use self::recognition::WrittenType;
-use super::fix::Uses;
+use super::fix::UseCounts;
 use super::repository::template;
 use super::source::Provenance;
 use super::{Location, Problem, ProblemKind, Source, Wrapper, WrapperKind, secrets};
@@ -36,14 +36,16 @@ pub struct Manifest<'s> {
 struct Shared {
     document: Document,
     secrets: OnceCell<Vec<Span>>,
-    uses: OnceCell<Uses>,
+    use_counts: OnceCell<UseCounts>,
 }
 
 impl Manifest<'_> {
     /// Of the object that is applied, which is the wrapper if there is one.
     fn metadata(&self, key: &str) -> Option<&str> {
         let node = self.wrapper.as_ref().map_or(&self.node, |wrapper| &wrapper.node);
-        node.get("metadata")?.get(key)?.as_str().filter(|text| !text.is_empty())
+        let value = node.get("metadata")?.get(key)?;
+        let parsed = value.as_str().filter(|text| !text.is_empty())?;
+        Some(self.source.as_written(parsed, value.span))
     }
 
     /// The name, or else the prefix that it will be generated from.
@@ -64,8 +66,8 @@ impl Manifest<'_> {
         self.document.secrets.get_or_init(|| secrets::in_document(&self.document.document, &self.source.text))
     }
 
-    pub(super) fn uses(&self) -> &Uses {
-        self.document.uses.get_or_init(|| Uses::in_document(&self.document.document.root))
+    pub(super) fn use_counts(&self) -> &UseCounts {
+        self.document.use_counts.get_or_init(|| UseCounts::in_document(&self.document.document.root))
     }
 
     /// The keys of this object that a later one replaced.
@@ -84,7 +86,7 @@ pub fn items(source: &Source) -> impl Iterator<Item = Item<'_>> {
     documents.flat_map(move |document| match document {
         Ok(mut document) => {
             document.overridden.sort_by_key(|key| key.winner.start);
-            let shared = Rc::new(Shared { document, secrets: OnceCell::new(), uses: OnceCell::new() });
+            let shared = Rc::new(Shared { document, secrets: OnceCell::new(), use_counts: OnceCell::new() });
             let mut found = Vec::new();
             collect(source, &shared, &shared.document.root, None, &mut found);
             found
@@ -123,8 +125,7 @@ fn collect<'s>(source: &'s Source, document: &Rc<Shared>, node: &Node, list: Opt
             found.push(problem(&message, "correct its kind and apiVersion, or kubectl finds no such resource"));
         }
         collect_embedded(source, document, node, kind, found);
-    } else if !written.kind.starts_with("Ray") && Kind::ALL.iter().any(|kind| kind.group() == written.group()) {
-        // A later KubeRay may add kinds, and those will start like all the others.
+    } else if written.is_unknown_to_our_group() {
         found.push(problem(
             "the object has no kind that its API group serves",
             "write one such as `kind: RayCluster` or `kind: JobSet`",
@@ -148,10 +149,10 @@ fn collect_embedded<'s>(
 ) {
     let before = found.len();
     for (path, embedded) in kind.contents(node) {
-        let embedded_kind = type_of(embedded).workload();
-        let Some(embedded_kind) = embedded_kind else { continue };
+        let Some(embedded_kind) = type_of(embedded).workload() else { continue };
         let wrapper = Some(Wrapper { kind, path, is_repeated: found.len() > before, node: node.clone() });
-        let (node, document) = (embedded.clone(), Rc::clone(document));
+        let node = embedded.clone();
+        let document = Rc::clone(document);
         found.push(Item::Workload(Manifest {
             kind: embedded_kind,
             source,
@@ -172,12 +173,11 @@ fn type_of(node: &Node) -> WrittenType<'_> {
 }
 
 fn malformed(source: &Source, offset: usize, message: impl ToString, hint: Option<&'static str>) -> Problem {
-    let secrets = secrets::on_unparsed_line(&source.text, offset);
-    let location = Some(Box::new(Location::new(source, Span { start: offset, end: offset }, &secrets)));
+    let mut problem = Problem { hint, ..Problem::new(ProblemKind::Malformed, &source.name, message) };
     // A line of rendered text is no line of the file.
-    Problem {
-        hint,
-        location: location.filter(|_| source.rendered_from.is_none()),
-        ..Problem::new(ProblemKind::Malformed, &source.name, message)
+    if source.rendered_from.is_none() {
+        let secrets = secrets::on_unparsed_line(&source.text, offset);
+        problem.location = Some(Box::new(Location::new(source, Span { start: offset, end: offset }, &secrets)));
     }
+    problem
 }

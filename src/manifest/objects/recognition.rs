@@ -34,12 +34,21 @@ impl WrittenType<'_> {
             || WrapperKind::ALL.iter().any(|kind| kind.group() == self.group())
     }
 
+    /// Whether the group is ours, and is sure to have no kind of this name.
+    pub fn is_unknown_to_our_group(self) -> bool {
+        // KubeRay and Trainer keep adding kinds. KubeRay's all start alike.
+        (self.group() == Kind::RayCluster.group() && !self.kind.starts_with("Ray"))
+            || self.group() == Kind::JobSet.group()
+            || (self.has_our_group() && self.kind.is_empty())
+    }
+
     fn meant<K: Copy>(self, kinds: &[K], name: fn(K) -> &'static str, group: fn(K) -> &'static str) -> Option<K> {
         let mut kinds = kinds.iter().copied();
         if let Some(kind) = kinds.clone().find(|kind| self.has_name(name(*kind))) {
             let is_of_another_project = self.group().contains('.')
                 && !self.group().ends_with("k8s.io")
                 && !self.has_our_group()
+                && !group(kind).ends_with(self.group())
                 && !self.group_resembles(group(kind));
             return (!is_of_another_project).then_some(kind);
         }

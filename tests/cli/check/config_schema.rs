@@ -16,6 +16,7 @@ const STRANGER: &str = "?";
 
 /// It has every key of the schema.
 const EVERY_KEY: &str = "
+extends: site.yaml
 mode: warn
 rules: {ray/*: warn, cluster/*: off, site/labels: deny}
 namespaces: [{names: [research-*], mode: enforce, rules: {pod/*: false}}]
@@ -126,7 +127,7 @@ fn the_schema_has_the_keys_and_choices_of_the_configuration() {
 #[test]
 fn anteroom_accepts_and_refuses_the_examples() {
     for text in ACCEPTED {
-        Config::parse(text).unwrap();
+        Config::parse_on_top_of(text, Config::default()).unwrap();
     }
     for text in REFUSED {
         assert!(Config::parse(text).is_err(), "{text}");

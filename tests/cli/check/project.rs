@@ -44,6 +44,48 @@ fn the_search_stops_at_the_git_root_and_the_file_in_use_is_named() {
 }
 
 #[test]
+fn a_file_adds_to_the_one_that_it_extends() {
+    let site = "
+        namespace: site
+        exclude: ['*.yaml']
+        rules: {ray/min-above-max: warn, site/owner: deny}
+        policies: [{id: site/team, requireLabels: [team]}, {id: site/owner, requireLabels: [owner]}]";
+    let own = "
+        extends: ../platform/site.yaml
+        rules: {site/owner: warn}
+        policies: [{id: site/project, requireLabels: [project]}]";
+    let repository = Repository::empty();
+    repository.write("platform/site.yaml", site).write("team/.anteroom.yaml", own);
+    repository.write("team/jobs/a.yaml", edited("raycluster", "minReplicas: 1", "minReplicas: 9"));
+    let report = repository.run_in("team/jobs", &["check", "-ojson"]).json();
+    let rules = |severity| {
+        let mut found: Vec<_> =
+            summary(&report, severity).iter().map(|it| it.split(' ').next().unwrap().to_owned()).collect();
+        found.sort();
+        found
+    };
+    assert_eq!(rules("deny"), ["site/project", "site/team"]);
+    assert_eq!(rules("warn"), ["ray/min-above-max", "site/owner"]);
+    assert_eq!(report["objects"][0]["namespace"], "site");
+}
+
+#[test]
+fn a_mistake_in_extending_names_the_file_that_has_it() {
+    let policy = "policies: [{id: site/team, requireLabels: [team]}]";
+    for (own, site, complaint) in [
+        ("extends: absent.yaml", "", "absent.yaml, which is no file"),
+        ("extends: site.yaml", "\nmode: strict", "site.yaml: line 2: "),
+        ("extends: site.yaml", "extends: .anteroom.yaml", "extends leads in a circle"),
+        (&format!("extends: site.yaml\n{policy}"), policy, ".anteroom.yaml: line 2: site/team is defined twice"),
+    ] {
+        let run = Repository::empty().write(".anteroom.yaml", own).write("site.yaml", site).check(&[]);
+        assert!(run.code == 2 && run.stderr.contains(complaint), "{run:?}");
+    }
+    let refusal = Config::parse("mode: warn\nextends: site.yaml").unwrap_err().to_string();
+    assert!(refusal.starts_with("line 2: the server does not follow extends"), "{refusal}");
+}
+
+#[test]
 fn cluster_from_starts_at_the_files_folder_and_yields_to_the_flag() {
     let repository = Repository::empty();
     let account = |name: &str| format!("apiVersion: v1\nkind: ServiceAccount\nmetadata: {{name: {name}}}\n");

@@ -67,6 +67,13 @@ fn a_shells_variable_is_no_placeholder() {
 }
 
 #[test]
+fn a_name_is_reported_as_it_is_written() {
+    let template = edited("raycluster", "16Gi", "${MEMORY}").replace("name: train", "name: '${NAME}-a'");
+    let report = Repository::empty().write("a.yaml", template).check(&["-ojson"]).json();
+    assert_eq!(report["objects"][0]["name"], "${NAME}-a");
+}
+
+#[test]
 fn a_fix_leaves_placeholders_as_they_are() {
     let template = edited("raycluster", "16Gi", "${MEMORY}");
     let repository = Repository::empty();

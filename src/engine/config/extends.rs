@@ -1,0 +1,53 @@
+//! `extends`, by which a repository's file adds to its site's.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde_saphyr::Spanned;
+
+use super::parse::read;
+use super::{Config, InvalidConfig, Levels};
+
+#[derive(Default, Deserialize)]
+struct OnlyExtends {
+    extends: Option<Spanned<PathBuf>>,
+}
+
+/// The value of `extends` in `text`, with its place.
+pub(super) fn written_in(text: &str) -> Result<Option<Spanned<PathBuf>>, InvalidConfig> {
+    Ok(read::<Option<OnlyExtends>>(text)?.unwrap_or_default().extends)
+}
+
+impl Config {
+    /// The file that `text` extends, relative to the folder of its own file.
+    pub fn base_path(text: &str) -> Result<Option<PathBuf>, InvalidConfig> {
+        Ok(written_in(text)?.map(|path| path.value))
+    }
+
+    /// Lists follow those of `base`, mappings replace its entries one by one, and single values replace its own.
+    pub(super) fn on_top_of(self, base: Self) -> Self {
+        Self {
+            extends: None,
+            mode: self.mode.or(base.mode),
+            rules: Levels(joined(base.rules.0, self.rules.0)),
+            namespaces: joined(base.namespaces, self.namespaces),
+            defaults: joined(base.defaults, self.defaults),
+            policies: joined(base.policies, self.policies),
+            exceptions: joined(base.exceptions, self.exceptions),
+            controllers: self.controllers.or(base.controllers),
+            kubernetes_version: self.kubernetes_version.or(base.kubernetes_version),
+            kuberay_version: self.kuberay_version.or(base.kuberay_version),
+            jobset_version: self.jobset_version.or(base.jobset_version),
+            feature_gates: joined(base.feature_gates, self.feature_gates),
+            namespace: self.namespace.or(base.namespace),
+            // The paths in these two start at their file's folder, so those of `base` are about another tree.
+            exclude: self.exclude,
+            cluster_from: self.cluster_from,
+        }
+    }
+}
+
+fn joined<C: IntoIterator + Extend<C::Item>>(mut first: C, second: C) -> C {
+    first.extend(second);
+    first
+}
