@@ -1,4 +1,4 @@
-//! The amounts that `ray start` is told that its node has.
+//! The resources that `ray start` is given for its node.
 
 use serde_json::Value;
 
@@ -9,12 +9,12 @@ use crate::workload::ray_resources::FLAGGED;
 use crate::workload::ray_start::Source;
 
 pub const VISIBLE_GPUS: &str = "CUDA_VISIBLE_DEVICES";
-const MOST: f64 = 1e14;
+const MAX_AMOUNT: f64 = 1e14;
 
 rule! {
     /// A Ray node is given an amount or a resource that Ray refuses.
     ///
-    /// Amounts are whole numbers from 0 to 1e14. `CPU`, `GPU`, `memory` and `object_store_memory` are no custom
+    /// Amounts are whole numbers from 0 to 1e14. `CPU`, `GPU`, `memory` and `object_store_memory` cannot be custom
     /// resources, and `node:__internal_head__` is Ray's own.
     Deny "ray/node-resources",
     checks: [Start => amounts],
@@ -42,13 +42,19 @@ fn amounts(start: &Start, report: &mut Report) {
             FLAGGED.into_iter().chain([("object_store_memory", "object-store-memory")]).find(|(own, _)| own == name);
         let flaw = match amount {
             Value::Bool(_) => None,
-            amount => amount.as_f64().map_or(Some("no number"), flaw),
+            amount => amount.as_f64().map_or(Some("not a number"), flaw),
         };
         if let Some((_, flag)) = flag {
             let hint = format_args!("set {flag} in rayStartParams instead");
             start.exits(true, source, format_args!("{name} cannot be a custom resource"), hint, report);
         } else if name == "node:__internal_head__" {
-            start.exits(true, source, format_args!("Ray keeps the name {name} for itself"), "rename it", report);
+            start.exits(
+                true,
+                source,
+                format_args!("the resource name {name} is reserved for Ray"),
+                "rename it",
+                report,
+            );
         } else if let Some(flaw) = flaw {
             let problem = format_args!("the amount of {} is {flaw}", quoted(name));
             start.exits(is_certain, source, problem, "use a whole number from 0 to 1e14", report);
@@ -57,12 +63,19 @@ fn amounts(start: &Start, report: &mut Report) {
 }
 
 fn flaw(amount: f64) -> Option<&'static str> {
-    let flaws = [(amount < 0.0, "negative"), (amount.fract() != 0.0, "not whole"), (amount > MOST, "above 1e14")];
-    flaws.into_iter().find_map(|(holds, flaw)| holds.then_some(flaw))
+    if amount < 0.0 {
+        Some("negative")
+    } else if amount.fract() != 0.0 {
+        Some("not a whole number")
+    } else if amount > MAX_AMOUNT {
+        Some("above 1e14")
+    } else {
+        None
+    }
 }
 
 rule! {
-    /// Ray is told of more GPUs than `CUDA_VISIBLE_DEVICES` lists.
+    /// Ray is configured with more GPUs than `CUDA_VISIBLE_DEVICES` lists.
     ///
     /// `ray start` compares the two, and exits. Kubernetes shows a container only its own GPUs, so the variable is seldom
     /// needed.
@@ -92,7 +105,7 @@ fn visible_gpus(start: &Start, report: &mut Report) {
         .iter()
         .any(|(name, _)| name.contains("amd.com") || name.contains("intel.com"));
     if start.get("num-gpus").and_then(|gpus| gpus.int()).is_some_and(|gpus| gpus > listed) && !has_other_vendor {
-        let message = format_args!("{VISIBLE_GPUS} lists fewer GPUs than Ray is told of, so ray start exits");
-        report.problem(variable, message, "remove the variable, or list them all");
+        let message = format_args!("{VISIBLE_GPUS} lists fewer GPUs than Ray's num-gpus, so ray start exits");
+        report.problem(variable, message, "remove the variable, or list every GPU of the container in it");
     }
 }

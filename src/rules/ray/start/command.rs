@@ -37,22 +37,24 @@ fn syntax(start: &Start, report: &mut Report) {
             let is_one_line = !ray.command().iter().chain(ray.args()).any(|word| word.as_str().contains('\n'));
             let is_certain = is_one_line && matches!(error, Unreadable::Misplaced) && start.node.pod.count.most > 0;
             let message = format_args!(
-                "with KubeRay's \"&&\" after it this has {}, so its ray start never runs",
+                "once KubeRay appends \"&& ray start\", this command has {}, so Ray never starts",
                 shell_error(error)
             );
             report.problem_if(
                 is_certain,
                 launch.field,
                 message,
-                "end it in a command, with no ; or line break after that",
+                "end it with a complete command, and no trailing ; or line break",
             );
         }
         Line::Commented => {
-            let message = "this ends in a comment, which takes in the ray start that KubeRay appends";
+            let message =
+                "this ends in a comment that swallows the ray start that KubeRay appends, so Ray never starts";
             report.warning(launch.field, message, "remove the comment");
         }
         Line::Quoted => {
-            let message = "in quotes, all of KubeRay's line is taken for a program's name, so Ray never starts";
+            let message =
+                "in quotes, bash reads KubeRay's whole ray start line as one program name, so Ray never starts";
             report.warning(launch.field, message, "put eval before it");
         }
         _ => {}
@@ -75,7 +77,7 @@ fn problem_before_ray(command: &Command, start: &Start) -> Option<(&'static str,
     if keeps_running(command) {
         return Some((
             "this runs before ray start and does not return, so Ray never starts",
-            "end it in & true, or give it a container of its own",
+            "end it with \"& true\" to run it in the background, or move it to its own container",
         ));
     }
     if start.node.group.is_head && needs_local_ray(command) && !may_name_another_cluster(start) {
@@ -90,12 +92,15 @@ fn problem_before_ray(command: &Command, start: &Start) -> Option<(&'static str,
     let words = texts(command);
     let has_only_options = words[1..].iter().all(|word| word.starts_with('-'));
     if has_only_options && command.end != End::Pipe && command.redirections.is_empty() {
-        return Some(("KubeRay runs this shell before its own, with no script to run", "remove the command"));
+        return Some((
+            "this shell has no script, and KubeRay runs it before ray start to no effect",
+            "remove the command",
+        ));
     }
     if shell::script_index(words.iter().copied()).is_some_and(|index| index + 1 < words.len()) {
         return Some((
             "KubeRay joins these words without quotes, so this shell gets only its script's first word",
-            "leave out the shell, since KubeRay runs args in bash before Ray starts, and move what needs Ray to a RayJob",
+            "remove the shell, since KubeRay already runs args in bash; move anything that needs Ray to a RayJob",
         ));
     }
     None
@@ -175,7 +180,8 @@ fn block(start: &Start, report: &mut Report) {
         let cause =
             if is_own { "with --block this ray start never returns" } else { "KubeRay's ray start always blocks" };
         let message = format_args!("{cause}, so the commands after it never run");
-        let hint = "put & after it, wait for Ray with until ray status; do sleep 1; done, and end the script in wait";
+        let hint =
+            "put & after ray start, then \"until ray status; do sleep 1; done\", and end the script with \"wait\"";
         report.problem(launch.field, message, hint);
     }
 }
@@ -185,7 +191,7 @@ fn ends_early(start: &Start, report: &mut Report) {
     let launch = &start.line.launch;
     if launch.after.iter().all(|command| is_brief(command) && !command.is_nested) {
         let message = if start.node.cluster.keeps_command(start.node.group) {
-            "this command ends as soon as Ray is started, and the container with it"
+            "this command ends as soon as Ray has started, so the container exits"
         } else {
             "this ray start returns, and KubeRay then starts a second Ray in the same container"
         };

@@ -24,7 +24,7 @@ fn dashboard(start: &Start, report: &mut Report) {
         return;
     }
     let node = start.node;
-    let use_by_owner = match node.cluster.owner {
+    let outcome_for_owner = match node.cluster.owner {
         Kind::RayService => Some("KubeRay cannot deploy the applications"),
         Kind::RayCluster => None,
         _ => Some("KubeRay cannot submit or watch the job"),
@@ -33,12 +33,19 @@ fn dashboard(start: &Start, report: &mut Report) {
     if let Some(setting) = start.get("include-dashboard").filter(|setting| setting.text().is_some_and(is_off)) {
         let stated = RayVersion::parse(node.cluster.spec.ray_version().as_str());
         let is_probed = node.has_default_probe() && !has_unified_probe(stated, report.target());
-        if let Some(outcome) = use_by_owner.or(is_probed.then_some("the head fails KubeRay's probes")) {
-            report.problem(setting.source.field, format_args!("the dashboard is off, so {outcome}"), "remove this");
+        if let Some(outcome) = outcome_for_owner.or(is_probed.then_some("the head fails KubeRay's probes")) {
+            report.problem(
+                setting.source.field,
+                format_args!("the dashboard is off, so {outcome}"),
+                "remove include-dashboard",
+            );
         }
         return;
     }
-    let Some(outcome) = use_by_owner.filter(|_| node.group.pod.containers().len() == 1) else { return };
+    let Some(outcome) = outcome_for_owner else { return };
+    if node.group.pod.containers().len() > 1 {
+        return;
+    }
     let is_loopback = |host: &str| matches!(host, "localhost" | "::1") || host.starts_with("127.");
     let field = match start.get("dashboard-host") {
         Some(setting) if setting.text().is_some_and(is_loopback) => setting.source.field,

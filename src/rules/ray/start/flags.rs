@@ -42,8 +42,8 @@ fn switch(start: &Start, report: &mut Report) {
     for (setting, kind, _) in known(start) {
         if kind == "switch" && setting.value != Given::Nothing {
             let hint =
-                if start.line.launch.line == Line::Own { "write it alone" } else { "write \"true\" or \"false\"" };
-            let problem = format_args!("--{} takes no value and is given one", setting.flag);
+                if start.line.launch.line == Line::Own { "remove the value" } else { "write \"true\" or \"false\"" };
+            let problem = format_args!("--{} does not take a value", setting.flag);
             start.exits(true, setting.source, problem, hint, report);
         }
     }
@@ -67,11 +67,18 @@ fn value(start: &Start, report: &mut Report) {
     let mut seen = Seen::default();
     let settings: Vec<_> = known(start).filter(|(_, kind, _)| *kind != "switch").collect();
     for &(setting, kind, is_certain) in settings.iter().rev().filter(|(setting, ..)| seen.insert(&setting.flag)) {
-        let (flag, source) = (&setting.flag, setting.source);
+        let flag = &setting.flag;
+        let source = setting.source;
         let text = match &setting.value {
             Given::Text(text) => text,
             Given::Nothing => {
-                start.exits(true, source, format_args!("--{flag} needs a value"), "give it one", report);
+                start.exits(
+                    true,
+                    source,
+                    format_args!("--{flag} needs a value"),
+                    "add a value, or remove the flag",
+                    report,
+                );
                 continue;
             }
             Given::Unknown(unknown) => {
@@ -87,18 +94,18 @@ fn value(start: &Start, report: &mut Report) {
             "float" if python::float(text).is_none() => ("a number", number_hint(setting, false)),
             "bool" if !is_one_of(BOOLEANS) => ("a boolean", "write \"true\" or \"false\"".no_fix()),
             _ if kind.contains('|') && !is_one_of(kind) => {
-                ("one of a few words", format!("use {}", alternatives(kind.split('|'))).no_fix())
+                ("one of a fixed set of values", format!("use {}", alternatives(kind.split('|'))).no_fix())
             }
             _ => continue,
         };
         if text.starts_with("--") {
-            let problem = format_args!("--{flag} takes {wanted} and is written as a bare switch");
+            let problem = format_args!("--{flag} needs {wanted} but is passed without a value");
             start.exits(is_certain, source, problem, hint, report);
         } else {
             // Any other text may be a secret.
             let is_amount = is_written_out(text, setting) && text.parse::<Quantity>().is_ok();
-            let value = if is_amount { quoted(text).to_string() } else { "this value".to_owned() };
-            let problem = format_args!("--{flag} takes {wanted} and {value} is none");
+            let value = if is_amount { quoted(text).to_string() } else { "something else".to_owned() };
+            let problem = format_args!("--{flag} needs {wanted} but gets {value}");
             start.exits(is_certain && text.is_ascii(), source, problem, hint, report);
         }
     }
@@ -108,8 +115,10 @@ fn number_hint(setting: &Setting, is_whole: bool) -> Advice {
     // The hint must not give away the value of a variable.
     let text = setting.text().filter(|value| is_written_out(value, setting)).unwrap_or_default();
     // 512m of memory was hardly meant as thousandths of a byte.
-    let mebibytes =
-        text.strip_suffix('m').filter(|_| setting.flag.ends_with("memory")).map(|count| format!("{count}Mi"));
+    let mebibytes = match text.strip_suffix('m') {
+        Some(count) if setting.flag.ends_with("memory") => Some(format!("{count}Mi")),
+        _ => None,
+    };
     let Some(amount) = mebibytes.as_deref().unwrap_or(text).parse::<Quantity>().ok().filter(|it| it.is_positive())
     else {
         return "write a plain number, or remove the parameter".no_fix();
@@ -127,24 +136,25 @@ fn is_written_out(value: &str, setting: &Setting) -> bool {
 
 /// An official image sets no variable that would serve as a number here, so one that the container lacks is empty.
 fn undefined(start: &Start, setting: &Setting, report: &mut Report) {
-    let Some(written) = start.node.group.params.get(&setting.flag).filter(|_| start.line.launch.line != Line::Own)
-    else {
+    if start.line.launch.line == Line::Own {
         return;
-    };
+    }
+    let Some(written) = start.node.group.params.get(&setting.flag) else { return };
     let Some(reference) = written.as_str().trim_matches('"').strip_prefix('$') else { return };
     let name = reference.trim_matches(['{', '}', '(', ')']);
     let is_variable = name.len() > 1 && name.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
     if is_variable && start.line.release.is_certain() && start.line.launch.before.is_empty() && name != "RANDOM" {
         let environment = Environment::of(start.node.workload, start.node.pod, start.node.ray);
         if environment.get(name).is_none() && !environment.may_have(name) {
-            let problem = format_args!("the container has no such variable and --{} is left empty", setting.flag);
+            let problem =
+                format_args!("the container does not define this variable, which leaves --{} empty", setting.flag);
             start.exits(false, setting.source, problem, "add it to the container's env, or write the number", report);
         }
     }
 }
 
 rule! {
-    /// A parameter is no flag of this release of `ray start`.
+    /// A parameter is not a flag in this release of `ray start`.
     ///
     /// The tag of an official image says which release that is. For any other image, and for a release that is newer
     /// than anteroom, this only warns.
@@ -173,12 +183,18 @@ fn unknown(start: &Start, report: &mut Report) {
         };
         if let Some(feature) = Feature::flag(flag) {
             let problem = match release.version() {
-                Some(_) => format!("{name} is a flag of {feature} and this is {release}"),
-                None => format!("{name} is a flag only of {feature}"),
+                Some(_) => format!("{name} exists only in {feature} but this is {release}"),
+                None => format!("{name} exists only in {feature}"),
             };
-            start.exits(release.is_certain(), *source, problem, "remove it, or use a Ray that has it", report);
+            start.exits(
+                release.is_certain(),
+                *source,
+                problem,
+                "remove it, or use a release of Ray that has it",
+                report,
+            );
         } else if flag == "help" {
-            start.exits(true, *source, "--help only prints a text", "remove it", report);
+            start.exits(true, *source, "--help only prints the usage", "remove it", report);
         } else if !flag.starts_with('-') {
             let flags = Feature::under("start --").map(|(name, _)| name).filter(|name| kind(name, release).is_some());
             let near = closest(flag, flags);
@@ -187,8 +203,8 @@ fn unknown(start: &Start, report: &mut Report) {
                 Some(near) => Edit::substitute(source.field, &format!("--{flag}"), &format!("--{near}")),
                 None => None,
             };
-            let hint = suggest(near, "see ray start --help").unsafe_fix(edit);
-            start.exits(release.is_certain(), *source, format_args!("{name} is unknown to {release}"), hint, report);
+            let hint = suggest(near, "remove it; ray start --help lists the flags").unsafe_fix(edit);
+            start.exits(release.is_certain(), *source, format_args!("{name} is not a flag in {release}"), hint, report);
         }
     }
 }

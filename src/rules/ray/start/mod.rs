@@ -34,7 +34,8 @@ const WORKER: Example = Example::at(example::WORKER);
 impl<'a> Start<'a> {
     /// `None` also for a group that leaves the whole line to KubeRay.
     pub fn of(node: &'a RayNode<'a>, target: &Target) -> Option<Self> {
-        let (group, ray) = (node.group, node.ray);
+        let group = node.group;
+        let ray = node.ray;
         let has_params = !(group.params.is_empty() && group.resources.is_empty() && group.labels.is_empty());
         let has_command = !(ray.command().is_empty() && ray.args().is_empty());
         if !has_params && !has_command && node.variable(amounts::VISIBLE_GPUS).is_none() {
@@ -52,7 +53,9 @@ impl<'a> Start<'a> {
 
     /// The setting of `flag` that counts, if this release has the flag.
     fn get(&self, flag: &str) -> Option<&Setting<'a>> {
-        self.line.get(flag).filter(|_| flags::kind(flag, self.line.release).is_some())
+        let setting = self.line.get(flag)?;
+        flags::kind(flag, self.line.release)?;
+        Some(setting)
     }
 
     /// The setting of `flag`, if the user wrote it as a whole number.

@@ -17,7 +17,9 @@ const LEAST_RESERVED_MEMORY: i64 = 500 << 20;
 /// The rest of `ray/start-param-value`.
 pub fn check(start: &Start, report: &mut Report) {
     let release = start.line.release;
-    if let Some(setting) = start.get("no-redirect-output").filter(|_| release.has(CRASHES_ON_NO_REDIRECT)) {
+    if let Some(setting) = start.get("no-redirect-output")
+        && release.has(CRASHES_ON_NO_REDIRECT)
+    {
         let problem = format_args!("--no-redirect-output is broken in {release}");
         let hint = "set the variable RAY_LOG_TO_STDERR to \"1\" instead";
         start.exits(release.is_sure_of(CRASHES_ON_NO_REDIRECT), setting.source, problem, hint, report);
@@ -27,8 +29,8 @@ pub fn check(start: &Start, report: &mut Report) {
         && (start.is_head() || path.is_empty() || !release.has(IGNORES_TEMP_DIR))
     {
         let is_certain = start.is_head() || release.is_sure_of(IGNORES_TEMP_DIR);
-        let hint = "start it with /, since bash expands no ~ there";
-        start.exits(is_certain, setting.source, "--temp-dir is no absolute path", hint, report);
+        let hint = "start it with /; bash does not expand ~ there";
+        start.exits(is_certain, setting.source, "--temp-dir is not an absolute path", hint, report);
     }
     if start.line.lacks("head") {
         address(start, report);
@@ -48,10 +50,10 @@ fn address(start: &Start, report: &mut Report) {
     let has_port = |address: &str| address.rsplit_once(':').is_some_and(|(_, port)| python::int(port).is_some());
     let hint = match start.line.launch.line {
         Line::Own => "write --address=$RAY_ADDRESS",
-        _ => "write host:port, or remove the parameter to have KubeRay write the head's",
+        _ => "write host:port, or remove the parameter so that KubeRay fills in the head's address",
     };
     if setting.text().is_some_and(|address| address.contains("://")) {
-        start.exits(false, setting.source, "--address is a URL and not the GCS's host and port", hint, report);
+        start.exits(false, setting.source, "--address is a URL but must be the host and port of the GCS", hint, report);
     } else if setting.text().is_some_and(|address| address != "auto" && !has_port(address)) {
         start.exits(start.line.release.is_certain(), setting.source, "--address has no port", hint, report);
     }
@@ -62,11 +64,19 @@ fn labels(start: &Start, report: &mut Report) {
     let Some(setting) = start.get("labels") else { return };
     let Some(text) = setting.text().filter(|text| !text.is_empty() && !text.starts_with('{')) else { return };
     let release = start.line.release;
-    if let Some(feature) = Feature::named(READS_PAIRS).filter(|_| !release.has(READS_PAIRS)) {
-        let problem = format_args!("only {feature} read labels as key=value and this is {release}");
-        start.exits(release.is_certain(), setting.source, problem, "remove them, or use a newer Ray", report);
+    if let Some(feature) = Feature::named(READS_PAIRS)
+        && !release.has(READS_PAIRS)
+    {
+        let problem = format_args!("labels written as key=value need {feature} but this is {release}");
+        start.exits(release.is_certain(), setting.source, problem, "remove the labels, or use a newer Ray", report);
     } else if start.node.group.labels.is_empty() && text.split(',').any(|pair| pair.matches('=').count() != 1) {
-        start.exits(true, setting.source, "--labels is no list of pairs", "write key=value,key=value", report);
+        start.exits(
+            true,
+            setting.source,
+            "--labels is not a list of key=value pairs",
+            "write key=value,key=value",
+            report,
+        );
     }
 }
 
@@ -84,7 +94,8 @@ rule! {
 }
 
 fn isolation(start: &Start, report: &mut Report) {
-    let (release, switch) = (start.line.release, start.get("enable-resource-isolation"));
+    let release = start.line.release;
+    let switch = start.get("enable-resource-isolation");
     let limit = |resource| start.node.limit(resource).map(|limit| limit.millis() as f64 / 1000.0);
     let reservations = [
         ("system-reserved-cpu", 1.0, "1", limit("cpu")),
@@ -93,13 +104,15 @@ fn isolation(start: &Start, report: &mut Report) {
     ];
     for (flag, least, shown, limit) in reservations {
         let Some(setting) = start.get(flag) else {
-            if let Some(switch) = switch.filter(|_| limit.is_some_and(|limit| limit <= least)) {
-                let problem = format_args!("the container's limit leaves nothing beside the least --{flag}, {shown}");
+            if let Some(switch) = switch
+                && limit.is_some_and(|limit| limit <= least)
+            {
+                let problem = format_args!("the container's limit is not above Ray's minimum --{flag} of {shown}");
                 start.exits(false, switch.source, problem, "raise the limit", report);
             }
             continue;
         };
-        let amount = setting.text().and_then(python::float).filter(|_| least > 0.0);
+        let amount = if least > 0.0 { setting.text().and_then(python::float) } else { None };
         if setting.text() == Some("") || (amount == Some(0.0) && !release.has(COUNTS_ZERO)) {
             continue;
         }
@@ -109,7 +122,7 @@ fn isolation(start: &Start, report: &mut Report) {
                 release.is_certain() && setting.text().is_some(),
                 setting.source,
                 problem,
-                "add that, or remove this",
+                "add enable-resource-isolation, or remove this flag",
                 report,
             );
         } else if amount.is_some_and(|amount| amount < least) {
@@ -142,9 +155,13 @@ fn system_config(start: &Start, report: &mut Report) {
     match setting.text().map(python::json) {
         Some(Json::Value(Value::Object(config))) if start.is_head() => settings(start, &config, setting.source, report),
         Some(Json::Value(Value::Object(_) | Value::Null)) => {}
-        Some(Json::Value(_)) => {
-            start.exits(false, setting.source, "this is no JSON object", "write keys with values", report)
-        }
+        Some(Json::Value(_)) => start.exits(
+            false,
+            setting.source,
+            "--system-config is not a JSON object",
+            "write the settings as one JSON object",
+            report,
+        ),
         _ => {}
     }
 }
@@ -166,7 +183,7 @@ fn settings(start: &Start, config: &Map<String, Value>, source: Source, report: 
                 inner["params"].is_object() && matches!(inner["type"].as_str(), Some("filesystem" | "smart_open"))
             };
             if value != "" && !matches!(&inner, Some(Json::Value(inner)) if is_sound(inner)) {
-                let problem = format_args!("{name} is no string of JSON with a known type and params");
+                let problem = format_args!("{name} is not a JSON string with a known type and params");
                 start.exits(false, source, problem, "use the parameter object-spilling-directory instead", report);
             }
         } else if let Some(flaw) = mistyped(value) {

@@ -6,7 +6,8 @@ use crate::rules::ray::yaml_text::YamlText;
 use crate::rules::rayjob::SPEC;
 use crate::shell::{self, UNKNOWN, Unknown, Unreadable};
 
-const HINT: &str = "if it is a placeholder, fill it in before applying; no escape protects it, so else use HTTPMode or the containers' env";
+const HINT: &str =
+    "it cannot be escaped: use HTTPMode or the containers' env, or fill it in before applying if it is a placeholder";
 
 rule! {
     /// The submitter's bash changes a value in `runtimeEnvYAML` or `metadata`.
@@ -34,7 +35,7 @@ fn expansion(submitter: &Submitter, report: &mut Report) {
     while let Some(setting) = pending.pop() {
         pending.extend(setting.items().chain(setting.entries()));
         if let Some(problem) = change_to(setting.as_str().unwrap_or_default(), submitter) {
-            text.report(true, setting, format_args!("does not arrive as written: {problem}"), HINT, report);
+            text.report(true, setting, format_args!("does not reach Ray as written: {problem}"), HINT, report);
         }
     }
 }
@@ -51,12 +52,14 @@ fn change_to(text: &str, submitter: &Submitter) -> Option<&'static str> {
             Some(Unknown::Output) => {
                 Some("the submitter's bash runs part of this as a command, and Ray gets its output")
             }
-            Some(_) => Some("the submitter's bash takes the $ here for a variable, and puts in its own value or none"),
-            None if text.contains("$$") => Some("the kubelet makes one $ of the two here"),
+            Some(_) => {
+                Some("the submitter's bash expands the $ here as one of its own variables, so the value changes")
+            }
+            None if text.contains("$$") => Some("the kubelet turns the $$ here into $, so the value changes"),
             None => None,
         },
         Err(Unreadable::Unclosed(_)) => {
-            Some("the submitter's bash finds no end to the ` or $ here, and submits nothing")
+            Some("the submitter's bash reads the ` or $ here as an unclosed expression, so the job is not submitted")
         }
         Err(_) => None,
     }
