@@ -8,7 +8,7 @@ use crate::rules::prelude::*;
 rule! {
     /// A field is not in the CRD: it is misspelt, or indented to the wrong level.
     ///
-    /// kubectl refuses the manifest. Helm and other clients that do not ask for strict validation have the field
+    /// kubectl rejects the manifest. Helm and other clients that do not ask for strict validation have the field
     /// dropped in silence.
     ///
     /// A field that is newer than `--kuberay-version` or `--jobset-version` gets a warning only, because CRDs are
@@ -20,24 +20,25 @@ rule! {
 pub(super) fn unknown(parent: &Slot<'_>, node: Node<'_>, report: &mut Report<'_>) {
     if let Some(hint) = value_taken_for_key(parent.node, node) {
         // The path of the key itself would repeat the value.
-        let message = "YAML takes part of a value here for the name of a field, so kubectl refuses the manifest";
+        let message = "YAML takes part of a value here for the name of a field, so kubectl rejects the manifest";
         return report.problem(parent.field(), message, hint);
     }
     let field = Opaque::view(node);
     let key = quoted(node.key());
     if parent.schema.property(node.key()).is_some() {
-        let message = format_args!("ray.io/v1alpha1 has no field {key}, so kubectl refuses the manifest");
+        let message = format_args!("ray.io/v1alpha1 has no field {key}, so kubectl rejects the manifest");
         return report.problem(field, message, "set apiVersion to ray.io/v1");
     }
-    let message = format_args!("there is no field {key} here, so kubectl refuses the manifest");
+    let message = format_args!("unknown field {key}, so kubectl rejects the manifest");
     let Some(former) = FormerField::find(parent.schema, node.key()) else {
         return report.problem(field, message, misplaced::hint(parent, node));
     };
-    let (target, operator) = (report.target(), parent.kind.operator());
+    let target = report.target();
+    let operator = parent.kind.operator();
     let Version { major, minor, .. } = target.version(operator);
     let releases = former.releases.iter().filter(|release| release.operator == operator);
     if !releases.clone().any(|release| release.version == Version::new(major, minor)) {
-        let hint = format!("only {} has it; later releases have {}", all_of(releases), former.successor);
+        let hint = format!("only {} has this field; in later releases, use {}", all_of(releases), former.successor);
         report.problem_if(!target.doubts_version(operator), field, message, hint);
     }
 }
@@ -61,7 +62,8 @@ pub(super) fn newer(slot: &Slot<'_>, report: &mut Report<'_>) {
     // An object read from a cluster has the defaults written out.
     let is_default = super::values::is_default(slot);
     if !report.target().has(release) && !is_default {
-        let message = format_args!("{} came with {release}, and older releases refuse or drop it", slot.node.key());
+        let message =
+            format_args!("{} was added in {release}, so this older release rejects or ignores it", slot.node.key());
         report.warning(slot.field(), message, "remove it, or upgrade the operator and its CRDs");
     }
 }
@@ -69,7 +71,7 @@ pub(super) fn newer(slot: &Slot<'_>, report: &mut Report<'_>) {
 rule! {
     /// A key is written twice in one mapping, or stands before a `<<` that also sets it.
     ///
-    /// kubectl keeps the later value and says nothing, so the earlier one is lost. Equal values are let pass.
+    /// kubectl keeps the later value and says nothing, so the earlier one is lost. Equal values raise nothing.
     pub static DUPLICATE_KEY = Warn "yaml/duplicate-key",
 }
 
@@ -83,7 +85,8 @@ rule! {
 fn missing(Record(slot): &Record<'_>, report: &mut Report<'_>) {
     let required = slot.schema.properties().iter().filter(|property| property.is_required_in(slot.version));
     for property in required.filter(|property| property.default.is_none()) {
-        let (key, node) = (property.key, slot.node.child(property.key));
+        let key = property.key;
+        let node = slot.node.child(property.key);
         if !is_set(node) {
             let hint = match property.one_of {
                 [] if node.is_missing() => format!("add {key}"),

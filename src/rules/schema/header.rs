@@ -5,7 +5,7 @@ use crate::model::view::schema::Served;
 use crate::rules::checks;
 use crate::rules::prelude::*;
 
-const REFUSED: &str = "the API server refuses the object";
+const REFUSED: &str = "the API server rejects the object";
 
 pub(super) struct Header<'a>(pub &'a Workload<'a>);
 
@@ -25,14 +25,16 @@ rule! {
 }
 
 fn unknown_type(Header(workload): &Header<'_>, report: &mut Report<'_>) {
-    let (object, kind) = (workload.object::<AnyObject<'_>>(), workload.kind);
-    let (version, expected) = (object.api_version(), kind.api_version());
+    let object = workload.object::<AnyObject<'_>>();
+    let kind = workload.kind;
+    let version = object.api_version();
+    let expected = kind.api_version();
     if version != &expected && !(has_v1alpha1(kind) && Served::of(version.as_str()) == Served::V1alpha1) {
-        let message = format_args!("no cluster serves {kind} in apiVersion {version}");
+        let message = format_args!("{kind} does not exist in apiVersion {version}, so kubectl rejects the manifest");
         report.problem(version, message, format!("write apiVersion: {expected}").unsafe_fix(Edit::set(&*expected)));
     }
     if object.kind() != kind.name() {
-        let message = format_args!("{} has no kind {}", kind.group(), object.kind());
+        let message = format_args!("{} has no kind {}, so kubectl rejects the manifest", kind.group(), object.kind());
         report.problem(object.kind(), message, suggest_value(Some(kind.name()), ""));
     }
 }
@@ -64,7 +66,8 @@ rule! {
 }
 
 fn names(Header(workload): &Header<'_>, report: &mut Report<'_>) {
-    let (name, prefix) = (workload.metadata.name(), workload.metadata.generate_name());
+    let name = workload.metadata.name();
+    let prefix = workload.metadata.generate_name();
     if let Some(text) = name.non_empty() {
         report.require_format(name, "the name", text, Format::Subdomain, REFUSED);
     } else if prefix.is_empty() {
@@ -82,7 +85,13 @@ fn names(Header(workload): &Header<'_>, report: &mut Report<'_>) {
         }
     }
     if let Some(text) = workload.metadata.namespace().non_empty() {
-        report.require_format(workload.metadata.namespace(), "the namespace", text, Format::Label, "it cannot exist");
+        report.require_format(
+            workload.metadata.namespace(),
+            "the namespace",
+            text,
+            Format::Label,
+            "no such namespace can exist",
+        );
     }
 }
 
@@ -98,11 +107,15 @@ fn finalizers_and_owners(Header(workload): &Header<'_>, report: &mut Report<'_>)
         for part in
             [owner.api_version(), owner.kind(), owner.name(), owner.uid()].into_iter().filter(|part| part.is_empty())
         {
-            let message = format_args!("the owner has no {}, so {REFUSED}", part.node().key());
+            let message = format_args!("the ownerReference has no {}, so {REFUSED}", part.node().key());
             report.problem(part, message, "copy it from the owning object");
         }
     }
     if let Some(second) = owners.iter().map(|owner| owner.controller()).filter(|flag| flag.is_true()).nth(1) {
-        report.problem(second, format_args!("two owners are the controller, so {REFUSED}"), "keep one");
+        report.problem(
+            second,
+            format_args!("two ownerReferences have controller: true, so {REFUSED}"),
+            "set it on only one",
+        );
     }
 }

@@ -147,10 +147,17 @@ fn open_blocks_before<'a>(parent: Node<'a>, node: Node<'a>) -> impl Iterator<Ite
 
 /// Where a `way` such as `.containers[]` leads, if each list on it has just one item.
 fn only_place<'a>(from: Node<'a>, way: &str) -> Option<Node<'a>> {
-    way.split('.').skip(1).try_fold(from, |node, step| {
-        let child = node.children().take(MAX_SIBLINGS).find(|child| child.key() == step.trim_end_matches("[]"))?;
-        if step.ends_with("[]") { child.children().next().filter(|_| child.children().len() == 1) } else { Some(child) }
-    })
+    let mut node = from;
+    for step in way.split('.').skip(1) {
+        node = node.children().take(MAX_SIBLINGS).find(|child| child.key() == step.trim_end_matches("[]"))?;
+        if step.ends_with("[]") {
+            if node.children().len() != 1 {
+                return None;
+            }
+            node = node.children().next()?;
+        }
+    }
+    Some(node)
 }
 
 /// The shortest way down from `schema` to an object that has `key`, such as `.template.spec`.

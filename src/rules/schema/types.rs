@@ -12,7 +12,7 @@ rule! {
     /// A value has another type than the CRD declares.
     ///
     /// The usual cause is a missing pair of quotes: YAML reads `1`, `true`, `yes` and `off` as numbers and booleans,
-    /// while environment variables, `rayStartParams`, labels and arguments take only strings.
+    /// while environment variables, `rayStartParams`, labels and arguments must be strings.
     pub static WRONG_TYPE = Deny "schema/wrong-type",
     example: Example::at(example::CONTAINER)
         .bad("env: [{name: EPOCHS, value: 1}]")
@@ -35,12 +35,11 @@ pub(super) fn check(slot: &Slot<'_>, report: &mut Report<'_>) {
     // The value itself is left out, as it may be a secret.
     let found = describe_value(value);
     let wanted = describe_type(slot.schema);
-    let (safety, edit) = edit(slot, value).map_or((Safety::Unsafe, None), |(safety, edit)| (safety, Some(edit)));
-    report.problem(
-        slot.field(),
-        format_args!("this is {found}, and the API server accepts only {wanted} here"),
-        hint(slot, value).fix_as(safety, edit),
-    );
+    let hint = match edit(slot, value) {
+        Some((safety, edit)) => hint(slot, value).fix_as(safety, edit),
+        None => hint(slot, value).no_fix(),
+    };
+    report.problem(slot.field(), format_args!("this is {found}, and the API server accepts only {wanted} here"), hint);
 }
 
 /// The key that shows a map of strings, such as `clusterSelector` or `nodeSelector`, to be written as a label selector.

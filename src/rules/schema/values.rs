@@ -43,7 +43,7 @@ fn out_of_range(slot: &Slot<'_>, report: &mut Report<'_>) {
         && i32::try_from(*number).is_err()
     {
         let message = format_args!("{number} does not fit in 32 bits, so the operator cannot read the object");
-        report.warning(slot.field(), message, format_args!("keep it within {}", i32::MAX));
+        report.warning(slot.field(), message, format_args!("use {} or less", i32::MAX));
     }
     let Some(property) = slot.property.filter(|property| property.at_least.or(property.at_most).is_some()) else {
         return;
@@ -57,7 +57,7 @@ fn out_of_range(slot: &Slot<'_>, report: &mut Report<'_>) {
     let low = property.at_least.filter(|bound| measure < *bound).map(|bound| ("at least", bound));
     let high = property.at_most.filter(|bound| measure > *bound).map(|bound| ("at most", bound));
     if let Some((side, bound)) = low.or(high) {
-        let message = format_args!("{what} is {measure}, which the API server refuses");
+        let message = format_args!("{what} is {measure}, which the API server rejects");
         report.problem(slot.field(), message, format_args!("make it {side} {bound}"));
     }
 }
@@ -65,7 +65,7 @@ fn out_of_range(slot: &Slot<'_>, report: &mut Report<'_>) {
 rule! {
     /// A resource quantity or a time is not written in its format.
     ///
-    /// A quantity is a number with an optional suffix: `500m`, `2`, `8Gi`, `8G`. `8GB`, `8gi` and `8 Gi` are none.
+    /// A quantity is a number with an optional suffix: `500m`, `2`, `8Gi`, `8G`. `8GB`, `8gi` and `8 Gi` are not valid.
     Deny "schema/malformed-value",
     checks: [Slot => malformed],
     example: Example::at(example::CONTAINER)
@@ -75,14 +75,16 @@ rule! {
 
 fn malformed(slot: &Slot<'_>, report: &mut Report<'_>) {
     let Value::String(text) = slot.node.value() else { return };
-    if matches!(slot.schema, Schema::Amount)
-        && let Err(reason) = text.parse::<Quantity>()
-    {
-        let message = format_args!("{} is no quantity, since {reason}", quoted(text));
+    if matches!(slot.schema, Schema::Amount) && text.parse::<Quantity>().is_err() {
+        let message = format_args!("{} is not a valid quantity, so the API server rejects it", quoted(text));
         report.problem(slot.field(), message, checks::respelt(text));
     }
     if slot.property.is_some_and(|property| property.timestamp) && text.parse::<jiff::Timestamp>().is_err() {
-        report.problem(slot.field(), format_args!("{} is no time", quoted(text)), "write it as 2030-01-31T12:00:00Z");
+        report.problem(
+            slot.field(),
+            format_args!("{} is not a valid timestamp, so the API server rejects it", quoted(text)),
+            "write it as 2030-01-31T12:00:00Z",
+        );
     }
 }
 
@@ -109,12 +111,14 @@ fn duplicate_item(slot: &Slot<'_>, report: &mut Report<'_>) {
             keys => keys.iter().map(part).collect(),
         };
         match identity.map(|identity| first_with.entry(identity)) {
-            Some(Entry::Vacant(vacancy)) => drop(vacancy.insert(item.position())),
+            Some(Entry::Vacant(vacancy)) => {
+                vacancy.insert(item.position());
+            }
             Some(Entry::Occupied(first)) => {
                 let field = Opaque::view(property.identity.first().map_or(item, |key| item.child(key)));
                 let keys = if property.identity.is_empty() { "value".to_owned() } else { all_of(property.identity) };
                 let message =
-                    format_args!("{}[{}] has the same {keys}, which the API server refuses", property.key, first.get());
+                    format_args!("{}[{}] has the same {keys}, which the API server rejects", property.key, first.get());
                 report.problem(field, message, "remove or change one of the two");
             }
             None => {}

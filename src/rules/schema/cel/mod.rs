@@ -99,14 +99,16 @@ fn manager(write: &RayWrite<'_>, report: &mut Report<'_>) {
 fn deletion_strategy(write: &RayWrite<'_>, report: &mut Report<'_>) {
     let Some(strategy) = write.new.job.and_then(|job| job.deletion_strategy().if_set()) else { return };
     let policies = usize::from(strategy.on_success().is_set()) + usize::from(strategy.on_failure().is_set());
-    if policies != if strategy.deletion_rules().is_set() { 0 } else { 2 } {
-        let message = "the API server takes either deletionRules alone, or onSuccess together with onFailure";
-        report.problem(strategy, message, "write one of the two forms in full");
+    let expected = if strategy.deletion_rules().is_set() { 0 } else { 2 };
+    if policies != expected {
+        let message = "deletionStrategy needs either deletionRules alone or both onSuccess and onFailure, so the API server rejects it";
+        report.problem(strategy, message, "keep only deletionRules, or set both onSuccess and onFailure");
     }
     for condition in strategy.deletion_rules().iter().filter_map(|rule| rule.condition().if_set()) {
         if condition.job_status().is_set() == condition.job_deployment_status().is_set() {
-            let message = "the API server takes a condition with exactly one of jobStatus and jobDeploymentStatus";
-            report.problem(condition, message, "write one rule for each status");
+            let message =
+                "a condition needs exactly one of jobStatus and jobDeploymentStatus, so the API server rejects it";
+            report.problem(condition, message, "give each rule one of the two");
         }
     }
 }
@@ -117,10 +119,14 @@ fn start_order(write: &JobSetWrite<'_>, report: &mut Report<'_>) {
     }
     let jobs = write.new.replicated_jobs();
     if !jobs.is_set() {
-        report.problem(jobs, "the API server refuses an InOrder start without replicatedJobs", "add replicatedJobs");
+        report.problem(
+            jobs,
+            "the API server rejects startupPolicyOrder: InOrder without replicatedJobs",
+            "add replicatedJobs",
+        );
     }
     for dependencies in jobs.iter().filter_map(|job| job.depends_on().if_set()) {
-        let message = "the API server refuses dependsOn, even an empty one, beside an InOrder start";
+        let message = "the API server rejects dependsOn, even an empty one, together with startupPolicyOrder: InOrder";
         report.problem(dependencies, message, "remove spec.startupPolicy, and state the whole order with dependsOn");
     }
 }
@@ -130,15 +136,20 @@ fn claim_templates(write: &JobSetWrite<'_>, report: &mut Report<'_>) {
         if !templates.is_set() {
             report.problem(
                 templates,
-                "the API server refuses a policy without templates",
+                "the API server rejects a policy without templates",
                 "add templates, or remove the policy",
             );
         }
         for metadata in templates.iter().map(|template| template.metadata()) {
             if !metadata.is_set() {
-                report.problem(metadata, "the API server refuses a claim template without metadata", "give it a name");
+                report.problem(
+                    metadata,
+                    "the API server rejects a claim template without metadata",
+                    "add metadata.name",
+                );
             } else if !metadata.namespace().is_empty() {
-                let message = "the API server refuses a namespace here, since claims are made in the JobSet's";
+                let message =
+                    "the API server rejects a namespace here, since the claims are created in the JobSet's namespace";
                 report.problem(metadata.namespace(), message, "remove it");
             }
         }
@@ -188,7 +199,7 @@ fn jobset_immutable(&JobSetWrite { new, old }: &JobSetWrite<'_>, report: &mut Re
 
 fn unchanged<'a, T: Field<'a>>(old: T, new: T, report: &mut Report<'_>) {
     if old.is_set() && new.is_set() && !equality::same(old, new) {
-        let message = format_args!("{} differs from the stored object's, and cannot change", new.node().key());
+        let message = format_args!("{} is immutable, so the API server rejects this change", new.node().key());
         report.problem(new, message, "restore it, or delete the object and create it again");
     }
 }

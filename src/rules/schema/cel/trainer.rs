@@ -8,7 +8,7 @@ use crate::rules::prelude::*;
 use crate::workload::trainer::{Framework, NODE, Step};
 
 const MANAGERS: [&str; 2] = ["trainer.kubeflow.org/trainjob-controller", "kueue.x-k8s.io/multikueue"];
-const REFUSED: &str = "the API server refuses the object";
+const REFUSED: &str = "the API server rejects the object";
 
 pub(super) struct TrainJobWrite<'a> {
     pub workload: &'a Workload<'a>,
