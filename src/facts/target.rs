@@ -51,24 +51,6 @@ pub struct Target {
     pub runs_elsewhere: bool,
 }
 
-/// What a [`Target`] may have.
-pub trait Capability {
-    fn is_in(self, target: &Target) -> bool;
-}
-
-impl Capability for Behaviour {
-    fn is_in(self, target: &Target) -> bool {
-        self.is_in(target.version(self.operator()))
-    }
-}
-
-/// That release or a newer one.
-impl Capability for Release {
-    fn is_in(self, target: &Target) -> bool {
-        target.version(self.operator) >= self.version
-    }
-}
-
 impl Target {
     fn known<T>(&self, read: impl Fn(&Profile) -> Option<T>) -> Option<T> {
         read(&self.told).or_else(|| read(&self.discovered.as_ref()?.profile))
@@ -82,8 +64,13 @@ impl Target {
         self.known(|profile| profile.version(operator)).unwrap_or(operator.newest())
     }
 
-    pub fn has(&self, capability: impl Capability) -> bool {
-        capability.is_in(self)
+    /// Whether the operator's release has `behaviour`.
+    pub fn has(&self, behaviour: Behaviour) -> bool {
+        behaviour.is_in(self.version(behaviour.operator()))
+    }
+
+    fn is_at_least(&self, release: Release) -> bool {
+        self.version(release.operator) >= release.version
     }
 
     /// Whether `operator` writes as `user`. Without discovery nobody can be asked, and only Kueue's usual account is known.
@@ -97,8 +84,8 @@ impl Target {
     }
 
     pub fn is_on(&self, gate: Gate) -> bool {
-        let default = || gate.on_by_default_from().is_some_and(|release| self.has(release));
-        self.is_set_elsewhere(gate) || (self.has(gate.added()) && self.setting(gate).unwrap_or_else(default))
+        let default = || gate.on_by_default_from().is_some_and(|release| self.is_at_least(release));
+        self.is_set_elsewhere(gate) || (self.is_at_least(gate.added()) && self.setting(gate).unwrap_or_else(default))
     }
 
     /// A RayCronJob is always this cluster's to run, whoever gets its jobs.
@@ -140,7 +127,6 @@ impl Target {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::release::kuberay;
 
     fn told(kuberay: &str, gates: &str) -> Target {
         let told = Profile { kuberay: kuberay.parse().ok(), gates: gates.parse().unwrap(), ..Profile::default() };
@@ -157,8 +143,8 @@ mod tests {
 
     #[test]
     fn a_version_without_a_patch_is_the_newest_patch() {
-        assert!(told("1.5", "").has(kuberay(1, 5).with_patch(1)));
-        assert!(!told("v1.5.0", "").has(kuberay(1, 5).with_patch(1)));
+        assert!(told("1.5", "").has(Behaviour::TokenAuth));
+        assert!(!told("v1.5.0", "").has(Behaviour::TokenAuth));
         assert_eq!("v1.34.3-gke.100".parse(), Ok(Version::new(1, 34).with_patch(3)));
         assert!(["", "1", "1.x", "1.2.3.4", "nightly"].iter().all(|text| text.parse::<Version>().is_err()));
     }
@@ -168,7 +154,7 @@ mod tests {
         let profile = told("1.6", "RayCronJob=false").told;
         let discovered = Some(Discovered { profile, gates_read: vec![Operator::KubeRay], ..Discovered::default() });
         let target = Target { discovered, ..told("", "RayCronJob=true") };
-        assert!(target.is_on(Gate::RayCronJob) && !target.has(kuberay(1, 7)));
+        assert!(target.is_on(Gate::RayCronJob) && !target.has(Behaviour::ManagedTls));
         assert!(!target.doubts_gate(Gate::RayJobDeletionPolicy) && target.doubts_gate(Gate::RestartJob));
     }
 

@@ -84,7 +84,7 @@ fn blocks(rule: &Rule) -> Vec<Block> {
     let mut blocks: Vec<_> = rule.paragraphs().map(Block::Prose).collect();
     blocks.extend(rule.since.map(|since| {
         let before = if since.warn_before { "a warning" } else { "off" };
-        Block::Prose(format!("Before {} this rule is {before}.", since.release))
+        Block::Prose(format!("Before {} this rule is {before}.", since.behaviour.first()))
     }));
     let Some(example) = rule.example else { return blocks };
     let mut show = |lead: String, yaml: &str| blocks.extend([Block::Prose(lead), Block::Yaml(dedent(yaml))]);

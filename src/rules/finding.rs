@@ -27,6 +27,8 @@ pub struct Finding {
     pub field: FieldPath,
     /// If the field is a string that holds YAML, the part of it that is meant. Only what the span covers may be shown.
     pub within: Option<Span>,
+    /// The line on which `within` starts, counted from the start of that string.
+    pub line_within: Option<usize>,
     pub related: Option<RelatedField>,
     /// What is wrong and what would happen, in the rule's own words. Users are shown the [statement](Self::statement).
     pub message: String,
@@ -114,6 +116,7 @@ impl Finding {
             is_on_default: false,
             field: FieldPath(vec![Step::Field("spec".to_owned())]),
             within: None,
+            line_within: None,
             related: None,
             key: FindingKey::new(rule, Identity::default(), &message),
             message,
@@ -143,8 +146,11 @@ impl Finding {
     }
 
     /// Everything but the field: `statement; hint [rule/id]`.
+    ///
+    /// This is for readers who get no position in a file, so a finding inside a string of YAML starts with its line.
     pub fn detail(&self) -> String {
-        format!("{}; {} [{}]", self.statement(), self.hint, self.rule.id)
+        let line = self.line_within.map(|line| format!("line {line}: ")).unwrap_or_default();
+        format!("{line}{}; {} [{}]", self.statement(), self.hint, self.rule.id)
     }
 
     fn origin_note(&self) -> Option<String> {

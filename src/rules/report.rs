@@ -142,6 +142,8 @@ impl<'a> Report<'a> {
         self.problem_if(certain, field, message, hint);
         if let Some(finding) = self.findings.get_mut(before) {
             finding.within = Some(span);
+            let text_before = field.as_str().get(..span.start).unwrap_or_default();
+            finding.line_within = Some(1 + text_before.matches('\n').count());
         }
     }
 
@@ -241,6 +243,7 @@ impl<'a> Report<'a> {
             is_inherited: draft.is_inherited,
             field: FieldPath::of(traced.field, self.kind.schema()),
             within: None,
+            line_within: None,
             related,
             key: FindingKey::new(rule, Identity::of(traced.field, self.kind.schema()), &message),
             message,
@@ -262,7 +265,7 @@ impl<'a> Report<'a> {
 
     /// False if the operator is too old for the rule to mean anything.
     fn applies_to_release(&self, rule: &Rule) -> bool {
-        rule.since.is_none_or(|since| since.warn_before || self.target.has(since.release))
+        rule.since.is_none_or(|since| since.warn_before || self.target.has(since.behaviour))
     }
 
     /// How certain the check is, less what is in doubt about the field and about the cluster.
@@ -289,7 +292,8 @@ impl<'a> Report<'a> {
     /// Whether the operator's release or one of its gates may let through what `rule` denies.
     fn operator_may_accept(&self, rule: &Rule) -> bool {
         let may_be_older = rule.since.is_some_and(|since| {
-            since.warn_before && (!self.target.has(since.release) || self.target.doubts_version(since.release.operator))
+            since.warn_before
+                && (!self.target.has(since.behaviour) || self.target.doubts_version(since.behaviour.operator()))
         });
         may_be_older || rule.gate.is_some_and(|gate| self.target.doubts_gate(gate))
     }

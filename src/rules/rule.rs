@@ -6,7 +6,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 use super::example::Example;
 use crate::facts::Gate;
-use crate::model::release::Release;
+use crate::model::release::Behaviour;
 
 /// What the id of every policy starts with.
 pub const SITE_PREFIX: &str = "site/";
@@ -46,10 +46,10 @@ pub struct Rule {
     pub gate: Option<Gate>,
 }
 
-/// The first release of an operator that a rule holds for.
+/// The behaviour of an operator that a rule depends on.
 #[derive(Clone, Copy, Debug)]
 pub struct Since {
-    pub release: Release,
+    pub behaviour: Behaviour,
     /// Older releases accept the input, though it is a mistake there too.
     pub warn_before: bool,
 }
@@ -75,13 +75,13 @@ impl Rule {
     }
 
     /// The rule is off for older releases.
-    pub const fn since(self, release: Release) -> Self {
-        Self { since: Some(Since { release, warn_before: false }), ..self }
+    pub const fn since(self, behaviour: Behaviour) -> Self {
+        Self { since: Some(Since { behaviour, warn_before: false }), ..self }
     }
 
     /// The rule only warns for older releases.
-    pub const fn denies_since(self, release: Release) -> Self {
-        Self { since: Some(Since { release, warn_before: true }), ..self }
+    pub const fn denies_since(self, behaviour: Behaviour) -> Self {
+        Self { since: Some(Since { behaviour, warn_before: true }), ..self }
     }
 
     /// The rule only warns while discovery is on and has not learned this gate.
@@ -132,7 +132,7 @@ impl PartialEq for Rule {
 ///     Deny "ray/min-above-max",
 ///     checks: [Worker => min_above_max],
 ///     example: Example::at(example::WORKER).bad("minReplicas: 9").good("minReplicas: 1"),
-///     denies_since: kuberay(1, 6),
+///     denies_since: Behaviour::ValidatesReplicaBounds,
 /// }
 /// ```
 ///

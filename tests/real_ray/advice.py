@@ -69,7 +69,7 @@ def outcome(trial: Trial, after: Judged, missed: set[str]) -> str:
     if {*map(identity, trial.followed)} & {*map(identity, after.findings)}:
         return STAYS
     # An option that Ray used to ignore now counts, and so does any mistake in it.
-    revives_option = any(re.search("is no (option|key)", finding["message"]) for finding in trial.followed)
+    revives_option = any(re.search("is not an? .*option", finding["message"]) for finding in trial.followed)
     if trial.before.runs() and not after.runs() and not revives_option:
         return CAUSED
     if after.refusal is None:

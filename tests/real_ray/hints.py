@@ -49,11 +49,11 @@ class Place:
 
     def set_value(self, value: str) -> None:
         """Writes `value` for the parameter, the flag or the option that the finding is about."""
-        if option := re.match(r"line \d+: (\S+)", self.message):
+        if self.field[-1] in ("serveConfigV2", "runtimeEnvYAML"):
             config = json.loads(self.text)
-            *parents, key = steps(option[1])
+            *parents, key = steps(self.message.split()[0])
             parent = follow_path(config, parents)
-            if "is a URI of a kind" in self.message:
+            if "has a URI scheme" in self.message:
                 value += "://" + parent[key].partition("://")[2]
             parent[key] = json.loads(value) if re.fullmatch(f"{NUMBER}|true|false", value) else value
             self.write(json.dumps(config))
@@ -131,21 +131,21 @@ def changes(hint: str) -> list[Change]:
         return [run_with_eval]
     if hint == "close it, or put a backslash before it":
         return [escape_last_quote]
-    if found := re.match(r"declare \{name: (\w+), containerPort: (\d+)\}", hint):
+    if found := re.match(r"(?:declare|add) \{name: (\w+), containerPort: (\d+)\}", hint):
         return [lambda place: declare_port(place, found[1], found[2])]
     if found := re.fullmatch(r'(?:write \d+, or )?set ([a-z-]+): "(\d+)" in rayStartParams', hint):
         return [lambda place: place.group["rayStartParams"].update({found[1]: found[2]})]
-    if found := re.fullmatch(r"give (?:it|the head) (\d+Gi) or more", hint):
+    if found := re.fullmatch(r"raise the limit to (\d+Gi) or more", hint):
         return [lambda place: set_memory(place, found[1])]
     for pattern in (
         r'write ("true" or "false")',
         r"write (true or false), without quotes",
         r"list free ports singly, as in ([\d,]+)",
-        r"write numbers with a small x between them, as in (\w+)",
+        r"write numbers with a lower-case x between them, as in (\w+)",
         r"ask for ([\d, ]+ or \d+) chips",
         rf"use ({NUMBER})(?: or more)?",
         r"use ((?:[\w.]+, )*[\w.]+ or [\w.]+)(?:, without quotes)?",
-        r"write (a, !a, in\(a,b\) or !in\(a,b\))",
+        r"write it like (gpu, !gpu, in\(a,b\) or !in\(a,b\))",
     ):
         if found := re.fullmatch(pattern, hint):
             return each_value(found[1])
@@ -157,7 +157,7 @@ def changes(hint: str) -> list[Change]:
 def followed(manifest: Json, finding: Json) -> Iterator[Json]:
     """The manifests that the hint of `finding` leads to. There are none if it spells out no value."""
     # Such a hint lists keys and not values.
-    if "is no option that this Ray knows" in finding["message"]:
+    if "is not an option in this release" in finding["message"]:
         return
     for change in changes(finding["hint"]):
         place = Place(copy.deepcopy(manifest), steps(finding["field"]), finding["message"])

@@ -1,20 +1,28 @@
 //! Fields that a known release has in its CRDs, and the newest has not.
 
-use crate::model::release::{Release, jobset, kuberay};
+use crate::model::release::Behaviour;
 use crate::model::view::schema::Schema;
 
 pub struct FormerField {
     key: &'static str,
     /// The field that took its place, in the same object.
     pub successor: &'static str,
-    /// The minor versions that have it.
-    pub releases: &'static [Release],
+    /// Which releases have it, for each operator that ever did.
+    pub behaviours: &'static [Behaviour],
 }
 
 const FORMER_FIELDS: [FormerField; 2] = [
-    FormerField { key: "deletionPolicy", successor: "deletionStrategy", releases: &[kuberay(1, 4)] },
+    FormerField {
+        key: "deletionPolicy",
+        successor: "deletionStrategy",
+        behaviours: &[Behaviour::SingleDeletionPolicy],
+    },
     // Of a Pod spec, in the releases that were built with Kubernetes 1.35.
-    FormerField { key: "workloadRef", successor: "schedulingGroup", releases: &[kuberay(1, 6), jobset(0, 11)] },
+    FormerField {
+        key: "workloadRef",
+        successor: "schedulingGroup",
+        behaviours: &[Behaviour::RayPodWorkloadRef, Behaviour::JobSetPodWorkloadRef],
+    },
 ];
 
 impl FormerField {

@@ -21,7 +21,7 @@ objects! {
         success_policy "successPolicy": JobSetSuccessPolicy,
         suspend: Flag,
         ttl_seconds_after_finished "ttlSecondsAfterFinished": Int [at_least(0)],
-        volume_claim_policies "volumeClaimPolicies": List<VolumeClaimPolicy> [at_most(50), since(jobset(0, 11))],
+        volume_claim_policies "volumeClaimPolicies": List<VolumeClaimPolicy> [at_most(50), since(Behaviour::VolumeClaimPolicies)],
     }
 
     Coordinator {
@@ -45,7 +45,7 @@ objects! {
             one_of(&["FailJobSet", "RestartJobSet", "RestartJobSetAndIgnoreMaxRestarts", "RestartJob", "RestartJobAndIgnoreMaxRestarts"]),
         ],
         name: Text [required],
-        on_job_failure_message_patterns "onJobFailureMessagePatterns": List<Text> [since(jobset(0, 10))],
+        on_job_failure_message_patterns "onJobFailureMessagePatterns": List<Text> [since(Behaviour::FailureMessagePatterns)],
         on_job_failure_reasons "onJobFailureReasons": List<Text>,
         target_replicated_jobs "targetReplicatedJobs": List<Text>,
     }

@@ -36,6 +36,6 @@ pub use train_job::*;
 pub use training_runtime::*;
 pub use volume::*;
 
-use super::release::{jobset, kuberay};
+use super::release::Behaviour;
 use super::view::field::{Amount, Decimal, Flag, Int, IntOrText, List, Long, Map, Opaque, Text};
 use super::view::objects;

@@ -18,18 +18,18 @@ objects! {
         gcs_fault_tolerance_options "gcsFaultToleranceOptions": FaultToleranceOptions [v1_only],
         head_group_spec "headGroupSpec": HeadGroupSpec [required],
         head_service_annotations "headServiceAnnotations": Map<Text>,
-        history_server_options "historyServerOptions": HistoryServerOptions [v1_only, since(kuberay(1, 7))],
+        history_server_options "historyServerOptions": HistoryServerOptions [v1_only, since(Behaviour::HistoryCollector)],
         managed_by "managedBy": Text [v1_only],
-        network_policy "networkPolicy": NetworkPolicyOptions [v1_only, since(kuberay(1, 7))],
+        network_policy "networkPolicy": NetworkPolicyOptions [v1_only, since(Behaviour::NetworkPolicies)],
         ray_version "rayVersion": Text,
         suspend: Flag,
-        tls_options "tlsOptions": TlsOptions [v1_only, since(kuberay(1, 7))],
-        upgrade_strategy "upgradeStrategy": ClusterUpgradeStrategy [v1_only, since(kuberay(1, 6))],
+        tls_options "tlsOptions": TlsOptions [v1_only, since(Behaviour::ManagedTls)],
+        upgrade_strategy "upgradeStrategy": ClusterUpgradeStrategy [v1_only, since(Behaviour::ClusterUpgradeStrategy)],
         worker_group_specs "workerGroupSpecs": List<WorkerGroupSpec> [identified_by(&["groupName"])],
     }
 
     AuthOptions {
-        enable_k8s_token_auth "enableK8sTokenAuth": Flag [since(kuberay(1, 6))],
+        enable_k8s_token_auth "enableK8sTokenAuth": Flag [since(Behaviour::KubernetesTokenAuth)],
         mode: Text [one_of(&["disabled", "token"])],
         secret_name "secretName": Text,
     }
@@ -50,12 +50,12 @@ objects! {
     }
 
     FaultToleranceOptions {
-        backend: Text [one_of(&["redis", "rocksdb"]), since(kuberay(1, 7))],
+        backend: Text [one_of(&["redis", "rocksdb"]), since(Behaviour::RocksDbBackend)],
         external_storage_namespace "externalStorageNamespace": Text,
         redis_address "redisAddress": Text,
         redis_password "redisPassword": RedisCredential,
         redis_username "redisUsername": RedisCredential,
-        storage: GcsStorage [since(kuberay(1, 7))],
+        storage: GcsStorage [since(Behaviour::RocksDbBackend)],
     }
 
     RedisCredential {
@@ -76,9 +76,9 @@ objects! {
         enable_ingress "enableIngress": Flag,
         head_service "headService": Service,
         ingress_options "ingressOptions": IngressOptions [v1_only],
-        labels: Map<Text> [v1_only, since(kuberay(1, 5))],
+        labels: Map<Text> [v1_only, since(Behaviour::GroupLabels)],
         ray_start_params "rayStartParams": Map<Text> [required_in_v1alpha1],
-        resources: Map<Text> [v1_only, since(kuberay(1, 5))],
+        resources: Map<Text> [v1_only, since(Behaviour::GroupResources)],
         service_type "serviceType": Text,
         template: PodTemplateSpec [required],
     }
@@ -130,14 +130,14 @@ objects! {
     WorkerGroupSpec {
         group_name "groupName": Text [required],
         idle_timeout_seconds "idleTimeoutSeconds": Int [v1_only],
-        labels: Map<Text> [v1_only, since(kuberay(1, 5))],
+        labels: Map<Text> [v1_only, since(Behaviour::GroupLabels)],
         max_replicas "maxReplicas": Int [required, default_int(2147483647)],
         min_replicas "minReplicas": Int [required, default_int(0)],
         num_of_hosts "numOfHosts": Int [default_int(1), v1_only],
-        priority: Int [default_int(0), v1_only, since(kuberay(1, 7))],
+        priority: Int [default_int(0), v1_only, since(Behaviour::GroupPriority)],
         ray_start_params "rayStartParams": Map<Text> [required_in_v1alpha1],
         replicas: Int [default_int(0)],
-        resources: Map<Text> [v1_only, since(kuberay(1, 5))],
+        resources: Map<Text> [v1_only, since(Behaviour::GroupResources)],
         scale_strategy "scaleStrategy": ScaleStrategy [zero_is_absent],
         suspend: Flag [v1_only],
         template: PodTemplateSpec [required],

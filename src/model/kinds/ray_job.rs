@@ -15,7 +15,7 @@ objects! {
         active_deadline_seconds "activeDeadlineSeconds": Int [v1_only],
         backoff_limit "backoffLimit": Int [default_int(0), v1_only],
         cluster_selector "clusterSelector": Map<Text>,
-        deletion_strategy "deletionStrategy": DeletionStrategy [v1_only, since(kuberay(1, 5))],
+        deletion_strategy "deletionStrategy": DeletionStrategy [v1_only, since(Behaviour::DeletionStrategy)],
         entrypoint: Text [required_in_v1alpha1],
         entrypoint_num_cpus "entrypointNumCpus": Decimal,
         entrypoint_num_gpus "entrypointNumGpus": Decimal,
@@ -23,7 +23,7 @@ objects! {
         job_id "jobId": Text,
         managed_by "managedBy": Text [v1_only],
         metadata: Map<Text>,
-        pre_running_deadline_seconds "preRunningDeadlineSeconds": Int [at_least(1), v1_only, since(kuberay(1, 6))],
+        pre_running_deadline_seconds "preRunningDeadlineSeconds": Int [at_least(1), v1_only, since(Behaviour::PreRunningDeadline)],
         ray_cluster_spec "rayClusterSpec": RayClusterSpec,
         runtime_env_yaml "runtimeEnvYAML": Text,
         shutdown_after_job_finishes "shutdownAfterJobFinishes": Flag,
@@ -46,7 +46,7 @@ objects! {
     }
 
     DeletionCondition {
-        job_deployment_status "jobDeploymentStatus": Text [one_of(&["Failed"]), since(kuberay(1, 6))],
+        job_deployment_status "jobDeploymentStatus": Text [one_of(&["Failed"]), since(Behaviour::DeletionByDeploymentStatus)],
         job_status "jobStatus": Text [one_of(&["SUCCEEDED", "FAILED"])],
         ttl_seconds "ttlSeconds": Int [default_int(0), at_least(0)],
     }
@@ -71,7 +71,7 @@ objects! {
         job_template "jobTemplate": RayJobSpec [required],
         schedule: Text [required],
         suspend: Flag,
-        time_zone "timeZone": Text [at_least(1), since(kuberay(1, 7))],
+        time_zone "timeZone": Text [at_least(1), since(Behaviour::CronTimeZone)],
     }
 
     /// Only the part that rules read.

@@ -16,7 +16,7 @@ objects! {
         exclude_head_pod_from_serve_svc "excludeHeadPodFromServeSvc": Flag [v1_only],
         managed_by "managedBy": Text [v1_only],
         ray_cluster_config "rayClusterConfig": RayClusterSpec [required, optional_in_v1alpha1],
-        ray_cluster_deletion_delay_seconds "rayClusterDeletionDelaySeconds": Int [at_least(0), v1_only, since(kuberay(1, 5))],
+        ray_cluster_deletion_delay_seconds "rayClusterDeletionDelaySeconds": Int [at_least(0), v1_only, since(Behaviour::ClusterDeletionDelay)],
         serve_config_v2 "serveConfigV2": Text,
         serve_service "serveService": Service,
         service_unhealthy_second_threshold "serviceUnhealthySecondThreshold": Int,
@@ -25,7 +25,7 @@ objects! {
     }
 
     ServiceUpgradeStrategy {
-        cluster_upgrade_options "clusterUpgradeOptions": ClusterUpgradeOptions [since(kuberay(1, 5))],
+        cluster_upgrade_options "clusterUpgradeOptions": ClusterUpgradeOptions [since(Behaviour::IncrementalUpgrade)],
         type_ "type": Text,
     }
 

@@ -1,6 +1,6 @@
 //! The shape of each kind, as data: what its CRD enforces, and how Go decodes it.
 
-use crate::model::release::Release;
+use crate::model::release::Behaviour;
 
 /// The type of a value. Each variant is named after the view in [`field`](super::field) that reads it.
 #[derive(Debug)]
@@ -61,8 +61,8 @@ pub struct Property {
     pub zero_is_absent: bool,
     /// Whether the text must be a time in RFC 3339.
     pub timestamp: bool,
-    /// The release that added the field, where that is known and later than the oldest supported.
-    pub since: Option<Release>,
+    /// What the field came with, if the oldest supported release lacks it.
+    pub since: Option<Behaviour>,
     pub v1alpha1: InV1alpha1,
 }
 
@@ -187,8 +187,8 @@ impl Property {
         Self { timestamp: true, ..self }
     }
 
-    pub const fn since(self, release: Release) -> Self {
-        Self { since: Some(release), ..self }
+    pub const fn since(self, behaviour: Behaviour) -> Self {
+        Self { since: Some(behaviour), ..self }
     }
 
     pub const fn v1_only(self) -> Self {

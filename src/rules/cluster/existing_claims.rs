@@ -4,7 +4,6 @@ use super::InCluster;
 use crate::facts::Claim;
 use crate::model::equality::differences;
 use crate::model::kinds::{JobSet, PersistentVolumeClaim, PersistentVolumeClaimSpec, VolumeClaimPolicy};
-use crate::model::release::jobset;
 use crate::rules::prelude::*;
 
 /// A claim that a new JobSet would take over.
@@ -69,7 +68,7 @@ rule! {
               - metadata: {name: data}
                 spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1024Gi}}}")
         .finds(".volumeClaimPolicies[0].templates[0].spec"),
-    since: jobset(0, 11),
+    since: Behaviour::VolumeClaimPolicies,
 }
 
 fn spec(in_cluster: &InCluster, report: &mut Report) {
@@ -119,7 +118,7 @@ rule! {
               - metadata: {name: data}
                 spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Ti}}}")
         .finds(".volumeClaimPolicies[0].retentionPolicy.whenDeleted"),
-    since: jobset(0, 11),
+    since: Behaviour::VolumeClaimPolicies,
 }
 
 fn retention(in_cluster: &InCluster, report: &mut Report) {

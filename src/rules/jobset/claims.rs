@@ -2,7 +2,6 @@
 
 use super::{JobEntry, JobSet};
 use crate::model::kinds::{JobSetSpec, PersistentVolumeClaim};
-use crate::model::release::jobset;
 use crate::rules::checks;
 use crate::rules::prelude::*;
 
@@ -50,7 +49,7 @@ rule! {
     Deny "jobset/claim-name",
     checks: [JobSet => name],
     example: TEMPLATE.bad("metadata: {name: Data}").good("metadata: {name: data}").finds(".metadata.name"),
-    since: jobset(0, 11),
+    since: Behaviour::VolumeClaimPolicies,
 }
 
 fn name(set: &JobSet, report: &mut Report) {
@@ -78,7 +77,7 @@ rule! {
               - {metadata: {name: data}, spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 2Ti}}}}
             ",
         ).finds(".templates[1].metadata.name"),
-    since: jobset(0, 11),
+    since: Behaviour::VolumeClaimPolicies,
 }
 
 fn duplicate_name(set: &JobSet, report: &mut Report) {
@@ -98,7 +97,7 @@ rule! {
     example: TEMPLATE
         .bad("metadata: {name: data-for-the-second-stage-of-language-model-instruction-tuning}")
         .good("metadata: {name: data}").finds(".metadata.name"),
-    since: jobset(0, 11),
+    since: Behaviour::VolumeClaimPolicies,
 }
 
 fn name_length(set: &JobSet, report: &mut Report) {
@@ -125,7 +124,7 @@ rule! {
     Deny "jobset/claim-unmounted",
     checks: [JobSet => unmounted],
     example: TEMPLATE.bad("metadata: {name: dataset}").good("metadata: {name: data}").finds(".metadata.name"),
-    since: jobset(0, 11),
+    since: Behaviour::VolumeClaimPolicies,
 }
 
 fn unmounted(set: &JobSet, report: &mut Report) {
@@ -152,7 +151,7 @@ rule! {
         .given(WITH_CLAIM)
         .bad("volumes: [{name: data, emptyDir: {}}]")
         .good("volumes: [{name: scratch, emptyDir: {}}]").finds(".volumes[0].name"),
-    since: jobset(0, 11),
+    since: Behaviour::VolumeClaimPolicies,
 }
 
 fn volume_conflict(entry: &JobEntry, report: &mut Report) {
@@ -195,7 +194,7 @@ rule! {
                 template: {spec: {template: {spec: {containers: [
                   {name: main, image: 'example.com/train:1', volumeMounts: [{name: data, mountPath: /data}]}]}}}}")
         .finds(".volumeClaimPolicies[0].templates[0].metadata.name"),
-    since: jobset(0, 11),
+    since: Behaviour::VolumeClaimPolicies,
 }
 
 fn volume_name(set: &JobSet, report: &mut Report) {
@@ -218,7 +217,7 @@ rule! {
     checks: [JobSet => spec],
     example: TEMPLATE.bad("spec: {accessModes: [ReadWrite]}").good("spec: {accessModes: [ReadWriteMany]}")
         .finds(".spec.accessModes[0]"),
-    since: jobset(0, 11),
+    since: Behaviour::VolumeClaimPolicies,
 }
 
 fn spec(set: &JobSet, report: &mut Report) {

@@ -5,7 +5,6 @@ use regex_syntax::ast::parse::Parser;
 
 use super::JobSet;
 use crate::model::kinds::FailureRule;
-use crate::model::release::jobset;
 use crate::rules::prelude::*;
 
 const POLICY: example::Place = example::Place::new(Kind::JobSet, "spec.failurePolicy");
@@ -115,7 +114,7 @@ rule! {
         .bad("rules: [{action: FailJobSet, onJobFailureMessagePatterns: ['*exit code 42']}]")
         .good("rules: [{action: FailJobSet, onJobFailureMessagePatterns: ['.*exit code 42']}]")
         .finds(".rules[0].onJobFailureMessagePatterns[0]"),
-    since: jobset(0, 10),
+    since: Behaviour::FailureMessagePatterns,
 }
 
 fn patterns(set: &JobSet, report: &mut Report) {
@@ -179,7 +178,7 @@ rule! {
     checks: [JobSet => restart_job_gate],
     example: Example::at(POLICY).bad("rules: [{action: RestartJob}]").good("rules: [{action: RestartJobSet}]")
         .finds(".rules[0].action"),
-    since: jobset(0, 12),
+    since: Behaviour::RestartJob,
     gate: Gate::RestartJob,
 }
 
@@ -211,7 +210,7 @@ rule! {
         .gates("RestartJob=true")
         .bad("replicas: 2048")
         .good("replicas: 1024").finds(".replicas"),
-    since: jobset(0, 12),
+    since: Behaviour::RestartJob,
     gate: Gate::RestartJob,
 }
 

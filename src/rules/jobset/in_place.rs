@@ -1,7 +1,6 @@
 //! What the restart strategy `InPlaceRestart` demands.
 
 use super::{JobEntry, JobSet};
-use crate::model::release::jobset;
 use crate::rules::prelude::*;
 
 const IN_PLACE: Example = Example::at(example::JOB).gates("InPlaceRestart=true").given(
@@ -37,7 +36,7 @@ rule! {
     example: Example::at(example::JOBSET_SPEC)
         .bad("failurePolicy: {restartStrategy: InPlaceRestart}")
         .good("failurePolicy: {restartStrategy: Recreate}").finds(".failurePolicy.restartStrategy"),
-    since: jobset(0, 11),
+    since: Behaviour::InPlaceRestart,
     gate: Gate::InPlaceRestart,
 }
 
@@ -60,7 +59,7 @@ rule! {
     Deny "jobset/in-place-backoff-limit",
     checks: [JobEntry => backoff_limit],
     example: IN_PLACE.bad("backoffLimit: 3").good("backoffLimit: 2147483647").finds(".backoffLimit"),
-    since: jobset(0, 11),
+    since: Behaviour::InPlaceRestart,
     gate: Gate::InPlaceRestart,
 }
 
@@ -81,7 +80,7 @@ rule! {
     checks: [JobEntry => replacement_policy],
     example: IN_PLACE.bad("podReplacementPolicy: TerminatingOrFailed").good("podReplacementPolicy: Failed")
         .finds(".podReplacementPolicy"),
-    since: jobset(0, 11),
+    since: Behaviour::InPlaceRestart,
     gate: Gate::InPlaceRestart,
 }
 
@@ -102,7 +101,7 @@ rule! {
     checks: [JobEntry => completions],
     example: IN_PLACE.bad("parallelism: 2\ncompletions: 4").good("parallelism: 4\ncompletions: 4")
         .finds(".completions"),
-    since: jobset(0, 11),
+    since: Behaviour::InPlaceRestart,
     gate: Gate::InPlaceRestart,
 }
 

@@ -2,7 +2,6 @@
 
 use super::{is_indexed, scheduling_fields};
 use crate::model::kinds::{self, JobSetSpec, JobSpec, ReplicatedJob};
-use crate::model::release::jobset;
 use crate::rules::prelude::*;
 
 /// One edit can differ in any number of places, and they all have the same remedy.
@@ -138,7 +137,7 @@ rule! {
         .given("status: {conditions: [{type: Completed, status: 'True'}]}")
         .bad("parallelism: 4\ncompletions: 4")
         .good("parallelism: 2\ncompletions: 2"),
-    since: jobset(0, 12),
+    since: Behaviour::ElasticJobs,
     gate: Gate::ElasticJobSet,
 }
 
@@ -156,7 +155,7 @@ rule! {
     Deny "jobset/elastic-minimum",
     checks: [Update => elastic_minimum],
     example: ELASTIC.bad("parallelism: 0\ncompletions: 0").good("parallelism: 1\ncompletions: 1").finds(".parallelism"),
-    since: jobset(0, 12),
+    since: Behaviour::ElasticJobs,
     gate: Gate::ElasticJobSet,
 }
 
@@ -179,7 +178,7 @@ rule! {
     Deny "jobset/elastic-equal",
     checks: [Update => elastic_equal],
     example: ELASTIC.bad("parallelism: 4\ncompletions: 2").good("parallelism: 4\ncompletions: 4").finds(".completions"),
-    since: jobset(0, 12),
+    since: Behaviour::ElasticJobs,
     gate: Gate::ElasticJobSet,
 }
 

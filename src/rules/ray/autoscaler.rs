@@ -31,7 +31,7 @@ rule! {
         Worker => |worker, report| negative(worker.spec.idle_timeout_seconds(), report),
     ],
     example: WORKER.given(V2).bad("idleTimeoutSeconds: -1").good("idleTimeoutSeconds: 60").finds(".idleTimeoutSeconds"),
-    denies_since: Behaviour::ValidatesIdleTimeout.first(),
+    denies_since: Behaviour::ValidatesIdleTimeout,
 }
 
 fn negative(timeout: Int, report: &mut Report) {
@@ -60,7 +60,7 @@ rule! {
                   template: {spec: {containers: [{name: ray, image: example.com/ray, resources: {limits: {cpu: 1}}}]}}")
         .bad("autoscalerOptions: {version: v1}")
         .good("autoscalerOptions: {version: v2}").finds(".workerGroupSpecs[0].idleTimeoutSeconds"),
-    denies_since: Behaviour::ValidatesIdleTimeout.first(),
+    denies_since: Behaviour::ValidatesIdleTimeout,
 }
 
 fn idle_timeout(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
@@ -87,7 +87,7 @@ rule! {
     Deny "ray/priority-needs-v2",
     checks: [Worker => priority_autoscaler],
     example: WORKER.given(ENABLED).bad("priority: 5").good("priority: 0").finds(".priority"),
-    since: Behaviour::GroupPriority.first(),
+    since: Behaviour::GroupPriority,
 }
 
 fn priority_autoscaler(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
@@ -104,7 +104,7 @@ rule! {
         .given("spec: {rayVersion: null, enableInTreeAutoscaling: true, autoscalerOptions: {version: v2}}")
         .bad("priority: 5")
         .good("priority: 0").finds(".priority"),
-    since: Behaviour::GroupPriority.first(),
+    since: Behaviour::GroupPriority,
 }
 
 fn priority_version(&Worker { cluster, spec, .. }: &Worker, report: &mut Report) {
@@ -133,7 +133,7 @@ rule! {
     checks: [Cluster => v2_without_autoscaler],
     example: Example::at(example::HEAD_CONTAINER).bad("env: [{name: RAY_enable_autoscaler_v2, value: \"1\"}]").good("env: []")
         .finds(".env[0]"),
-    denies_since: Behaviour::ValidatesAutoscalerVariable.first(),
+    denies_since: Behaviour::ValidatesAutoscalerVariable,
 }
 
 fn v2_without_autoscaler(cluster: &Cluster, report: &mut Report) {
@@ -243,7 +243,7 @@ rule! {
         .given(ENABLED)
         .bad("autoscalerOptions: {env: [{name: KUBERAY_GEN_AUTOSCALER_START_CMD, value: ./scale.sh}]}")
         .good("autoscalerOptions: {args: [./scale.sh]}").finds(".autoscalerOptions.env[0]"),
-    denies_since: Behaviour::ReservesAutoscalerCommand.first(),
+    denies_since: Behaviour::ReservesAutoscalerCommand,
 }
 
 fn reserved_env(autoscaler: &Autoscaler, report: &mut Report) {

@@ -118,7 +118,7 @@ rule! {
     Deny "ray/group-labels",
     checks: [AnyGroup => |any, report| checks::labels(any.group.labels, REJECTED, report)],
     example: WORKER.bad("labels: {zone: us west}").good("labels: {zone: us-west}").finds(".labels[zone]"),
-    since: Behaviour::GroupLabels.first(),
+    since: Behaviour::GroupLabels,
 }
 
 rule! {
@@ -126,7 +126,7 @@ rule! {
     Deny "ray/replica-bounds-negative",
     checks: [Worker => negative_bounds],
     example: WORKER.bad("maxReplicas: -1").good("maxReplicas: 100").finds(".maxReplicas"),
-    denies_since: Behaviour::ValidatesReplicaBounds.first(),
+    denies_since: Behaviour::ValidatesReplicaBounds,
 }
 
 fn negative_bounds(&Worker { spec, min, max, .. }: &Worker, report: &mut Report) {
@@ -158,7 +158,7 @@ rule! {
     Deny "ray/min-above-max",
     checks: [Worker => min_above_max],
     example: WORKER.bad("minReplicas: 9\nmaxReplicas: 4").good("minReplicas: 1\nmaxReplicas: 4").finds(".minReplicas"),
-    denies_since: Behaviour::ValidatesReplicaBounds.first(),
+    denies_since: Behaviour::ValidatesReplicaBounds,
 }
 
 fn min_above_max(&Worker { spec, min, max, .. }: &Worker, report: &mut Report) {

@@ -53,7 +53,7 @@ rule! {
         .gates("RayClusterHistoryServer=false")
         .bad("historyServerOptions: {}")
         .good("historyServerOptions: null").finds(".historyServerOptions"),
-    since: Behaviour::HistoryCollector.first(),
+    since: Behaviour::HistoryCollector,
     gate: Gate::RayClusterHistoryServer,
 }
 
@@ -68,7 +68,7 @@ rule! {
     Deny "ray/collector-missing",
     checks: [History => missing],
     example: OPTIONS.bad("image: \"\"").good("image: quay.io/kuberay/collector:v1.7.0").finds(".image"),
-    since: Behaviour::HistoryCollector.first(),
+    since: Behaviour::HistoryCollector,
 }
 
 fn missing(history: &History, report: &mut Report) {
@@ -91,7 +91,7 @@ rule! {
     example: OPTIONS
         .bad("env: [{name: STORAGE_BACKEND, value: s3}, {name: S3_REGION, value: eu-west-1}, {name: RAY_ROLE, value: Head}]")
         .good(ON_S3).finds(".env[2]"),
-    since: Behaviour::HistoryCollector.first(),
+    since: Behaviour::HistoryCollector,
 }
 
 fn reserved_env(history: &History, report: &mut Report) {
@@ -122,7 +122,7 @@ rule! {
     Deny "ray/collector-backend",
     checks: [History => backend],
     example: OPTIONS.bad("env: [{name: S3_REGION, value: eu-west-1}]").good(ON_S3).finds(".env"),
-    since: Behaviour::HistoryCollector.first(),
+    since: Behaviour::HistoryCollector,
 }
 
 fn backend(history: &History, report: &mut Report) {
@@ -141,7 +141,7 @@ rule! {
     Deny "ray/collector-backend-env",
     checks: [History => backend_env],
     example: OPTIONS.bad("env: [{name: STORAGE_BACKEND, value: s3}]").good(ON_S3).finds(".env"),
-    since: Behaviour::HistoryCollector.first(),
+    since: Behaviour::HistoryCollector,
 }
 
 fn backend_env(history: &History, report: &mut Report) {
@@ -176,7 +176,7 @@ rule! {
         .given(COLLECTING)
         .bad("name: ray-history-collector")
         .good("name: ray-worker").finds(".name"),
-    since: Behaviour::HistoryCollector.first(),
+    since: Behaviour::HistoryCollector,
 }
 
 fn container_name(&History { cluster, .. }: &History, report: &mut Report) {

@@ -40,7 +40,7 @@ rule! {
         .gates("RayClusterNetworkPolicy=false")
         .bad("networkPolicy: {mode: DenyAll}")
         .good("networkPolicy: null").finds(".networkPolicy"),
-    since: Behaviour::NetworkPolicies.first(),
+    since: Behaviour::NetworkPolicies,
     gate: Gate::RayClusterNetworkPolicy,
 }
 
@@ -55,7 +55,7 @@ rule! {
     example: OPTIONS
         .bad("mode: DenyAllEgress\nhead: {ingressRules: [{ports: [{port: 8265}]}]}")
         .good("mode: DenyAllIngress\nhead: {ingressRules: [{ports: [{port: 8265}]}]}").finds(".head.ingressRules"),
-    since: Behaviour::NetworkPolicies.first(),
+    since: Behaviour::NetworkPolicies,
 }
 
 fn mode(policy: &NetworkPolicy, report: &mut Report) {
@@ -82,7 +82,7 @@ rule! {
         .given(INGRESS_ONLY)
         .bad("groupName: GPU")
         .good("groupName: gpu").finds(".groupName"),
-    since: Behaviour::NetworkPolicies.first(),
+    since: Behaviour::NetworkPolicies,
 }
 
 fn group_name(policy: &NetworkPolicy, report: &mut Report) {
@@ -100,7 +100,7 @@ rule! {
         .bad("workerGroups: [{groupName: worker}]")
         .good("workerGroups: [{groupName: workers}]")
         .finds(".workerGroups[0].groupName"),
-    since: Behaviour::NetworkPolicies.first(),
+    since: Behaviour::NetworkPolicies,
 }
 
 fn unknown_group(policy: &NetworkPolicy, report: &mut Report) {
@@ -127,7 +127,7 @@ rule! {
         .bad("head: {ingressRules: [{from: [{ipBlock: {cidr: 10.1.2.3}}]}]}")
         .good("head: {ingressRules: [{from: [{ipBlock: {cidr: 10.1.2.3/32}}]}]}")
         .finds(".head.ingressRules[0].from[0].ipBlock.cidr"),
-    since: Behaviour::NetworkPolicies.first(),
+    since: Behaviour::NetworkPolicies,
 }
 
 fn rules(policy: &NetworkPolicy, report: &mut Report) {
@@ -196,7 +196,7 @@ rule! {
         .bad("mode: DenyAll")
         .good("mode: DenyAll\nworker: {egressRules: [{ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]}]}")
         .finds("spec.networkPolicy"),
-    since: Behaviour::NetworkPolicies.first(),
+    since: Behaviour::NetworkPolicies,
 }
 
 fn dns(policy: &NetworkPolicy, report: &mut Report) {

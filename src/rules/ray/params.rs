@@ -15,7 +15,7 @@ rule! {
     example: WORKER
         .bad("resources: {CPU: \"2\"}\nrayStartParams: {num-gpus: \"0\"}")
         .good("resources: {CPU: \"2\", GPU: \"0\"}").finds(".rayStartParams[num-gpus]"),
-    since: Behaviour::GroupResources.first(),
+    since: Behaviour::GroupResources,
 }
 
 fn resources_conflict(&AnyGroup { group, .. }: &AnyGroup, report: &mut Report) {
@@ -39,7 +39,7 @@ rule! {
     Deny "ray/start-param-labels",
     checks: [AnyGroup => labels],
     example: WORKER.bad("rayStartParams: {labels: zone=a}").good("labels: {zone: a}").finds(".rayStartParams[labels]"),
-    denies_since: Behaviour::GroupLabels.first(),
+    denies_since: Behaviour::GroupLabels,
 }
 
 fn labels(&AnyGroup { group, .. }: &AnyGroup, report: &mut Report) {

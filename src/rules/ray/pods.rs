@@ -64,7 +64,7 @@ rule! {
     example: Example::at(example::HEAD)
         .bad("template: {metadata: {name: Ray_Head}}")
         .good("template: {metadata: {name: ray-head}}").finds(".template.metadata.name"),
-    since: Behaviour::HeadPodKeepsName.first(),
+    since: Behaviour::HeadPodKeepsName,
 }
 
 fn head_name(&RayNode { group, .. }: &RayNode, report: &mut Report) {

@@ -59,7 +59,7 @@ rule! {
     Warn "ray/group-resource-quantity",
     checks: [RayNode => quantities],
     example: WORKER.bad("resources: {memory: 8GB}").good("resources: {memory: 8Gi}").finds(".resources[memory]"),
-    since: Behaviour::GroupResources.first(),
+    since: Behaviour::GroupResources,
 }
 
 fn quantities(node: &RayNode, report: &mut Report) {

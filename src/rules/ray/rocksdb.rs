@@ -25,7 +25,7 @@ rule! {
     Deny "ray/ft-storage-needs-rocksdb",
     checks: [FaultTolerance => storage_without_backend],
     example: OPTIONS.bad("storage: {size: 10Gi}").good("storage: {size: 10Gi}\nbackend: rocksdb").finds(".storage"),
-    since: Behaviour::RocksDbBackend.first(),
+    since: Behaviour::RocksDbBackend,
 }
 
 fn storage_without_backend(&FaultTolerance { options, .. }: &FaultTolerance, report: &mut Report) {
@@ -43,7 +43,7 @@ rule! {
         .gates("GCSFaultToleranceEmbeddedStorage=false")
         .bad("backend: rocksdb")
         .good("redisAddress: \"redis:6379\"").finds(".backend"),
-    since: Behaviour::RocksDbBackend.first(),
+    since: Behaviour::RocksDbBackend,
     gate: Gate::GCSFaultToleranceEmbeddedStorage,
 }
 
@@ -57,7 +57,7 @@ rule! {
     checks: [RocksDb => redis_fields],
     example: OPTIONS.bad("backend: rocksdb\nredisAddress: \"redis:6379\"").good("backend: rocksdb")
         .finds(".redisAddress"),
-    since: Behaviour::RocksDbBackend.first(),
+    since: Behaviour::RocksDbBackend,
 }
 
 fn redis_fields(&RocksDb { options, .. }: &RocksDb, report: &mut Report) {
@@ -76,7 +76,7 @@ rule! {
     checks: [RocksDb => claim_conflict],
     example: OPTIONS.given(CHOSEN).bad("storage: {claimName: gcs, size: 10Gi}").good("storage: {claimName: gcs}")
         .finds(".storage.claimName"),
-    since: Behaviour::RocksDbBackend.first(),
+    since: Behaviour::RocksDbBackend,
 }
 
 fn claim_conflict(&RocksDb { options, .. }: &RocksDb, report: &mut Report) {
@@ -106,7 +106,7 @@ rule! {
         .given(CHOSEN)
         .bad("env: [{name: RAY_gcs_storage, value: rocksdb}]")
         .good("env: []").finds(".env[0]"),
-    since: Behaviour::RocksDbBackend.first(),
+    since: Behaviour::RocksDbBackend,
 }
 
 fn reserved(&RocksDb { cluster, .. }: &RocksDb, report: &mut Report) {
@@ -142,7 +142,7 @@ rule! {
     checks: [RocksDb => storage],
     example: OPTIONS.given(CHOSEN).bad("storage: {accessModes: [RWO]}").good("storage: {accessModes: [ReadWriteOnce]}")
         .finds(".storage.accessModes[0]"),
-    since: Behaviour::RocksDbBackend.first(),
+    since: Behaviour::RocksDbBackend,
 }
 
 fn storage(&RocksDb { cluster, options }: &RocksDb, report: &mut Report) {

@@ -38,7 +38,7 @@ rule! {
     example: SPEC
         .bad("authOptions: {mode: token}\nrayVersion: null")
         .good("authOptions: {mode: token}\nrayVersion: 2.56.0").finds(".authOptions.mode"),
-    since: Behaviour::TokenAuth.first(),
+    since: Behaviour::TokenAuth,
 }
 
 fn token_version(auth: &Auth, report: &mut Report) {
@@ -55,7 +55,7 @@ rule! {
     example: SPEC
         .bad("authOptions: {enableK8sTokenAuth: true}")
         .good("authOptions: {enableK8sTokenAuth: true, mode: token}").finds(".authOptions.mode"),
-    since: Behaviour::KubernetesTokenAuth.first(),
+    since: Behaviour::KubernetesTokenAuth,
 }
 
 fn kubernetes_mode(auth: &Auth, report: &mut Report) {
@@ -73,7 +73,7 @@ rule! {
         .given("spec: {authOptions: {mode: token, enableK8sTokenAuth: true}}")
         .bad("rayVersion: 2.54.0")
         .good("rayVersion: 2.56.0").finds(".authOptions.enableK8sTokenAuth"),
-    since: Behaviour::KubernetesTokenAuth.first(),
+    since: Behaviour::KubernetesTokenAuth,
 }
 
 fn kubernetes_version(auth: &Auth, report: &mut Report) {
@@ -90,7 +90,7 @@ rule! {
     example: SPEC
         .bad("authOptions: {mode: token, enableK8sTokenAuth: true, secretName: ray-token}")
         .good("authOptions: {mode: token, enableK8sTokenAuth: true}").finds(".authOptions.secretName"),
-    since: Behaviour::KubernetesTokenAuth.first(),
+    since: Behaviour::KubernetesTokenAuth,
 }
 
 fn kubernetes_secret(auth: &Auth, report: &mut Report) {
@@ -109,7 +109,7 @@ rule! {
     example: SPEC
         .bad("authOptions: {mode: token, secretName: ray_token}")
         .good("authOptions: {mode: token, secretName: ray-token}").finds(".authOptions.secretName"),
-    since: Behaviour::AuthSecretName.first(),
+    since: Behaviour::AuthSecretName,
 }
 
 fn secret_name(auth: &Auth, report: &mut Report) {
@@ -144,7 +144,7 @@ rule! {
     checks: [Tls => |tls, report| require_gate(Gate::RayClusterMTLS, "tlsOptions", tls.options, report)],
     example: SPEC.gates("RayClusterMTLS=false").bad("tlsOptions: {enabled: false}").good("tlsOptions: null")
         .finds(".tlsOptions"),
-    since: Behaviour::ManagedTls.first(),
+    since: Behaviour::ManagedTls,
     gate: Gate::RayClusterMTLS,
 }
 
@@ -160,7 +160,7 @@ rule! {
         .given("spec: {tlsOptions: {enabled: true}}")
         .bad("env: [{name: RAY_USE_TLS, value: \"1\"}]")
         .good("env: []").finds(".env[0]"),
-    since: Behaviour::ManagedTls.first(),
+    since: Behaviour::ManagedTls,
     gate: Gate::RayClusterMTLS,
 }
 

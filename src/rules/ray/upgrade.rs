@@ -12,7 +12,7 @@ rule! {
     example: Example::at(example::CLUSTER_SPEC)
         .bad("upgradeStrategy: {type: RollingUpdate}")
         .good("upgradeStrategy: {type: Recreate}").finds(".upgradeStrategy.type"),
-    since: Behaviour::ClusterUpgradeStrategy.first(),
+    since: Behaviour::ClusterUpgradeStrategy,
 }
 
 fn upgrade_type(cluster: &Cluster, report: &mut Report) {
@@ -30,7 +30,7 @@ rule! {
     example: Example::at(example::CLUSTER_SPEC)
         .given("metadata: {labels: {ray.io/originated-from-crd: RayJob}}")
         .bad("upgradeStrategy: {type: Recreate}").finds(".upgradeStrategy.type"),
-    since: Behaviour::ClusterUpgradeStrategy.first(),
+    since: Behaviour::ClusterUpgradeStrategy,
 }
 
 fn on_child(cluster: &Cluster, report: &mut Report) {
@@ -53,7 +53,7 @@ rule! {
     example: Example::at(example::RAY_SERVICE_SPEC)
         .bad("rayClusterConfig: {upgradeStrategy: {type: None}}")
         .good("upgradeStrategy: {type: None}").finds(".rayClusterConfig.upgradeStrategy.type"),
-    since: Behaviour::ClusterUpgradeStrategy.first(),
+    since: Behaviour::ClusterUpgradeStrategy,
 }
 
 fn embedded(cluster: &Cluster, report: &mut Report) {

@@ -2,7 +2,7 @@
 //!
 //! Either may hold secrets anywhere, so a finding gives a line and a key, and quotes no value.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 use std::fmt::{Display, Write};
 
 use crate::rules::placeholder;
@@ -16,7 +16,6 @@ pub struct YamlText<'a> {
     pub field: Text<'a>,
     pub may_have_aliases: bool,
     parsed: Result<yaml::Node, yaml::Error>,
-    line_ends: OnceCell<Vec<usize>>,
     certain: Cell<usize>,
     uncertain: Cell<usize>,
 }
@@ -35,14 +34,7 @@ impl<'a> YamlText<'a> {
     pub fn parse(field: Text<'a>) -> Self {
         let parsed = yaml::embedded(field.as_str());
         let may_have_aliases = field.as_str().contains('&') && field.as_str().contains('*');
-        Self {
-            field,
-            may_have_aliases,
-            parsed,
-            line_ends: OnceCell::new(),
-            certain: Cell::new(0),
-            uncertain: Cell::new(0),
-        }
+        Self { field, may_have_aliases, parsed, certain: Cell::new(0), uncertain: Cell::new(0) }
     }
 
     /// `None` unless the text is a mapping, or empty.
@@ -58,8 +50,8 @@ impl<'a> YamlText<'a> {
                 report.warning(self.field, message, "move bulky data into a file");
             }
             Err(error) => {
-                let hint = error.cause.hint().unwrap_or("mend that line, counted from the start of this text");
-                let message = format_args!("the text is not YAML ({error}), so {outcome}");
+                let hint = error.cause.hint().unwrap_or("correct the syntax on that line");
+                let message = format_args!("the text is not valid YAML ({}), so {outcome}", error.cause);
                 report.problem_within(true, self.field, Span { start: error.offset, end: error.offset }, message, hint);
             }
             Ok(root) if self.root().is_none() => {
@@ -71,24 +63,18 @@ impl<'a> YamlText<'a> {
         }
     }
 
-    /// The line of the text on which `setting` starts, counted from 1.
-    pub fn line(&self, setting: Setting) -> usize {
-        let ends = self.line_ends.get_or_init(|| self.field.as_str().match_indices('\n').map(|(at, _)| at).collect());
-        1 + ends.partition_point(|end| *end < setting.at.start)
-    }
-
-    /// Reports "line 7: `path` `predicate`". Only what is `certain` can be a denial.
+    /// Reports "`path` `predicate`" at the place of the setting. Only what is `certain` can be a denial.
     pub fn report(&self, certain: bool, at: Setting, predicate: impl Display, hint: impl Hint, report: &mut Report) {
         let count = if certain { &self.certain } else { &self.uncertain };
         if count.replace(count.get() + 1) >= MAX_FINDINGS {
             return;
         }
         let end = if self.is_safe_to_show(at.key, at.at) { at.at.end } else { at.at.start };
-        let message = format_args!("line {}: {} {predicate}", self.line(at), self.path(at.at));
+        let message = format_args!("{} {predicate}", self.path(at.at));
         let not_substituted = at.node.as_str().and_then(|value| placeholder::hint_within(self.field.node(), value, ""));
         let span = Span { end, ..at.at };
         match not_substituted {
-            Some(hint) => report.problem_within(certain, self.field, span, message, hint),
+            Some(placeholder_hint) => report.problem_within(certain, self.field, span, message, placeholder_hint),
             None => report.problem_within(certain, self.field, span, message, hint),
         }
     }

@@ -20,7 +20,7 @@ rule! {
     checks: [Workload => name_length],
     example: OBJECT.bad("metadata: {name: recommendation-model-nightly-retraining}").good("metadata: {name: retrain}")
         .finds("metadata.name"),
-    since: Behaviour::RayCronJob.first(),
+    since: Behaviour::RayCronJob,
 }
 
 fn name_length(workload: &Workload, report: &mut Report) {
@@ -39,7 +39,7 @@ rule! {
     Deny "raycronjob/name-format",
     checks: [Workload => |workload, report| names::format(Kind::RayCronJob, workload, report)],
     example: OBJECT.bad("metadata: {name: 3am-retrain}").good("metadata: {name: retrain-3am}").finds("metadata.name"),
-    since: Behaviour::RayCronJob.first(),
+    since: Behaviour::RayCronJob,
 }
 
 rule! {
@@ -50,7 +50,7 @@ rule! {
     checks: [Workload => schedule_zone],
     example: SPEC.bad("schedule: TZ=Europe/Paris 0 3 * * *").good("schedule: 0 3 * * *\ntimeZone: Europe/Paris")
         .finds(".schedule"),
-    denies_since: Behaviour::CronTimeZone.first(),
+    denies_since: Behaviour::CronTimeZone,
 }
 
 fn schedule_zone(workload: &Workload, report: &mut Report) {
@@ -76,7 +76,7 @@ rule! {
     Deny "raycronjob/schedule",
     checks: [Workload => schedule],
     example: SPEC.bad("schedule: 0 3 * * 7").good("schedule: 0 3 * * sun").finds(".schedule"),
-    since: Behaviour::RayCronJob.first(),
+    since: Behaviour::RayCronJob,
 }
 
 fn schedule(workload: &Workload, report: &mut Report) {
@@ -97,7 +97,7 @@ rule! {
     Deny "raycronjob/time-zone",
     checks: [Workload => time_zone],
     example: SPEC.bad("timeZone: europe/paris").good("timeZone: Europe/Paris").finds(".timeZone"),
-    since: Behaviour::CronTimeZone.first(),
+    since: Behaviour::CronTimeZone,
 }
 
 fn time_zone(workload: &Workload, report: &mut Report) {

@@ -83,7 +83,7 @@ rule! {
     Deny "rayjob/deletion-empty",
     checks: [Deletion => empty],
     example: STRATEGY.bad("deletionRules: []").good(BY_RULE),
-    since: Behaviour::DeletionStrategy.first(),
+    since: Behaviour::DeletionStrategy,
 }
 
 fn empty(deletion: &Deletion, report: &mut Report) {
@@ -99,7 +99,7 @@ rule! {
     example: STRATEGY
         .bad("onFailure: {policy: DeleteNone}\ndeletionRules: [{policy: DeleteSelf, condition: {jobStatus: SUCCEEDED}}]")
         .good(BY_RULE),
-    since: Behaviour::DeletionStrategy.first(),
+    since: Behaviour::DeletionStrategy,
 }
 
 fn mixed(deletion: &Deletion, report: &mut Report) {
@@ -117,7 +117,7 @@ rule! {
         .given("spec: {deletionStrategy: {deletionRules: [{policy: DeleteSelf, condition: {jobStatus: SUCCEEDED}}]}}")
         .bad("shutdownAfterJobFinishes: true")
         .good("shutdownAfterJobFinishes: false").finds(".deletionStrategy.deletionRules"),
-    since: Behaviour::DeletionStrategy.first(),
+    since: Behaviour::DeletionStrategy,
 }
 
 fn rules_with_shutdown(deletion: &Deletion, report: &mut Report) {
@@ -134,7 +134,7 @@ rule! {
     Deny "rayjob/deletion-legacy-incomplete",
     checks: [Deletion => incomplete],
     example: STRATEGY.bad("onSuccess: {policy: DeleteCluster}").good(BY_OUTCOME).finds(".onFailure"),
-    since: Behaviour::DeletionStrategy.first(),
+    since: Behaviour::DeletionStrategy,
 }
 
 fn incomplete(deletion: &Deletion, report: &mut Report) {
@@ -208,7 +208,7 @@ rule! {
     checks: [Deletion => conditions],
     example: STRATEGY.bad("deletionRules: [{policy: DeleteSelf, condition: {ttlSeconds: 60}}]").good(BY_RULE)
         .finds(".deletionRules[0].condition"),
-    since: Behaviour::DeletionByDeploymentStatus.first(),
+    since: Behaviour::DeletionByDeploymentStatus,
 }
 
 fn conditions(deletion: &Deletion, report: &mut Report) {
@@ -236,7 +236,7 @@ rule! {
     example: STRATEGY
         .bad("deletionRules: [{policy: DeleteSelf, condition: {jobStatus: SUCCEEDED, ttlSeconds: -1}}]")
         .good(BY_RULE).finds(".deletionRules[0].condition.ttlSeconds"),
-    since: Behaviour::DeletionStrategy.first(),
+    since: Behaviour::DeletionStrategy,
 }
 
 fn negative_ttl(deletion: &Deletion, report: &mut Report) {
@@ -258,7 +258,7 @@ rule! {
             deletionRules:
               - {policy: DeleteCluster, condition: {jobStatus: SUCCEEDED}}
               - {policy: DeleteCluster, condition: {jobStatus: FAILED, ttlSeconds: 600}}").finds(".deletionRules[1]"),
-    since: Behaviour::DeletionStrategy.first(),
+    since: Behaviour::DeletionStrategy,
 }
 
 fn duplicates(deletion: &Deletion, report: &mut Report) {
@@ -288,7 +288,7 @@ rule! {
               - {policy: DeleteWorkers, condition: {jobStatus: FAILED, ttlSeconds: 60}}
               - {policy: DeleteCluster, condition: {jobStatus: FAILED, ttlSeconds: 600}}")
         .finds(".deletionRules[1].condition.ttlSeconds"),
-    since: Behaviour::DeletionStrategy.first(),
+    since: Behaviour::DeletionStrategy,
 }
 
 fn ttl_order(deletion: &Deletion, report: &mut Report) {
@@ -329,7 +329,7 @@ rule! {
         .bad("deletionRules: [{policy: DeleteCluster, condition: {jobStatus: FAILED}}]")
         .good("deletionRules: [{policy: DeleteCluster, condition: {jobDeploymentStatus: Failed}}]")
         .finds(".deletionRules[0].condition"),
-    since: Behaviour::DeletionStrategy.first(),
+    since: Behaviour::DeletionStrategy,
 }
 
 fn misses_deadline(deletion: &Deletion, report: &mut Report) {

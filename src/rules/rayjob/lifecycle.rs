@@ -75,7 +75,7 @@ rule! {
     checks: [Job => |job, report| deadline(job.spec.pre_running_deadline_seconds(), report)],
     example: SPEC.bad("preRunningDeadlineSeconds: 0").good("preRunningDeadlineSeconds: 600")
         .finds(".preRunningDeadlineSeconds"),
-    since: Behaviour::PreRunningDeadline.first(),
+    since: Behaviour::PreRunningDeadline,
 }
 
 fn deadline(field: Int, report: &mut Report) {

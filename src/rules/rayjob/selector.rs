@@ -56,7 +56,7 @@ rule! {
         .given("spec: {rayClusterSpec: null}")
         .bad("clusterSelector: {cluster: shared}")
         .good("clusterSelector: {ray.io/cluster: shared}").finds(".clusterSelector"),
-    denies_since: Behaviour::ValidatesSelectorKey.first(),
+    denies_since: Behaviour::ValidatesSelectorKey,
 }
 
 fn cluster_name(job: &Job, report: &mut Report) {
@@ -96,7 +96,7 @@ rule! {
     Deny "rayjob/selector-sidecar",
     checks: [Job => sidecar],
     example: SELECTING.bad("submissionMode: SidecarMode").good("submissionMode: K8sJobMode").finds(".submissionMode"),
-    since: Behaviour::SidecarMode.first(),
+    since: Behaviour::SidecarMode,
 }
 
 fn sidecar(job: &Job, report: &mut Report) {
@@ -113,7 +113,7 @@ rule! {
     Deny "rayjob/selector-backoff",
     checks: [Job => backoff],
     example: SELECTING.bad("backoffLimit: 2").good("backoffLimit: 0").finds(".backoffLimit"),
-    denies_since: Behaviour::ValidatesSelectorBackoff.first(),
+    denies_since: Behaviour::ValidatesSelectorBackoff,
 }
 
 fn backoff(job: &Job, report: &mut Report) {

@@ -114,7 +114,7 @@ rule! {
     example: SPEC
         .bad("rayClusterSpec: {authOptions: {mode: token, enableK8sTokenAuth: true}}")
         .good("rayClusterSpec: {authOptions: {mode: token}}").finds(".rayClusterSpec.authOptions.enableK8sTokenAuth"),
-    since: Behaviour::KubernetesTokenAuth.first(),
+    since: Behaviour::KubernetesTokenAuth,
 }
 
 fn kubernetes_auth(job: &Job, report: &mut Report) {

@@ -55,7 +55,7 @@ rule! {
     checks: [Job => sidecar_options],
     example: SPEC.bad("submissionMode: SidecarMode\nsubmitterConfig: {backoffLimit: 1}").good("submissionMode: SidecarMode")
         .finds(".submitterConfig"),
-    since: Behaviour::SidecarMode.first(),
+    since: Behaviour::SidecarMode,
 }
 
 fn sidecar_options(job: &Job, report: &mut Report) {
@@ -83,7 +83,7 @@ rule! {
         .given("spec: {submissionMode: SidecarMode}")
         .bad("restartPolicy: Always")
         .good("restartPolicy: Never").finds(".restartPolicy"),
-    since: Behaviour::SidecarMode.first(),
+    since: Behaviour::SidecarMode,
 }
 
 fn sidecar_restart_policy(job: &Job, report: &mut Report) {

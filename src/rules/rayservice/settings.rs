@@ -16,7 +16,7 @@ rule! {
         .bad("metadata: {annotations: {ray.io/initializing-timeout: 30 minutes}}")
         .good("metadata: {annotations: {ray.io/initializing-timeout: 30m}}")
         .finds("metadata.annotations[ray.io/initializing-timeout]"),
-    denies_since: Behaviour::InitializingTimeout.first(),
+    denies_since: Behaviour::InitializingTimeout,
 }
 
 fn initializing_timeout(service: &Service, report: &mut Report) {
@@ -40,7 +40,7 @@ rule! {
     checks: [Service => deletion_delay],
     example: SPEC.bad("rayClusterDeletionDelaySeconds: -1").good("rayClusterDeletionDelaySeconds: 60")
         .finds(".rayClusterDeletionDelaySeconds"),
-    since: Behaviour::ClusterDeletionDelay.first(),
+    since: Behaviour::ClusterDeletionDelay,
 }
 
 fn deletion_delay(service: &Service, report: &mut Report) {
@@ -57,7 +57,7 @@ rule! {
         .bad("rayClusterConfig: {authOptions: {mode: token, enableK8sTokenAuth: true}}")
         .good("rayClusterConfig: {authOptions: {mode: token}}")
         .finds(".rayClusterConfig.authOptions.enableK8sTokenAuth"),
-    since: Behaviour::KubernetesTokenAuth.first(),
+    since: Behaviour::KubernetesTokenAuth,
 }
 
 fn kubernetes_auth(&Service { cluster, .. }: &Service, report: &mut Report) {

@@ -54,7 +54,7 @@ rule! {
         .given(STEPWISE)
         .bad("rayClusterConfig: {enableInTreeAutoscaling: false}")
         .good("rayClusterConfig: {enableInTreeAutoscaling: true}").finds(".rayClusterConfig.enableInTreeAutoscaling"),
-    since: Behaviour::IncrementalUpgrade.first(),
+    since: Behaviour::IncrementalUpgrade,
     gate: GATE,
 }
 
@@ -70,7 +70,7 @@ rule! {
     Deny "rayservice/incremental-options",
     checks: [Service => options],
     example: OPTIONS.bad("gatewayClassName: \"\"").good("gatewayClassName: istio").finds(".gatewayClassName"),
-    since: Behaviour::IncrementalUpgrade.first(),
+    since: Behaviour::IncrementalUpgrade,
     gate: GATE,
 }
 
@@ -94,7 +94,7 @@ rule! {
     Deny "rayservice/incremental-range",
     checks: [Service => ranges],
     example: OPTIONS.bad("maxSurgePercent: 200").good("maxSurgePercent: 20").finds(".maxSurgePercent"),
-    since: Behaviour::IncrementalUpgrade.first(),
+    since: Behaviour::IncrementalUpgrade,
     gate: GATE,
 }
 
@@ -113,7 +113,7 @@ rule! {
     checks: [Service => step_above_surge],
     example: OPTIONS.bad("maxSurgePercent: 20\nstepSizePercent: 25").good("maxSurgePercent: 20\nstepSizePercent: 5")
         .finds(".stepSizePercent"),
-    denies_since: Behaviour::ValidatesUpgradeStep.first(),
+    denies_since: Behaviour::ValidatesUpgradeStep,
     gate: GATE,
 }
 
@@ -141,7 +141,7 @@ rule! {
     Warn "rayservice/incremental-inert",
     checks: [Service => inert],
     example: OPTIONS.bad("stepSizePercent: 0").good("stepSizePercent: 10").finds(".stepSizePercent"),
-    since: Behaviour::IncrementalUpgrade.first(),
+    since: Behaviour::IncrementalUpgrade,
     gate: GATE,
 }
 

@@ -8,7 +8,7 @@ use crate::rules::prelude::*;
 rule! {
     /// A field is not in the CRD: it is misspelt, or indented to the wrong level.
     ///
-    /// kubectl rejects the manifest. Helm and other clients that do not ask for strict validation have the field
+    /// kubectl refuses the manifest. Helm and other clients that do not ask for strict validation have the field
     /// dropped in silence.
     ///
     /// A field that is newer than `--kuberay-version` or `--jobset-version` gets a warning only, because CRDs are
@@ -20,26 +20,29 @@ rule! {
 pub(super) fn unknown(parent: &Slot<'_>, node: Node<'_>, report: &mut Report<'_>) {
     if let Some(hint) = value_taken_for_key(parent.node, node) {
         // The path of the key itself would repeat the value.
-        let message = "YAML takes part of a value here for the name of a field, so kubectl rejects the manifest";
+        let message = "YAML takes part of a value here for the name of a field, so kubectl refuses the manifest";
         return report.problem(parent.field(), message, hint);
     }
     let field = Opaque::view(node);
     let key = quoted(node.key());
     if parent.schema.property(node.key()).is_some() {
-        let message = format_args!("ray.io/v1alpha1 has no field {key}, so kubectl rejects the manifest");
+        let message = format_args!("ray.io/v1alpha1 has no field {key}, so kubectl refuses the manifest");
         return report.problem(field, message, "set apiVersion to ray.io/v1");
     }
-    let message = format_args!("unknown field {key}, so kubectl rejects the manifest");
+    let message = format_args!("unknown field {key}, so kubectl refuses the manifest");
     let Some(former) = FormerField::find(parent.schema, node.key()) else {
         return report.problem(field, message, misplaced::hint(parent, node));
     };
     let target = report.target();
     let operator = parent.kind.operator();
-    let Version { major, minor, .. } = target.version(operator);
-    let releases = former.releases.iter().filter(|release| release.operator == operator);
-    if !releases.clone().any(|release| release.version == Version::new(major, minor)) {
-        let hint = format!("only {} has this field; in later releases, use {}", all_of(releases), former.successor);
-        report.problem_if(!target.doubts_version(operator), field, message, hint);
+    match former.behaviours.iter().find(|behaviour| behaviour.operator() == operator) {
+        Some(behaviour) if target.has(*behaviour) => {}
+        Some(behaviour) => {
+            let hint =
+                format!("only {} has this field; in later releases, use {}", behaviour.first(), former.successor);
+            report.problem_if(!target.doubts_version(operator), field, message, hint);
+        }
+        None => report.problem(field, message, format_args!("use {} instead", former.successor)),
     }
 }
 
@@ -58,10 +61,11 @@ fn value_taken_for_key(parent: Node<'_>, node: Node<'_>) -> Option<&'static str>
 }
 
 pub(super) fn newer(slot: &Slot<'_>, report: &mut Report<'_>) {
-    let Some(release) = slot.property.and_then(|property| property.since) else { return };
+    let Some(behaviour) = slot.property.and_then(|property| property.since) else { return };
     // An object read from a cluster has the defaults written out.
     let is_default = super::values::is_default(slot);
-    if !report.target().has(release) && !is_default {
+    if !report.target().has(behaviour) && !is_default {
+        let release = behaviour.first();
         let message =
             format_args!("{} was added in {release}, so this older release rejects or ignores it", slot.node.key());
         report.warning(slot.field(), message, "remove it, or upgrade the operator and its CRDs");

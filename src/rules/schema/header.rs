@@ -30,11 +30,11 @@ fn unknown_type(Header(workload): &Header<'_>, report: &mut Report<'_>) {
     let version = object.api_version();
     let expected = kind.api_version();
     if version != &expected && !(has_v1alpha1(kind) && Served::of(version.as_str()) == Served::V1alpha1) {
-        let message = format_args!("{kind} does not exist in apiVersion {version}, so kubectl rejects the manifest");
+        let message = format_args!("{kind} does not exist in apiVersion {version}, so kubectl refuses the manifest");
         report.problem(version, message, format!("write apiVersion: {expected}").unsafe_fix(Edit::set(&*expected)));
     }
     if object.kind() != kind.name() {
-        let message = format_args!("{} has no kind {}, so kubectl rejects the manifest", kind.group(), object.kind());
+        let message = format_args!("{} has no kind {}, so kubectl refuses the manifest", kind.group(), object.kind());
         report.problem(object.kind(), message, suggest_value(Some(kind.name()), ""));
     }
 }

@@ -39,7 +39,7 @@ pub(super) fn check(slot: &Slot<'_>, report: &mut Report<'_>) {
         Some((safety, edit)) => hint(slot, value).fix_as(safety, edit),
         None => hint(slot, value).no_fix(),
     };
-    report.problem(slot.field(), format_args!("this is {found}, and the API server accepts only {wanted} here"), hint);
+    report.problem(slot.field(), format_args!("this is {found}, and the API server takes only {wanted}"), hint);
 }
 
 /// The key that shows a map of strings, such as `clusterSelector` or `nodeSelector`, to be written as a label selector.

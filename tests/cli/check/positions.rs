@@ -86,10 +86,13 @@ fn every_finding_of_every_rule_is_at_its_value_or_its_nearest_parent() {
     }
 }
 
-/// The last key of the path in "line 3: a.b is wrong".
+/// For a finding inside a string of YAML, the last key of the path in "a.b is wrong".
 fn embedded_key(finding: &Value) -> Option<&str> {
-    let (_, rest) = finding["message"].as_str()?.strip_prefix("line ")?.split_once(": ")?;
-    rest.split(' ').next()?.rsplit('.').next()
+    let field = finding["field"].as_str()?;
+    if !field.ends_with("serveConfigV2") && !field.ends_with("runtimeEnvYAML") {
+        return None;
+    }
+    finding["message"].as_str()?.split(' ').next()?.rsplit('.').next()
 }
 
 /// The deepest value on `path` that exists, and its key unless it is a list's item.

@@ -34,13 +34,13 @@ fn deployment(release: &str, options: &str) -> Case {
     config(release, "", &format!("deployments: [{{name: Ranker, {options}}}]"))
 }
 
-/// The one finding is `verdict`, and its message starts with the line and `key`.
+/// The one finding is `verdict`, and what kubectl shows of it starts with the line and `key`.
 #[track_caller]
 fn names(case: Case, verdict: &str, key: &str) {
     let field = if case.kind == RayService { CONFIG } else { ENV };
     case.clone().gets(verdict, field);
-    let message = &case.findings()[0].message;
-    assert!(message.starts_with(&format!("line 1: {key} ")), "{message}");
+    let detail = case.findings()[0].detail();
+    assert!(detail.starts_with(&format!("line 1: {key} ")), "{detail}");
 }
 
 #[test]
@@ -209,4 +209,14 @@ fn a_head_service_may_be_headless_but_have_no_fixed_address() {
 fn a_text_past_the_limits_is_admitted_unchecked_and_one_within_them_has_few_findings() {
     job("2.52.0", &format!("pip: 1\n# {}", "x".repeat(256 << 10))).gets("warn rayjob/runtime-env-yaml", ENV);
     assert_eq!(job("2.52.0", &format!("pip:\n{}", "- 1\n".repeat(500))).findings().len(), 50);
+}
+
+#[test]
+fn a_finding_gives_one_line_and_only_where_no_file_is_shown() {
+    let twice = "applications:\n- {name: a, import_path: a.b}\n- {name: a, import_path: a.b, route_prefix: /b}";
+    for text in [twice, "applications:\n- name: a\n  b: c: d"] {
+        let finding = &holding(a(RayService), CONFIG, text).findings()[0];
+        assert!(finding.detail().starts_with("line 3: "), "{finding}");
+        assert!(!finding.statement().contains("line 3") && !finding.statement().contains("line 2"), "{finding}");
+    }
 }

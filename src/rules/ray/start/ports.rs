@@ -42,7 +42,8 @@ impl<'a> Port<'a> {
                 number: setting.int()?,
                 written: Some(setting.source).filter(|source| source.is_written),
             }),
-            None => Some(Self { flag, number: default.filter(|_| start.line.is_complete)?, written: None }),
+            None if start.line.is_complete => Some(Self { flag, number: default?, written: None }),
+            None => None,
         }
     }
 
@@ -79,9 +80,15 @@ fn ports(start: &Start, report: &mut Report) {
         let Some(other) = ports[..index].iter().find(|other| other.number == port.number) else { continue };
         let (own, other) = if port.written.is_some() { (port, other) } else { (other, port) };
         let Some(source) = own.written else { continue };
-        let how = if other.written.is_some() { "too" } else { "by default" };
-        let problem = format_args!("--{} takes a port that is that of --{} {how}", own.flag, other.flag);
-        start.exits(own.is_certain(start) && other.is_certain(start), source, problem, "give each its own", report);
+        let how = if other.written.is_some() { "" } else { " by default" };
+        let problem = format_args!("--{} is set to the port that --{} uses{how}", own.flag, other.flag);
+        start.exits(
+            own.is_certain(start) && other.is_certain(start),
+            source,
+            problem,
+            "give each flag a different port",
+            report,
+        );
     }
     let range = worker_range(start, report);
     match start.get("worker-port-list") {
@@ -102,7 +109,7 @@ fn is_in_range(start: &Start, port: &Port, report: &mut Report) -> bool {
     };
     if let Some(source) = port.written {
         let problem = format_args!("--{} is not a port from 1024 to 65535", port.flag);
-        start.exits(is_certain, source, problem, "choose one of those, or remove the parameter", report);
+        start.exits(is_certain, source, problem, "choose a port in that range, or remove the parameter", report);
     }
     false
 }
@@ -131,8 +138,8 @@ fn overlap(start: &Start, ports: &[Port], [min, max]: [Port; 2], report: &mut Re
         let Some(source) = port.written.or(nearer) else { continue };
         let default = if port.written.is_none() { format!(", {} by default,", port.number) } else { String::new() };
         let range = if min.written.or(max.written).is_none() { "10002 to 19999" } else { "the range" };
-        let problem = format_args!("--{}{default} lies in {range}, which Ray keeps for worker processes", port.flag);
-        let hint = "choose a port outside it, or move it with min-worker-port and max-worker-port";
+        let problem = format_args!("--{}{default} is in {range}, which Ray reserves for worker processes", port.flag);
+        let hint = "choose a port outside that range, or move the range with min-worker-port and max-worker-port";
         start.exits(port.is_certain(start), source, problem, hint, report);
     }
 }
@@ -146,9 +153,9 @@ fn worker_list(start: &Start, ports: &[Port], report: &mut Report) {
         let number = python::int(item).filter(|number| UNPRIVILEGED.contains(number));
         let taken = ports.iter().find(|port| Some(port.number) == number);
         let problem = match (number, taken) {
-            (None, _) => "--worker-port-list is no list of ports from 1024 to 65535".to_owned(),
-            (_, Some(port)) => format!("--worker-port-list has the port of --{}", port.flag),
-            (Some(number), _) if !seen.insert(number) => "--worker-port-list has a port twice".to_owned(),
+            (None, _) => "--worker-port-list is not a list of ports from 1024 to 65535".to_owned(),
+            (_, Some(port)) => format!("--worker-port-list includes the port of --{}", port.flag),
+            (Some(number), _) if !seen.insert(number) => "--worker-port-list lists a port twice".to_owned(),
             _ => continue,
         };
         let is_certain = item.is_ascii() && taken.is_none_or(|port| port.is_certain(start));

@@ -39,7 +39,11 @@ fn syntax(start: &Start, report: &mut Report) {
             report.warning(source.field, message, format_args!("remove it, or {QUOTE_IT}"));
         }
         Some((source, Damage::Redirection)) => {
-            report.warning(source.field, "bash takes the < or > here for a redirection, so the value is cut", QUOTE_IT);
+            report.warning(
+                source.field,
+                "bash reads the < or > here as a redirection, so the value is cut short",
+                QUOTE_IT,
+            );
         }
         None => {}
     }
@@ -50,7 +54,7 @@ fn syntax(start: &Start, report: &mut Report) {
         } else {
             "write two".no_fix()
         };
-        start.exits(true, setting.source, "KubeRay adds the hyphens itself and this flag gets too many", hint, report);
+        start.exits(true, setting.source, "the key starts with a hyphen and KubeRay adds two more", hint, report);
     }
     if start.line.strays.is_empty() {
         return;
@@ -61,7 +65,7 @@ fn syntax(start: &Start, report: &mut Report) {
     });
     let is_json = |source: &Source| broken.contains(&Some(source.field.node().extent()));
     for source in start.line.strays.iter().filter(|source| !is_json(source) && !is_label(source)) {
-        let problem = "bash splits this into several arguments and one of them belongs to no flag";
+        let problem = "bash splits this into several arguments and one of them is not part of any flag";
         start.exits(true, *source, problem, quoting_hint(start, *source), report);
     }
 }
@@ -121,15 +125,15 @@ pub fn json(start: &Start, flag: &str, report: &mut Report) {
     let was_json = matches!(python::json(&bare.replace("\\\"", "\"")), Json::Value(value) if value.is_object());
     let example = r#"write JSON in single quotes for bash, as in "'{\"name\": 1}'""#;
     let (problem, hint) = match start.line.launch.line {
-        Line::Split => (
-            "bash does not read the quotes inside a variable and this JSON falls apart",
-            with_eval(example, setting.source),
-        ),
-        Line::Own => {
-            ("what bash leaves of this flag's value is no JSON object", "put the JSON in single quotes".to_owned())
+        Line::Split => {
+            ("bash ignores quotes inside a variable and splits this JSON", with_eval(example, setting.source))
         }
+        Line::Own => (
+            "after bash removes its quotes, this flag's value is not a JSON object",
+            "put the JSON in single quotes".to_owned(),
+        ),
         _ if was_json => ("bash strips the quotes from this JSON or splits it", example.to_owned()),
-        _ => ("what bash leaves of this is no JSON object", example.to_owned()),
+        _ => ("after bash removes its quotes, this is not a JSON object", example.to_owned()),
     };
     start.exits(true, setting.source, problem, hint, report);
 }

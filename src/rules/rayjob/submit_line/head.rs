@@ -26,11 +26,11 @@ pub(super) fn requoting_problem(submitter: &Submitter, words: &[&str]) -> Option
         {
             None
         }
-        Ok(_) => {
-            Some("this Ray drops or weakens the quotes on the way to the head, whose shell then changes an argument")
-        }
+        Ok(_) => Some(
+            "this release of Ray loses some quoting when it sends the entrypoint, so the head's shell changes an argument",
+        ),
         Err(_) => Some(
-            "this Ray drops the quotes around an argument without spaces, and the head's shell refuses what is left",
+            "this release of Ray drops the quotes around an argument without spaces, so the head's shell rejects the command",
         ),
     }
 }
