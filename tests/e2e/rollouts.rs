@@ -6,6 +6,7 @@ use anteroom::model::Kind;
 use anteroom::rules::example::healthy;
 use anteroom::tls::Validity;
 use anteroom::tls::issue::Authority;
+use serde_json::json;
 
 use crate::cluster::*;
 use crate::traffic::Traffic;
@@ -51,14 +52,14 @@ fn a_rollout_to_a_certificate_that_the_bundle_does_not_verify_stalls_and_fails_n
 /// Whether the API server refuses a dry run with a name that is too long for every kind.
 fn is_judged(kind: Kind) -> bool {
     let mut object = healthy(kind);
-    object["metadata"] = serde_json::json!({"name": "x".repeat(64), "namespace": "default"});
+    object["metadata"] = json!({"name": "x".repeat(64), "namespace": "default"});
     let refusal = String::from_utf8(output("kubectl", "create --dry-run=server -f -", &object.to_string()).stderr);
     refusal.unwrap().contains("is invalid: metadata.name")
 }
 
 #[test]
 #[ignore = "needs a cluster, and the chart and image of the previous release"]
-fn an_upgrade_from_the_previous_release_fails_no_request_of_any_kind() {
+fn an_upgrade_from_the_previous_release_and_its_rollback_fail_no_request_of_any_kind() {
     let _cluster = Cluster::take();
     let previous = format!("{} {}", setting("E2E_PREVIOUS_CHART"), image_values(&setting("E2E_PREVIOUS_IMAGE")));
     run("helm", &format!("install anteroom {previous} -n {NAMESPACE} --create-namespace {QUICK}"), "");
@@ -73,5 +74,13 @@ fn an_upgrade_from_the_previous_release_fails_no_request_of_any_kind() {
     assert_eq!(Kind::ALL.into_iter().find(|&kind| !is_judged(kind)), None);
     let (status, report) = anteroom("doctor");
     assert_eq!(status, 0, "{report}");
+
+    traffic.phase("rollback", || {
+        // The replicas own the entry's rules, so Helm's server-side apply cannot remove it.
+        let removal = json!({"webhooks": [{"name": "trainjob.validate.anteroom.dev", "$patch": "delete"}]});
+        kubectl(&format!("patch {} -p {removal}", CONFIGURATIONS[1]));
+        run("helm", &format!("rollback anteroom -n {NAMESPACE}"), "");
+        finish_rollout();
+    });
     traffic.finish();
 }

@@ -5,6 +5,7 @@ mod agreement;
 mod applied_twice;
 mod corrupt;
 mod policy;
+mod trainer;
 mod ways_round;
 
 use crate::support::apiserver::{self, ApiServer, Options, Reach};
