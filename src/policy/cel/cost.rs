@@ -39,5 +39,5 @@ pub fn new_items(count: usize) -> Result<(), Unjudged> {
 }
 
 pub fn new_entry() -> Result<(), Unjudged> {
-    charge(30, 2 * BYTES_PER_ITEM)
+    charge(30, BYTES_PER_ITEM + BYTES_PER_ITEM / 2)
 }

@@ -77,9 +77,14 @@ impl<'a> Context<'a> {
         Self { subject, running, cache: RefCell::default() }
     }
 
+    /// A cursor at the workload.
+    pub fn top(&'a self) -> Cursor<'a> {
+        Cursor { context: self, position: Position::default() }
+    }
+
     /// A cursor at the workload, at each group or at each container.
     pub fn cursors(&'a self, each: Each) -> Vec<Cursor<'a>> {
-        let top = Cursor { context: self, position: Position::default() };
+        let top = self.top();
         match each {
             Each::Workload => vec![top],
             Each::Group => top.groups().collect(),

@@ -3,9 +3,6 @@
 //! The CEL library's own evaluator is not used. It needs every value copied in beforehand, has no limit on its cost, and
 //! cannot tell which values it read.
 
-use std::collections::BTreeMap;
-use std::rc::Rc;
-
 use super::cost;
 use super::cursor::Cursor;
 use super::functions::Function;
@@ -13,11 +10,9 @@ use super::patterns::Matcher;
 use super::reads::Reads;
 use super::syntax::{Element, Junction, Loop, LoopBody, Syntax, Term};
 use super::types::{Type, describe_operands};
-use super::value::{Outcome, Value};
+use super::value::{Key, Outcome, Value};
 use crate::policy::unjudged::Unjudged;
 
-/// The smallest map takes as much memory as this many items of a list.
-const MAP_NODE_ITEMS: usize = 12;
 const STEPS_PER_MESSAGE: usize = 1_000;
 
 pub struct Evaluator<'m, 'a> {
@@ -27,8 +22,6 @@ pub struct Evaluator<'m, 'a> {
     locals: Vec<Value<'a>>,
     /// How many of those loops are `map()`.
     collecting_loops: usize,
-    /// The operands of the calls that are under way.
-    operands: Vec<Value<'a>>,
     /// Set while the reads are being recorded.
     reads: Option<Reads>,
 }
@@ -47,18 +40,22 @@ struct Tally {
 
 impl Tally {
     fn is_decided(&self) -> bool {
-        self.result == Ok(self.junction.deciding_value())
+        matches!(self.result, Ok(value) if value == self.junction.deciding_value())
     }
 
     /// Whether every operand so far had the value that leaves the result open.
     fn is_open(&self) -> bool {
-        self.result == Ok(!self.junction.deciding_value())
+        matches!(self.result, Ok(value) if value != self.junction.deciding_value())
     }
 }
 
 impl<'m, 'a> Evaluator<'m, 'a> {
     pub fn new(cursor: Cursor<'a>, matcher: &'m Matcher<'m>) -> Self {
-        Self { cursor, matcher, locals: Vec::new(), collecting_loops: 0, operands: Vec::new(), reads: None }
+        Self { cursor, matcher, locals: Vec::new(), collecting_loops: 0, reads: None }
+    }
+
+    pub fn move_to(&mut self, cursor: Cursor<'a>) {
+        self.cursor = cursor;
     }
 
     pub fn holds(&mut self, requirement: &'a Term) -> Result<bool, Unjudged> {
@@ -111,26 +108,23 @@ impl<'m, 'a> Evaluator<'m, 'a> {
     }
 
     fn call(&mut self, function: &Function, operands: &'a [Term]) -> Outcome<'a> {
-        let start = self.operands.len();
-        let pushed = operands.iter().try_for_each(|operand| self.push_operand(function, operand));
-        let values = &self.operands[start..];
-        let result = pushed.and_then(|()| match function.call(values, self.matcher) {
+        let matcher = self.matcher;
+        let apply = |values: &[Value<'a>]| match function.call(values, matcher) {
             Err(Unjudged::WrongType) => Err(wrong_types(operands, values)),
             result => result,
-        });
-        self.operands.truncate(start);
-        result
-    }
-
-    fn push_operand(&mut self, function: &Function, operand: &'a Term) -> Result<(), Unjudged> {
-        let value = self.value(operand)?;
+        };
+        // Nearly every call has two operands, which need no list.
+        let [left, right] = operands else {
+            return apply(&operands.iter().map(|operand| self.value(operand)).collect::<Result<Vec<_>, _>>()?);
+        };
+        let values = [self.value(left)?, self.value(right)?];
         if let Some(reads) = &mut self.reads
             && matches!(function, Function::Equals | Function::NotEquals)
         {
-            reads.record_whole(operand, &value)?;
+            reads.record_whole(left, &values[0])?;
+            reads.record_whole(right, &values[1])?;
         }
-        self.operands.push(value);
-        Ok(())
+        apply(&values)
     }
 
     fn element(&mut self, element: &'a Element) -> Result<Option<Value<'a>>, Unjudged> {
@@ -150,17 +144,20 @@ impl<'m, 'a> Evaluator<'m, 'a> {
     }
 
     fn map(&mut self, entries: &'a [(Term, Element)]) -> Outcome<'a> {
-        self.charge_for_literal(MAP_NODE_ITEMS + 2 * entries.len())?;
-        let mut map = BTreeMap::new();
+        self.charge_for_literal(2 * entries.len())?;
+        let mut map: Vec<(Key<'a>, Value<'a>)> = Vec::with_capacity(entries.len());
         for (key, element) in entries {
             let key = self.value(key)?.as_key().ok_or(Unjudged::WrongType)?;
-            if let Some(value) = self.element(element)?
-                && map.insert(key, value).is_some()
-            {
+            cost::scan(map.len())?;
+            if let Key::String(text) = &key {
+                cost::read_text(text.len().saturating_mul(map.len()))?;
+            }
+            if map.iter().any(|(earlier, _)| *earlier == key) {
                 return Err(Unjudged::Failed);
             }
+            map.extend(self.element(element)?.map(|value| (key, value)));
         }
-        Ok(Value::Map(Rc::new(map)))
+        Ok(Value::of_entries(map))
     }
 
     /// A list or a map that is written out is freed after each turn of a loop, unless `map()` collects it.
@@ -189,10 +186,10 @@ impl<'m, 'a> Evaluator<'m, 'a> {
     /// Counts the `result` of an operand whose reads begin at `start`. Once some operand decides or fails, the reads of
     /// the operands that do neither no longer matter.
     fn count(&mut self, tally: &mut Tally, result: Result<bool, Unjudged>, start: usize) -> Result<(), Unjudged> {
-        if result == Err(Unjudged::TooCostly) {
+        if matches!(result, Err(Unjudged::TooCostly)) {
             return Err(Unjudged::TooCostly);
         }
-        if result == Ok(!tally.junction.deciding_value()) {
+        if matches!(result, Ok(value) if value != tally.junction.deciding_value()) {
             if !tally.is_open() {
                 self.forget(start..self.position());
             }

@@ -88,8 +88,9 @@ impl Expression {
         let matcher = self.patterns.matcher();
         let context = Context::new(subject, None);
         let mut violations = Vec::new();
+        let mut evaluator = Evaluator::new(context.top(), &matcher);
         for cursor in context.cursors(each) {
-            let mut evaluator = Evaluator::new(cursor, &matcher);
+            evaluator.move_to(cursor);
             let cause = match evaluator.holds(&self.requirement) {
                 Ok(true) => continue,
                 Ok(false) => None,

@@ -2,8 +2,9 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
-use regex::{Regex, RegexBuilder};
+use regex::{Regex, RegexBuilder, bytes};
 use regex_syntax::hir::{Hir, HirKind};
 
 use super::cost;
@@ -23,7 +24,12 @@ pub struct Patterns(BTreeMap<String, CompiledPattern>);
 
 #[derive(Debug)]
 struct CompiledPattern {
-    regex: Regex,
+    source: String,
+    max_bytes: usize,
+    /// For ASCII texts, if the pattern allows. A Unicode class such as `\w` takes far more memory.
+    for_ascii: Option<bytes::Regex>,
+    /// Compiled when it is first needed. `None` if it is too large.
+    for_unicode: OnceLock<Option<Regex>>,
     /// The most places in the pattern that a search may have to track for one byte of text.
     places: usize,
 }
@@ -74,7 +80,7 @@ impl Matcher<'_> {
             return written.matches(text);
         }
         let mut last = self.last_computed.borrow_mut();
-        if last.as_ref().is_none_or(|last| last.regex.as_str() != pattern) {
+        if last.as_ref().is_none_or(|last| last.source != pattern) {
             cost::charge(steps_to_compile(pattern), 0)?;
             *last = CompiledPattern::new(pattern, MAX_COMPUTED_BYTES).ok();
         }
@@ -86,14 +92,33 @@ impl CompiledPattern {
     /// The error reads after "the regular expression".
     fn new(pattern: &str, max_bytes: usize) -> Result<Self, &'static str> {
         let parsed = regex_syntax::parse(pattern).map_err(|_| "is not valid")?;
-        let regex = RegexBuilder::new(pattern).size_limit(max_bytes).build().map_err(|_| "is too large")?;
-        Ok(Self { regex, places: places_in(&parsed) })
+        let for_ascii = if pattern.is_ascii() {
+            bytes::RegexBuilder::new(pattern).unicode(false).size_limit(max_bytes).build().ok()
+        } else {
+            None
+        };
+        let places = places_in(&parsed);
+        let compiled = Self { source: pattern.to_owned(), max_bytes, for_ascii, for_unicode: OnceLock::new(), places };
+        if compiled.for_ascii.is_none() && compiled.for_unicode().is_none() {
+            Err("is too large")
+        } else {
+            Ok(compiled)
+        }
+    }
+
+    fn for_unicode(&self) -> Option<&Regex> {
+        self.for_unicode
+            .get_or_init(|| RegexBuilder::new(&self.source).size_limit(self.max_bytes).build().ok())
+            .as_ref()
     }
 
     /// Nearly every search takes one step a byte. The charge is nearer to the worst case, which tracks every place.
     fn matches(&self, text: &str) -> Result<bool, Unjudged> {
         cost::charge(text.len().saturating_mul(1 + self.places / 4).saturating_add(20), 0)?;
-        Ok(self.regex.is_match(text))
+        match &self.for_ascii {
+            Some(regex) if text.is_ascii() => Ok(regex.is_match(text.as_bytes())),
+            _ => Ok(self.for_unicode().ok_or(Unjudged::Failed)?.is_match(text)),
+        }
     }
 }
 

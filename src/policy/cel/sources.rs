@@ -113,8 +113,21 @@ pub fn env(at: Cursor<'_>) -> Reading<'_> {
     Value::map(entries).map(Some)
 }
 
-/// A variable that only refers to others, whose values are not known, is not written out.
 pub fn literal_env(at: Cursor<'_>) -> Reading<'_> {
+    let Some(container) = at.container().written else { return Value::map([]).map(Some) };
+    let mut entries = Vec::with_capacity(container.env().len());
+    for variable in container.env() {
+        match variable.value().as_str() {
+            "" => {}
+            value if value.contains('$') => return expanded_literal_env(at),
+            value => entries.push((variable.name().as_str(), value)),
+        }
+    }
+    Value::map(entries.into_iter().map(|(name, value)| (name, Ok(value.into())))).map(Some)
+}
+
+/// A variable that only refers to others, whose values are not known, is not written out.
+fn expanded_literal_env(at: Cursor<'_>) -> Reading<'_> {
     let mut entries = Vec::new();
     for variable in environment(at)?.map(|environment| environment.variables).unwrap_or_default() {
         let written = variable.written.value();

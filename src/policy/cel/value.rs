@@ -1,7 +1,6 @@
 //! The values of an expression. Those of the object and the workload are views, so nothing is copied before it is read.
 
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::rc::Rc;
 
@@ -31,8 +30,9 @@ pub enum Value<'a> {
     Bytes(Rc<[u8]>),
     Type(&'static str),
     Optional(Option<Rc<Value<'a>>>),
-    List(Rc<[Value<'a>]>),
-    Map(Rc<BTreeMap<Key<'a>, Value<'a>>>),
+    List(Rc<Vec<Value<'a>>>),
+    /// Sorted by key, and no key is repeated.
+    Map(Rc<Vec<(Key<'a>, Value<'a>)>>),
     JsonList(Node<'a>),
     JsonObject(Node<'a>),
     /// The workload, a group, a Pod or a container.
@@ -98,14 +98,28 @@ impl<'a> Value<'a> {
         Ok(Self::List(list.into()))
     }
 
-    /// A new map, charged to the budget. Of two entries with one key, the later counts.
+    /// A new map, charged to the budget.
     pub fn map(entries: impl IntoIterator<Item = (&'a str, Outcome<'a>)>) -> Outcome<'a> {
-        let mut map = BTreeMap::new();
+        let entries = entries.into_iter();
+        let mut map = Vec::with_capacity(entries.size_hint().1.unwrap_or_default());
         for (key, value) in entries {
             cost::new_entry()?;
-            map.insert(Key::String(Str::Borrowed(key)), value?);
+            map.push((Key::String(Str::Borrowed(key)), value?));
         }
-        Ok(Self::Map(Rc::new(map)))
+        Ok(Self::of_entries(map))
+    }
+
+    /// Of two entries with one key, the later counts.
+    pub fn of_entries(mut entries: Vec<(Key<'a>, Self)>) -> Self {
+        entries.sort_by(|(left, _), (right, _)| left.cmp(right));
+        entries.dedup_by(|later, kept| {
+            let is_repeat = later.0 == kept.0;
+            if is_repeat {
+                std::mem::swap(later, kept);
+            }
+            is_repeat
+        });
+        Self::Map(Rc::new(entries))
     }
 
     pub fn as_bool(&self) -> Result<bool, Unjudged> {
@@ -152,7 +166,7 @@ impl<'a> Value<'a> {
         Ok(match self {
             Self::List(items) => Box::new(items.iter().cloned()),
             Self::JsonList(node) => Box::new(node.children().map(Self::of_json)),
-            Self::Map(entries) => Box::new(entries.keys().cloned().map(Self::from)),
+            Self::Map(entries) => Box::new(entries.iter().map(|(key, _)| key.clone().into())),
             Self::JsonObject(node) => Box::new(node.children().map(|child| child.key().into())),
             Self::Record(fields, cursor) => {
                 let mut names = Vec::new();
@@ -190,7 +204,10 @@ impl<'a> Value<'a> {
             cost::read_text(name.len())?;
         }
         match (self, &key) {
-            (Self::Map(entries), _) => Ok(entries.get(&key).cloned()),
+            (Self::Map(entries), _) => {
+                let index = entries.binary_search_by(|(other, _)| other.cmp(&key)).ok();
+                Ok(index.map(|index| entries[index].1.clone()))
+            }
             (Self::JsonObject(node), Key::String(name)) => {
                 cost::scan(node.children().len().saturating_mul(1 + name.len() / 32))?;
                 Ok(node.find(name).map(Self::of_json))

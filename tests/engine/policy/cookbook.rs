@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::*;
-use crate::support::objects::{NOTHING, admit};
+use crate::support::objects::{NOTHING, admit, findings};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/manifests/examples/policies");
 
@@ -25,7 +25,7 @@ fn each_policy_has_a_manifest_that_passes_and_one_that_fails_only_it() {
     for policy in engine.config.policies() {
         let name = policy.id.as_str().trim_start_matches("site/");
         let manifest = |folder| anteroom::yaml::first_value(&text_of(&format!("{folder}/{name}"))).unwrap();
-        assert!(admit(&engine, &manifest("passing"), None).allowed(), "{name}");
+        assert_eq!(findings(&engine, &manifest("passing"), None), NOTHING, "{name}");
         assert_eq!(denying(&engine, &manifest("failing")), [policy.id.as_str()]);
     }
 }

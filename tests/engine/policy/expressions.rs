@@ -62,6 +62,21 @@ fn a_type_that_only_the_object_shows_is_named_without_its_value() {
     assert!(said.contains("container.spec.resources.limits.memory is a string") && !said.contains("8Gi"), "{said}");
 }
 
+#[test]
+fn a_pattern_reads_text_beyond_ascii_as_characters() {
+    let set = with(healthy(Kind::JobSet), "metadata.annotations", "{plain: abc, accented: a\u{e9}c}");
+    for pattern in [r"^\\w{3}$", "^.{3}$", r"^\\pL+$", "(?i)^A[^x]C$"] {
+        assert_holds(&set, &format!("workload.annotations.all(key, workload.annotations[key].matches('{pattern}'))"));
+    }
+}
+
+#[test]
+fn of_two_variables_with_one_name_the_later_counts() {
+    let env = "env: [{name: B, value: a}, {name: A, value: b}, {name: B, value: c}]";
+    let set = with(healthy(Kind::JobSet), &container(Kind::JobSet), env);
+    assert_holds(&set, "workload.groups[1].containers.all(c, c.env == {'B': 'c', 'A': 'b'} && c.literalEnv == c.env)");
+}
+
 fn with_groups(count: usize) -> Value {
     let mut cluster = healthy(Kind::RayCluster);
     let group = cluster["spec"]["workerGroupSpecs"][0].clone();

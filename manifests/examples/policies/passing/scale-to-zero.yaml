@@ -3,6 +3,7 @@ kind: RayCluster
 metadata:
   name: scale-to-zero
   labels: {kueue.x-k8s.io/queue-name: research}
+  annotations: {kueue.x-k8s.io/elastic-job: "true"}
 spec:
   enableInTreeAutoscaling: true
   headGroupSpec:
