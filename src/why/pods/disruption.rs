@@ -57,7 +57,7 @@ pub fn evicted<'a>(inquiry: &Inquiry<'a>, alike: &Alike<'_, 'a>) -> Cause {
         }
         None => {
             let hint = "run it again; to survive the maintenance of nodes, allow restarts and save checkpoints";
-            alike.cause(&EVICTED, format!("a drain or the kubelet evicted {pods}"), hint).waiting()
+            alike.cause(&EVICTED, format!("a drain, a taint or the kubelet evicted {pods}"), hint).waiting()
         }
     }
 }

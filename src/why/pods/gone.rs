@@ -34,7 +34,11 @@ fn disruption<'a>(pod: &GonePod<'a>) -> Option<(Symptom, &'a Event)> {
             "Evicted" => Symptom::Evicted,
             "Preempted" | "Preempting" => Symptom::Preempted,
             "DeadlineExceeded" => Symptom::PastDeadline,
-            "TaintManagerEviction" if event.message.starts_with("Marking") => Symptom::NodeLost,
+            "TaintManagerEviction" if event.message.starts_with("Marking") => {
+                // Kubernetes taints a lost node, but so may an administrator a sound one.
+                let was_lost = pod.events.iter().any(|event| event.reason == "NodeNotReady");
+                if was_lost { Symptom::NodeLost } else { Symptom::Evicted }
+            }
             reason if reason.starts_with("OutOf") || reason == "UnexpectedAdmissionError" => Symptom::RejectedByKubelet,
             _ if is_probe_kill(event) => return Some((Symptom::KilledByProbe, probe_failure(&pod.events, event))),
             _ => return None,

@@ -83,7 +83,8 @@ impl<'a> Examined<'_, 'a> {
         if let Some(condition) = status.conditions.if_true("DisruptionTarget") {
             let symptom = match condition.reason.as_str() {
                 "PreemptionByScheduler" => Symptom::Preempted,
-                "DeletionByTaintManager" | "DeletionByPodGC" => Symptom::NodeLost,
+                "DeletionByPodGC" => Symptom::NodeLost,
+                "DeletionByTaintManager" if self.lost_node().is_some() => Symptom::NodeLost,
                 _ => Symptom::Evicted,
             };
             return Some(self.sign(symptom, &condition.message, condition.last_transition_time));

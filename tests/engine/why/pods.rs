@@ -334,3 +334,13 @@ fn a_selector_that_kueue_or_a_default_wrote_is_said_to_be_theirs() {
         scene.patch("JobSet/train", json!({"metadata": {"annotations": {"anteroom.dev/defaulted": record}}}));
     assert!(message(defaulted).contains("a default in anteroom's configuration added"));
 }
+
+#[test]
+fn an_eviction_for_a_taint_is_blamed_on_the_node_only_if_that_was_lost() {
+    let gone = "Pod/train-w-worker-bbbbb";
+    let scene = Scene::of(Kind::RayCluster)
+        .event(gone, "TaintManagerEviction", "Marking for deletion", 280)
+        .unschedulable(0, "1 node(s) had untolerated taint(s).");
+    scene.gets(Stuck, &["evicted", "no-matching-node"], None);
+    scene.event(gone, "NodeNotReady", "", 100).gets(Stuck, &["node-down", "no-matching-node"], None);
+}
