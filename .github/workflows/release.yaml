@@ -65,7 +65,8 @@ jobs:
           ARCHIVE: anteroom-${{ needs.names.outputs.version }}-${{ matrix.target }}.tar.gz
         run: |
           unzip -j dist/*.whl '*/scripts/anteroom'
-          tar -czf "$ARCHIVE" anteroom LICENSE
+          ln -s anteroom kubectl-anteroom
+          tar -czf "$ARCHIVE" anteroom kubectl-anteroom LICENSE
       - uses: actions/upload-artifact@v4
         with:
           name: package-wheel-${{ matrix.target }}
