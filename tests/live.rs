@@ -12,4 +12,5 @@ mod live {
     mod latency;
     mod monitoring;
     mod server;
+    mod why;
 }

@@ -9,3 +9,4 @@ mod faults;
 mod lifecycle;
 mod rollouts;
 mod traffic;
+mod why;
