@@ -16,6 +16,7 @@ mod submitter;
 mod unrecorded;
 
 pub use configured::TemplateDefaults;
+use json_patch::PatchOperation;
 pub use patch::{MAX_PATCH_BYTES, Patch, Repair, RepairKind};
 pub use site::OPT_OUT;
 
@@ -23,10 +24,11 @@ pub use crate::workload::defaulted::RECORD_ANNOTATION;
 
 use crate::facts::Target;
 use crate::model::document::Value;
+use crate::model::kinds::JobSet;
 use crate::model::view::path::schema_of;
 use crate::model::view::schema::Schema;
 use crate::model::{Document, Field, Kind, Opaque};
-use crate::workload::Workload;
+use crate::workload::{Origin, Workload};
 
 /// `configured` holds the administrator's additions that apply to the object's namespace.
 pub fn patch<'a>(workload: &Workload<'a>, object: &'a Document<'a>, configured: &[&'a TemplateDefaults]) -> Patch<'a> {
@@ -56,6 +58,20 @@ pub fn patch<'a>(workload: &Workload<'a>, object: &'a Document<'a>, configured: 
         site::defaults(workload, stored, &pairs, configured, patch);
     });
     patch
+}
+
+/// The configured defaults that a TrainJob's JobSet will get when Trainer creates it.
+pub fn for_built_jobset(jobset: JobSet<'_>, configured: &[&TemplateDefaults]) -> Vec<PatchOperation> {
+    if configured.is_empty() {
+        return Vec::new();
+    }
+    let origin = Origin { kind: Kind::JobSet, namespace: None, object: jobset.node(), old: None };
+    let workload = Workload::of(origin, &Target::default());
+    let mut patch = Patch::new(Kind::JobSet);
+    patch.within_limit(jobset.spec().node(), |patch| {
+        site::defaults(&workload, None, &workload.pair_groups(None), configured, patch);
+    });
+    patch.operations
 }
 
 /// The CRDs take a quantity as an integer or a string, and so refuse `cpu: 0.5`.

@@ -8,7 +8,9 @@ use std::collections::HashSet;
 
 use super::config::Mode;
 use super::{Config, Engine, IGNORE_ANNOTATION, Request, Verdict, ignored_ids};
-use crate::rules::{Certainty, Finding, Rule, Severity, Waiver};
+use crate::model::Field;
+use crate::model::kinds::AnyObject;
+use crate::rules::{Certainty, Finding, Rule, Severity, Waiver, schema};
 
 /// Who would refuse the write for a finding, which decides the waivers that can apply.
 #[derive(Clone, Copy)]
@@ -57,6 +59,16 @@ fn is_policy_warning(finding: &Finding) -> bool {
 }
 
 impl Engine {
+    /// For a component of an AppWrapper, whose controller does not ask for strict validation as kubectl does.
+    pub fn allow_unknown_fields(&self, namespace: Option<&str>, findings: &mut [Finding]) {
+        for finding in findings.iter_mut().filter(|finding| *finding.rule == schema::UNKNOWN_FIELD) {
+            finding.message = finding.message.replace("kubectl refuses the manifest", "it would be dropped");
+            finding.certainty = Certainty::Likely;
+            finding.severity =
+                initial(&self.config, namespace, finding.rule, finding.certainty).unwrap_or(Severity::Warn);
+        }
+    }
+
     /// Grades a finding about the text of a manifest, which no stage sees. Returns `None` if it is not to be shown.
     pub fn grade_finding_of_text(&self, request: &Request<'_>, mut finding: Finding) -> Option<Finding> {
         finding.severity = initial(&self.config, request.effective_namespace(), finding.rule, finding.certainty)?;
@@ -90,9 +102,17 @@ fn validation_waiver(
 }
 
 fn drop_ignored_warnings(request: &Request<'_>, findings: &mut Vec<Finding>) {
-    let Some(annotation) = request.metadata().annotations().get(IGNORE_ANNOTATION) else { return };
+    let of_wrapper = request.wrapper.map(|wrapper| AnyObject::view(wrapper.root()).metadata());
+    for metadata in of_wrapper.into_iter().chain([request.metadata()]) {
+        if let Some(annotation) = metadata.annotations().get(IGNORE_ANNOTATION) {
+            drop_warnings_named_in(annotation.as_str(), findings);
+        }
+    }
+}
+
+fn drop_warnings_named_in(annotation: &str, findings: &mut Vec<Finding>) {
     // The annotation may be huge, so only the ids that have findings are kept.
     let found: HashSet<_> = findings.iter().map(|finding| finding.rule.id).collect();
-    let ignored: HashSet<_> = ignored_ids(annotation.as_str()).filter(|id| found.contains(id)).collect();
+    let ignored: HashSet<_> = ignored_ids(annotation).filter(|id| found.contains(id)).collect();
     findings.retain(|finding| finding.is_denial() || !ignored.contains(finding.rule.id));
 }

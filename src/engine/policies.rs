@@ -5,9 +5,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{Engine, Request, controllers, grading};
 use crate::model::document::MAX_VALUES;
-use crate::model::{Field, Node, Opaque, equality};
+use crate::model::{Field, Kind, Node, Opaque, equality};
 use crate::policy::{Applies, Applying, Candidate, Policy, Subject, assess, only_shrinks};
-use crate::rules::{Certainty, Finding, Severity};
+use crate::rules::{Certainty, Finding, Report, Severity};
 
 pub(super) fn findings(engine: &Engine, request: &Request<'_>) -> Vec<Finding> {
     let policies = applying(engine, request);
@@ -18,9 +18,9 @@ pub(super) fn findings(engine: &Engine, request: &Request<'_>) -> Vec<Finding> {
     let refuse = |field: Node<'_>, cause: &dyn Display| {
         let mut findings = Vec::new();
         for Applying { policy, .. } in &policies {
-            findings.extend(
-                engine.findings(request, |report| policy.refuse_unjudged(Opaque::view(field), cause, None, report)),
-            );
+            findings.extend(findings_of(engine, request, |report| {
+                policy.refuse_unjudged(Opaque::view(field), cause, None, report)
+            }));
         }
         findings
     };
@@ -36,6 +36,20 @@ pub(super) fn findings(engine: &Engine, request: &Request<'_>) -> Vec<Finding> {
         },
         Err(_) => refuse(spec, &"anteroom has a bug"),
     }
+}
+
+fn is_runtime(request: &Request<'_>) -> bool {
+    Kind::RUNTIMES.contains(&request.kind)
+}
+
+/// Policies are enforced on TrainJobs. What they say of a runtime is only a forecast.
+fn findings_of(engine: &Engine, request: &Request<'_>, check: impl FnOnce(&mut Report<'_>)) -> Vec<Finding> {
+    let certainty = if is_runtime(request) {
+        Certainty::Conditional("unless the TrainJob changes that")
+    } else {
+        Certainty::Certain
+    };
+    engine.findings(request, |report| report.at_most(certainty, check))
 }
 
 /// Those that deny come first, so that a costly policy on trial cannot leave them without budget.
@@ -57,6 +71,11 @@ fn applying<'e>(engine: &'e Engine, request: &Request<'_>) -> Vec<Applying<'e>> 
 }
 
 fn applies_to(policy: &Policy, engine: &Engine, request: &Request<'_>) -> Option<Applies> {
+    if is_runtime(request) {
+        // Its labels are not those of the TrainJobs that will use it.
+        let candidate = Candidate { kind: Kind::TrainJob, namespace: request.effective_namespace(), labels: None };
+        return if policy.is_about_pods() { policy.scope.applies(candidate, &engine.facts) } else { None };
+    }
     let labels = if request.object.is_truncated() { None } else { Some(request.metadata().labels()) };
     let candidate = Candidate { kind: request.kind, namespace: request.effective_namespace(), labels };
     policy.scope.applies(candidate, &engine.facts)
@@ -76,7 +95,7 @@ fn judge(engine: &Engine, request: &Request<'_>, policies: &[Applying<'_>]) -> O
     let mut findings = Vec::new();
     for assessment in assess(policies, &new, stored.as_ref()) {
         // Each has a report of its own, so that the findings of one cannot crowd out those of another.
-        findings.extend(engine.findings(request, |report| assessment.report(report)));
+        findings.extend(findings_of(engine, request, |report| assessment.report(report)));
     }
     Some(findings)
 }

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::Engine;
+use crate::defaults;
 use crate::facts::Target;
 use crate::model::kinds::{AnyObject, ObjectMeta};
 use crate::model::{Document, Field, Kind};
@@ -18,6 +19,8 @@ pub struct Request<'a> {
     pub object: &'a Document<'a>,
     /// On an update, the stored object.
     pub old: Option<&'a Document<'a>>,
+    /// The AppWrapper that holds the object. Only `check` ever sees one.
+    pub wrapper: Option<&'a Document<'a>>,
     /// The requesting user, as the API server authenticated them.
     pub user: Option<&'a str>,
     /// When the write is made, which decides whether an exception has ended.
@@ -32,23 +35,42 @@ pub struct Submission<'a> {
     pub namespace: Option<&'a str>,
     /// On an update, the stored object.
     pub old: Option<&'a Value>,
+    /// The AppWrapper that holds the object.
+    pub wrapper: Option<&'a Value>,
     pub time: Timestamp,
 }
 
 impl<'a> Request<'a> {
     /// The creation of `object` by an unknown user.
     pub fn create(kind: Kind, object: &'a Document<'a>, time: Timestamp) -> Self {
-        Self { kind, namespace: None, object, old: None, user: None, time }
+        Self { kind, namespace: None, object, old: None, wrapper: None, user: None, time }
     }
 
     /// The workload as the object alone shows it.
     pub(super) fn workload(&self, target: &Target) -> Workload<'a> {
-        Workload::of(self.origin(), target)
+        self.wrapped(Workload::of(self.origin(), target))
     }
 
     /// The workload together with what it refers to in the cluster, such as a TrainJob's runtime.
     pub(super) fn workload_in_cluster(&self, engine: &'a Engine) -> Workload<'a> {
-        Workload::in_cluster(self.origin(), &engine.target, &engine.facts)
+        let mut workload = Workload::in_cluster(self.origin(), &engine.target, &engine.facts);
+        // A TrainJob is never patched, but its Pods must be judged with the defaults that its JobSet will get.
+        if let Some(jobset) = workload.jobset
+            && self.kind == Kind::TrainJob
+        {
+            let patch = defaults::for_built_jobset(jobset, &engine.config.template_defaults(workload.namespace));
+            if !patch.is_empty() {
+                workload = workload.with_jobset_patch(&patch, &engine.target);
+            }
+        }
+        self.wrapped(workload)
+    }
+
+    fn wrapped(&self, workload: Workload<'a>) -> Workload<'a> {
+        match self.wrapper {
+            Some(wrapper) => workload.inside(wrapper.root()),
+            None => workload,
+        }
     }
 
     fn origin(&self) -> Origin<'a> {
@@ -82,14 +104,15 @@ impl<'a> Request<'a> {
 impl Submission<'_> {
     /// The creation of an object, in the namespace that it names.
     pub fn create(kind: Kind, time: Timestamp) -> Self {
-        Self { kind, namespace: None, old: None, time }
+        Self { kind, namespace: None, old: None, wrapper: None, time }
     }
 
     /// Calls `stage` with the request for `object` as it is now.
     pub fn with_request<T>(&self, object: &Value, stage: impl FnOnce(&Request<'_>) -> T) -> T {
         let object = Document::from_value(object);
         let old = self.old.map(Document::from_value);
+        let wrapper = self.wrapper.map(Document::from_value);
         let creation = Request::create(self.kind, &object, self.time);
-        stage(&Request { namespace: self.namespace, old: old.as_ref(), ..creation })
+        stage(&Request { namespace: self.namespace, old: old.as_ref(), wrapper: wrapper.as_ref(), ..creation })
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Located, Manifest, fix, rendered, unknown_values};
+use super::{Located, Manifest, Wrapper, fix, rendered, unknown_values};
 use crate::defaults::RECORD_ANNOTATION;
 use crate::engine::{Engine, Stage, Submission};
 use crate::model::view::path::Step;
@@ -68,13 +68,16 @@ impl<'a> Judge<'a> {
     }
 
     pub fn judge(&self, manifest: &Manifest<'_>) -> Judged {
-        let mut submission = self.creation(manifest);
-        if manifest.wrapper.is_none() {
+        let wrapper = manifest.wrapper.as_ref().map(Wrapper::own_fields);
+        let mut submission = Submission { wrapper: wrapper.as_ref(), ..self.creation(manifest) };
+        if wrapper.is_none() {
             submission.old = self.stored.find(manifest, submission.namespace);
         }
         let run = |object: &mut Value| {
             let mut findings = self.engine.run(Stage::ALL, &submission, object).findings;
-            self.allow_for_wrapper(manifest, &mut findings);
+            if wrapper.is_some() {
+                self.engine.allow_unknown_fields(submission.namespace, &mut findings);
+            }
             findings
         };
         let mut object = manifest.to_value();
@@ -175,9 +178,6 @@ impl Manifest<'_> {
         if let Some((version, fields)) = self.implied_version.as_ref().zip(object.as_object_mut()) {
             fields.shift_insert(0, "kind".to_owned(), self.kind.name().into());
             fields.shift_insert(0, "apiVersion".to_owned(), (**version).into());
-        }
-        if let Some(wrapper) = &self.wrapper {
-            wrapper.complete(&mut object);
         }
         // Go decodes the object's own metadata, and reads a null there as an empty string.
         for map in ["/metadata/labels", "/metadata/annotations"] {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::fix::Rewrite;
-use super::{Manifest, Source, secrets};
+use super::{Manifest, Source, Wrapper, secrets};
 use crate::model::FieldPath;
 use crate::model::secrets::MASK;
 use crate::model::view::path::Step;
@@ -106,7 +106,11 @@ pub(super) struct Reached<'m> {
 
 impl Manifest<'_> {
     pub(super) fn reach(&self, path: &FieldPath) -> Reached<'_> {
-        let mut reached = Reached { node: &self.node, key: None, alias: self.node.alias, depth: 0 };
+        Self::reach_from(&self.node, path)
+    }
+
+    fn reach_from<'n>(root: &'n Node, path: &FieldPath) -> Reached<'n> {
+        let mut reached = Reached { node: root, key: None, alias: root.alias, depth: 0 };
         for step in &path.0 {
             let next = match step {
                 Step::Field(key) | Step::Key(key) => {
@@ -121,7 +125,12 @@ impl Manifest<'_> {
     }
 
     pub(super) fn locate(&self, finding: Finding) -> Located {
-        let Reached { node, key, alias, .. } = self.reach(&finding.field);
+        let root = match &self.wrapper {
+            Some(wrapper) if Wrapper::field_of(&finding).is_some() => &wrapper.node,
+            _ => &self.node,
+        };
+        let Reached { node, key, alias, .. } =
+            Self::reach_from(root, Wrapper::field_of(&finding).unwrap_or(&finding.field));
         let text = &self.source.text;
         // What is empty or takes lines of its own is best pointed at by its key.
         let is_block = match node.data {

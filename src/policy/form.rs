@@ -25,7 +25,9 @@ impl Form {
     pub fn violations<'a>(&self, subject: &Subject<'a>) -> Result<Vec<Violation<'a>>, Unjudged> {
         let violations = match self {
             Self::RequireLabels(labels) => return Ok(labels.violations(subject.workload)),
-            _ if subject.workload.is_partial => return Err(Unjudged::of_partial(subject.workload)),
+            _ if subject.workload.is_partial && !subject.workload.is_template => {
+                return Err(Unjudged::of_partial(subject.workload));
+            }
             Self::Images(images) => return images.violations(subject),
             _ if !subject.is_measured => return Err(Unjudged::TooCostly),
             Self::MaxTotal(total) => total.violations(subject),
@@ -33,6 +35,11 @@ impl Form {
         };
         // Work that the budget refused leaves a value unknown, and no verdict can rest on that.
         if budget::has_refused() { Err(Unjudged::TooCostly) } else { Ok(violations) }
+    }
+
+    /// Whether it is about single Pods or containers, and so can be tried on a training runtime alone.
+    pub fn is_about_pods(&self) -> bool {
+        matches!(self, Self::Images(_) | Self::Require(_, Each::Group | Each::Container))
     }
 
     /// The resources whose sum over the workload it bounds from above.

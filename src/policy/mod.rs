@@ -80,6 +80,11 @@ impl Policy {
         self.rule
     }
 
+    /// Whether it can be tried on a training runtime alone, which has no labels or totals of a workload's.
+    pub fn is_about_pods(&self) -> bool {
+        self.form.is_about_pods()
+    }
+
     /// Reports an object that the policy cannot be checked on. Admitting it would be a way round the policy.
     pub fn refuse_unjudged<'d>(
         &self,

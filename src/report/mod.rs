@@ -12,7 +12,7 @@ mod text;
 pub mod why;
 mod yaml;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Write};
 
 pub use fixes::write_diff;
@@ -21,7 +21,7 @@ pub use yaml::write_yaml;
 
 use crate::engine::Verdict;
 pub use crate::manifest::Located;
-use crate::manifest::{Input, Location, Manifest, Problem, Reason, Source};
+use crate::manifest::{Input, Location, Manifest, Problem, Reason, Source, Wrapper};
 use crate::model::Kind;
 use crate::rules::Severity;
 
@@ -77,14 +77,23 @@ impl Object {
     pub fn of(manifest: &Manifest<'_>, namespace: Option<&str>, mut findings: Vec<Located>) -> Self {
         if let Some(wrapper) = &manifest.wrapper {
             for Located { finding, .. } in &mut findings {
-                finding.field.0.splice(..0, wrapper.path.0.iter().cloned());
+                if let Some(field) = Wrapper::field_of(finding) {
+                    finding.field = field.clone();
+                    finding.related = None;
+                } else {
+                    finding.field.0.splice(..0, wrapper.path.0.iter().cloned());
+                }
             }
         }
         Self {
             file: Some(manifest.source.name.clone()),
             rendered_from: manifest.source.rendered_from.clone(),
             kind: manifest.wrapper.as_ref().map_or(manifest.kind.name(), |wrapper| wrapper.kind.name()),
-            namespace: manifest.namespace().or(namespace).map(str::to_owned),
+            namespace: if manifest.kind.is_namespaced() {
+                manifest.namespace().or(namespace).map(str::to_owned)
+            } else {
+                None
+            },
             name: manifest.name().to_owned(),
             findings,
         }
@@ -112,7 +121,14 @@ impl Results {
     /// The workloads of one wrapper make one object.
     pub fn add(&mut self, manifest: &Manifest<'_>, object: Object) {
         match self.objects.last_mut().filter(|_| manifest.wrapper.as_ref().is_some_and(|wrapper| wrapper.is_repeated)) {
-            Some(wrapper) => wrapper.findings.extend(object.findings),
+            Some(wrapper) => {
+                // Each component repeats what is wrong with the wrapper's own fields.
+                let identity = |found: &Located| {
+                    (found.finding.rule.id, found.finding.field.clone(), found.finding.message.clone())
+                };
+                let known: HashSet<_> = wrapper.findings.iter().map(identity).collect();
+                wrapper.findings.extend(object.findings.into_iter().filter(|found| !known.contains(&identity(found))));
+            }
             None => self.objects.push(object),
         }
     }

@@ -73,6 +73,7 @@ pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
     }
     // A runtime is in no queue. The TrainJobs that use it are.
     if !Kind::RUNTIMES.contains(&workload.kind) {
-        kueue::check(workload, report);
+        let wrapper = workload.wrapper_in_queue(report.target());
+        kueue::check(wrapper.as_ref().unwrap_or(workload), report);
     }
 }

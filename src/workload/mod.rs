@@ -28,6 +28,7 @@ use std::borrow::Cow;
 use std::time::Duration;
 
 pub use group::{Dependency, Hostnames, Jobs, PodContainer, PodCount, PodGroup, Role, Unknown};
+use json_patch::PatchOperation;
 pub use sized_pod::{SizedContainer, SizedPod};
 pub use stored::PairedGroup;
 
@@ -46,7 +47,7 @@ const MAX_NAME_PREFIX: usize = 58;
 /// Far past any name that the API server accepts. Every group repeats the name, so its length must be bounded.
 const MAX_NAME: usize = 512;
 
-/// The object that a spec belongs to.
+/// The object that a workload is lowered from.
 #[derive(Clone, Copy)]
 pub struct Origin<'a> {
     pub kind: Kind,
@@ -60,7 +61,7 @@ pub struct Origin<'a> {
 pub struct Workload<'a> {
     pub kind: Kind,
     pub metadata: ObjectMeta<'a>,
-    /// The name; for an object that is yet to get one from `generateName`, one of the same length.
+    /// For an object that is yet to get a name from `generateName`, a stand-in of the same length.
     pub name: Cow<'a, str>,
     /// Unknown for a manifest that leaves it to kubectl.
     pub namespace: Option<&'a str>,
@@ -82,6 +83,8 @@ pub struct Workload<'a> {
     pub training: Option<Training<'a>>,
     /// In the order in which they are written: for Ray the head, the workers, then the submitter.
     pub groups: Vec<PodGroup<'a>>,
+    /// The metadata of the AppWrapper that Kueue queues in this workload's place.
+    queued_wrapper: Option<ObjectMeta<'a>>,
     is_managed_elsewhere: bool,
     origin: Origin<'a>,
     facts: Option<&'a Facts>,
@@ -98,21 +101,29 @@ pub struct Controller<'a> {
 impl<'a> Workload<'a> {
     /// The workload as the object alone shows it. That of a TrainJob is [partial](Self::is_partial).
     pub fn of(origin: Origin<'a>, target: &Target) -> Self {
-        Self::lower(origin, target, None)
+        Self::lower(origin, target, None, &[])
     }
 
     /// The workload together with what it refers to in the cluster, such as a TrainJob's runtime.
     pub fn in_cluster(origin: Origin<'a>, target: &Target, facts: &'a Facts) -> Self {
-        Self::lower(origin, target, Some(facts))
+        Self::lower(origin, target, Some(facts), &[])
     }
 
-    fn lower(origin: Origin<'a>, target: &Target, facts: Option<&'a Facts>) -> Self {
+    /// This TrainJob, once the mutating webhook has applied `patch` to the JobSet that Trainer builds from it.
+    pub fn with_jobset_patch(&self, patch: &[PatchOperation], target: &Target) -> Self {
+        Self::lower(self.origin, target, self.facts, patch)
+    }
+
+    fn lower(origin: Origin<'a>, target: &Target, facts: Option<&'a Facts>, jobset_patch: &[PatchOperation]) -> Self {
         let kind = origin.kind;
         let metadata = AnyObject::view(origin.object).metadata();
         let name = name_of(metadata);
         let namespace = metadata.namespace().non_empty().or(origin.namespace).map(clipped);
         let namespace = if kind.is_namespaced() { namespace } else { None };
-        let lowered = lowering::lower(origin.object, Context { kind, metadata, name: &name, namespace, target, facts });
+        let lowered = lowering::lower(
+            origin.object,
+            Context { kind, metadata, name: &name, namespace, target, facts, jobset_patch },
+        );
         Self {
             kind,
             metadata,
@@ -127,6 +138,7 @@ impl<'a> Workload<'a> {
             jobset: lowered.jobset,
             training: lowered.training,
             groups: lowered.groups,
+            queued_wrapper: None,
             is_managed_elsewhere: lowered.is_managed_elsewhere,
             origin,
             facts,
@@ -171,9 +183,17 @@ impl<'a> Workload<'a> {
         self.jobset.map_or(self.metadata, JobSet::metadata).annotations()
     }
 
+    /// Whether Kueue sees an AppWrapper around this workload, and so only its Pod templates.
+    pub fn is_queued_through_wrapper(&self) -> bool {
+        self.queued_wrapper.is_some()
+    }
+
     /// A label of the object that Kueue queues.
     pub fn kueue_label(&self, key: &str) -> Option<Text<'a>> {
-        if self.is_template { None } else { self.metadata.labels().get(key) }
+        if self.is_template && !self.is_queued_through_wrapper() {
+            return None;
+        }
+        self.queued_wrapper.unwrap_or(self.metadata).labels().get(key)
     }
 
     /// The Kueue LocalQueue that its label names.

@@ -15,7 +15,7 @@ impl<'a> Workload<'a> {
     /// On UPDATE, the workload of the stored object. Each call lowers it anew.
     pub fn stored(&self, target: &Target) -> Option<Self> {
         let origin = Origin { object: self.origin.old?, old: None, namespace: self.namespace, ..self.origin };
-        Some(Self::lower(origin, target, self.facts))
+        Some(Self::lower(origin, target, self.facts, &[]))
     }
 
     /// Each group with its counterpart in `stored`. They match by role and name, and namesakes match in their order.

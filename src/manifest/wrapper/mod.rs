@@ -1,14 +1,10 @@
 //! Objects of other projects that embed a workload, which their controller creates later.
 
-use std::collections::HashSet;
+use serde_json::{Value, json};
 
-use serde_json::Value;
-
-use super::{Judge, Manifest};
-use crate::engine::{IGNORE_ANNOTATION, ignored_ids};
 use crate::model::FieldPath;
 use crate::model::view::path::Step;
-use crate::rules::{Finding, Severity, schema};
+use crate::rules::Finding;
 use crate::yaml::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,13 +21,6 @@ pub struct Wrapper {
     /// Whether an earlier manifest came from the same object.
     pub is_repeated: bool,
     pub(super) node: Node,
-}
-
-/// What becomes of a finding, given what the wrapper's controller does.
-enum Allowance {
-    None,
-    /// With the reason, which continues the message.
-    OnlyWarn(&'static str),
 }
 
 impl WrapperKind {
@@ -58,41 +47,18 @@ impl WrapperKind {
 }
 
 impl Wrapper {
-    /// Turns what is embedded into the object that the controller would create.
-    pub(super) fn complete(&self, embedded: &mut Value) {
-        let namespace = self.node.get("metadata").and_then(|metadata| metadata.get("namespace")?.as_str());
-        if let Some((metadata, namespace)) = embedded.get_mut("metadata").and_then(Value::as_object_mut).zip(namespace)
-        {
-            metadata.entry("namespace").or_insert(namespace.into());
-        }
+    /// The wrapper without its components, which would be copied once for each of them.
+    pub(super) fn own_fields(&self) -> Value {
+        let of_spec = |key| self.node.get("spec")?.get(key).map(Node::to_value);
+        json!({
+            "metadata": self.node.get("metadata").map(Node::to_value),
+            "spec": {"suspend": of_spec("suspend"), "managedBy": of_spec("managedBy")},
+        })
     }
-}
 
-impl Judge<'_> {
-    /// Softens or drops the findings that do not hold for a manifest inside a wrapper.
-    pub(super) fn allow_for_wrapper(&self, manifest: &Manifest<'_>, findings: &mut Vec<Finding>) {
-        let Some(wrapper) = &manifest.wrapper else { return };
-        let annotations = [&wrapper.node, &manifest.node]
-            .map(|node| node.get("metadata").and_then(|it| it.get("annotations")?.get(IGNORE_ANNOTATION)?.as_str()));
-        let ignored: HashSet<_> = annotations.into_iter().flatten().flat_map(ignored_ids).collect();
-        findings.retain_mut(|finding| {
-            let allowance = if *finding.rule == schema::UNKNOWN_FIELD {
-                finding.message = finding.message.replace("kubectl refuses the manifest", "it would be dropped");
-                Allowance::OnlyWarn("")
-            } else {
-                Allowance::None
-            };
-            match allowance {
-                Allowance::OnlyWarn(reason) if finding.severity == Severity::Deny => {
-                    let namespace = manifest.namespace().or(self.namespace);
-                    if self.engine.config.severity(finding.rule, Severity::Warn, namespace) != Some(Severity::Deny) {
-                        finding.severity = Severity::Warn;
-                        finding.message += reason;
-                    }
-                }
-                _ => {}
-            }
-            finding.severity == Severity::Deny || !ignored.contains(finding.rule.id)
-        });
+    /// The wrapper's own field that a component's finding is about, such as its queue label.
+    pub fn field_of(finding: &Finding) -> Option<&FieldPath> {
+        let related = finding.related.as_ref()?;
+        (related.kind == WrapperKind::AppWrapper.name()).then_some(&related.field)
     }
 }

@@ -8,14 +8,38 @@ use std::ptr;
 
 use super::draft::{Content, Draft, Source};
 use super::{Document, Entry, KeyFilter, Node, Value};
-use crate::model::Kind;
+use crate::model::kinds::AnyObject;
+use crate::model::view::schema::Schema;
+use crate::model::{Field, Kind};
 
 /// The other object that a draft is built from, such as a TrainJob's runtime.
 #[derive(Clone, Copy)]
 pub struct Referenced<'a> {
-    pub kind: Kind,
+    pub kind: ReferencedKind,
     pub name: &'a str,
     pub object: Node<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum ReferencedKind {
+    Runtime(Kind),
+    AppWrapper,
+}
+
+impl ReferencedKind {
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Runtime(kind) => kind.name(),
+            Self::AppWrapper => "AppWrapper",
+        }
+    }
+
+    pub const fn schema(self) -> &'static Schema {
+        match self {
+            Self::Runtime(kind) => kind.schema(),
+            Self::AppWrapper => AnyObject::SCHEMA,
+        }
+    }
 }
 
 /// The roots of a built document.
@@ -40,7 +64,7 @@ pub struct Traced<'a> {
 
 #[derive(Debug)]
 pub(super) struct Provenance {
-    referenced: Option<(Kind, String)>,
+    referenced: Option<(ReferencedKind, String)>,
     /// The indexes of the second and the third root.
     referenced_root: u32,
     built_root: u32,

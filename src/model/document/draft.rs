@@ -4,6 +4,8 @@
 
 use std::borrow::Cow;
 
+use json_patch::jsonptr::Pointer;
+
 use super::{Node, Value};
 
 /// Where a value of a [`Draft`] comes from.
@@ -184,6 +186,28 @@ impl<'a> Draft<'a> {
 
     pub fn set(&mut self, key: &'a str, value: Self) {
         *self.entry(key) = value.named(key);
+    }
+
+    /// Carries out a JSON Patch `add` or `replace`. Does nothing if the parent of `path` is not there.
+    pub fn add_at(&mut self, path: &Pointer, value: Self) {
+        let Some((parent_path, last)) = path.split_back() else { return };
+        let parent = parent_path.tokens().try_fold(self, |parent, token| match &mut parent.content {
+            Content::List(items) => items.get_mut(token.decoded().parse::<usize>().ok()?),
+            Content::Object(fields) => fields.iter_mut().find(|field| field.key == token.decoded()),
+            _ => None,
+        });
+        match parent.map(|parent| &mut parent.content) {
+            Some(Content::List(items)) => {
+                let position = last.decoded().parse().unwrap_or(items.len()).min(items.len());
+                items.insert(position, value);
+            }
+            Some(Content::Object(fields)) => {
+                let key = last.decoded().into_owned();
+                fields.retain(|field| field.key != key);
+                fields.push(Self { key: key.into(), ..value });
+            }
+            _ => {}
+        }
     }
 
     pub fn remove(&mut self, key: &str) {

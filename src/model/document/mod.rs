@@ -13,7 +13,7 @@ use std::fmt;
 use std::ops::Range;
 
 use self::built::Provenance;
-pub use self::built::{Built, Referenced, Traced};
+pub use self::built::{Built, Referenced, ReferencedKind, Traced};
 pub use self::draft::{Draft, Source};
 
 /// Real manifests spend over 12 bytes a value, and the API server accepts no object over 3 MiB.

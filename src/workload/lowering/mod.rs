@@ -1,5 +1,6 @@
 //! From the spec of each kind to the description that all kinds share. One module a kind.
 
+mod app_wrapper;
 mod jobset;
 mod merge;
 mod ray_cluster;
@@ -11,6 +12,8 @@ mod train_job;
 mod training_runtime;
 
 use std::time::Duration;
+
+use json_patch::PatchOperation;
 
 use super::trainer::Training;
 use super::{PodGroup, ray};
@@ -27,6 +30,8 @@ pub(super) struct Context<'c, 'a> {
     pub namespace: Option<&'c str>,
     pub target: &'c Target,
     pub facts: Option<&'c Facts>,
+    /// What the mutating webhook will add to a JobSet that is built from the object.
+    pub jobset_patch: &'c [PatchOperation],
 }
 
 /// The fields of a [`Workload`](super::Workload) that each kind spells in its own way.

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use json_patch::{AddOperation, PatchOperation, ReplaceOperation};
+
 use super::{Context, Lowered, jobset, merge};
 use crate::facts::{CLUSTER_WIDE, RuntimeLookup};
-use crate::model::document::Referenced;
+use crate::model::document::{Draft, Referenced, ReferencedKind, Source};
 use crate::model::kinds::{TrainJob, TrainingRuntime};
 use crate::model::{Document, Field, Kind};
 use crate::workload::Unknown;
@@ -17,7 +19,7 @@ pub(super) fn lower<'a>(job: TrainJob<'a>, context: Context<'_, 'a>) -> Lowered<
     let mut lowered = match find_runtime(job, context) {
         Ok((kind, runtime)) => {
             let name = spec.runtime_ref().name().as_str();
-            with_runtime(job, Referenced { kind, name, object: runtime.root() }, context)
+            with_runtime(job, Referenced { kind: ReferencedKind::Runtime(kind), name, object: runtime.root() }, context)
         }
         Err(absence) => without_runtime(job, absence, context),
     };
@@ -42,7 +44,14 @@ fn find_runtime<'c>(job: TrainJob<'_>, context: Context<'c, '_>) -> Result<(Kind
 
 fn with_runtime<'a>(job: TrainJob<'a>, runtime: Referenced<'_>, context: Context<'_, 'a>) -> Lowered<'a> {
     let runtime_spec = TrainingRuntime::view(runtime.object).spec();
-    let Some(merged) = merge::job_and_runtime(job, runtime_spec, context.name) else { return too_large(job) };
+    let Some(mut merged) = merge::job_and_runtime(job, runtime_spec, context.name) else { return too_large(job) };
+    for operation in context.jobset_patch {
+        if let PatchOperation::Add(AddOperation { path, value })
+        | PatchOperation::Replace(ReplaceOperation { path, value }) = operation
+        {
+            merged.jobset.add_at(path, Draft::from_json(value.clone(), Source::Placeholder));
+        }
+    }
     let built = job.node().build(&merged.jobset, Some(runtime));
     let runtime = built.referenced.map_or(Runtime::Unknown, |copy| Runtime::Known(TrainingRuntime::view(copy).spec()));
     Lowered {

@@ -1,5 +1,7 @@
 //! Workloads inside Kubeflow's runtimes and AppWrappers.
 
+use anteroom::model::Kind;
+use anteroom::rules::example::healthy;
 use anteroom::yaml::first_value;
 use serde_json::{Value, json};
 
@@ -115,6 +117,55 @@ fn an_unknown_field_in_an_app_wrapper_is_dropped_and_not_refused() {
     assert_eq!(summary(&report, "deny"), [""; 0]);
     assert_eq!(summary(&report, "warn"), ["schema/unknown-field spec.components[0].template.spec.rayVersoin"]);
     assert!(report["objects"][0]["findings"][0]["message"].as_str().unwrap().ends_with("it would be dropped"));
+}
+
+#[test]
+fn the_contents_of_an_app_wrapper_are_in_its_queue() {
+    let queue = |name| {
+        let metadata = format!("{{name: {name}, namespace: ml}}");
+        format!(
+            "{{apiVersion: kueue.x-k8s.io/v1beta2, kind: LocalQueue, metadata: {metadata}, spec: {{clusterQueue: {name}}}}}"
+        )
+    };
+    let cluster_queue = |name, cpus| {
+        let flavors = format!(
+            "[{{name: any, resources: [{{name: cpu, nominalQuota: {cpus}}}, {{name: memory, nominalQuota: 1Ei}}]}}]"
+        );
+        let spec = format!(
+            "{{namespaceSelector: {{}}, resourceGroups: [{{coveredResources: [cpu, memory], flavors: {flavors}}}]}}"
+        );
+        format!("{{apiVersion: kueue.x-k8s.io/v1beta2, kind: ClusterQueue, metadata: {{name: {name}}}, spec: {spec}}}")
+    };
+    let flavor = "{apiVersion: kueue.x-k8s.io/v1beta2, kind: ResourceFlavor, metadata: {name: any}}".to_owned();
+    let objects = [queue("default"), cluster_queue("default", 1), queue("large"), cluster_queue("large", 100), flavor];
+    let cluster = file(objects.join("\n---\n"));
+
+    // The RayJob does not shut its cluster down, which Kueue asks only of a RayJob that it queues itself.
+    let components = [Kind::RayJob, Kind::JobSet].map(|kind| healthy(kind).to_string());
+    let in_queue = |name: Option<&str>| {
+        let mut wrapper = app_wrapper(&[&components[0], &components[1]]);
+        wrapper["metadata"]["labels"] = json!(name.map(|name| json!({"kueue.x-k8s.io/queue-name": name})));
+        summary(&report(&["--cluster-from", cluster.path().to_str().unwrap()], wrapper.to_string()), "warn")
+    };
+    assert_eq!(in_queue(Some("large")), [""; 0]);
+    assert_eq!(in_queue(Some("lrage")), ["cluster/local-queue-missing metadata.labels[kueue.x-k8s.io/queue-name]"]);
+    let in_default = in_queue(None);
+    assert!(in_default.len() == 2 && in_default.iter().all(|line| line.starts_with("kueue/")), "{in_default:?}");
+}
+
+#[test]
+fn a_train_job_is_merged_with_a_runtime_that_comes_later_in_the_files() {
+    let mut job = healthy(Kind::TrainJob);
+    job["spec"]["trainer"]["env"] = json!([{"name": "PET_NNODES", "value": "2"}]);
+    let denials = |runtimes: &[&str]| summary(&report(&[], format!("{job}\n---\n{}", runtimes.join("---\n"))), "deny");
+    assert_eq!(denials(&[RUNTIME]), ["trainjob/reserved-variable spec.trainer.env[0].name"]);
+    assert_eq!(denials(&[RUNTIME, &RUNTIME.replace("torch: {}", "jax: {}")]), [""; 0], "either may be the one applied");
+
+    let faulty = RUNTIME.replace("command:", "imagePullPolicy: never\n                      command:");
+    let finding = &report(&[], format!("{}\n---\n{faulty}", healthy(Kind::TrainJob)))["objects"][0]["findings"][0];
+    assert_eq!(finding["field"], "spec.runtimeRef");
+    let field = format!("{POD}.containers[0].imagePullPolicy");
+    assert_eq!(finding["related"], json!({"kind": "ClusterTrainingRuntime", "name": "torch", "field": field}));
 }
 
 #[test]

@@ -99,6 +99,11 @@ fn a_ray_cron_job() {
 }
 
 #[test]
+fn a_train_job() {
+    costs_in_proportion(Kind::TrainJob);
+}
+
+#[test]
 fn a_job_set() {
     costs_in_proportion(Kind::JobSet);
 }

@@ -82,6 +82,33 @@ fn kueue_queues_a_train_job_by_its_own_label() {
 }
 
 #[test]
+fn a_train_jobs_pods_are_judged_with_the_defaults_that_its_jobset_will_get() {
+    let policy = "policies: [{id: site/class, each: group, require: \"group.priorityClassName == 'batch'\"}]";
+    assert!(!with_runtime(&[]).config(policy).verdict().allowed());
+    let with_default = with_runtime(&[]).config(&format!("{policy}\ndefaults: [{{priorityClassName: batch}}]"));
+    with_default.passes();
+    assert_eq!(with_default.defaulted().object, healthy(Kind::TrainJob));
+}
+
+#[test]
+fn a_reference_to_one_of_trainers_variables_is_sent_to_the_command() {
+    let case = with_runtime(&[]).with("spec.trainer", "env: [{name: RANK, value: $(PET_NODE_RANK)}]");
+    case.gets("warn train/variable-order", "spec.trainer.env[0].value");
+    assert!(case.findings()[0].hint.ends_with("in the command instead"));
+    case.with("spec.trainer", "{env: null, args: [--rank=$(PET_NODE_RANK)]}").passes();
+}
+
+#[test]
+fn a_policy_only_warns_of_what_a_runtime_alone_shows() {
+    let runtime =
+        |policy: &str| a(Kind::ClusterTrainingRuntime).config(&format!("policies: [{{id: site/a, {policy}}}]"));
+    runtime("images: {allow: [other.example/*]}").gets("warn site/a", "containers[0].image");
+    runtime("each: container, require: '!has(container.spec.envFrom)'").passes();
+    runtime("requireLabels: [team]").passes();
+    runtime("maxTotal: {cpu: 1}").passes();
+}
+
+#[test]
 fn with_another_release_of_trainer_the_merge_only_warns() {
     let mut case = with_runtime(&[]).with("spec.trainer", "env: [{name: PET_NNODES, value: '2'}]");
     case.gets("deny trainjob/reserved-variable", "spec.trainer.env[0].name");
