@@ -48,7 +48,6 @@ impl WrittenType<'_> {
             let is_of_another_project = self.group().contains('.')
                 && !self.group().ends_with("k8s.io")
                 && !self.has_our_group()
-                && !group(kind).ends_with(self.group())
                 && !self.group_resembles(group(kind));
             return (!is_of_another_project).then_some(kind);
         }

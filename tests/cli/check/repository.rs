@@ -236,7 +236,7 @@ fn a_misspelt_kind_or_group_is_refused_and_another_projects_is_skipped() {
         ("jobset.x-k8s.io/v1", "Jobset", 1),
         ("batch/v1", "Jobset", 1),
         ("jobset.sigs.dev/v1", "JobSet", 1),
-        ("kubeflow.org/v1", "TrainJob", 1),
+        ("kubeflow.org/v2alpha1", "TrainJob", 0),
         ("trainer.kubeflow.org/v1alpha1", "Trainingruntime", 1),
         ("trainer.kubeflow.org/v1alpha1", "OptimizationJob", 0),
         ("kubeflow.org/v1", "JAXJob", 0),
