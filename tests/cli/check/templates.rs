@@ -120,7 +120,7 @@ fn standard_input_can_stand_for_a_file() {
 
     let shown = as_file(&["-oconcise", "--stdin-filename=jobs/new.yaml"]);
     let expected = "jobs/new.yaml:19:17: error: RayCluster train: spec.workerGroupSpecs[0].replicas: this is a string, \
-                    and the API server accepts only a whole number here; remove the quotes [schema/wrong-type]\n";
+                    and the API server takes only a whole number; remove the quotes [schema/wrong-type]\n";
     assert_eq!((shown.code, &*shown.stdout), (1, expected));
 
     let fixed = as_file(&["--fix", "--force-exclude", "--stdin-filename=jobs/set.yaml"]);
