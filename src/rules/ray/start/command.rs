@@ -67,26 +67,30 @@ fn before_ray(start: &Start, report: &mut Report) {
     let lists = launch.before.split_inclusive(|command| matches!(command.end, End::Sequence | End::Background));
     let awaited = lists.filter(|list| list.last().is_some_and(|last| last.end != End::Background));
     let mut commands = awaited.flatten().filter(|command| !command.is_nested);
-    if let Some((message, hint)) = commands.find_map(|command| problem_before_ray(command, start)) {
+    let is_only_ray = start.node.group.is_head && !may_name_another_cluster(start);
+    let is_joined = start.node.start_command() == StartCommand::Generated;
+    if let Some((message, hint)) = commands.find_map(|command| problem_before_ray(command, is_only_ray, is_joined)) {
         report.warning(launch.field, message, hint);
     }
 }
 
 /// The message and the hint for a command that runs before `ray start`, and that the shell waits for.
-fn problem_before_ray(command: &Command, start: &Start) -> Option<(&'static str, &'static str)> {
+///
+/// `is_only_ray` says that clients can reach no other Ray than this one, and `is_joined` that KubeRay joins the words.
+fn problem_before_ray(command: &Command, is_only_ray: bool, is_joined: bool) -> Option<(&'static str, &'static str)> {
     if keeps_running(command) {
         return Some((
             "this runs before ray start and does not return, so Ray never starts",
             "end it with \"& true\" to run it in the background, or move it to its own container",
         ));
     }
-    if start.node.group.is_head && needs_local_ray(command) && !may_name_another_cluster(start) {
+    if is_only_ray && needs_local_ray(command) {
         return Some((
             "this runs before ray start, so it finds no Ray to submit to",
             "remove it from here, and submit the work with a RayJob or a RayService",
         ));
     }
-    if start.node.start_command() != StartCommand::Generated || !shell::is_shell(command.program()) {
+    if !is_joined || !shell::is_shell(command.program()) {
         return None;
     }
     let words = texts(command);
