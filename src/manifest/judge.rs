@@ -13,7 +13,7 @@ use crate::model::view::schema::Schema;
 use crate::model::wording::quoted;
 use crate::model::{FieldPath, Kind};
 use crate::rules::{Finding, schema};
-use crate::yaml::{Node, Span};
+use crate::yaml::{Span, YamlNode};
 
 /// The objects that the input is an update of.
 #[derive(Default)]
@@ -159,9 +159,10 @@ fn is_stored_form(object: &Value) -> bool {
 const MAX_DUPLICATE_KEYS: usize = 100;
 
 /// The path of the innermost mapping that is written around `key`.
-fn path_to(node: &Node, key: Span, schema: &'static Schema) -> FieldPath {
+fn path_to(node: &YamlNode, key: Span, schema: &'static Schema) -> FieldPath {
     let step = if matches!(schema, Schema::Map(_)) { Step::Key } else { Step::Field };
-    let holds = |node: &Node| node.alias.is_none() && node.span.range().contains(&key.start) && node.as_str().is_none();
+    let holds =
+        |node: &YamlNode| node.alias.is_none() && node.span.range().contains(&key.start) && node.as_str().is_none();
     let entry = node.entries().iter().find(|entry| holds(&entry.value));
     let item = node.items().iter().enumerate().find(|(_, item)| holds(item));
     let (step, child, schema) = match (entry, item) {

@@ -8,7 +8,7 @@ use crate::model::FieldPath;
 use crate::model::secrets::MASK;
 use crate::model::view::path::Step;
 use crate::rules::{Finding, schema};
-use crate::yaml::{self, Data, Node, Span};
+use crate::yaml::{self, Data, Span, YamlNode};
 
 /// Of a longer line, only this many bytes on each side of a finding are shown.
 const CONTEXT_BYTES: usize = 120;
@@ -97,7 +97,7 @@ fn copy_masked(text: &str, range: Range<usize>, secrets: &[Span], out: &mut Stri
 
 /// The written value that a field path leads to or, if the field is missing, its nearest parent.
 pub(super) struct Reached<'m> {
-    pub node: &'m Node,
+    pub node: &'m YamlNode,
     key: Option<Span>,
     alias: Option<Span>,
     /// How many of the path's steps exist.
@@ -109,7 +109,7 @@ impl Manifest<'_> {
         Self::reach_from(&self.node, path)
     }
 
-    fn reach_from<'n>(root: &'n Node, path: &FieldPath) -> Reached<'n> {
+    fn reach_from<'n>(root: &'n YamlNode, path: &FieldPath) -> Reached<'n> {
         let mut reached = Reached { node: root, key: None, alias: root.alias, depth: 0 };
         for step in &path.0 {
             let next = match step {
@@ -149,7 +149,7 @@ impl Manifest<'_> {
     }
 
     /// The place of a span of the YAML that the string `node` holds.
-    fn location_within(&self, node: &Node, within: Span) -> Option<Location> {
+    fn location_within(&self, node: &YamlNode, within: Span) -> Option<Location> {
         let text = &self.source.text;
         let embedded = node.as_str()?;
         let start = node.span.start + written_offset(embedded, &text[node.span.range()], within)?;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::location::line_around;
 use crate::model::placeholder::SHELL_FIELDS;
 use crate::model::secrets::{self, is_plain_setting, is_secret_name};
-use crate::yaml::{self, Data, Document, Entry, Node, Span};
+use crate::yaml::{self, Data, Entry, Span, YamlDocument, YamlNode};
 
 /// The keys under which Kubernetes and Ray take environment variables.
 const VARIABLE_KEYS: [&str; 2] = ["env", "env_vars"];
@@ -15,7 +15,7 @@ const EMBEDDED_VARIABLES: [&str; 2] = ["env_vars", "\"env\""];
 /// The values of variables and whatever looks like a credential in `document`, which was loaded from `text`.
 ///
 /// They are in order, and do not overlap.
-pub(super) fn in_document(document: &Document, text: &str) -> Vec<Span> {
+pub(super) fn in_document(document: &YamlDocument, text: &str) -> Vec<Span> {
     // A value that a later key replaced is not in the tree, so nothing is known of it.
     let mut spans: Vec<Span> = document.overridden.iter().map(|key| key.lost_value.place()).collect();
     visit(&document.root, "", text, &mut spans);
@@ -27,7 +27,7 @@ pub(super) fn in_document(document: &Document, text: &str) -> Vec<Span> {
 
 /// The same for YAML that is embedded in a field. An application's settings may hold a secret under any key, so only
 /// keys, counts and switches are shown.
-pub(super) fn in_embedded(document: &Document, text: &str) -> Vec<Span> {
+pub(super) fn in_embedded(document: &YamlDocument, text: &str) -> Vec<Span> {
     let mut spans = in_document(document, text);
     let mut unvisited = vec![&document.root];
     while let Some(node) = unvisited.pop() {
@@ -74,7 +74,7 @@ fn merged(mut spans: Vec<Span>) -> Vec<Span> {
 }
 
 /// `key` is that of `node`, or of the list that it is in.
-fn visit(node: &Node, key: &str, text: &str, spans: &mut Vec<Span>) {
+fn visit(node: &YamlNode, key: &str, text: &str, spans: &mut Vec<Span>) {
     match &node.data {
         Data::String(value) => {
             let is_assignment = VARIABLE_KEYS.contains(&key) || (key == "name" && value.contains('='));
@@ -97,7 +97,7 @@ fn visit(node: &Node, key: &str, text: &str, spans: &mut Vec<Span>) {
         }
         Data::Map(entries) => {
             // The shape decides as well as the place, so that a misspelt `env` or `value` gives nothing away.
-            let name = node.get("name").and_then(Node::as_str);
+            let name = node.get("name").and_then(YamlNode::as_str);
             let is_variable = VARIABLE_KEYS.contains(&key) || (name.is_some() && node.get("value").is_some());
             for entry in entries.iter() {
                 if is_variable && matches!(entry.value.data, Data::Null) && is_stray_key(entry) {

@@ -5,13 +5,13 @@ use super::violation::fingerprint;
 use crate::model::kinds::RayServiceSpec;
 use crate::model::{Field as _, Kind, Text, budget};
 use crate::workload::Workload;
-use crate::yaml::{self, Node};
+use crate::yaml::{self, YamlNode};
 
 /// Loading one byte of YAML.
 const STEPS_PER_BYTE: usize = 4;
 
 /// The runtime envs of a workload, or why they cannot be read.
-pub struct RuntimeEnvs(Result<Vec<Node>, Unjudged>);
+pub struct RuntimeEnvs(Result<Vec<YamlNode>, Unjudged>);
 
 /// The field that holds the workload's runtime envs as YAML.
 pub fn text_of<'a>(workload: &Workload<'a>) -> Option<Text<'a>> {
@@ -39,7 +39,7 @@ impl RuntimeEnvs {
         let mut images = Vec::new();
         for env in self.0.as_ref().map_err(Clone::clone)? {
             let of_container = env.get("container").and_then(|container| container.get("image"));
-            images.extend([env.get("image_uri"), of_container].into_iter().flatten().filter_map(Node::as_str));
+            images.extend([env.get("image_uri"), of_container].into_iter().flatten().filter_map(YamlNode::as_str));
         }
         images.retain(|image| !image.is_empty());
         Ok(images)
@@ -49,7 +49,7 @@ impl RuntimeEnvs {
     pub fn variables(&self) -> Result<Vec<(&str, &str)>, Unjudged> {
         let mut variables = Vec::new();
         for env in self.0.as_ref().map_err(Clone::clone)? {
-            for entry in env.get("env_vars").map(Node::entries).unwrap_or_default() {
+            for entry in env.get("env_vars").map(YamlNode::entries).unwrap_or_default() {
                 variables.extend(entry.value.as_str().map(|value| (&*entry.key, value)));
             }
         }
@@ -57,7 +57,7 @@ impl RuntimeEnvs {
     }
 }
 
-fn load(text: Text<'_>, is_one_env: bool) -> Result<Vec<Node>, Unjudged> {
+fn load(text: Text<'_>, is_one_env: bool) -> Result<Vec<YamlNode>, Unjudged> {
     if !budget::spend(STEPS_PER_BYTE * text.as_str().len().min(yaml::MAX_EMBEDDED_BYTES)) {
         return Err(Unjudged::TooCostly);
     }
@@ -78,7 +78,7 @@ fn load(text: Text<'_>, is_one_env: bool) -> Result<Vec<Node>, Unjudged> {
 }
 
 /// An application, a deployment's actor options and an LLM's config can each have one. The loader bounds the depth.
-fn collect_envs(node: &Node, envs: &mut Vec<Node>) {
+fn collect_envs(node: &YamlNode, envs: &mut Vec<YamlNode>) {
     for entry in node.entries() {
         if &*entry.key == "runtime_env" {
             envs.push(entry.value.clone());

@@ -10,8 +10,8 @@ use granit_parser::{Event, Parser, ScalarStyle, ScanError, StructureStyle};
 use super::error::ErrorAt;
 use super::mapping::Mapping;
 use super::{
-    BYTES_PER_EMBEDDED_VALUE, Cause, Data, Document, EMBEDDED_VALUES, Entry, MAX_ALIAS_FACTOR, MAX_ALIASED_BYTES,
-    MAX_ALIASED_VALUES, MAX_DEPTH, MAX_EMBEDDED_BYTES, Node, Overridden, Span, dialect, scalar,
+    BYTES_PER_EMBEDDED_VALUE, Cause, Data, EMBEDDED_VALUES, Entry, MAX_ALIAS_FACTOR, MAX_ALIASED_BYTES,
+    MAX_ALIASED_VALUES, MAX_DEPTH, MAX_EMBEDDED_BYTES, Overridden, Span, YamlDocument, YamlNode, dialect, scalar,
 };
 
 /// Each repair parses the document again.
@@ -29,7 +29,7 @@ pub(super) enum Syntax {
 }
 
 /// Loads the first document of `text`. Spans count from `base`.
-pub(super) fn load(text: &str, base: usize, syntax: Syntax) -> Result<Document, ErrorAt> {
+pub(super) fn load(text: &str, base: usize, syntax: Syntax) -> Result<YamlDocument, ErrorAt> {
     let original = text;
     let mut text = match syntax {
         Syntax::Json => dialect::blank_unprintable(text).map_or(Cow::Borrowed(text), Cow::Owned),
@@ -41,7 +41,7 @@ pub(super) fn load(text: &str, base: usize, syntax: Syntax) -> Result<Document, 
         let built = builder.build(values_read);
         values_read += builder.written + builder.aliased.values;
         match built {
-            Ok(root) => return Ok(Document { root, overridden: builder.overridden }),
+            Ok(root) => return Ok(YamlDocument { root, overridden: builder.overridden }),
             Err(Stop::Error(error)) => return Err(error),
             Err(Stop::Syntax(error)) => match dialect::repair(&text, &error).filter(|_| repairs < MAX_REPAIRS) {
                 Some(repaired) => text = Cow::Owned(repaired),
@@ -90,7 +90,7 @@ struct Open {
 }
 
 enum Contents {
-    List(Vec<Node>),
+    List(Vec<YamlNode>),
     Map(Mapping, Option<Key>),
 }
 
@@ -111,7 +111,7 @@ struct Builder<'a> {
     /// After an unquoted scalar, the first column in which it could continue.
     continuation: Option<usize>,
     open: Vec<Open>,
-    anchors: HashMap<usize, (Node, Size)>,
+    anchors: HashMap<usize, (YamlNode, Size)>,
     written: usize,
     aliased: Size,
     overridden: Vec<Overridden>,
@@ -136,7 +136,7 @@ impl<'a> Builder<'a> {
     }
 
     /// `values_read` were read by the attempts before a repair.
-    fn build(&mut self, values_read: usize) -> Result<Node, Stop> {
+    fn build(&mut self, values_read: usize) -> Result<YamlNode, Stop> {
         let mut root = None;
         for event in Parser::new_from_str_with_options(self.text, dialect::options(self.syntax == Syntax::YamlFile)) {
             let (event, place) = event.map_err(Stop::Syntax)?;
@@ -159,12 +159,12 @@ impl<'a> Builder<'a> {
                     let text = self.unescape(text, style, start..end)?;
                     let data = scalar::resolve(&text, style, tag.as_deref()).map_err(|cause| cause.at(start))?;
                     self.written += 1;
-                    (Node { data, span, alias: None }, Size { values: 1, bytes: text.len(), depth: 0 }, anchor)
+                    (YamlNode { data, span, alias: None }, Size { values: 1, bytes: text.len(), depth: 0 }, anchor)
                 }
                 Event::Alias(anchor) => {
                     self.pass(start, end, false)?;
                     let (node, size) = self.expand(anchor).map_err(|cause| cause.at(start))?;
-                    (Node { alias: Some(span), ..node }, size, 0)
+                    (YamlNode { alias: Some(span), ..node }, size, 0)
                 }
                 Event::SequenceStart(style, anchor, _) => {
                     self.begin(open(Contents::List(Vec::new()), style, anchor))?;
@@ -192,7 +192,7 @@ impl<'a> Builder<'a> {
             }
             root = self.attach(node, size)?;
         }
-        Ok(root.unwrap_or(Node { data: Data::Null, span: Span { start: self.base, end: self.base }, alias: None }))
+        Ok(root.unwrap_or(YamlNode { data: Data::Null, span: Span { start: self.base, end: self.base }, alias: None }))
     }
 
     fn check_embedded_size(&self, values_read: usize) -> Result<(), Cause> {
@@ -242,7 +242,7 @@ impl<'a> Builder<'a> {
         Ok(if self.original.is_some() { text.replace(dialect::ESCAPED_APOSTROPHE, "'").into() } else { text })
     }
 
-    fn expand(&mut self, anchor: usize) -> Result<(Node, Size), Cause> {
+    fn expand(&mut self, anchor: usize) -> Result<(YamlNode, Size), Cause> {
         // The parser refuses unknown anchors, so one that is missing here is still open.
         let (node, size) = self.anchors.get(&anchor).ok_or(Cause::Cycle)?;
         self.aliased.hold(*size);
@@ -269,7 +269,7 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    fn end(&mut self, end: usize) -> Option<(Node, Size, usize)> {
+    fn end(&mut self, end: usize) -> Option<(YamlNode, Size, usize)> {
         let open = self.open.pop()?;
         if open.bracketed {
             (self.parsed, self.continuation) = (self.parsed.max(end), None);
@@ -279,11 +279,11 @@ impl<'a> Builder<'a> {
             Contents::Map(mapping, _) => Data::Map(mapping.entries.into()),
         };
         let span = Span { start: open.span.start, end: open.span.start.max(self.base + self.parsed) };
-        Some((Node { data, span, alias: None }, open.size, open.anchor))
+        Some((YamlNode { data, span, alias: None }, open.size, open.anchor))
     }
 
     /// Puts a finished value into the collection around it. The root has none and is given back.
-    fn attach(&mut self, node: Node, size: Size) -> Result<Option<Node>, ErrorAt> {
+    fn attach(&mut self, node: YamlNode, size: Size) -> Result<Option<YamlNode>, ErrorAt> {
         let Some(parent) = self.open.last_mut() else { return Ok(Some(node)) };
         parent.size.hold(size);
         let place = node.place();

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::{Cause, Data, Entry, Node, Overridden, Span};
+use super::{Cause, Data, Entry, Overridden, Span, YamlNode};
 
 /// In a larger mapping, equal keys are found by hashing.
 const SMALL_MAPPING: usize = 16;
@@ -42,7 +42,7 @@ impl Mapping {
     }
 
     /// Unlike the YAML specification, kubectl lets a merge replace the keys that stand before it.
-    pub fn merge(&mut self, value: &Node, at: Span, overridden: &mut Vec<Overridden>) -> Result<(), Cause> {
+    pub fn merge(&mut self, value: &YamlNode, at: Span, overridden: &mut Vec<Overridden>) -> Result<(), Cause> {
         let sources = match &value.data {
             Data::List(sources) if value.alias.is_none() => sources,
             _ => std::slice::from_ref(value),

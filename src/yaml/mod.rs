@@ -16,7 +16,7 @@ mod tree;
 use builder::Syntax;
 pub use error::{Cause, Error};
 pub use stream::{Documents, document_around, documents};
-pub use tree::{Data, Document, Entry, Node, Overridden, Span};
+pub use tree::{Data, Entry, Overridden, Span, YamlDocument, YamlNode};
 
 /// Levels of lists and mappings, counted with aliases expanded.
 pub const MAX_DEPTH: usize = 100;
@@ -39,12 +39,12 @@ pub fn first_value(text: &str) -> Result<serde_json::Value, Error> {
 }
 
 /// The same as [`first_value`], with places.
-pub fn first_document(text: &str) -> Result<Document, Error> {
+pub fn first_document(text: &str) -> Result<YamlDocument, Error> {
     builder::load(text, 0, Syntax::Yaml).map_err(|fault| fault.locate(text, 0, 1))
 }
 
 /// The first document of a text that stands in a field of an object. It costs in proportion to its size.
-pub fn embedded(text: &str) -> Result<Node, Error> {
+pub fn embedded(text: &str) -> Result<YamlNode, Error> {
     let loaded = match text.len() {
         ..=MAX_EMBEDDED_BYTES => builder::load(text, 0, Syntax::Embedded),
         _ => Err(Cause::TooLong.at(0)),

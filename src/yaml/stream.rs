@@ -4,7 +4,7 @@ use serde::de::IgnoredAny;
 
 use super::builder::{self, Syntax};
 use super::error::ErrorAt;
-use super::{Cause, Data, Document, Error, Span, dialect};
+use super::{Cause, Data, Error, Span, YamlDocument, dialect};
 
 /// The documents of a YAML stream, or the objects of a JSON stream. Empty documents are left out.
 pub fn documents(text: &str) -> Documents<'_> {
@@ -27,7 +27,7 @@ pub struct Documents<'a> {
 }
 
 impl Iterator for Documents<'_> {
-    type Item = Result<Document, Error>;
+    type Item = Result<YamlDocument, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
         while self.position < self.text.len() {
@@ -64,7 +64,7 @@ impl Documents<'_> {
 }
 
 /// YAML takes a comment in JSON for text, and stumbles some lines later or makes it part of a key.
-fn load_yaml(text: &str, base: usize) -> Result<Document, ErrorAt> {
+fn load_yaml(text: &str, base: usize) -> Result<YamlDocument, ErrorAt> {
     let loaded = builder::load(text, base, Syntax::YamlFile);
     match dialect::json_comment(text) {
         Some(offset) if loaded.is_err() || text.trim_start().starts_with('{') => Err(Cause::JsonComment.at(offset)),

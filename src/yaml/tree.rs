@@ -18,8 +18,8 @@ impl Span {
 }
 
 #[derive(Clone, Debug)]
-pub struct Document {
-    pub root: Node,
+pub struct YamlDocument {
+    pub root: YamlNode,
     pub overridden: Vec<Overridden>,
 }
 
@@ -28,9 +28,9 @@ pub struct Document {
 pub struct Overridden {
     pub key: Rc<str>,
     pub lost: Span,
-    pub lost_value: Node,
+    pub lost_value: YamlNode,
     pub winner: Span,
-    pub kept_value: Node,
+    pub kept_value: YamlNode,
     /// The winner is a `<<`.
     pub by_merge: bool,
 }
@@ -44,7 +44,7 @@ impl Overridden {
 
 /// A value. Cloning is cheap: an alias shares the contents of its anchor.
 #[derive(Clone, Debug)]
-pub struct Node {
+pub struct YamlNode {
     pub data: Data,
     /// Where the value is written, which for an alias is at its anchor.
     pub span: Span,
@@ -58,7 +58,7 @@ pub enum Data {
     Bool(bool),
     Number(Number),
     String(Rc<str>),
-    List(Rc<[Node]>),
+    List(Rc<[YamlNode]>),
     /// Keys are unique, and merges are already applied.
     Map(Rc<[Entry]>),
 }
@@ -67,17 +67,17 @@ pub enum Data {
 pub struct Entry {
     pub key: Rc<str>,
     pub key_span: Span,
-    pub value: Node,
+    pub value: YamlNode,
 }
 
-impl Node {
+impl YamlNode {
     pub fn to_value(&self) -> Value {
         match &self.data {
             Data::Null => Value::Null,
             Data::Bool(value) => Value::Bool(*value),
             Data::Number(value) => Value::Number(value.clone()),
             Data::String(value) => Value::String(value.to_string()),
-            Data::List(items) => items.iter().map(Node::to_value).collect(),
+            Data::List(items) => items.iter().map(YamlNode::to_value).collect(),
             Data::Map(entries) => entries.iter().map(|entry| (&*entry.key, entry.value.to_value())).collect(),
         }
     }
@@ -93,7 +93,7 @@ impl Node {
     }
 
     /// Empty unless this is a list.
-    pub fn items(&self) -> &[Node] {
+    pub fn items(&self) -> &[YamlNode] {
         if let Data::List(items) = &self.data { items } else { &[] }
     }
 
@@ -101,7 +101,7 @@ impl Node {
         self.entries().iter().find(|entry| &*entry.key == key)
     }
 
-    pub fn get(&self, key: &str) -> Option<&Node> {
+    pub fn get(&self, key: &str) -> Option<&YamlNode> {
         self.entry(key).map(|entry| &entry.value)
     }
 

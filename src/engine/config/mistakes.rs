@@ -3,7 +3,7 @@
 use serde_saphyr::Error;
 
 use crate::model::wording::{escaped, pick_one, quoted};
-use crate::yaml::{self, Cause, Data, Node};
+use crate::yaml::{self, Cause, Data, YamlNode};
 
 #[derive(Debug, thiserror::Error)]
 #[error("line {line}: {reason}")]
@@ -60,7 +60,7 @@ fn offset_of(error: &Error, text: &str) -> Option<usize> {
 }
 
 /// Names the key or the list item that has no value where `offset` expects one.
-fn empty_place(node: &Node, offset: usize) -> Option<String> {
+fn empty_place(node: &YamlNode, offset: usize) -> Option<String> {
     let entries = node.entries().iter().map(|entry| (Some(&*entry.key), &entry.value));
     entries.chain(node.items().iter().map(|item| (None, item))).find_map(|(key, value)| match value.data {
         Data::Null if value.span.start == offset => {

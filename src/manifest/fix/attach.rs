@@ -8,20 +8,20 @@ use super::{Rewrite, Splice};
 use crate::manifest::{Located, Manifest};
 use crate::model::secrets;
 use crate::rules::Safety;
-use crate::yaml::{Node, Span};
+use crate::yaml::{Span, YamlNode};
 
 /// For each key and value that is written in a document, the number of places where it appears through aliases.
 #[derive(Default)]
 pub(in crate::manifest) struct UseCounts(HashMap<Site, usize>);
 
 impl UseCounts {
-    pub fn in_document(root: &Node) -> Self {
+    pub fn in_document(root: &YamlNode) -> Self {
         let mut counts = Self::default();
         counts.add(root);
         counts
     }
 
-    fn add(&mut self, node: &Node) {
+    fn add(&mut self, node: &YamlNode) {
         *self.0.entry(Site::value(node)).or_default() += 1;
         for entry in node.entries() {
             *self.0.entry(Site::key(entry)).or_default() += 1;

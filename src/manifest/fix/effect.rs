@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use crate::yaml::{self, Data, Entry, Node, Span};
+use crate::yaml::{self, Data, Entry, Span, YamlNode};
 
 #[derive(Clone, Debug)]
 pub(super) struct Effect {
@@ -22,7 +22,7 @@ pub(super) struct Site {
 }
 
 impl Site {
-    pub fn value(node: &Node) -> Self {
+    pub fn value(node: &YamlNode) -> Self {
         Self { start: node.span.start, end: node.span.end, is_list: matches!(node.data, Data::List(_)) }
     }
 
@@ -61,7 +61,7 @@ impl Changes<'_> {
         self.0.get(&site).map_or(&[], Vec::as_slice)
     }
 
-    fn apply(&self, node: &Node) -> Value {
+    fn apply(&self, node: &YamlNode) -> Value {
         let mut value = match &node.data {
             Data::List(items) => items.iter().map(|item| self.apply(item)).collect(),
             Data::Map(entries) => {

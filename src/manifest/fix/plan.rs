@@ -9,7 +9,7 @@ use crate::manifest::Manifest;
 use crate::manifest::location::written_offset;
 use crate::model::view::path::Step;
 use crate::rules::Edit;
-use crate::yaml::{Data, Entry, Node, Span};
+use crate::yaml::{Data, Entry, Span, YamlNode};
 
 const ANCHOR: char = '&';
 const ALIAS: char = '*';
@@ -111,7 +111,7 @@ impl<'m> Planner<'m> {
         Some(Plan::new([replacement], Site::value(node), Change::Value(value.clone())))
     }
 
-    fn quote(&self, node: &Node) -> Option<Plan> {
+    fn quote(&self, node: &YamlNode) -> Option<Plan> {
         let span = self.written.trimmed(node.span);
         let content = &self.text[span.range()];
         let quote = if content.contains(['"', '\\']) { '\'' } else { '"' };
@@ -123,7 +123,7 @@ impl<'m> Planner<'m> {
     }
 
     /// Replaces `parts` of the string `node`. They are in order, and all lie in `word`, by which they are found.
-    fn set_parts(&self, node: &Node, word: Span, parts: &[(Span, &str)]) -> Option<Plan> {
+    fn set_parts(&self, node: &YamlNode, word: Span, parts: &[(Span, &str)]) -> Option<Plan> {
         let value = node.as_str()?;
         let in_file = &self.text[node.span.range()];
         let quotes = if self.written.is_block_string(node) { Quotes::IfNeeded } else { Quotes::of(in_file) };
@@ -144,7 +144,7 @@ impl<'m> Planner<'m> {
         Some(plan)
     }
 
-    fn rename(&self, map: &Node, entry: &Entry, key: &str) -> Option<Plan> {
+    fn rename(&self, map: &YamlNode, entry: &Entry, key: &str) -> Option<Plan> {
         if map.entry(key).is_some() {
             return None;
         }
@@ -159,7 +159,7 @@ impl<'m> Planner<'m> {
         Some(Plan { added_after: last_own_entry(map.node).map(Site::key), ..plan })
     }
 
-    fn remove(&self, map: &Node, entry: &Entry) -> Option<Plan> {
+    fn remove(&self, map: &YamlNode, entry: &Entry) -> Option<Plan> {
         let span = self.written.own_entry_span(map, entry)?;
         if self.may_hold(span, &[ANCHOR, COMMENT]) {
             return None;
@@ -167,7 +167,7 @@ impl<'m> Planner<'m> {
         Some(Plan::new([self.written.remove(map, span)], Site::key(entry), Change::RemoveEntry))
     }
 
-    fn move_to(&self, destination: Member<'_>, map: &Node, entry: &Entry) -> Option<Plan> {
+    fn move_to(&self, destination: Member<'_>, map: &YamlNode, entry: &Entry) -> Option<Plan> {
         let span = self.written.own_entry_span(map, entry)?;
         if destination.node.entry(&entry.key).is_some() {
             return None;
@@ -186,7 +186,7 @@ impl<'m> Planner<'m> {
     }
 
     /// The replacements that take `entry`, which is written at `span`, from `map` to `destination`.
-    fn cut_and_paste(&self, destination: Member<'_>, map: &Node, entry: &Entry, mut span: Span) -> Option<Plan> {
+    fn cut_and_paste(&self, destination: Member<'_>, map: &YamlNode, entry: &Entry, mut span: Span) -> Option<Plan> {
         // An anchor must stay ahead of its aliases.
         if self.may_hold(span, &[ANCHOR, ALIAS]) {
             return None;

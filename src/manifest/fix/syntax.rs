@@ -1,6 +1,6 @@
 //! Adding, removing and shifting the entries of a mapping, in blocks and in brackets.
 
-use crate::yaml::{Data, Entry, Node, Span};
+use crate::yaml::{Data, Entry, Span, YamlNode};
 
 const INDENT: usize = 2;
 
@@ -10,7 +10,7 @@ pub(super) type Replacement = (Span, String);
 /// A value inside a mapping or a list.
 #[derive(Clone, Copy)]
 pub(super) struct Member<'n> {
-    pub node: &'n Node,
+    pub node: &'n YamlNode,
     /// Absent for an item of a list.
     pub entry: Option<&'n Entry>,
 }
@@ -34,12 +34,12 @@ fn deletion(start: usize, end: usize) -> Replacement {
 }
 
 /// A key with nothing after it.
-pub(super) fn is_blank(node: &Node) -> bool {
+pub(super) fn is_blank(node: &YamlNode) -> bool {
     node.span.start == node.span.end && matches!(node.data, Data::Null)
 }
 
 /// The last entry that is written in `map` itself, and did not come by a merge.
-pub(super) fn last_own_entry(map: &Node) -> Option<&Entry> {
+pub(super) fn last_own_entry(map: &YamlNode) -> Option<&Entry> {
     let own = map.entries().iter().filter(|entry| map.span.range().contains(&entry.key_span.start));
     own.max_by_key(|entry| entry.key_span.start)
 }
@@ -67,12 +67,12 @@ impl WrittenYaml<'_> {
         if self.0[..self.line_start(at)].ends_with("\r\n") { "\r\n" } else { "\n" }
     }
 
-    pub fn is_bracketed(self, node: &Node) -> bool {
+    pub fn is_bracketed(self, node: &YamlNode) -> bool {
         matches!(node.data, Data::List(_) | Data::Map(_)) && self.0[node.span.start..].starts_with(['[', '{'])
     }
 
     /// Whether `node` is a string after a `|` or a `>`.
-    pub fn is_block_string(self, node: &Node) -> bool {
+    pub fn is_block_string(self, node: &YamlNode) -> bool {
         const INDICATORS: [char; 2] = ['|', '>'];
         let start = node.span.start;
         if self.0[start..].starts_with(INDICATORS) {
@@ -84,7 +84,7 @@ impl WrittenYaml<'_> {
     }
 
     /// Whether a tag such as `!!int` decides the type of `node`, however it is quoted.
-    pub fn is_tagged(self, node: &Node) -> bool {
+    pub fn is_tagged(self, node: &YamlNode) -> bool {
         let mut words_before = self.0[..node.span.start].rsplit([' ', '\t', '\r', '\n', '[', '{', ',']);
         // An anchor may stand between the tag and the value.
         let previous = words_before.find(|word| !word.is_empty() && !word.starts_with('&'));
@@ -101,14 +101,14 @@ impl WrittenYaml<'_> {
         Span { end: span.start + self.0[span.range()].trim_end().len(), ..span }
     }
 
-    fn end(self, node: &Node) -> usize {
+    fn end(self, node: &YamlNode) -> usize {
         // A block whose last value is blank ends at that key.
         let end = self.trimmed(node.span).end;
         self.past_colon(end).unwrap_or(end)
     }
 
     /// From the key of `entry` to the end of its value. `None` if it came into `map` by a merge.
-    pub fn own_entry_span(self, map: &Node, entry: &Entry) -> Option<Span> {
+    pub fn own_entry_span(self, map: &YamlNode, entry: &Entry) -> Option<Span> {
         if !map.span.range().contains(&entry.key_span.start) {
             return None;
         }
@@ -162,7 +162,7 @@ impl WrittenYaml<'_> {
         Some(insertion(self.line_end(block.end), added))
     }
 
-    fn append_in_braces(self, map: &Node, entry: &str) -> Option<Replacement> {
+    fn append_in_braces(self, map: &YamlNode, entry: &str) -> Option<Replacement> {
         if !matches!(map.data, Data::Map(_)) || !self.is_bracketed(map) {
             return None;
         }
@@ -179,7 +179,7 @@ impl WrittenYaml<'_> {
     }
 
     /// Writes `items` in place of those of `list`, in brackets or with dashes as before.
-    pub fn replace_items(self, list: &Node, items: &[String]) -> Option<Replacement> {
+    pub fn replace_items(self, list: &YamlNode, items: &[String]) -> Option<Replacement> {
         let span = self.trimmed(list.span);
         if self.is_bracketed(list) {
             return Some((span, format!("[{}]", items.join(", "))));
@@ -194,7 +194,7 @@ impl WrittenYaml<'_> {
     }
 
     /// Takes the entry at `span` out of `map`. A comment after it stays.
-    pub fn remove(self, map: &Node, span: Span) -> Replacement {
+    pub fn remove(self, map: &YamlNode, span: Span) -> Replacement {
         if self.is_bracketed(map) {
             return self.remove_from_braces(span);
         }
@@ -235,7 +235,7 @@ impl WrittenYaml<'_> {
     /// Moves the entry at `span` from `map` to `destination` by changing only its indentation.
     ///
     /// That works if the entry comes right after `destination`, or is the last thing inside it.
-    pub fn reindent(self, map: &Node, span: Span, destination: Member<'_>) -> Option<Vec<Replacement>> {
+    pub fn reindent(self, map: &YamlNode, span: Span, destination: Member<'_>) -> Option<Vec<Replacement>> {
         if self.is_bracketed(map) || map.entries().len() == 1 || !self.starts_line(span.start) {
             return None;
         }

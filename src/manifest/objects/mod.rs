@@ -11,12 +11,12 @@ use super::repository::template;
 use super::source::Provenance;
 use super::{Location, Problem, ProblemKind, Source, Wrapper, WrapperKind, secrets};
 use crate::model::Kind;
-use crate::yaml::{self, Data, Document, Node, Overridden, Span};
+use crate::yaml::{self, Data, Overridden, Span, YamlDocument, YamlNode};
 
 pub enum Item<'s> {
     Workload(Manifest<'s>),
     /// An object of another kind, or a document that is no Kubernetes object.
-    Other(Node),
+    Other(YamlNode),
     Problem(Problem),
 }
 
@@ -26,7 +26,7 @@ pub struct Manifest<'s> {
     pub source: &'s Source,
     /// The fields of its findings and fixes start at the manifest, not at the wrapper.
     pub wrapper: Option<Wrapper>,
-    pub(super) node: Node,
+    pub(super) node: YamlNode,
     /// The items of a `RayJobList` and the like may leave out their type, and take the list's `apiVersion`.
     pub(super) implied_version: Option<Rc<str>>,
     document: Rc<Shared>,
@@ -34,7 +34,7 @@ pub struct Manifest<'s> {
 
 /// What the items of one list have in common.
 struct Shared {
-    document: Document,
+    document: YamlDocument,
     secrets: OnceCell<Vec<Span>>,
     use_counts: OnceCell<UseCounts>,
 }
@@ -95,7 +95,13 @@ pub fn items(source: &Source) -> impl Iterator<Item = Item<'_>> {
     })
 }
 
-fn collect<'s>(source: &'s Source, document: &Rc<Shared>, node: &Node, list: Option<&Node>, found: &mut Vec<Item<'s>>) {
+fn collect<'s>(
+    source: &'s Source,
+    document: &Rc<Shared>,
+    node: &YamlNode,
+    list: Option<&YamlNode>,
+    found: &mut Vec<Item<'s>>,
+) {
     let mut written = type_of(node);
     let mut implied_version = None;
     if let Some(list) = list
@@ -143,7 +149,7 @@ fn collect<'s>(source: &'s Source, document: &Rc<Shared>, node: &Node, list: Opt
 fn collect_embedded<'s>(
     source: &'s Source,
     document: &Rc<Shared>,
-    node: &Node,
+    node: &YamlNode,
     kind: WrapperKind,
     found: &mut Vec<Item<'s>>,
 ) {
@@ -167,8 +173,8 @@ fn collect_embedded<'s>(
     }
 }
 
-fn type_of(node: &Node) -> WrittenType<'_> {
-    let text = |key| node.get(key).and_then(Node::as_str).unwrap_or_default();
+fn type_of(node: &YamlNode) -> WrittenType<'_> {
+    let text = |key| node.get(key).and_then(YamlNode::as_str).unwrap_or_default();
     WrittenType { api_version: text("apiVersion"), kind: text("kind") }
 }
 

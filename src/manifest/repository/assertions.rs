@@ -6,7 +6,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::real;
 use super::settings::{items_at, read_documents, text_at};
-use crate::yaml::Node;
+use crate::yaml::YamlNode;
 
 pub(super) const CHAINSAW_FILES: [&str; 2] = ["chainsaw-test.yaml", "chainsaw-test.yml"];
 /// Chainsaw's operations whose file is no whole object.
@@ -40,7 +40,7 @@ impl Assertions {
     }
 }
 
-fn add_files<'n>(node: &'n Node, files: &mut Vec<&'n str>) {
+fn add_files<'n>(node: &'n YamlNode, files: &mut Vec<&'n str>) {
     for entry in node.entries() {
         if PARTIAL_OPERATIONS.contains(&&*entry.key) || expects_error(&entry.value) {
             files.extend(text_at(&entry.value, "file"));
@@ -53,9 +53,9 @@ fn add_files<'n>(node: &'n Node, files: &mut Vec<&'n str>) {
 }
 
 /// As `expect: [{check: {($error != null): true}}]` does.
-fn expects_error(operation: &Node) -> bool {
+fn expects_error(operation: &YamlNode) -> bool {
     let checks = items_at(operation, "expect").iter().filter_map(|expectation| expectation.get("check"));
-    checks.flat_map(Node::entries).any(|check| check.key.contains("$error"))
+    checks.flat_map(YamlNode::entries).any(|check| check.key.contains("$error"))
 }
 
 /// Both tools take `01-assert.yaml` and `02-errors-gone.yaml` for assertions.

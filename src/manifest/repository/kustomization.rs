@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::settings::{items_at, parse, read_documents, read_text, text_at};
 use super::{content, real};
-use crate::yaml::{Data, Node};
+use crate::yaml::{Data, YamlNode};
 
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 const PATCH_LISTS: [&str; 3] = ["patches", "patchesStrategicMerge", "patchesJson6902"];
@@ -23,7 +23,7 @@ pub(super) fn file_in(folder: &Path) -> Option<PathBuf> {
 pub(super) struct Kustomization {
     file: PathBuf,
     /// Absent if the file does not parse.
-    root: Option<Node>,
+    root: Option<YamlNode>,
 }
 
 impl Kustomization {
@@ -43,7 +43,7 @@ impl Kustomization {
 
     pub fn patch_files(&self) -> Vec<PathBuf> {
         let mut files: Vec<_> = self.entries(&PATCH_LISTS).filter_map(path_of).map(|path| self.resolve(path)).collect();
-        for entry in self.entries(&["transformers"]).filter_map(Node::as_str) {
+        for entry in self.entries(&["transformers"]).filter_map(YamlNode::as_str) {
             for transformer in self.documents_of(entry) {
                 if text_at(&transformer, "kind").is_some_and(|kind| kind.starts_with("Patch")) {
                     let paths = items_at(&transformer, "paths").iter().chain([&transformer]).filter_map(path_of);
@@ -98,12 +98,12 @@ impl Kustomization {
         all
     }
 
-    fn entries<'k>(&'k self, keys: &'k [&str]) -> impl Iterator<Item = &'k Node> {
+    fn entries<'k>(&'k self, keys: &'k [&str]) -> impl Iterator<Item = &'k YamlNode> {
         self.root.iter().flat_map(move |root| keys.iter().flat_map(move |key| items_at(root, key)))
     }
 
     /// `entry` is either the path of a file or its very text.
-    fn documents_of(&self, entry: &str) -> Vec<Node> {
+    fn documents_of(&self, entry: &str) -> Vec<YamlNode> {
         parse(read_text(&self.resolve(entry)).as_deref().unwrap_or(entry))
     }
 
@@ -113,11 +113,11 @@ impl Kustomization {
 }
 
 /// An entry is a path, or has one.
-fn path_of(entry: &Node) -> Option<&str> {
+fn path_of(entry: &YamlNode) -> Option<&str> {
     entry.as_str().or_else(|| text_at(entry, "path"))
 }
 
-fn add_lists(node: &Node, keys: &[&str], lists: &mut Vec<Vec<String>>) {
+fn add_lists(node: &YamlNode, keys: &[&str], lists: &mut Vec<Vec<String>>) {
     if matches!(node.data, Data::List(_)) {
         lists.push(keys.iter().map(|key| (*key).to_owned()).collect());
     }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::Path;
 
 use crate::manifest::Source;
-use crate::yaml::{self, Node};
+use crate::yaml::{self, YamlNode};
 
 pub(super) fn read_text(file: &Path) -> Option<String> {
     // Reading a pipe or a device might never end.
@@ -14,18 +14,18 @@ pub(super) fn read_text(file: &Path) -> Option<String> {
     Source::read("", File::open(file)).ok().map(|source| source.text)
 }
 
-pub(super) fn read_documents(file: &Path) -> Vec<Node> {
+pub(super) fn read_documents(file: &Path) -> Vec<YamlNode> {
     parse(&read_text(file).unwrap_or_default())
 }
 
-pub(super) fn parse(text: &str) -> Vec<Node> {
+pub(super) fn parse(text: &str) -> Vec<YamlNode> {
     yaml::documents(text).flatten().map(|document| document.root).collect()
 }
 
-pub(super) fn text_at<'n>(node: &'n Node, key: &str) -> Option<&'n str> {
+pub(super) fn text_at<'n>(node: &'n YamlNode, key: &str) -> Option<&'n str> {
     node.get(key)?.as_str()
 }
 
-pub(super) fn items_at<'n>(node: &'n Node, key: &str) -> &'n [Node] {
-    node.get(key).map_or(&[], Node::items)
+pub(super) fn items_at<'n>(node: &'n YamlNode, key: &str) -> &'n [YamlNode] {
+    node.get(key).map_or(&[], YamlNode::items)
 }

@@ -1,7 +1,7 @@
 //! Documents that are no YAML until a template tool has run on them.
 
 use crate::model::placeholder::{self, PlaceholderSyntax};
-use crate::yaml::{self, Cause, Document};
+use crate::yaml::{self, Cause, YamlDocument};
 
 pub(super) fn may_be_in(text: &str) -> bool {
     placeholder::find(text).next().is_some()
@@ -10,7 +10,7 @@ pub(super) fn may_be_in(text: &str) -> bool {
 /// Whether a template's syntax keeps `document`, one of those in `text`, from being a manifest.
 ///
 /// Braces elsewhere, as in a script, are harmless.
-pub(in crate::manifest) fn is_template(text: &str, document: &Result<Document, yaml::Error>) -> bool {
+pub(in crate::manifest) fn is_template(text: &str, document: &Result<YamlDocument, yaml::Error>) -> bool {
     match document {
         Ok(document) => {
             let name = document.root.get("metadata").and_then(|metadata| metadata.get("name"));

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::model::FieldPath;
 use crate::model::view::path::Step;
 use crate::rules::Finding;
-use crate::yaml::Node;
+use crate::yaml::YamlNode;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WrapperKind {
@@ -20,7 +20,7 @@ pub struct Wrapper {
     pub path: FieldPath,
     /// Whether an earlier manifest came from the same object.
     pub is_repeated: bool,
-    pub(super) node: Node,
+    pub(super) node: YamlNode,
 }
 
 impl WrapperKind {
@@ -37,10 +37,10 @@ impl WrapperKind {
     }
 
     /// What an object of this kind embeds, and where.
-    pub(super) fn contents(self, object: &Node) -> Vec<(FieldPath, &Node)> {
+    pub(super) fn contents(self, object: &YamlNode) -> Vec<(FieldPath, &YamlNode)> {
         let field = |key: &str| Step::Field(key.to_owned());
         let Some(spec) = object.get("spec") else { return Vec::new() };
-        let components = spec.get("components").map(Node::items).unwrap_or_default().iter().enumerate();
+        let components = spec.get("components").map(YamlNode::items).unwrap_or_default().iter().enumerate();
         let path = |index| FieldPath(vec![field("spec"), field("components"), Step::Index(index), field("template")]);
         components.filter_map(|(index, component)| Some((path(index), component.get("template")?))).collect()
     }
@@ -49,9 +49,9 @@ impl WrapperKind {
 impl Wrapper {
     /// The wrapper without its components, which would be copied once for each of them.
     pub(super) fn own_fields(&self) -> Value {
-        let of_spec = |key| self.node.get("spec")?.get(key).map(Node::to_value);
+        let of_spec = |key| self.node.get("spec")?.get(key).map(YamlNode::to_value);
         json!({
-            "metadata": self.node.get("metadata").map(Node::to_value),
+            "metadata": self.node.get("metadata").map(YamlNode::to_value),
             "spec": {"suspend": of_spec("suspend"), "managedBy": of_spec("managedBy")},
         })
     }

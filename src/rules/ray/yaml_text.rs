@@ -15,7 +15,7 @@ const MAX_FINDINGS: usize = 50;
 pub struct YamlText<'a> {
     pub field: Text<'a>,
     pub may_have_aliases: bool,
-    parsed: Result<yaml::Node, yaml::Error>,
+    parsed: Result<yaml::YamlNode, yaml::Error>,
     certain: Cell<usize>,
     uncertain: Cell<usize>,
 }
@@ -25,7 +25,7 @@ pub struct YamlText<'a> {
 pub struct Setting<'t> {
     /// Empty for an item of a list.
     pub key: &'t str,
-    pub node: &'t yaml::Node,
+    pub node: &'t yaml::YamlNode,
     /// Where its key is written, or else the value.
     at: Span,
 }
@@ -88,7 +88,7 @@ impl<'a> YamlText<'a> {
 
     /// The path to where `target` is written, such as `applications[0].runtime_env`.
     fn path(&self, target: Span) -> String {
-        let holds = |node: &yaml::Node| node.alias.is_none() && node.span.range().contains(&target.start);
+        let holds = |node: &yaml::YamlNode| node.alias.is_none() && node.span.range().contains(&target.start);
         let mut path = String::new();
         let mut node = self.parsed.as_ref().ok();
         while let Some(parent) = node.take() {
@@ -109,7 +109,7 @@ impl<'a> YamlText<'a> {
 }
 
 impl<'t> Setting<'t> {
-    fn item(node: &'t yaml::Node) -> Self {
+    fn item(node: &'t yaml::YamlNode) -> Self {
         Self { key: "", node, at: node.place() }
     }
 

@@ -1,7 +1,7 @@
 //! Any text as YAML: every span lies in the text, and what loads also survives being printed and loaded again.
 #![no_main]
 
-use anteroom::yaml::{self, Node};
+use anteroom::yaml::{self, YamlNode};
 use anteroom::report::write_yaml;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
@@ -23,7 +23,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     }
 });
 
-fn assert_spans(node: &Node, text: &str) {
+fn assert_spans(node: &YamlNode, text: &str) {
     let keys = node.entries().iter().map(|entry| entry.key_span);
     assert!(keys.chain([node.span]).chain(node.alias).all(|span| text.get(span.range()).is_some()));
     node.entries().iter().map(|entry| &entry.value).chain(node.items()).for_each(|child| assert_spans(child, text));
