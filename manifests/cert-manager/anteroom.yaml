@@ -107,7 +107,7 @@ spec:
             - --cert-dir=/etc/anteroom/tls
             - --events
             - --discover
-            - --facts=admission-checks,claims,cluster-queues,cluster-training-runtimes,cohorts,device-classes,limit-ranges,local-queues,namespaces,nodes,priority-classes,quotas,ray-clusters,resource-claim-templates,resource-claims,resource-flavors,runtime-classes,service-accounts,training-runtimes,workload-priority-classes
+            - --facts=admission-checks,claims,cluster-queues,cluster-training-runtimes,cohorts,device-classes,limit-ranges,local-queues,namespaces,nodes,priority-classes,quotas,ray-clusters,resource-claim-templates,resource-claims,resource-flavors,runtime-classes,service-accounts,topologies,training-runtimes,workload-priority-classes
           ports:
             - name: webhook
               containerPort: 9443
@@ -201,7 +201,7 @@ rules:
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [jobset-manager-config, jobset-controller-config]
+    resourceNames: [jobset-manager-config, jobset-controller-config, kueue-manager-config]
     verbs: [get]
   # To tell an operator from a Deployment that only looks like one.
   - apiGroups: [authorization.k8s.io]
@@ -260,6 +260,9 @@ rules:
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [serviceaccounts]
+    verbs: [list, watch]
+  - apiGroups: ["kueue.x-k8s.io"]
+    resources: [topologies]
     verbs: [list, watch]
   - apiGroups: ["trainer.kubeflow.org"]
     resources: [trainingruntimes]
@@ -376,6 +379,9 @@ rules:
     verbs: [list]
   - apiGroups: ["node.k8s.io"]
     resources: [runtimeclasses]
+    verbs: [list]
+  - apiGroups: ["kueue.x-k8s.io"]
+    resources: [topologies]
     verbs: [list]
   - apiGroups: ["kueue.x-k8s.io"]
     resources: [workloadpriorityclasses]

@@ -39,6 +39,7 @@ facts:
   cluster-queues: true
   cohorts: true
   resource-flavors: true
+  topologies: true
   admission-checks: true
   workload-priority-classes: true
   ray-clusters: true

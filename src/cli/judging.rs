@@ -34,7 +34,11 @@ pub struct JudgingArgs {
     #[arg(long, env = "ANTEROOM_JOBSET_VERSION", value_name = "VERSION")]
     jobset_version: Option<Version>,
 
-    /// The feature gates of both operators, as A=true,B=false
+    /// Kueue's version, such as 0.19 [default: the newest known]
+    #[arg(long, env = "ANTEROOM_KUEUE_VERSION", value_name = "VERSION")]
+    kueue_version: Option<Version>,
+
+    /// The feature gates of the operators, as A=true,B=false
     #[arg(long, env = "ANTEROOM_FEATURE_GATES", value_name = "GATES")]
     feature_gates: Option<Gates>,
 }
@@ -61,7 +65,7 @@ impl JudgingArgs {
             kubernetes: self.kubernetes_version,
             kuberay: self.kuberay_version,
             jobset: self.jobset_version,
-            kueue: None,
+            kueue: self.kueue_version,
             gates: self.feature_gates.clone().unwrap_or_default(),
         };
         Engine { flags: told.clone(), target: Target { told, ..Target::default() }, ..Engine::default() }

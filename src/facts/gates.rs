@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
-use crate::model::release::{Release, jobset, kuberay};
+use crate::model::release::{Release, jobset, kuberay, kueue};
 use crate::model::wording::{pick_one, quoted};
 
 macro_rules! gates {
@@ -57,6 +57,7 @@ gates! {
     RestartJob: jobset(0, 12);
     ElasticJobSet: jobset(0, 12);
     TLSOptions: jobset(0, 12), on from jobset(0, 12);
+    ElasticJobsViaWorkloadSlices: kueue(0, 14), on from kueue(0, 18);
 }
 
 impl fmt::Display for Gate {

@@ -36,11 +36,32 @@ pub struct ClusterQueue {
     /// Only in v1beta1.
     admission_checks: Box<[Box<str>]>,
     admission_checks_strategy: AdmissionChecksStrategy,
+    /// From `status.flavorsReservation`: what the workloads that it has admitted hold now.
+    pub reserved: Box<[FlavorUsage]>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct FlavorUsage {
+    resources: Box<[ResourceUsage]>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+struct ResourceUsage {
+    name: Box<str>,
+    total: Quantity,
 }
 
 impl ClusterQueue {
     pub fn flavors(&self) -> impl Iterator<Item = &str> {
         self.resource_groups.iter().flat_map(|group| &group.flavors).map(|flavor| &*flavor.name)
+    }
+
+    /// What its admitted workloads hold of `resource`, in all flavors.
+    pub fn reserved_of(&self, resource: &str) -> Quantity {
+        let usages = self.reserved.iter().flat_map(|flavor| &flavor.resources);
+        usages.filter(|usage| *usage.name == *resource).map(|usage| usage.total).sum()
     }
 
     pub fn admission_checks(&self) -> impl Iterator<Item = &str> {
@@ -106,6 +127,25 @@ pub struct ResourceFlavor {
     /// Kueue adds these to the Pods that it admits.
     pub tolerations: Box<[Toleration]>,
     pub topology_name: Option<Box<str>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Topology {
+    levels: Box<[TopologyLevel]>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct TopologyLevel {
+    node_label: Box<str>,
+}
+
+impl Topology {
+    /// The node label of each level, from the highest level to the lowest.
+    pub fn labels(&self) -> impl Iterator<Item = &str> + Clone {
+        self.levels.iter().map(|level| &*level.node_label)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]

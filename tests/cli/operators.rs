@@ -1,8 +1,10 @@
 //! Verdicts follow the release of the operator that will see the object.
 
+use anteroom::model::Kind;
+use anteroom::rules::example::healthy;
 use serde_json::{Value, json};
 
-use crate::support::check::{edited, findings, report, summary};
+use crate::support::check::{edited, file, findings, report, summary};
 
 const NOTHING: [&str; 0] = [];
 
@@ -117,4 +119,33 @@ fn the_head_pods_name_counts_from_the_release_that_keeps_it() {
     assert_eq!(findings(&report(&["--kuberay-version=1.4.1"], &named)).count(), 0);
     let denial = "ray/head-pod-name spec.headGroupSpec.template.metadata.name";
     assert_eq!(denials(&["--kuberay-version=1.4.2"], &named), [denial]);
+}
+
+#[test]
+fn cluster_from_reads_the_operators_deployments_and_kueues_configuration() {
+    let deployment = |image: &str, argument: &str| {
+        let mounts = json!([{"name": "config", "mountPath": "/etc/config"}]);
+        let container = json!({"name": "manager", "image": image, "args": [argument], "volumeMounts": mounts});
+        let pod =
+            json!({"containers": [container], "volumes": [{"name": "config", "configMap": {"name": "settings"}}]});
+        json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "operator", "namespace": "system"},
+            "spec": {"template": {"metadata": {}, "spec": pod}}})
+    };
+    let settings = "apiVersion: config.kueue.x-k8s.io/v1beta2\nmanageJobsWithoutQueueName: true\n\
+                    integrations: {frameworks: [jobset.x-k8s.io/jobset]}";
+    let config_map = json!({"apiVersion": "v1", "kind": "ConfigMap", "data": {"kueue.yaml": settings},
+        "metadata": {"name": "settings", "namespace": "system"}});
+    let kueue = deployment("example.com/kueue:v0.18.1", "--config=/etc/config/kueue.yaml");
+    let kuberay = |is_on: bool| deployment("kuberay/operator:v1.7.0", &format!("--feature-gates=RayCronJob={is_on}"));
+
+    let rules = |cluster: &[&Value], object: Value| {
+        let cluster = file(json!({"apiVersion": "v1", "kind": "List", "items": cluster}).to_string());
+        let report = report(&["--cluster-from", cluster.path().to_str().unwrap()], object.to_string());
+        findings(&report).map(|finding| finding["rule"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(rules(&[&kuberay(true)], healthy(Kind::RayCronJob)), NOTHING);
+    assert_eq!(rules(&[&kuberay(false)], healthy(Kind::RayCronJob)), ["raycronjob/gate"]);
+    assert_eq!(rules(&[&kueue, &config_map], healthy(Kind::JobSet)), ["kueue/queue-required"]);
+    assert_eq!(rules(&[&config_map], healthy(Kind::JobSet)), ["kueue/queue-required"]);
+    assert_eq!(rules(&[&kueue], healthy(Kind::JobSet)), NOTHING);
 }

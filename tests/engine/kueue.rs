@@ -5,11 +5,14 @@ use anteroom::model::Kind;
 use anteroom::rules::example::{self, healthy, merge_at, parse};
 use serde_json::{Value, json};
 
+use crate::support::case::{Case, a};
 use crate::support::objects::{NOTHING, admit};
 
 const LABEL: &str = "metadata.labels[kueue.x-k8s.io/queue-name]";
 const STORED: &str = "metadata: {resourceVersion: '7'}";
 const WORKER_POD: &str = "spec.workerGroupSpecs[0].template.spec";
+
+const ELASTIC: Edit = ("metadata.annotations", "kueue.x-k8s.io/elastic-job: 'true'");
 
 /// A path, and the fragment to merge in there.
 type Edit<'a> = (&'a str, &'a str);
@@ -284,7 +287,7 @@ fn an_admitted_workload_is_judged_again_only_when_it_grows() {
     let selector = "nodeSelector: {pool: a}";
     let running = queued(
         Kind::RayCluster,
-        &[("", STORED), ("spec.headGroupSpec.template.spec", selector), (WORKER_POD, selector)],
+        &[("", STORED), ELASTIC, ("spec.headGroupSpec.template.spec", selector), (WORKER_POD, selector)],
     );
     let waiting = queued(Kind::RayCluster, &[("", STORED), ("spec", "suspend: true")]);
     let scaled = |replicas| with(running.clone(), example::WORKER.path, &format!("replicas: {replicas}"));
@@ -309,4 +312,141 @@ fn no_hint_asks_to_remove_what_kueue_wrote() {
         assert_eq!((finding.rule.id, &*finding.field.to_string()), ("rayjob/selector-suspend", "spec.suspend"));
         assert!(finding.hint.starts_with(expected) && !finding.hint.contains("remove suspend"), "{finding}");
     }
+}
+
+fn case(kind: Kind, edits: &[Edit], facts: &Value) -> Case {
+    Case { object: queued(kind, edits), ..a(kind) }.facts(&facts.to_string())
+}
+
+fn on_kueue(version: &str, mut case: Case) -> Case {
+    case.engine.target.told.kueue = Some(version.parse().unwrap());
+    case
+}
+
+#[test]
+fn the_limit_on_pod_sets_follows_kueues_release() {
+    for (version, limit) in [("0.17", 8), ("0.18", 10), ("0.19", 18)] {
+        let with_jobs = |count: usize| {
+            on_kueue(version, case(Kind::JobSet, &[], &json!({}))).edit(|set| {
+                let jobs = &mut set["spec"]["replicatedJobs"];
+                *jobs = (0..count).map(|index| with(jobs[0].clone(), "", &format!("name: j{index}"))).collect();
+            })
+        };
+        with_jobs(limit).passes();
+        with_jobs(limit + 1).gets("warn kueue/too-many-pod-sets", "spec.replicatedJobs");
+    }
+}
+
+#[test]
+fn kuberays_containers_count_only_in_the_releases_that_know_them() {
+    let autoscaling = case(Kind::RayCluster, &[ELASTIC, ("spec", "enableInTreeAutoscaling: true")], &cpus("4"));
+    on_kueue("0.19", autoscaling.clone()).gets("warn kueue/quota-exceeded", "spec");
+    on_kueue("0.18", autoscaling.clone()).passes();
+    on_kueue("0.17", autoscaling.clone()).gets("warn kueue/autoscaling", ".enableInTreeAutoscaling");
+    on_kueue("0.17", autoscaling).gates("ElasticJobsViaWorkloadSlices=true").passes();
+
+    let sidecar = case(Kind::RayJob, &[("spec", "submissionMode: SidecarMode")], &cpus("4"));
+    on_kueue("0.18.3", sidecar.clone()).gets("warn kueue/quota-exceeded", "spec");
+    on_kueue("0.18.2", sidecar).passes();
+}
+
+/// `facts` with a Kueue that manages JobSets and RayClusters, and has `settings`.
+fn with_configuration(facts: Value, settings: &str) -> Value {
+    let integrations = "integrations: {frameworks: [jobset.x-k8s.io/jobset, ray.io/raycluster]}";
+    with(with(facts, "kueueConfiguration", integrations), "kueueConfiguration", settings)
+}
+
+#[test]
+fn kueues_configuration_changes_what_is_counted() {
+    let gpu = [(example::CONTAINER.path, "resources: {limits: {example.com/gpu: 1}}")];
+    let counted = |resources: &str| {
+        case(Kind::JobSet, &gpu, &with_configuration(cpus("9"), &format!("resources: {{{resources}}}")))
+    };
+    let transformed = |rest: &str| counted(&format!("transformations: [{{input: example.com/gpu, {rest}}}]"));
+    counted("").gets("warn kueue/resource-not-covered", ".resources");
+    counted("excludeResourcePrefixes: [example.com]").passes();
+    counted("quotaCheckStrategy: IgnoreUndeclared").passes();
+    transformed("outputs: {cpu: 1}").gets("warn kueue/resource-not-covered", ".resources");
+    transformed("strategy: Replace, outputs: {cpu: 1500m}").passes();
+    transformed("strategy: Replace, outputs: {cpu: 1501m}").gets("warn kueue/quota-exceeded", "spec");
+    transformed("strategy: Replace, multiplyBy: cpu, outputs: {cpu: 1}").gets("warn kueue/quota-exceeded", "spec");
+}
+
+#[test]
+fn kueues_configuration_says_which_workloads_it_manages() {
+    let selecting = |selector: &str| {
+        let settings = format!("{{manageJobsWithoutQueueName: true, managedJobsNamespaceSelector: {selector}}}");
+        with_configuration(cpus("1"), &settings)
+    };
+    let unlabelled = |kind, facts: &Value| a(kind).facts(&facts.to_string());
+    let by_team = selecting("{matchLabels: {team: ml}}");
+    let in_team = |team: &str| with(by_team.clone(), "namespaces", &format!("ml: {{team: {team}}}"));
+
+    unlabelled(Kind::JobSet, &selecting("null")).gets("warn kueue/queue-required", "metadata.labels");
+    unlabelled(Kind::JobSet, &in_team("ml")).gets("warn kueue/queue-required", "metadata.labels");
+    unlabelled(Kind::JobSet, &in_team("ads")).passes();
+    unlabelled(Kind::JobSet, &by_team).passes();
+    case(Kind::JobSet, &[], &in_team("ads")).gets("warn kueue/not-managed", LABEL);
+    // Kueue queues the RayJob's cluster instead.
+    case(Kind::RayJob, &[], &in_team("ml")).passes();
+}
+
+#[test]
+fn a_topology_needs_the_requested_levels_and_nodes_that_have_them() {
+    let levels = "racks: {levels: [{nodeLabel: block}, {nodeLabel: rack}]}";
+    let facts = with(facts(&[("a", "9", "{topologyName: racks, nodeLabels: {pool: a}}")]), "topologies", levels);
+    let annotations = format!("{}.metadata.annotations", example::POD_TEMPLATE.path);
+    let asking = |keys: &str, facts: &Value| {
+        let keys: Vec<_> = keys.lines().map(|line| format!("kueue.x-k8s.io/podset-{line}")).collect();
+        case(Kind::JobSet, &[(&annotations, &keys.join("\n"))], facts)
+    };
+    let no_flavor = "warn kueue/no-matching-flavor";
+    asking("required-topology: block\nslice-required-topology: rack\nslice-size: '1'", &facts).passes();
+    asking("preferred-topology: rakc", &facts).gets(no_flavor, "podset-preferred-topology]");
+    asking("required-topology: rack\nslice-required-topology: block\nslice-size: '1'", &facts)
+        .gets(no_flavor, "podset-slice-required-topology]");
+    asking(r#"slice-required-topology-constraints: '[{"topology": "row", "size": 1}]'"#, &facts)
+        .gets(no_flavor, "topology-constraints]");
+    asking("required-topology: rack", &with(facts.clone(), "", "topologies: []"))
+        .gets("warn kueue/queue-inactive", LABEL);
+
+    let on_node = |labels: &str| {
+        let node = format!("n1: {{labels: {{{labels}}}, allocatable: {{cpu: 64, memory: 1Ti}}}}");
+        found(&with(facts.clone(), "nodes", &node), &queued(Kind::JobSet, &[])).len()
+    };
+    assert_eq!(on_node("pool: a, block: b, rack: r"), 0);
+    assert_eq!(on_node("pool: other"), 0, "the flavor's pool may be scaled to zero");
+    assert_eq!(on_node("pool: a, rack: r"), 2, "one for each Pod set");
+}
+
+#[test]
+fn applying_an_admitted_rayservice_again_is_told_from_an_upgrade() {
+    let template = "spec.rayClusterConfig.workerGroupSpecs[0].template";
+    let admission = "{metadata: {labels: {kueue.x-k8s.io/podset: workers}}, spec: {nodeSelector: {pool: a}}}";
+    let admitted = case(Kind::RayService, &[("", STORED), (template, admission)], &json!({})).stored();
+    let applied = admitted.clone().with(template, "{metadata: null, spec: {nodeSelector: null}}");
+    admitted.passes();
+    applied.gets("warn kueue/apply-replaces-pods", template);
+    applied.clone().with(template, "spec: {terminationGracePeriodSeconds: 5}").passes();
+    applied.with("spec.rayClusterConfig", "suspend: true").passes();
+    let group = "spec.rayClusterConfig.workerGroupSpecs[0]";
+    let scaled = admitted.with(group, "replicas: 2").lines();
+    assert!(scaled.contains(&format!("warn kueue/scaling-restarts {group}.replicas")), "{scaled:?}");
+}
+
+#[test]
+fn a_rayservice_is_told_when_it_is_admitted_after_its_cluster_was_made() {
+    let waiting = case(Kind::RayService, &[("", STORED), ("spec.rayClusterConfig", "suspend: true")], &json!({}));
+    let admit = |waiting: Case| waiting.stored().with("spec.rayClusterConfig", "suspend: false");
+    admit(waiting.clone()).passes();
+    admit(waiting.with("status", "pendingServiceStatus: {rayClusterName: serve-x7k2p}"))
+        .gets("warn kueue/ray-service-waits", LABEL);
+}
+
+#[test]
+fn no_node_or_queue_need_list_what_a_device_class_supplies() {
+    let gpu = [(example::CONTAINER.path, "resources: {limits: {nvidia.com/gpu: 1}}")];
+    let facts = with(cpus("9"), "nodes", "n1: {allocatable: {cpu: 64, memory: 1Ti}}");
+    assert_eq!(case(Kind::JobSet, &gpu, &facts).findings().len(), 2);
+    case(Kind::JobSet, &gpu, &with(facts, "deviceClasses", "gpu: {extendedResourceName: nvidia.com/gpu}")).passes();
 }

@@ -51,6 +51,7 @@ local-queues: {group: kueue.x-k8s.io, resource: localqueues, namespaced: true}
 cluster-queues: {group: kueue.x-k8s.io, resource: clusterqueues}
 cohorts: {group: kueue.x-k8s.io, resource: cohorts}
 resource-flavors: {group: kueue.x-k8s.io, resource: resourceflavors}
+topologies: {group: kueue.x-k8s.io, resource: topologies}
 admission-checks: {group: kueue.x-k8s.io, resource: admissionchecks}
 workload-priority-classes: {group: kueue.x-k8s.io, resource: workloadpriorityclasses}
 ray-clusters: {group: ray.io, resource: rayclusters, namespaced: true}

@@ -71,7 +71,7 @@ rules:
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [jobset-manager-config, jobset-controller-config]
+    resourceNames: [jobset-manager-config, jobset-controller-config, kueue-manager-config]
     verbs: [get]
   # To tell an operator from a Deployment that only looks like one.
   - apiGroups: [authorization.k8s.io]

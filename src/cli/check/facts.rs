@@ -11,7 +11,7 @@ use crate::cli::consult::consult;
 use crate::cli::judging::JudgingArgs;
 use crate::cluster::knowledge::{self, Scope, Snapshot};
 use crate::engine::Engine;
-use crate::facts::Facts;
+
 use crate::manifest::{self, Input, Item, Problem};
 use crate::model::Kind;
 use crate::report::inert;
@@ -33,8 +33,8 @@ pub async fn consult_cluster(
     Ok(default.to_owned())
 }
 
-/// The facts of a cluster that holds just the objects at `paths`.
-pub fn from_files(paths: &[PathBuf], default_namespace: &str) -> anyhow::Result<Facts> {
+/// Teaches `engine` about a cluster that holds just the objects at `paths`.
+pub fn from_files(paths: &[PathBuf], default_namespace: &str, engine: &mut Engine) -> anyhow::Result<()> {
     let mut snapshot = Snapshot::default();
     for path in paths {
         let mut is_empty = true;
@@ -53,11 +53,13 @@ pub fn from_files(paths: &[PathBuf], default_namespace: &str) -> anyhow::Result<
             bail!("{} holds no object", inert(&path.to_string_lossy()));
         }
     }
-    let facts = snapshot.into_facts();
-    if facts.is_empty() {
+    for note in snapshot.teach(engine) {
+        anstream::eprintln!("note: {}", inert(&note));
+    }
+    if engine.facts.is_empty() && engine.target.discovered.is_none() {
         anstream::eprintln!("warning: --cluster-from found no object of a kind that rules consult");
     }
-    Ok(facts)
+    Ok(())
 }
 
 /// Counts the objects among `inputs` as applied.

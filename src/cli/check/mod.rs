@@ -6,7 +6,6 @@ mod fixing;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use anyhow::{Context, bail};
 use clap::ValueHint;
@@ -90,7 +89,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         if args.cluster {
             *namespace = runtime()?.block_on(facts::consult_cluster(&connection, &args.judging, &read, &mut engine))?;
         } else {
-            engine.facts = Arc::new(facts::from_files(&cluster_from, namespace).context(setting)?);
+            facts::from_files(&cluster_from, namespace, &mut engine).context(setting)?;
         }
         facts::assume(&read, namespace, &mut engine);
     } else {

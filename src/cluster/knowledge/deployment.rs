@@ -1,13 +1,14 @@
 //! Reading an operator's version and gates off its Deployment.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::core::v1::{Container, PodSpec};
 
 use super::recognition::{may_name_an_operator, operator_named_in, operator_published_as};
-use crate::facts::{Gate, Gates};
+use crate::facts::{Gate, Gates, KueueConfiguration};
 use crate::model::values::image_reference::ImageReference;
 use crate::model::{Operator, Version, budget};
 use crate::workload::expansion::{UNKNOWN, expand};
@@ -16,7 +17,7 @@ const GATES_FLAG: &str = "feature-gates";
 const MAX_NAME: usize = 253;
 
 /// A Deployment that looks as if it runs an operator.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct OperatorDeployment {
     pub operator: Operator,
     pub namespace: String,
@@ -31,7 +32,9 @@ pub struct OperatorDeployment {
     pub unread: Option<String>,
     /// It is scaled to zero.
     pub is_stopped: bool,
-    /// Where more gates may be set.
+    /// Kueue's settings, once its configuration file has been read.
+    pub(super) kueue_configuration: Option<Arc<KueueConfiguration>>,
+    /// The configuration file that is yet to be read. It may set more gates.
     pub(super) configuration: Option<ConfigMapKey>,
 }
 
@@ -69,6 +72,7 @@ impl OperatorDeployment {
             gates: Gates::default(),
             unread: None,
             is_stopped: spec.replicas == Some(0),
+            kueue_configuration: None,
             configuration: None,
         };
         deployment.unread = deployment.read_flags(container, &pod).err();
@@ -121,7 +125,7 @@ impl OperatorDeployment {
             }
         }
         // KubeRay's configuration file has no gates.
-        if self.operator == Operator::JobSet
+        if matches!(self.operator, Operator::JobSet | Operator::Kueue)
             && let Some(path) = flag(&words, "config").filter(|path| !path.is_empty())
         {
             self.configuration = Some(mounted_at(path, container, pod).ok_or("its --config comes from no ConfigMap")?);

@@ -1,10 +1,12 @@
 //! Finding the versions of Kubernetes and the operators, and the operators' feature gates.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use futures::TryStreamExt;
 use kube::Client;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::deployment::ConfigMapKey;
 pub use super::deployment::OperatorDeployment;
@@ -13,15 +15,17 @@ pub use super::vetting::Vetted;
 use super::vetting::{self, Vetting};
 use crate::cluster::client::{bounded, describe};
 use crate::cluster::rbac::{Permission, Verb};
-use crate::facts::Discovered;
-use crate::model::Operator;
+use crate::engine::Engine;
+use crate::facts::{Discovered, KueueConfiguration};
 use crate::model::wording::all_of;
+use crate::model::{Operator, Version};
 use crate::yaml;
 
 pub(super) const DEPLOYMENTS: Resource = Resource::new("apps", "v1", "deployments").with_large_objects();
 const CONFIG_MAPS: Resource = Resource::new("", "v1", "configmaps");
-/// What JobSet's manifests and its chart call its configuration. Another name is tried too, but needs its own grant.
-const USUAL_CONFIG_MAPS: [&str; 2] = ["jobset-manager-config", "jobset-controller-config"];
+/// What the operators' manifests and charts call their configuration. Another name is tried too, but needs its own grant.
+const USUAL_CONFIG_MAPS: [&str; 3] = ["jobset-manager-config", "jobset-controller-config", "kueue-manager-config"];
+const KUEUE_CONFIGURATION_GROUP: &str = "config.kueue.x-k8s.io/";
 
 /// What following the operators takes.
 pub fn permissions() -> Vec<Permission> {
@@ -45,9 +49,9 @@ pub async fn operators(client: &Client) -> kube::Result<Vetted> {
 pub(super) async fn examine(client: &Client, vetting: &mut Vetting, found: Vec<OperatorDeployment>) -> Vetted {
     let mut vetted = vetting.vet(client, found).await;
     for deployment in &mut vetted.genuine {
-        if let Err(reason) = read_configuration(client, deployment).await {
-            deployment.unread.get_or_insert(reason);
-        }
+        let Some(place) = deployment.configuration.take() else { continue };
+        let config_map = get_config_map(client, &deployment.namespace, &place.name).await;
+        configure(deployment, &place, config_map.as_ref().map_err(String::clone));
     }
     vetted
 }
@@ -55,6 +59,7 @@ pub(super) async fn examine(client: &Client, vetting: &mut Vetting, found: Vec<O
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Discovery {
     pub discovered: Discovered,
+    pub kueue_configuration: Option<Arc<KueueConfiguration>>,
     /// What could not be learned, and why.
     pub doubts: Vec<String>,
 }
@@ -76,8 +81,29 @@ pub(super) async fn discover(client: &Client, operators: Option<&[OperatorDeploy
 }
 
 impl Discovery {
+    pub fn install(&self, engine: &mut Engine) {
+        engine.target.discovered = Some(self.discovered.clone());
+        Arc::make_mut(&mut engine.facts).kueue_configuration = self.kueue_configuration.clone();
+    }
+
+    /// Takes an operator to be the newest known release with its default gates, as it is without discovery.
+    pub fn assume_newest(&mut self, operator: Operator) {
+        self.set_version(operator, Some(operator.newest()));
+        self.discovered.gates_read.push(operator);
+    }
+
+    fn set_version(&mut self, operator: Operator, version: Option<Version>) {
+        let profile = &mut self.discovered.profile;
+        match operator {
+            Operator::KubeRay => profile.kuberay = version,
+            Operator::JobSet => profile.jobset = version,
+            Operator::Kueue => profile.kueue = version,
+            Operator::Trainer => {}
+        }
+    }
+
     /// Of several deployments, only what all agree on is believed, since any of them may be the one in charge.
-    fn add(&mut self, operator: Operator, deployments: &[OperatorDeployment]) {
+    pub fn add(&mut self, operator: Operator, deployments: &[OperatorDeployment]) {
         let mut found: Vec<_> = deployments.iter().filter(|found| found.operator == operator).collect();
         self.discovered.accounts.extend(found.iter().map(|found| (operator, found.user())));
         if found.iter().any(|found| !found.is_stopped) {
@@ -94,12 +120,11 @@ impl Discovery {
 
         let all_run_it = found.iter().all(|other| !other.is_stopped && other.version == first.version);
         let version = if all_run_it { first.version } else { None };
-        let profile = &mut self.discovered.profile;
-        match operator {
-            Operator::KubeRay => profile.kuberay = version,
-            Operator::JobSet => profile.jobset = version,
-            Operator::Kueue => profile.kueue = version,
-            Operator::Trainer => {}
+        self.set_version(operator, version);
+        if operator == Operator::Kueue
+            && found.iter().all(|other| other.kueue_configuration == first.kueue_configuration)
+        {
+            self.kueue_configuration = first.kueue_configuration.clone();
         }
         if let Some((unknown, reason)) = found.iter().find_map(|found| Some((found, found.why_unknown()?))) {
             self.discovered.unknown.push(operator);
@@ -110,7 +135,7 @@ impl Discovery {
 
         let mut gates = first.gates.0.clone();
         gates.retain(|gate, is_on| found.iter().all(|other| other.gates.0.get(gate) == Some(is_on)));
-        profile.gates.0.extend(gates);
+        self.discovered.profile.gates.0.extend(gates);
         if let Some((unsure, reason)) = found.iter().find_map(|found| Some((found, found.unread.as_ref()?))) {
             self.doubts.push(in_doubt(format!("Deployment {}: {reason}", unsure.place())));
         } else if version.is_none() || found.iter().any(|other| other.gates != first.gates) {
@@ -130,31 +155,58 @@ fn is_optional(operator: Operator) -> bool {
     }
 }
 
-async fn read_configuration(client: &Client, deployment: &mut OperatorDeployment) -> Result<(), String> {
-    let Some(place) = deployment.configuration.take() else { return Ok(()) };
-    let gates = configured_gates(client, &deployment.namespace, &place)
-        .await
-        .map_err(|reason| format!("its ConfigMap {} cannot be read: {reason}", place.name))?;
-    gates.iter().try_for_each(|(name, is_on)| deployment.set_gate(name, *is_on))
+#[derive(Deserialize)]
+pub(super) struct ConfigMap {
+    #[serde(default)]
+    data: BTreeMap<String, String>,
 }
 
-async fn configured_gates(
-    client: &Client,
-    namespace: &str,
-    place: &ConfigMapKey,
-) -> Result<BTreeMap<String, bool>, String> {
-    #[derive(Deserialize)]
-    struct ConfigMap {
-        #[serde(default)]
-        data: BTreeMap<String, String>,
+impl ConfigMap {
+    /// Kueue's settings, if one of the entries is its configuration file.
+    pub fn kueue_configuration(&self, namespace: &str) -> Option<KueueConfiguration> {
+        let text = self.data.values().find(|text| text.contains(KUEUE_CONFIGURATION_GROUP))?;
+        let file = yaml::first_value(text).ok()?;
+        if !file["apiVersion"].as_str()?.starts_with(KUEUE_CONFIGURATION_GROUP) {
+            return None;
+        }
+        kueue_settings(&file, namespace).ok()
     }
+}
 
-    let object = CONFIG_MAPS.get(client, Some(namespace), &place.name).await.map_err(|error| describe(&error))?;
-    let ConfigMap { data } = serde_json::from_str(object.json()).map_err(|error| error.to_string())?;
-    let text = data.get(&place.key).ok_or_else(|| format!("it has no key {}", place.key))?;
-    let configuration = yaml::first_value(text).map_err(|error| error.to_string())?;
-    let gates = Option::deserialize(&configuration["featureGates"]);
-    gates.map(Option::unwrap_or_default).map_err(|_| "featureGates is no map of booleans".to_owned())
+async fn get_config_map(client: &Client, namespace: &str, name: &str) -> Result<ConfigMap, String> {
+    let object = CONFIG_MAPS.get(client, Some(namespace), name).await.map_err(|error| describe(&error))?;
+    serde_json::from_str(object.json()).map_err(|error| error.to_string())
+}
+
+/// Gives `deployment` the settings of its configuration file, or else the reason why they are unknown.
+pub(super) fn configure(
+    deployment: &mut OperatorDeployment,
+    place: &ConfigMapKey,
+    config_map: Result<&ConfigMap, String>,
+) {
+    if let Err(reason) = config_map.and_then(|config_map| read_configuration(deployment, config_map, &place.key)) {
+        deployment.unread.get_or_insert(format!("its ConfigMap {} cannot be read: {reason}", place.name));
+    }
+}
+
+fn read_configuration(deployment: &mut OperatorDeployment, config_map: &ConfigMap, key: &str) -> Result<(), String> {
+    let text = config_map.data.get(key).ok_or_else(|| format!("it has no key {key}"))?;
+    let file = yaml::first_value(text).map_err(|error| error.to_string())?;
+    if deployment.operator == Operator::Kueue {
+        deployment.kueue_configuration = Some(Arc::new(kueue_settings(&file, &deployment.namespace)?));
+    }
+    let gates: Option<BTreeMap<String, bool>> =
+        Option::deserialize(&file["featureGates"]).map_err(|_| "featureGates is not a map of booleans")?;
+    for (name, is_on) in gates.unwrap_or_default() {
+        deployment.set_gate(&name, is_on)?;
+    }
+    Ok(())
+}
+
+fn kueue_settings(file: &Value, namespace: &str) -> Result<KueueConfiguration, String> {
+    let mut configuration = KueueConfiguration::deserialize(file).map_err(|error| error.to_string())?;
+    configuration.namespace.get_or_insert_with(|| namespace.into());
+    Ok(configuration)
 }
 
 #[cfg(test)]

@@ -1,12 +1,15 @@
 //! Facts from manifests, trimmed by the same code as the objects of a watch.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use super::cache::Store;
+use super::operator_files::OperatorFiles;
 use super::resource::Raw;
 use super::{Source, trim};
+use crate::engine::Engine;
 use crate::facts::{CLUSTER_WIDE, DeviceClaim, Facts, QuotaTree, Table};
 
 /// Every cluster has these, and no repository does.
@@ -25,11 +28,13 @@ pub struct InvalidManifest {
 #[derive(Default)]
 pub struct Snapshot {
     stores: BTreeMap<Source, Box<dyn Store>>,
+    operators: OperatorFiles,
 }
 
 impl Snapshot {
     /// Keeps `manifest` if rules consult its kind. It replaces an earlier one of the same name.
     pub fn add(&mut self, manifest: Value, default_namespace: &str) -> Result<(), InvalidManifest> {
+        self.operators.add(&manifest, default_namespace);
         // Nothing can refer to an object whose name is yet to be made up.
         let is_unnamed = manifest["metadata"]["name"].is_null() && manifest["metadata"]["generateName"].is_string();
         let Some(source) = Source::of(&manifest).filter(|_| !is_unnamed) else { return Ok(()) };
@@ -48,6 +53,15 @@ impl Snapshot {
         }
     }
 
+    /// Gives `engine` the facts and the operators' releases. Returns a note for each thing that is in doubt.
+    pub fn teach(mut self, engine: &mut Engine) -> Vec<String> {
+        let learned = std::mem::take(&mut self.operators).discover();
+        engine.facts = Arc::new(self.into_facts());
+        let Some(learned) = learned else { return Vec::new() };
+        learned.install(engine);
+        learned.doubts
+    }
+
     pub fn into_facts(mut self) -> Facts {
         // One of an operator's sources vouches for the others: queues with no Cohort beside them have none.
         for is_of_operator in [Source::is_kueue, Source::is_trainer] {
@@ -57,6 +71,8 @@ impl Snapshot {
                 }
             }
         }
+        // Most exports of a cluster's queues leave its Topologies out, so their absence proves nothing.
+        self.stores.retain(|source, store| *source != Source::Topologies || store.count() > 0);
         let mut facts = Facts::default();
         for store in self.stores.values_mut() {
             store.mark_read(None);
@@ -98,6 +114,7 @@ pub fn assume(facts: &mut Facts, manifests: impl IntoIterator<Item = Value>, def
             Source::ClusterQueues => add(&mut cluster_queues, object, trim::some_spec),
             Source::Cohorts => add(&mut cohorts, object, trim::some_spec),
             Source::ResourceFlavors => add(&mut facts.resource_flavors, object, trim::spec),
+            Source::Topologies => add(&mut facts.topologies, object, trim::spec),
             Source::AdmissionChecks => add(&mut facts.admission_checks, object, trim::exists),
             Source::WorkloadPriorityClasses => add(&mut facts.workload_priority_classes, object, trim::exists),
             Source::RayClusters => add(&mut facts.ray_clusters, object, trim::exists),

@@ -16,9 +16,9 @@ use super::watch::{Mirror, sync};
 use super::{Source, SourceMetrics, published};
 use crate::cluster::client::describe;
 use crate::engine::{Engine, SharedEngine};
-use crate::facts::{Discovered, Facts, Target};
+use crate::facts::Facts;
 
-/// How often what is not watched is read: the API server's version, the operators' rights and JobSet's ConfigMap.
+/// How often what is not watched is read: the API server's version, the operators' rights and the operators' ConfigMaps.
 const POLL_INTERVAL: Duration = Duration::from_secs(30);
 
 /// Follows one source of facts.
@@ -70,17 +70,18 @@ impl Mirror for FactsMirror {
 /// Follows the versions of Kubernetes and the operators, and the operators' gates. Until they are learned they are in
 /// doubt, from the moment that this returns. `report` gets the genuine operators as JSON, to be published.
 pub fn target(client: &Client, engine: &SharedEngine, metrics: &SourceMetrics, report: watch::Sender<Option<String>>) {
-    set_discovered(engine, &Discovered::default());
+    set_discovered(engine, &Discovery::default());
     let (sender, deployments) = watch::channel(None);
     let mirror = OperatorsMirror { found: BTreeMap::new(), sender };
     tokio::spawn(sync(client.clone(), vec![DEPLOYMENTS], mirror, metrics.of("operators".to_owned())));
     tokio::spawn(rediscover(client.clone(), deployments, Arc::clone(engine), metrics.clone(), report));
 }
 
-fn set_discovered(engine: &SharedEngine, discovered: &Discovered) {
+fn set_discovered(engine: &SharedEngine, learned: &Discovery) {
     engine.rcu(|engine| {
-        let target = Target { discovered: Some(discovered.clone()), ..engine.target.clone() };
-        Engine { target, ..Engine::clone(engine) }
+        let mut engine = Engine::clone(engine);
+        learned.install(&mut engine);
+        engine
     });
 }
 
@@ -111,7 +112,7 @@ async fn rediscover(
         let profile = &mut learned.discovered.profile;
         profile.kubernetes = profile.kubernetes.or(last.discovered.profile.kubernetes);
         if learned != last {
-            set_discovered(&engine, &learned.discovered);
+            set_discovered(&engine, &learned);
             announce(&learned, &last, &metrics);
             last = learned;
         }

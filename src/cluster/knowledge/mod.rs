@@ -10,6 +10,7 @@ mod files;
 pub mod follow;
 mod metrics;
 mod once;
+mod operator_files;
 mod published;
 mod recognition;
 pub mod resource;

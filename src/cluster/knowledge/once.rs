@@ -63,7 +63,7 @@ pub async fn learn(
     }
     let operators = genuine_operators(operators, &installed, &mut notes);
     let learned = discovery::discover(client, operators.as_deref()).await;
-    engine.target.discovered = Some(learned.discovered);
+    learned.install(engine);
     notes.lines.extend(learned.doubts);
     for (source, read) in Source::all().zip(reads) {
         match read {

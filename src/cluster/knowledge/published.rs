@@ -58,6 +58,7 @@ impl Entry {
             version: self.version.and_then(|text| text.parse().ok()),
             unread: self.unread,
             is_stopped: self.stopped,
+            kueue_configuration: None,
             configuration: None,
         })
     }

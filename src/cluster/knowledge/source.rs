@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::cache::{Cache, Store};
 use super::resource::Resource;
-use super::trim::{claim, claim_template, exists, namespace, node, some_spec, spec, whole};
+use super::trim::{claim, claim_template, cluster_queue, exists, namespace, node, some_spec, spec, whole};
 use crate::cluster::rbac::Permission;
 use crate::facts::QuotaTree;
 use crate::model::Kind;
@@ -26,6 +26,7 @@ pub enum Source {
     ClusterQueues,
     Cohorts,
     ResourceFlavors,
+    Topologies,
     AdmissionChecks,
     WorkloadPriorityClasses,
     RayClusters,
@@ -61,6 +62,7 @@ impl Source {
             Self::ClusterQueues => "ClusterQueue",
             Self::Cohorts => "Cohort",
             Self::ResourceFlavors => "ResourceFlavor",
+            Self::Topologies => "Topology",
             Self::AdmissionChecks => "AdmissionCheck",
             Self::WorkloadPriorityClasses => "WorkloadPriorityClass",
             Self::RayClusters => Kind::RayCluster.name(),
@@ -90,6 +92,7 @@ impl Source {
             Self::ClusterQueues => return kueue("clusterqueues").into(),
             Self::Cohorts => return kueue("cohorts").into(),
             Self::ResourceFlavors => return kueue("resourceflavors").into(),
+            Self::Topologies => return kueue("topologies").into(),
             Self::AdmissionChecks => return kueue("admissionchecks").map(Resource::metadata).into(),
             Self::WorkloadPriorityClasses => return kueue("workloadpriorityclasses").map(Resource::metadata).into(),
             Self::RayClusters => Resource::from(Kind::RayCluster).metadata(),
@@ -141,13 +144,14 @@ impl Source {
             Self::PriorityClasses => Cache::boxed(whole, |facts, table| facts.priority_classes = table),
             Self::RuntimeClasses => Cache::boxed(whole, |facts, table| facts.runtime_classes = table),
             Self::LocalQueues => Cache::boxed(spec, |facts, table| facts.local_queues = table),
-            Self::ClusterQueues => Cache::boxed(some_spec, |facts, table| {
+            Self::ClusterQueues => Cache::boxed(cluster_queue, |facts, table| {
                 facts.queues = QuotaTree::new(table, facts.queues.cohorts().clone())
             }),
             Self::Cohorts => Cache::boxed(some_spec, |facts, table| {
                 facts.queues = QuotaTree::new(facts.queues.cluster_queues().clone(), table)
             }),
             Self::ResourceFlavors => Cache::boxed(spec, |facts, table| facts.resource_flavors = table),
+            Self::Topologies => Cache::boxed(spec, |facts, table| facts.topologies = table),
             Self::AdmissionChecks => Cache::boxed(exists, |facts, table| facts.admission_checks = table),
             Self::WorkloadPriorityClasses => {
                 Cache::boxed(exists, |facts, table| facts.workload_priority_classes = table)

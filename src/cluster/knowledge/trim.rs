@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
+use crate::facts::kueue::{ClusterQueue, FlavorUsage};
 use crate::facts::{Claim, DeviceClaim, Labels, Machine, Namespace, Resources};
 use crate::model::Kind;
 
@@ -50,6 +51,18 @@ pub fn claim_template(json: &str) -> serde_json::Result<Option<DeviceClaim>> {
     }
 
     Ok(Some(spec::<Template>(json)?.spec))
+}
+
+pub fn cluster_queue(json: &str) -> serde_json::Result<Option<ClusterQueue>> {
+    #[derive(Default, Deserialize)]
+    #[serde(default, rename_all = "camelCase")]
+    struct Status {
+        flavors_reservation: Box<[FlavorUsage]>,
+    }
+
+    let Parts::<IgnoredAny, ClusterQueue, Status> { mut spec, status, .. } = whole(json)?;
+    spec.reserved = status.flavors_reservation;
+    Ok(Some(spec))
 }
 
 pub fn namespace(json: &str) -> serde_json::Result<Namespace> {

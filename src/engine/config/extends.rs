@@ -38,6 +38,7 @@ impl Config {
             kubernetes_version: self.kubernetes_version.or(base.kubernetes_version),
             kuberay_version: self.kuberay_version.or(base.kuberay_version),
             jobset_version: self.jobset_version.or(base.jobset_version),
+            kueue_version: self.kueue_version.or(base.kueue_version),
             feature_gates: joined(base.feature_gates, self.feature_gates),
             namespace: self.namespace.or(base.namespace),
             // The paths in these two start at their file's folder, so those of `base` are about another tree.

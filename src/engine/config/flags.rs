@@ -34,7 +34,7 @@ impl Config {
             kubernetes: flags.kubernetes.or(self.kubernetes_version.map(|version| version.0)),
             kuberay: flags.kuberay.or(self.kuberay_version.map(|version| version.0)),
             jobset: flags.jobset.or(self.jobset_version.map(|version| version.0)),
-            kueue: flags.kueue,
+            kueue: flags.kueue.or(self.kueue_version.map(|version| version.0)),
             gates: Gates(gates.chain(flags.gates.0.clone()).collect()),
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! Code asks `target.has(Behaviour::X)` and never names a version. Feature gates have their own table, in `facts`.
 
-use super::{Operator, Release, Version, jobset, kuberay};
+use super::{Operator, Release, Version, jobset, kuberay, kueue};
 
 /// A row is `Name: first release, [until last release,] "upstream function or type";`.
 macro_rules! behaviours {
@@ -143,6 +143,21 @@ behaviours! {
     ElasticJobs: jobset(0, 12), "ValidateUpdate";
     /// A failure rule can restart one Job.
     RestartJob: jobset(0, 12), "failurePolicyRecreateJob";
+
+    // Kueue
+
+    /// Kueue queues a RayService itself, and not only its RayCluster.
+    KueueQueuesRayServices: kueue(0, 17), "RayService.PodSets";
+    /// A Workload holds at least 10 Pod sets, and not 8.
+    KueueTenPodSets: kueue(0, 18), "MaxPodSets";
+    /// The head of a fault-tolerant cluster counts as at least the Job that cleans up Redis. Also from 0.17.6.
+    KueueCountsRedisCleanup: kueue(0, 18).with_patch(2), "accountForRedisCleanupInHeadPodSet";
+    /// The submitter container of `SidecarMode` counts towards the head. Also from 0.17.7.
+    KueueCountsSidecarSubmitter: kueue(0, 18).with_patch(3), "RayJob.PodSets";
+    /// A Workload holds 18 Pod sets.
+    KueueEighteenPodSets: kueue(0, 19), "MaxPodSets";
+    /// The autoscaler's container counts towards the head.
+    KueueCountsAutoscaler: kueue(0, 19), "autoscalerContainer";
 }
 
 impl Behaviour {

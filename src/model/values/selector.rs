@@ -80,6 +80,12 @@ pub fn meets<'v>(label: Option<&str>, operator: &str, values: impl IntoIterator<
 }
 
 impl Selector {
+    /// The label keys that it looks at.
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        let of_expressions = self.match_expressions.iter().map(|requirement| &requirement.key);
+        self.match_labels.keys().chain(of_expressions).map(String::as_str)
+    }
+
     pub fn matches<'l>(&self, label: impl Fn(&str) -> Option<&'l str>) -> bool {
         self.unmet_keys(label).next().is_none()
     }

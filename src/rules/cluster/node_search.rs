@@ -18,6 +18,7 @@ const MAX_VALUES: usize = 64;
 
 /// A search gives `None` while the nodes are unknown, and once the budget is spent.
 pub struct NodeSearch<'a> {
+    facts: &'a Facts,
     nodes: &'a Nodes,
     /// A misspelling is often copied to every group.
     near_misses: RefCell<HashMap<(String, String), Option<String>>>,
@@ -28,8 +29,17 @@ pub fn required_affinity(pod: PodSpec<'_>) -> NodeSelector<'_> {
 }
 
 impl<'a> NodeSearch<'a> {
-    pub fn new(nodes: &'a Nodes) -> Self {
-        Self { nodes, near_misses: RefCell::default() }
+    pub fn new(facts: &'a Facts) -> Self {
+        Self { facts, nodes: &facts.nodes, near_misses: RefCell::default() }
+    }
+
+    /// The nodes that have all of `labels`.
+    pub fn with_labels<'l>(&self, labels: impl IntoIterator<Item = (&'l str, &'l str)>) -> Option<NodeSet> {
+        let mut matching = self.filled(true)?;
+        for (key, value) in labels {
+            matching = matching.and(&self.union([self.labelled(key, value)])?);
+        }
+        Some(matching)
     }
 
     pub fn selected_by(&self, pod: &SizedPod) -> Option<NodeSet> {
@@ -41,10 +51,8 @@ impl<'a> NodeSearch<'a> {
         let own = pod.spec.node_selector().iter().map(|(key, value)| (key, value.as_str()));
         let of_runtime = pod.runtime_class.into_iter().flat_map(|class| &class.scheduling.node_selector);
         let name = pod.spec.node_name().non_empty().map(|name| (Nodes::NAME, name));
-        for (key, value) in own.chain(of_runtime.map(|(key, value)| (&**key, &**value))).chain(name) {
-            selected = selected.and(&self.union([self.labelled(key, value)])?);
-        }
-        Some(selected)
+        let labels = own.chain(of_runtime.map(|(key, value)| (&**key, &**value))).chain(name);
+        Some(selected.and(&self.with_labels(labels)?))
     }
 
     /// The nodes that have the label `key` with a value that is `wanted`.
@@ -55,8 +63,11 @@ impl<'a> NodeSearch<'a> {
 
     /// The nodes that have room for `amount` of `resource` when they are empty.
     pub fn offering(&self, resource: &str, amount: Quantity) -> Option<NodeSet> {
-        let offers = self.nodes.offering(resource, amount).iter().map(|(_, node)| *node);
-        if amount.is_positive() { self.union([offers]) } else { self.filled(true) }
+        // A node does not list the devices that it offers through a DeviceClass, so any node may have them.
+        if !amount.is_positive() || self.facts.is_supplied_by_device_class(resource) {
+            return self.filled(true);
+        }
+        self.union([self.nodes.offering(resource, amount).iter().map(|(_, node)| *node)])
     }
 
     pub fn largest_offer(&self, resource: &str, among: &NodeSet) -> Option<Quantity> {
@@ -70,7 +81,8 @@ impl<'a> NodeSearch<'a> {
     /// A hint offers no more, since whoever applies a workload may have no right to list nodes.
     pub fn near_miss(&self, key: &str, value: &str) -> Option<String> {
         let values = || self.nodes.values(key).map(|(value, _)| value);
-        let (mut known, asked) = (self.near_misses.borrow_mut(), (key.to_owned(), value.to_owned()));
+        let mut known = self.near_misses.borrow_mut();
+        let asked = (key.to_owned(), value.to_owned());
         let search = || match values().take(MAX_VALUES + 1).count() {
             0 => closest(key, self.nodes.keys()),
             1..=MAX_VALUES => closest(value, values()),
@@ -80,7 +92,8 @@ impl<'a> NodeSearch<'a> {
     }
 
     fn meeting_term(&self, term: NodeSelectorTerm) -> Option<NodeSet> {
-        let (labels, fields) = (term.match_expressions(), term.match_fields());
+        let labels = term.match_expressions();
+        let fields = term.match_fields();
         let mut meeting = self.filled(!(labels.is_empty() && fields.is_empty()))?;
         let labels = labels.iter().map(|wanted| (wanted.key().as_str(), wanted));
         for (key, wanted) in labels.chain(fields.iter().map(|wanted| (Nodes::NAME, wanted))) {

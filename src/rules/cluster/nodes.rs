@@ -1,4 +1,4 @@
-//! Pods that no node of today can take. Taints and what nodes have free are left out, which can only hide a finding.
+//! Pods that fit none of the current nodes. Taints and current usage are ignored, which can only hide a finding.
 
 use super::node_search::{NodeSearch, required_affinity};
 use super::node_set::NodeSet;
@@ -7,7 +7,7 @@ use crate::rules::prelude::*;
 use crate::workload::jobset::Placement;
 use crate::workload::size::{shown, shown_rounded_down};
 
-const UNLESS: &str = "so it would stay Pending unless an autoscaler adds one";
+const UNLESS: &str = "so the Pod would stay Pending unless an autoscaler adds such a node";
 const COMPARE: &str = "compare with `kubectl get nodes --show-labels`";
 
 /// A Pod, and the nodes that it selects.
@@ -22,7 +22,7 @@ struct Selection<'a> {
 subject!(Selection);
 
 pub(super) fn check(in_cluster: &InCluster, report: &mut Report) {
-    let search = &NodeSearch::new(&report.facts().nodes);
+    let search = &NodeSearch::new(report.facts());
     let placement = Placement::of(in_cluster.workload.operator_annotations());
     // All are searched first, so that hints cannot use up the budget for findings.
     let selections: Vec<_> = in_cluster.pods.iter().map_while(|pod| search.selected_by(pod)).collect();
@@ -40,8 +40,8 @@ const TWO_POOLS: &str = "
 rule! {
     /// A Pod requests more than any node that it selects can offer.
     ///
-    /// It is compared with what nodes offer when empty. A cluster autoscaler may add a larger node; where pools scale
-    /// from zero, turn this rule off.
+    /// The request is compared with each node's allocatable resources. A resource that a DeviceClass supplies is not
+    /// compared. A cluster autoscaler may add a larger node; where pools scale from zero, turn this rule off.
     Warn "cluster/pod-too-large",
     checks: [Selection => too_large],
     example: Example::at(example::CONTAINER)
@@ -54,34 +54,53 @@ fn too_large(Selection { pod, selected, search, .. }: &Selection, report: &mut R
     if selected.is_empty() {
         return;
     }
-    // The requests that some of the selected nodes cannot meet, and those that none can.
-    let (mut scarce, mut beyond, mut holding) = (Vec::new(), Vec::new(), selected.clone());
-    for need in pod.size.requests.keys().map(|resource| (*resource, pod.request(resource))) {
-        let Some(offering) = search.offering(need.0, need.1) else { return };
+    let mut too_much_for_some = Vec::new();
+    let mut too_much_for_all = Vec::new();
+    let mut fitting = selected.clone();
+    for &resource in pod.size.requests.keys() {
+        let Some(offering) = search.offering(resource, pod.request(resource)) else { return };
         let offering = offering.and(selected);
+        if offering.is_empty() {
+            too_much_for_all.push(resource);
+        }
         if offering != *selected {
-            scarce.push(need);
-            beyond.extend(offering.is_empty().then_some(need));
-            holding = holding.and(&offering);
+            too_much_for_some.push(resource);
+            fitting = fitting.and(&offering);
         }
     }
-    let Some((first, _)) = beyond.first().or(scarce.first()).filter(|_| holding.is_empty()) else { return };
-    let node = if selected.is_all() { "node" } else { "node that it selects" };
-    let listed = |&(resource, amount): &(&str, Quantity)| format!("{} {}", escaped(resource), shown(resource, amount));
-    if beyond.is_empty() {
-        let requests = all_of(scarce.iter().map(listed));
-        let message = format_args!("the Pod requests {requests}, and no {node} has all of that, {UNLESS}");
-        report.problem(pod.main_user_of(first), message, "request less of one of them");
-    } else {
-        let offer = |resource| Some(shown_rounded_down(resource, search.largest_offer(resource, selected)?));
-        let most = beyond.iter().map(|&(resource, _)| Some(format!("{} {}", escaped(resource), offer(resource)?)));
-        let most = most.collect::<Option<Vec<_>>>();
-        report.problem(
-            pod.main_user_of(first),
-            format_args!("the Pod requests {}, more than any {node} has, {UNLESS}", all_of(beyond.iter().map(listed))),
-            most.map_or("request less".to_owned(), |most| format!("the most on offer is {}", all_of(most))),
-        );
+    if !fitting.is_empty() {
+        return;
     }
+
+    let node = if selected.is_all() { "node" } else { "node that it selects" };
+    let requests = |resources: &[&str]| {
+        all_of(resources.iter().map(|name| format!("{} {}", escaped(name), shown(name, pod.request(name)))))
+    };
+    if let Some(first) = too_much_for_all.first() {
+        let message =
+            format_args!("the Pod requests {}, more than any {node} has, {UNLESS}", requests(&too_much_for_all));
+        report.problem(pod.main_user_of(first), message, smaller_requests(&too_much_for_all, selected, search));
+    } else if let Some(first) = too_much_for_some.first() {
+        let message =
+            format_args!("the Pod requests {}, and no {node} has all of that, {UNLESS}", requests(&too_much_for_some));
+        report.problem(pod.main_user_of(first), message, "request less of one of them");
+    }
+}
+
+/// The hint for `resources`, of each of which the Pod requests more than any of the `selected` nodes has.
+fn smaller_requests(resources: &[&str], selected: &NodeSet, search: &NodeSearch) -> String {
+    let mut limits = Vec::new();
+    for resource in resources {
+        let name = escaped(resource);
+        match search.largest_offer(resource, selected) {
+            None => return "request less".to_owned(),
+            Some(Quantity::ZERO) => {
+                return format!("none of them has the resource {name}, so check its name or remove it");
+            }
+            Some(most) => limits.push(format!("{name} {}", shown_rounded_down(resource, most))),
+        }
+    }
+    format!("request at most {} for the whole Pod", all_of(limits))
 }
 
 rule! {
@@ -101,19 +120,20 @@ fn unmatched(Selection { pod, selected, search, .. }: &Selection, report: &mut R
     if pod.group.count.fewest == 0 || !selected.is_empty() {
         return;
     }
-    let (spec, nodes) = (pod.spec, &report.facts().nodes);
+    let spec = pod.spec;
+    let nodes = &report.facts().nodes;
     let is_unheard_of = |(key, value): &(&str, Text)| nodes.labelled(key, value.as_str()).is_empty();
     if let Some((key, value)) = spec.node_selector().iter().find(is_unheard_of) {
-        let message =
-            format_args!("the Pod needs a node whose label {} is {value}, and there is none, {UNLESS}", quoted(key));
-        let (near, is_known_key) = (search.near_miss(key, value.as_str()), nodes.values(key).next().is_some());
+        let message = format_args!("no node has the label {} with the value {value}, {UNLESS}", quoted(key));
+        let near = search.near_miss(key, value.as_str());
+        let is_known_key = nodes.values(key).next().is_some();
         let hint =
             if is_known_key { suggest_value(near.as_deref(), COMPARE) } else { suggest_key(near.as_deref(), COMPARE) };
         report.problem(value, message, hint);
     } else {
         let conditions = [spec.node_name().node(), required_affinity(spec).node(), spec.node_selector().node()];
         let field = conditions.into_iter().map(Opaque::view).find(|field| field.is_set());
-        let message = format_args!("no node meets all that the Pod selects by, {UNLESS}");
+        let message = format_args!("no node matches all of the Pod's node selectors and affinity together, {UNLESS}");
         report.problem(field.unwrap_or(Opaque::view(spec.runtime_class_name().node())), message, COMPARE);
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::node_search::{NodeSearch, required_affinity};
 use super::quota::stages;
 use super::{InCluster, SizedPod};
-use crate::facts::{Claim, Nodes};
+use crate::facts::Claim;
 use crate::model::budget;
 use crate::model::kinds::{PersistentVolumeClaimSpec, PodAffinityTerm};
 use crate::rules::prelude::*;
@@ -17,7 +17,7 @@ rule! {
     /// Pods that cannot share a node mount one ReadWriteOnce claim, or several Pods mount a ReadWriteOncePod claim.
     ///
     /// Such a volume is attached to one node at a time, and Pods on other nodes stay in ContainerCreating. Pods cannot
-    /// share a node if a host port or an anti-affinity keeps them apart, or if no node could hold them all. While the
+    /// share a node if a host port or an anti-affinity keeps them apart, or if no node is large enough for all. While the
     /// nodes are unknown, it is enough that nothing keeps them together. Some drivers, such as those for NFS, do not
     /// enforce ReadWriteOnce.
     Warn "cluster/claim-access-mode",
@@ -60,7 +60,7 @@ fn access_mode(in_cluster: &InCluster, report: &mut Report) {
                 Access::OnePod => ("ReadWriteOncePod", "all but one would stay Pending".to_owned()),
                 Access::OneNode => {
                     let (places, pods): (Vec<usize>, Vec<_>) = groups.into_iter().unzip();
-                    let why = verdicts.entry(places).or_insert_with(|| why_apart(&pods, &report.facts().nodes));
+                    let why = verdicts.entry(places).or_insert_with(|| why_apart(&pods, report.facts()));
                     let Some(why) = why else { continue };
                     ("ReadWriteOnce", format!("they must all run on one node to start, but {why}"))
                 }
@@ -93,17 +93,17 @@ fn access(claim: &Claim) -> Option<Access> {
 }
 
 /// Why the Pods of these groups would not all be on one node.
-fn why_apart(pods: &[&SizedPod], nodes: &Nodes) -> Option<&'static str> {
+fn why_apart(pods: &[&SizedPod], facts: &Facts) -> Option<&'static str> {
     if !budget::spend(pods.iter().map(|pod| pod.spec.node().extent().len()).sum()) {
         return None;
     }
     if pods.iter().any(|pod| pod.group.count.asked > 1 && needs_a_node_each(pod)) {
         return Some("a host port or an anti-affinity keeps them apart");
     }
-    if nodes.is_empty() {
+    if facts.nodes.is_empty() {
         return (!pods.iter().any(|pod| is_pinned(pod))).then_some("nothing makes them share a node");
     }
-    let search = NodeSearch::new(nodes);
+    let search = NodeSearch::new(facts);
     let mut shared = search.selected_by(pods.first()?)?;
     let mut total = Amounts::new();
     for pod in pods {

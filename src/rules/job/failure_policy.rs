@@ -49,7 +49,7 @@ fn failure_policy_restart(job: &Job, report: &mut Report) {
     if job.spec.pod_failure_policy().is_set() && matches!(policy.as_str(), "" | "OnFailure") {
         let message =
             format_args!("podFailurePolicy needs restartPolicy: Never (JobSet's default is OnFailure), so {NO_JOB}");
-        report.problem(policy, message, "set restartPolicy: Never".unsafe_fix(Edit::set("Never")));
+        report.problem(policy, message, "set restartPolicy: Never");
     }
 }
 

@@ -1,12 +1,14 @@
 //! Which flavors a Pod set may be given, whatever their quotas.
 
+use std::collections::HashMap;
 use std::fmt::{self, Display};
 
+use super::levels::{self, LevelMismatch};
 use super::matching::Toleration;
 use super::pod_set::{PODS, PodSet};
 use super::{IN_QUEUE, NEVER_ADMITTED, Pending, topology};
 use crate::facts::CLUSTER_WIDE;
-use crate::facts::kueue::{ResourceFlavor, ResourceGroup, Taint};
+use crate::facts::kueue::{ResourceFlavor, ResourceGroup, Taint, Topology};
 use crate::model::kinds::{NodeSelector, NodeSelectorTerm, PodSpec};
 use crate::model::values::selector::meets;
 use crate::rules::prelude::*;
@@ -19,6 +21,7 @@ enum Mismatch<'a> {
     /// The Pod set asks for a topology here, and the flavor has none.
     NoTopology(Text<'a>),
     OnlyTopology,
+    Level(LevelMismatch<'a>),
     Taint(&'a Taint),
     /// The Pod's selector, and the value that the flavor has for its key.
     Selector(Text<'a>, &'a str),
@@ -32,14 +35,29 @@ pub struct Matcher<'a> {
     is_admitted: bool,
     /// Then every Pod set is placed by topology, whether it asks or not.
     all_have_topology: bool,
+    /// By flavor, a topology level whose label none of the flavor's nodes has.
+    levels_on_no_node: HashMap<&'a str, &'a str>,
 }
 
 impl<'a> Matcher<'a> {
     pub fn new(pending: &Pending<'a>, facts: &'a Facts) -> Self {
         let has_topology =
             |name| facts.resource_flavors.get(CLUSTER_WIDE, name).is_none_or(|flavor| flavor.topology_name.is_some());
+        let mut levels_on_no_node = HashMap::new();
+        // An admission check may provision new nodes, or send the workload to another cluster.
+        if pending.queue.admission_checks().next().is_none() {
+            for name in pending.queue.flavors() {
+                if let Some(flavor) = facts.resource_flavors.get(CLUSTER_WIDE, name)
+                    && let Some(topology) = topology_of(flavor, facts)
+                    && let Some(label) = levels::level_on_no_node(flavor, topology, facts)
+                {
+                    levels_on_no_node.insert(name, label);
+                }
+            }
+        }
         Self {
             facts,
+            levels_on_no_node,
             is_admitted: pending.queued.is_admitted,
             all_have_topology: pending.queue.flavors().all(has_topology),
         }
@@ -49,8 +67,11 @@ impl<'a> Matcher<'a> {
         self.mismatch(pod_set, group, flavor).is_none()
     }
 
-    fn mismatch(&self, pod_set: &PodSet<'a>, group: &ResourceGroup, flavor: &str) -> Option<Mismatch<'a>> {
-        let flavor = self.facts.resource_flavors.get(CLUSTER_WIDE, flavor).filter(|_| !self.is_admitted)?;
+    fn mismatch(&self, pod_set: &PodSet<'a>, group: &ResourceGroup, name: &str) -> Option<Mismatch<'a>> {
+        if self.is_admitted {
+            return None;
+        }
+        let flavor = self.facts.resource_flavors.get(CLUSTER_WIDE, name)?;
         let pod = pod_set.group.spec;
         let annotations = pod_set.group.template.metadata().annotations();
         let constraints =
@@ -63,9 +84,29 @@ impl<'a> Matcher<'a> {
         match (topology::request(pod_set.group), &flavor.topology_name) {
             (Some(request), None) if holds_containers() => Some(Mismatch::NoTopology(request)),
             (None, Some(_)) if !self.all_have_topology => Some(Mismatch::OnlyTopology),
-            _ => untolerated(pod, flavor).map(Mismatch::Taint).or_else(|| contradiction(pod, flavor)),
+            _ => {
+                if let Some(mismatch) = self.level_mismatch(pod_set, name, flavor) {
+                    return Some(Mismatch::Level(mismatch));
+                }
+                untolerated(pod, flavor).map(Mismatch::Taint).or_else(|| contradiction(pod, flavor))
+            }
         }
     }
+
+    fn level_mismatch(&self, pod_set: &PodSet<'a>, name: &str, flavor: &ResourceFlavor) -> Option<LevelMismatch<'a>> {
+        let topology = topology_of(flavor, self.facts)?;
+        if let Some(mismatch) = levels::check_request(pod_set.group, topology) {
+            return Some(mismatch);
+        }
+        let label = self.levels_on_no_node.get(name)?;
+        (pod_set.count > 0).then_some(LevelMismatch::OnNoNode(label))
+    }
+}
+
+/// `None` if the flavor has no Topology, or if that is missing or could not be read.
+fn topology_of<'a>(flavor: &ResourceFlavor, facts: &'a Facts) -> Option<&'a Topology> {
+    let topology = facts.topologies.get(CLUSTER_WIDE, flavor.topology_name.as_deref()?)?;
+    topology.labels().next().is_some().then_some(topology)
 }
 
 /// Whether Kueue has to find `pod_set` a flavor of `group`.
@@ -105,22 +146,27 @@ impl<'a> Mismatch<'a> {
     /// Where to mend it, and how.
     fn remedy(&self, group: &PodGroup<'a>) -> (Node<'a>, String) {
         match self {
-            _ if !group.template.is_set() => {
-                (group.template.node(), "write a submitterPodTemplate that suits a flavor, or use HTTPMode".to_owned())
-            }
+            _ if !group.template.is_set() => (
+                group.template.node(),
+                "write a submitterPodTemplate that matches a flavor, or set submissionMode: HTTPMode".to_owned(),
+            ),
             Self::NoTopology(request) => (request.node(), "remove the annotation, or use another queue".to_owned()),
             Self::OnlyTopology => {
                 let hint = "add kueue.x-k8s.io/podset-unconstrained-topology: \"true\", or ask for a topology level";
                 (group.template.metadata().annotations().node(), hint.to_owned())
             }
+            Self::Level(mismatch) => mismatch.remedy(group),
             Self::Taint(taint) => {
                 let hint = format!("add the toleration {{key: {}, operator: Exists}}", escaped(&taint.key));
                 (group.spec.tolerations().node(), hint)
             }
             Self::Selector(wanted, _) => {
-                (wanted.node(), "select a flavor's value, or leave the choice to Kueue".to_owned())
+                (wanted.node(), "use a value that a flavor has, or remove this selector".to_owned())
             }
-            Self::Affinity => (required_affinity(group.spec).node(), "allow the labels of a flavor".to_owned()),
+            Self::Affinity => (
+                required_affinity(group.spec).node(),
+                "change the affinity to match a flavor's nodeLabels, or remove it".to_owned(),
+            ),
         }
     }
 }
@@ -131,6 +177,7 @@ impl Display for Mismatch<'_> {
         match self {
             Self::NoTopology(_) => formatter.write_str("has no topology"),
             Self::OnlyTopology => formatter.write_str("is only for Pods that ask for a topology"),
+            Self::Level(mismatch) => mismatch.fmt(formatter),
             Self::Taint(Taint { key, value, effect }) => {
                 let equals = if value.is_empty() { "" } else { "=" };
                 write!(formatter, "has the taint {key}{equals}{value}:{effect}")
@@ -147,6 +194,7 @@ rule! {
     /// A flavor is out if its `nodeLabels` contradict the Pod's node selector or required affinity, or if it has a
     /// taint that neither the Pod nor the flavor itself tolerates; asking for a GPU implies no toleration. A topology
     /// annotation needs a flavor with a topology. Such a flavor needs the annotation, unless all in the queue have one.
+    /// Its Topology must have each level that the Pod asks for, and one of its nodes must have all the levels' labels.
     ///
     /// A group of 0 replicas needs a flavor too, and so does a RayJob's built-in submitter.
     Warn "kueue/no-matching-flavor",
@@ -179,7 +227,8 @@ fn no_matching_flavor(pending: &Pending, report: &mut Report) {
             let (field, hint) = first.remedy(pod_set.group);
             let resources = all_of(group.covered_resources.iter().filter(|resource| pod_set.names(resource)));
             let reasons = all_of(mismatches.iter().map(|(name, mismatch)| format!("{} {mismatch}", quoted(name))));
-            let (pods, queue) = (quoted(pod_set.group.name), quoted(pending.name));
+            let pods = quoted(pod_set.group.name);
+            let queue = quoted(pending.name);
             report.problem(
                 Opaque::view(field),
                 format_args!(
@@ -194,8 +243,8 @@ fn no_matching_flavor(pending: &Pending, report: &mut Report) {
 rule! {
     /// A Pod set requests a resource for which the ClusterQueue has no quota.
     ///
-    /// Requests that a LimitRange or a RuntimeClass adds count too. Switch this rule off if Kueue is configured to pass
-    /// over such resources, by `excludeResourcePrefixes`, `transformations` or `quotaCheckStrategy`.
+    /// Requests that a LimitRange or a RuntimeClass adds count too. Kueue's `excludeResourcePrefixes`,
+    /// `transformations` and `quotaCheckStrategy` are applied where its configuration can be read.
     Warn "kueue/resource-not-covered",
     checks: [Pending => not_covered],
     example: Example::at(example::CONTAINER)
@@ -207,24 +256,35 @@ rule! {
 
 fn not_covered(&Pending { name, queue, pod_sets, .. }: &Pending, report: &mut Report) {
     let groups = &queue.resource_groups;
-    // A queue that covers nothing is inactive.
-    for pod_set in pod_sets.iter().filter(|_| !groups.is_empty()) {
+    let facts = report.facts();
+    let configuration = facts.kueue_configuration.as_ref();
+    // A queue that covers nothing is another rule's finding.
+    if groups.is_empty() || configuration.is_some_and(|configuration| configuration.resources.ignores_uncovered()) {
+        return;
+    }
+    for pod_set in pod_sets {
         let is_uncovered = |resource: &&str| {
             *resource != PODS
                 && pod_set.total(resource).is_positive()
                 && !groups.iter().any(|group| group.covers(resource))
+// Kueue may count it under the name that its configuration maps the DeviceClass to.
+&& !facts.is_supplied_by_device_class(resource)
         };
         let uncovered: Vec<_> = pod_set.requests.keys().copied().filter(is_uncovered).collect();
         let Some(first) = uncovered.first() else { continue };
         let written = pod_set.containers.iter().filter_map(|counted| Some(counted.container.written?.resources()));
         let mut written = written.chain([pod_set.group.spec.resources()]);
         let (field, hint) = match written.find(|it| it.requests().get(first).or(it.limits().get(first)).is_some()) {
-            Some(resources) => (resources.node(), "drop the request, or use a queue that covers it"),
-            None => (pod_set.group.template.node(), "the request comes from a default, so use a queue that covers it"),
+            Some(resources) => (resources.node(), "remove the request, or use a queue that has quota for it"),
+            None => (
+                pod_set.group.template.node(),
+                "the request is not from this manifest, so use a queue that has quota for it",
+            ),
         };
         let covered = groups.iter().flat_map(|group| &group.covered_resources).map(Box::as_ref);
         let hint = suggest(closest(first, covered), hint);
-        let (pods, resources) = (quoted(pod_set.group.name), all_of(uncovered.into_iter().map(escaped)));
+        let pods = quoted(pod_set.group.name);
+        let resources = all_of(uncovered.into_iter().map(escaped));
         report.problem(
             Opaque::view(field),
             format_args!(

@@ -4,9 +4,10 @@ use super::{DEFAULT_QUEUE, IN_QUEUE, Inspected, NO_WORKLOAD, QUEUE_LABEL, Queued
 use crate::facts::CLUSTER_WIDE;
 use crate::rules::prelude::*;
 use crate::workload::Jobs;
+use crate::workload::kueue::PREBUILT_WORKLOAD;
 
 pub const ELASTIC: &str = "kueue.x-k8s.io/elastic-job";
-pub const PREBUILT: &str = "kueue.x-k8s.io/prebuilt-workload-name";
+
 const PRIORITY_CLASS: &str = "kueue.x-k8s.io/priority-class";
 const MAX_TIME: &str = "kueue.x-k8s.io/max-exec-time-seconds";
 
@@ -61,7 +62,8 @@ fn values(&Inspected { workload, is_queued }: &Inspected, report: &mut Report) {
     // Kueue fills an empty label with the default queue, if there is one.
     let may_get_default = is_queued || !report.facts().local_queues.is_known();
     let queue = workload.kueue_label(QUEUE_LABEL).filter(|queue| !(queue.is_empty() && may_get_default));
-    for (field, what) in [(queue, "the queue's name"), (workload.kueue_label(PREBUILT), "the Workload's name")] {
+    for (field, what) in [(queue, "the queue's name"), (workload.kueue_label(PREBUILT_WORKLOAD), "the Workload's name")]
+    {
         if let Some(field) = field {
             report.require_format(field, what, field.as_str(), Format::Subdomain, REFUSED);
         }
@@ -69,7 +71,7 @@ fn values(&Inspected { workload, is_queued }: &Inspected, report: &mut Report) {
     if let Some(time) =
         workload.kueue_label(MAX_TIME).filter(|time| !time.as_str().parse::<i64>().is_ok_and(|time| time > 0))
     {
-        let message = format_args!("{time} is no positive number of seconds, so {REFUSED}");
+        let message = format_args!("{time} is not a positive number of seconds, so {REFUSED}");
         report.problem(time, message, "write one such as \"3600\", or remove the label for no limit");
     }
 }
@@ -115,7 +117,10 @@ fn priority_class(queued: &Queued, report: &mut Report) {
         && !queued.is_admitted
     {
         let hint = match facts.priority_classes.get(CLUSTER_WIDE, field.as_str()) {
-            Some(_) => "that is a PriorityClass, which goes in a Pod's priorityClassName".no_fix(),
+            Some(_) => {
+                "that is the name of a PriorityClass: remove this label, and set priorityClassName in the Pod templates"
+                    .no_fix()
+            }
             None => suggest_value(
                 closest(field.as_str(), classes.keys().map(Box::as_ref)),
                 "create it, or name one that exists",

@@ -1,21 +1,26 @@
 //! What Kueue refuses, ignores or never admits.
 //!
-//! All of these warn: Kueue's configuration is out of sight, and a queue may be mended a moment later.
+//! All of these warn, since a queue may be mended a moment later.
 
 mod assignment;
 mod flavors;
 mod labels;
+mod levels;
 mod matching;
 mod pod_set;
 mod queue;
 mod quota;
 mod ray;
+mod ray_service;
+mod scope;
 mod topology;
+mod updates;
 mod workload;
 
 pub use self::matching::Toleration;
 use self::pod_set::PodSet;
 pub use self::ray::check_as_written;
+use self::scope::Unmanaged;
 use crate::facts::CLUSTER_WIDE;
 use crate::facts::kueue::ClusterQueue;
 use crate::model::kinds::AnyObject;
@@ -24,13 +29,12 @@ use crate::workload::QUEUE_LABEL;
 
 /// The LocalQueue that takes the objects of its namespace that name none.
 const DEFAULT_QUEUE: &str = "default";
-/// The most that a Workload holds.
-const MAX_POD_SETS: usize = 18;
+
 /// Kueue queues an owner of these API groups instead of its children.
 const OWNER_GROUPS: [&str; 3] = ["ray.io", "trainer.kubeflow.org", "workload.codeflare.dev"];
 
 const REFUSED: &str = "Kueue's webhook would refuse this";
-const NO_WORKLOAD: &str = "Kueue would suspend this and never queue it";
+const NO_WORKLOAD: &str = "Kueue would suspend this and never create its Workload";
 const NEVER_ADMITTED: &str = "Kueue would never admit this";
 
 const IN_QUEUE: &str = "metadata: {labels: {kueue.x-k8s.io/queue-name: research}}";
@@ -69,6 +73,9 @@ pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
     if is_out_of_scope(workload) {
         return;
     }
+    if let Some(unmanaged) = Unmanaged::of(workload, report) {
+        return report.examine(&unmanaged);
+    }
     let facts = report.facts();
     let queued = Queued::new(workload, facts);
     if queued.is_some() || facts.has_kueue() || workload.metadata.labels().at(QUEUE_LABEL).is_set() {
@@ -77,10 +84,10 @@ pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
     let Some(queued) = &queued else { return report.examine(&Unqueued { workload }) };
     report.examine(queued);
 
-    if !queued.gets_workload() {
+    if !queued.gets_workload(report.target()) {
         return;
     }
-    let pod_sets = PodSet::all(workload, facts);
+    let pod_sets = PodSet::all(workload, facts, report.target());
     if !queued.is_admitted {
         pod_sets.iter().for_each(|pod_set| report.examine(pod_set));
     }
@@ -100,11 +107,11 @@ fn is_out_of_scope(workload: &Workload<'_>) -> bool {
 /// Whether an update asks for more than the stored object, and so has to be admitted again.
 fn has_grown(workload: &Workload<'_>, pod_sets: &[PodSet<'_>], report: &Report<'_>) -> bool {
     let Some(old) = workload.stored(report.target()) else { return false };
-    let before = pod_set::totals(&PodSet::all(&old, report.facts()));
+    let before = pod_set::totals(&PodSet::all(&old, report.facts(), report.target()));
     pod_set::totals(pod_sets).iter().any(|(resource, total)| before.get(resource).is_none_or(|before| total > before))
 }
 
-/// Whether Kueue's webhook has had its turn on creation. A RayCronJob's jobs are always yet to be made.
+/// Whether the object exists already. A RayCronJob counts as new, since each of its RayJobs is.
 fn is_stored(workload: &Workload<'_>) -> bool {
     let mut versions = workload.old().into_iter().map(AnyObject::metadata).chain([workload.metadata]);
     !workload.is_template && versions.any(|metadata| !metadata.resource_version().is_empty())
@@ -126,11 +133,10 @@ impl<'a> Queued<'a> {
     }
 
     /// Whether Kueue makes a Workload from the object's own Pod templates.
-    fn gets_workload(&self) -> bool {
-        let Workload { metadata, groups, ray_job, .. } = self.workload;
-        groups.len() <= MAX_POD_SETS
-            && !ray_job.is_some_and(|job| job.selects_cluster)
-            && [metadata.labels(), metadata.annotations()].iter().all(|map| map.at(labels::PREBUILT).is_empty())
+    fn gets_workload(&self, target: &Target) -> bool {
+        self.workload.groups.len() <= workload::max_pod_sets(target)
+            && !self.workload.ray_job.is_some_and(|job| job.selects_cluster)
+            && !self.workload.has_prebuilt_workload()
     }
 
     fn cluster_queue(&self, facts: &'a Facts) -> Option<(&'a str, &'a ClusterQueue)> {
@@ -139,7 +145,7 @@ impl<'a> Queued<'a> {
     }
 }
 
-/// How to take a workload out of Kueue's hands. Kueue itself writes the default queue's label.
+/// The hint for running a workload without Kueue. Removing the default queue's label does not help: Kueue adds it.
 pub fn way_out(queue: &str) -> &'static str {
     match queue {
         DEFAULT_QUEUE => "use a namespace that has no LocalQueue named \"default\"",

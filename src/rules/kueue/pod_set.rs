@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use crate::facts::{Bounded, CLUSTER_WIDE};
+use crate::facts::{Bounded, CLUSTER_WIDE, ResourceAccounting};
 use crate::rules::prelude::*;
 use crate::rules::ray::fault_tolerance::ENABLED_ANNOTATION;
 use crate::workload::ray::{AUTOSCALER, SUBMITTER, says_true};
@@ -30,15 +30,17 @@ pub struct CountedContainer<'a> {
 subject!(PodSet);
 
 impl<'a> PodSet<'a> {
-    pub fn all(workload: &'a Workload<'a>, facts: &'a Facts) -> Vec<Self> {
+    pub fn all(workload: &'a Workload<'a>, facts: &'a Facts, target: &Target) -> Vec<Self> {
         let groups = workload.groups.iter().filter(|group| group.has_template());
-        groups.map(|group| Self::new(workload, group, facts)).collect()
+        groups.map(|group| Self::new(workload, group, facts, target)).collect()
     }
 
-    fn new(workload: &'a Workload<'a>, group: &'a PodGroup<'a>, facts: &'a Facts) -> Self {
-        let mut containers: Vec<_> = group.containers.iter().filter_map(CountedContainer::new).collect();
+    fn new(workload: &'a Workload<'a>, group: &'a PodGroup<'a>, facts: &'a Facts, target: &Target) -> Self {
+        let counted = group.containers.iter().filter(|container| is_counted(container, group, target));
+        let mut containers: Vec<_> = counted.filter_map(CountedContainer::new).collect();
         if group.role == Role::Head
             && is_fault_tolerant(workload)
+            && target.has(Behaviour::KueueCountsRedisCleanup)
             && let Some(ray) = containers.iter_mut().find(|counted| counted.container.phase == Phase::Main)
         {
             ray.raise_requests(cpu_and_memory(200, 256));
@@ -63,6 +65,9 @@ impl<'a> PodSet<'a> {
         for (resource, amount) in overhead {
             requests.entry(resource).and_modify(|request| *request = *request + amount).or_insert(amount);
         }
+        if let Some(configuration) = &facts.kueue_configuration {
+            requests = as_configured(requests, &configuration.resources);
+        }
         Self { group, count: count(group), containers, requests }
     }
 
@@ -83,7 +88,8 @@ impl<'a> PodSet<'a> {
     /// `head 2` or `workers 8 x 500m`.
     pub fn term(&self, resource: &str) -> impl Display {
         fmt::from_fn(move |formatter| {
-            let (name, each) = (escaped(self.group.name), shown(resource, self.request(resource)));
+            let name = escaped(self.group.name);
+            let each = shown(resource, self.request(resource));
             match self.count {
                 count if count == 1 || resource == PODS => {
                     write!(formatter, "{name} {}", shown(resource, self.total(resource)))
@@ -95,11 +101,7 @@ impl<'a> PodSet<'a> {
 }
 
 impl<'a> CountedContainer<'a> {
-    /// `None` for those of KubeRay's containers that Kueue does not know of.
     fn new(container: &PodContainer<'a>) -> Option<Self> {
-        if container.is_added && ![AUTOSCALER, SUBMITTER].contains(&container.name) {
-            return None;
-        }
         let written = container.written.and_then(|written| written.resources().if_set());
         Some(Self {
             container: *container,
@@ -119,7 +121,49 @@ impl<'a> CountedContainer<'a> {
     }
 }
 
-/// A worker group's bounds and its `suspend` are not looked at.
+/// Of the containers that KubeRay adds, Kueue counts only the submitter and the autoscaler.
+fn is_counted(container: &PodContainer<'_>, group: &PodGroup<'_>, target: &Target) -> bool {
+    match container.name {
+        _ if !container.is_added => true,
+        AUTOSCALER => target.has(Behaviour::KueueCountsAutoscaler),
+        SUBMITTER => group.role == Role::Submitter || target.has(Behaviour::KueueCountsSidecarSubmitter),
+        _ => false,
+    }
+}
+
+/// One Pod's requests without the resources that Kueue's configuration excludes, and after its transformations.
+fn as_configured<'a>(mut requests: Amounts<'a>, accounting: &'a ResourceAccounting) -> Amounts<'a> {
+    requests.retain(|resource, _| !accounting.excludes(resource));
+    let mut kept = Amounts::new();
+    let mut generated = Amounts::new();
+    for (&resource, &request) in &requests {
+        let transformation = accounting.transformation_of(resource);
+        if transformation.is_none_or(|transformation| transformation.keeps_input()) {
+            kept.insert(resource, request);
+        }
+        let Some(transformation) = transformation else { continue };
+        let input = match requests.get(&*transformation.multiply_by) {
+            Some(factor) => product(request, *factor),
+            None => request,
+        };
+        for (output, per_unit) in transformation.outputs.iter() {
+            let total = generated.entry(output).or_default();
+            *total = *total + product(input, per_unit);
+        }
+    }
+    for (resource, amount) in generated {
+        let total = kept.entry(resource).or_default();
+        *total = *total + amount.max(Quantity::ZERO);
+    }
+    kept
+}
+
+fn product(one: Quantity, other: Quantity) -> Quantity {
+    let millis = one.millis().saturating_mul(other.millis()) / 1000;
+    Quantity::from_millis(millis.clamp(i64::MIN.into(), i64::MAX.into()) as i64)
+}
+
+/// The number of Pods that Kueue reserves quota for. It ignores a worker group's bounds and its `suspend`.
 pub fn count(group: &PodGroup<'_>) -> i64 {
     match group.ray_worker() {
         Some(worker) => worker.replicas().or(0).max(0) * worker.num_of_hosts().or(1).max(1),

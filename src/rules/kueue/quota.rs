@@ -44,10 +44,10 @@ fn quota(pending: &Pending, report: &mut Report) {
         let fit = Fit::new(pending, group, &supply, &matcher);
         let mut problems: Vec<_> =
             (0..fit.resources.len()).filter_map(|resource| fit.sum_too_large(resource)).collect();
-        let mut hint = "ask for less, or have the quota raised";
+        let mut hint = "request less, or ask the administrator to raise the quota";
         if problems.is_empty() {
             problems.extend(fit.pod_set_too_large().or_else(|| fit.no_assignment()));
-            hint = "ask for less, split the Pods into groups that fit the flavors, or have a quota raised";
+            hint = "request less, split the Pods into groups that each fit one flavor, or ask for more quota";
         }
         for problem in problems {
             report.problem(
@@ -118,8 +118,9 @@ impl<'a> Fit<'a> {
 
     /// `6 of flavor "spot" (4 of them borrowed)`.
     fn offer(&self, flavor: usize, resource: usize) -> String {
-        let (most, flavor, name) =
-            (self.capacity[flavor][resource], &self.group.flavors[flavor].name, self.resources[resource]);
+        let most = self.capacity[flavor][resource];
+        let flavor = &self.group.flavors[flavor].name;
+        let name = self.resources[resource];
         let offer = format!("{} of flavor {}", shown(name, most), quoted(flavor));
         match most.saturating_sub(self.supply.nominal(flavor, name)) {
             Quantity::ZERO => offer,
@@ -131,7 +132,7 @@ impl<'a> Fit<'a> {
         all_of(self.flavors_for(resource).into_iter().map(|flavor| self.offer(flavor, resource)))
     }
 
-    /// Says so if only `usable` of the group's flavors count.
+    /// `usable` is how many of the group's flavors the Pods may use.
     fn limit(&self, usable: usize, offers: &str) -> String {
         let aside = if usable < self.capacity.len() { ", and its other flavors do not match" } else { "" };
         format!("ClusterQueue {} can get at most {offers}{aside}", quoted(self.queue))
@@ -174,7 +175,7 @@ impl<'a> Fit<'a> {
             let scarce = (0..self.resources.len()).filter(is_scarce);
             let sums =
                 all_of(scarce.map(|it| format!("{} {} into {}", self.resources[it], self.sum(it), self.offers(it))));
-            format!("with each Pod set whole on one flavor, ClusterQueue {} cannot fit {sums}", quoted(self.queue))
+            format!("each Pod set must fit in one flavor, and ClusterQueue {} cannot fit {sums}", quoted(self.queue))
         })
     }
 }

@@ -1,6 +1,7 @@
 //! What Kueue asks of the Ray kinds.
 
 use super::labels::ELASTIC;
+use super::scope::Unmanaged;
 use super::{IN_QUEUE, NO_WORKLOAD, Queued, REFUSED, is_out_of_scope, is_stored, way_out};
 use crate::rules::prelude::*;
 use crate::workload::ray::Cluster;
@@ -14,7 +15,10 @@ subject!(AsWritten);
 
 /// The rules on mistakes that anteroom's defaults mend without a warning.
 pub fn check_as_written(workload: &Workload<'_>, report: &mut Report<'_>) {
-    if let Some(queued) = Queued::new(workload, report.facts()).filter(|_| !is_out_of_scope(workload)) {
+    if is_out_of_scope(workload) || Unmanaged::of(workload, report).is_some() {
+        return;
+    }
+    if let Some(queued) = Queued::new(workload, report.facts()) {
         report.examine(&AsWritten(queued));
     }
 }
@@ -23,7 +27,7 @@ fn created_cluster<'a>(queued: &Queued<'a>) -> Option<&'a Cluster<'a>> {
     queued.workload.ray_cluster.as_ref().filter(|cluster| cluster.is_created)
 }
 
-fn is_elastic(cluster: &Cluster) -> bool {
+pub fn is_elastic(cluster: &Cluster) -> bool {
     cluster.annotation(ELASTIC).is_some_and(|value| value == "true")
 }
 
@@ -47,7 +51,10 @@ fn shutdown(queued: &Queued, report: &mut Report) {
     {
         report.problem(
             job.spec.shutdown_after_job_finishes(),
-            format_args!("a job in queue {} must shut its cluster down, so {REFUSED}", quoted(queued.queue)),
+            format_args!(
+                "a RayJob in queue {} needs shutdownAfterJobFinishes: true, so {REFUSED}",
+                quoted(queued.queue)
+            ),
             "set shutdownAfterJobFinishes to true",
         );
     }
@@ -77,7 +84,7 @@ fn cluster_selector(queued: &Queued, report: &mut Report) {
         };
         report.problem(
             job.spec.cluster_selector(),
-            format_args!("a job on an existing cluster cannot wait in queue {}, so {outcome}", quoted(queued.queue)),
+            format_args!("a RayJob with clusterSelector cannot wait in queue {}, so {outcome}", quoted(queued.queue)),
             format_args!("{}, or give the job a rayClusterSpec in place of clusterSelector", way_out(queued.queue)),
         );
     }
@@ -100,11 +107,17 @@ rule! {
 
 fn autoscaling(queued: &Queued, report: &mut Report) {
     let Some(cluster) = created_cluster(queued).filter(|cluster| cluster.autoscaling) else { return };
+    let gate = Gate::ElasticJobsViaWorkloadSlices;
+    let is_gate_off = !report.target().is_on(gate) && !report.target().doubts_gate(gate);
     let (problem, hint) = match cluster.owner {
         Kind::RayCluster if cluster.spec.managed_by() == MULTI_KUEUE => {
             ("a cluster that MultiKueue runs cannot autoscale", "use a queue that runs it in this cluster")
         }
-        _ if is_elastic(cluster) => return,
+        _ if is_elastic(cluster) && !is_gate_off => return,
+        _ if is_gate_off => (
+            "autoscaling needs Kueue's feature gate ElasticJobsViaWorkloadSlices, which is off",
+            "have the gate turned on and annotate this with kueue.x-k8s.io/elastic-job: \"true\"",
+        ),
         Kind::RayCronJob => ("the jobs of a RayCronJob cannot be marked as elastic", way_out(queued.queue)),
         _ => (
             "a queued cluster may autoscale only as an elastic job",
@@ -130,7 +143,8 @@ rule! {
 }
 
 fn start_params(AsWritten(queued): &AsWritten, report: &mut Report) {
-    let (workload, Some(cluster)) = (queued.workload, created_cluster(queued)) else { return };
+    let workload = queued.workload;
+    let Some(cluster) = created_cluster(queued) else { return };
     let gets_gates = is_elastic(cluster) && workload.kind != Kind::RayJob;
     let gets_label = workload.kind == Kind::RayCronJob || queued.label().is_empty();
     if is_stored(workload) || (workload.is_suspended && !gets_gates && !gets_label) {

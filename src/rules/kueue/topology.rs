@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::pod_set::count;
-use super::{IN_QUEUE, Inspected, REFUSED};
+use super::{IN_QUEUE, Inspected, Queued, REFUSED};
 use crate::rules::prelude::*;
 use crate::workload::Role;
 
@@ -17,6 +17,8 @@ const SLICE_SIZE: &str = "kueue.x-k8s.io/podset-slice-size";
 const SLICE_LAYERS: &str = "kueue.x-k8s.io/podset-slice-required-topology-constraints";
 const GROUP: &str = "kueue.x-k8s.io/podset-group-name";
 const MAX_LAYERS: usize = 3;
+/// Ample for three layers. The annotation is read once for each flavor.
+const MAX_LAYERS_BYTES: usize = 2048;
 
 /// Of each pair, a template may have one.
 const EXCLUSIVE: [(&str, &str); 8] = [
@@ -35,6 +37,38 @@ const BOOLEANS: [&str; 12] = ["1", "t", "T", "true", "True", "TRUE", "0", "f", "
 /// The annotation by which a group asks for a flavor that has a topology.
 pub fn request<'a>(group: &PodGroup<'a>) -> Option<Text<'a>> {
     [REQUIRED, PREFERRED, UNCONSTRAINED, SLICE_LEVEL, SLICE_LAYERS].into_iter().find_map(|key| annotation(group, key))
+}
+
+/// One entry of the annotation that gives several layers of slices.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Layer {
+    topology: String,
+    size: i64,
+}
+
+/// A topology level that a Pod template asks for.
+pub struct Level<'a> {
+    pub label: String,
+    pub annotation: Text<'a>,
+}
+
+/// The level of the whole Pod set, and then those of its slices from the largest to the smallest.
+pub fn requested_levels<'a>(group: &PodGroup<'a>) -> Vec<Level<'a>> {
+    let mut levels = Vec::new();
+    for annotation in [REQUIRED, PREFERRED, SLICE_LEVEL].into_iter().filter_map(|key| annotation(group, key)) {
+        levels.push(Level { label: annotation.as_str().to_owned(), annotation });
+    }
+    if let Some((annotation, layers)) = layers(group) {
+        levels.extend(layers.into_iter().map(|layer| Level { label: layer.topology, annotation }));
+    }
+    levels
+}
+
+/// `None` if the annotation is absent, or is too long to be valid.
+fn layers<'a>(group: &PodGroup<'a>) -> Option<(Text<'a>, Vec<Layer>)> {
+    let field = annotation(group, SLICE_LAYERS).filter(|field| field.as_str().len() <= MAX_LAYERS_BYTES)?;
+    Some((field, serde_json::from_str(field.as_str()).ok()?))
 }
 
 fn annotation<'a>(group: &PodGroup<'a>, key: &str) -> Option<Text<'a>> {
@@ -79,14 +113,14 @@ fn annotations(group: &PodGroup, report: &mut Report) {
         return refuse(field, &format!("this annotation cannot be combined with {other}"), "remove one of the two");
     }
     if let Some(flag) = get(UNCONSTRAINED).filter(|flag| !BOOLEANS.contains(&flag.as_str())) {
-        refuse(flag, &format!("{flag} is no boolean"), "write \"true\"");
+        refuse(flag, &format!("{flag} is not a boolean"), "write \"true\"");
     }
     let pods = count(group);
     match (get(SLICE_LEVEL), get(SLICE_SIZE)) {
-        (Some(level), None) => refuse(level, "the slices have no size", &format!("add {SLICE_SIZE}")),
-        (None, Some(size)) => refuse(size, "the slices have no level", &format!("add {SLICE_LEVEL}")),
+        (Some(level), None) => refuse(level, "a slice topology needs a slice size", &format!("add {SLICE_SIZE}")),
+        (None, Some(size)) => refuse(size, "a slice size needs a slice topology", &format!("add {SLICE_LEVEL}")),
         (_, Some(size)) if !size.as_str().parse().is_ok_and(|size: i64| (1..=pods).contains(&size)) => {
-            let problem = format!("{size} is no slice size for a Pod set of {pods}");
+            let problem = format!("the slice size {size} is not between 1 and the group's {pods} Pods");
             refuse(size, &problem, "write a whole number from 1 to the number of Pods");
         }
         _ => {}
@@ -101,22 +135,16 @@ fn annotations(group: &PodGroup, report: &mut Report) {
 }
 
 fn check_layers(json: &str, pods: i64) -> Result<(), &'static str> {
-    #[derive(Default, Deserialize)]
-    #[serde(default)]
-    struct Layer {
-        topology: String,
-        size: i64,
-    }
-
-    let layers: Vec<Layer> = serde_json::from_str(json).map_err(|_| "this is no JSON list of topologies and sizes")?;
+    let layers: Vec<Layer> =
+        serde_json::from_str(json).map_err(|_| "this is not a JSON list of topologies and sizes")?;
     let mut levels = Seen::default();
     if !(1..=MAX_LAYERS).contains(&layers.len()) {
-        Err("slices take one to three layers")
+        Err("the list must have one to three layers")
     } else if !layers
         .iter()
         .all(|layer| Format::QualifiedName.accepts(&layer.topology) && levels.insert(&*layer.topology))
     {
-        Err("a layer's topology is no label key, or is another layer's too")
+        Err("a layer's topology is not a valid label key, or is listed twice")
     } else if !layers.iter().all(|layer| (1..=pods).contains(&layer.size)) {
         Err("a layer's size is not between 1 and the number of Pods")
     } else if layers.windows(2).any(|pair| pair[0].size % pair[1].size != 0) {
@@ -124,6 +152,57 @@ fn check_layers(json: &str, pods: i64) -> Result<(), &'static str> {
     } else {
         Ok(())
     }
+}
+
+rule! {
+    /// The size of a Pod set's slices does not divide its number of Pods.
+    ///
+    /// Kueue admits the workload, and places only whole slices. The Pods that are left over keep their scheduling gate.
+    Warn "kueue/slice-remainder",
+    checks: [Queued => slice_remainder],
+    example: Example::at(example::JOB)
+        .given(IN_QUEUE)
+        .bad("
+            parallelism: 5
+            completions: 5
+            template:
+              metadata:
+                annotations:
+                  kueue.x-k8s.io/podset-slice-required-topology: example.com/rack
+                  kueue.x-k8s.io/podset-slice-size: '2'")
+        .good("
+            parallelism: 6
+            completions: 6
+            template:
+              metadata:
+                annotations:
+                  kueue.x-k8s.io/podset-slice-required-topology: example.com/rack
+                  kueue.x-k8s.io/podset-slice-size: '2'")
+        .finds(".template.metadata.annotations[kueue.x-k8s.io/podset-slice-size]"),
+}
+
+fn slice_remainder(queued: &Queued, report: &mut Report) {
+    for group in &queued.workload.groups {
+        let Some((field, size)) = largest_slice(group) else { continue };
+        let pods = count(group);
+        // A size outside this range is another rule's finding.
+        if (1..=pods).contains(&size) && pods % size != 0 {
+            let left_over = counted((pods % size) as usize, "Pod");
+            let message = format_args!(
+                "Kueue places only whole slices of {size}, so {left_over} of {pods} would never be scheduled"
+            );
+            let hint = format_args!("use a slice size that divides {pods}, or a multiple of {size} Pods");
+            report.problem(field, message, hint);
+        }
+    }
+}
+
+fn largest_slice<'a>(group: &PodGroup<'a>) -> Option<(Text<'a>, i64)> {
+    if let Some(field) = annotation(group, SLICE_SIZE) {
+        return Some((field, field.as_str().parse().ok()?));
+    }
+    let (field, layers) = layers(group)?;
+    Some((field, layers.first()?.size))
 }
 
 rule! {

@@ -3,16 +3,16 @@
 use std::collections::HashMap;
 
 use super::pod_set::PodSet;
-use super::{IN_QUEUE, MAX_POD_SETS, NO_WORKLOAD, Queued, REFUSED};
+use super::{IN_QUEUE, NO_WORKLOAD, Queued, REFUSED};
 use crate::rules::prelude::*;
 use crate::workload::Role;
 use crate::workload::size::{amounts, entries, shown};
 
 rule! {
-    /// A queued workload has more than 18 Pod sets.
+    /// A queued workload has more Pod sets than a Workload holds.
     ///
-    /// Each replicated job is one. So are Ray's head, each worker group, and a RayJob's submitter Job. Older releases
-    /// of Kueue allow fewer.
+    /// Each replicated job is one. So are Ray's head, each worker group, and a RayJob's submitter Job. The limit is 8
+    /// up to Kueue 0.17, 10 in 0.18, and 18 from 0.19.
     Warn "kueue/too-many-pod-sets",
     checks: [Queued => too_many],
     example: Example::at(example::JOBSET_SPEC).given(IN_QUEUE).bad("
@@ -30,9 +30,20 @@ rule! {
         .finds(".replicatedJobs"),
 }
 
+pub fn max_pod_sets(target: &Target) -> usize {
+    if target.has(Behaviour::KueueEighteenPodSets) {
+        18
+    } else if target.has(Behaviour::KueueTenPodSets) {
+        10
+    } else {
+        8
+    }
+}
+
 fn too_many(&Queued { workload, .. }: &Queued, report: &mut Report) {
+    let limit = max_pod_sets(report.target());
     let count = workload.groups.len();
-    if count <= MAX_POD_SETS {
+    if count <= limit {
         return;
     }
     let (field, parts, outcome) = match (&workload.ray_cluster, workload.jobset) {
@@ -45,13 +56,13 @@ fn too_many(&Queued { workload, .. }: &Queued, report: &mut Report) {
             } else {
                 "the head, the groups and the submitter"
             };
-            (workers.node(), parts, if workers.len() < MAX_POD_SETS { NO_WORKLOAD } else { REFUSED })
+            (workers.node(), parts, if workers.len() < limit { NO_WORKLOAD } else { REFUSED })
         }
     };
     report.problem(
         Opaque::view(field),
-        format_args!("{parts} make {count} Pod sets, and a Workload holds {MAX_POD_SETS}, so {outcome}"),
-        "merge those that have the same template, or split the workload",
+        format_args!("{parts} make {count} Pod sets and Kueue's limit is {limit}, so {outcome}"),
+        "merge groups that have the same template, or split the workload in two",
     );
 }
 
@@ -70,7 +81,8 @@ fn names(&Queued { workload, .. }: &Queued, report: &mut Report) {
     let mut taken: HashMap<String, &PodGroup> = own.map(|group| (group.name.to_owned(), group)).collect();
     for group in &workload.groups {
         let Some(worker) = group.ray_worker() else { continue };
-        let (field, name) = (worker.group_name(), group.name.to_lowercase());
+        let field = worker.group_name();
+        let name = group.name.to_lowercase();
         // An empty name, or the very same one twice, is another rule's finding.
         if name.is_empty() || !report.require_format(field, "the Pod set's name", &name, Format::Label, NO_WORKLOAD) {
             continue;
@@ -82,13 +94,13 @@ fn names(&Queued { workload, .. }: &Queued, report: &mut Report) {
             _ => format!("the {}", first.name),
         };
         let outcome = if group.name == "head" { REFUSED } else { NO_WORKLOAD };
-        let message = format_args!("the Pod sets of group {field} and of {holder} get the same name, so {outcome}");
+        let message = format_args!("Kueue gives group {field} the same Pod set name as {holder}, so {outcome}");
         report.problem(field, message, "rename the group");
     }
 }
 
 rule! {
-    /// Kueue gives a container a request above the container's limit, and then holds that against it.
+    /// The request that Kueue works out for a container is above its limit, so Kueue never admits the workload.
     ///
     /// It raises the requests of a fault-tolerant head to 200m and 256Mi, for the Job that cleans up Redis. And where
     /// Kubernetes takes a missing request from the limit, Kueue takes a LimitRange's `defaultRequest` first.
@@ -112,11 +124,11 @@ fn request_above_limit(pod_set: &PodSet, report: &mut Report) {
             };
             let request = shown(resource, *request);
             let (reason, hint) = if counted.raised.contains(&resource) {
-                ("for the cleanup of Redis", format!("raise the limit to {request} or more"))
+                ("for the Job that cleans up Redis", format!("raise the limit to {request} or more"))
             } else if own_requests.contains_key(resource) {
                 continue;
             } else {
-                ("from the namespace's LimitRange", format!("set requests.{} too", escaped(resource)))
+                ("from the namespace's LimitRange", format!("set requests.{} to {field} or less", escaped(resource)))
             };
             let message = format_args!(
                 "Kueue counts a request of {request} {reason}, above the limit {field}, so it would never admit this"

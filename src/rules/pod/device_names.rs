@@ -25,8 +25,10 @@ fn misspelt(pod: &PodGroup, report: &mut Report) {
         else {
             continue;
         };
-        // So is a malformed name.
-        if Format::QualifiedName.accepts(name) && report.facts().nodes.offering(name, 1.into()).is_empty() {
+        // A malformed name is another rule's finding too.
+        let facts = report.facts();
+        let is_offered = !facts.nodes.offering(name, 1.into()).is_empty() || facts.is_supplied_by_device_class(name);
+        if Format::QualifiedName.accepts(name) && !is_offered {
             let message = format_args!("no known device plugin offers {}, so the Pod would stay Pending", quoted(name));
             report.problem(field, message, suggest_key(Some(meant), ""));
         }

@@ -25,7 +25,7 @@ impl<'a> NodeFit<'a> {
         let sized = inquiry.sized(sign.group);
         let nodes = &inquiry.engine.facts.nodes;
         let mut selected = Vec::new();
-        if let Some(matching) = NodeSearch::new(nodes).selected_by(&sized) {
+        if let Some(matching) = NodeSearch::new(&inquiry.engine.facts).selected_by(&sized) {
             let names = nodes.values(Nodes::NAME).filter(|(_, ids)| ids.iter().any(|id| matching.contains(*id)));
             selected.extend(names.filter_map(|(name, _)| inquiry.snapshot.nodes().get(name)));
         }

@@ -46,6 +46,7 @@ controllers: ['system:serviceaccount:ray-system:*']
 kubernetesVersion: 1.30
 kuberayVersion: v1.6.1
 jobsetVersion: '0.12'
+kueueVersion: '0.19'
 featureGates: {RayCronJob: true}
 namespace: ml
 exclude: [tests/]

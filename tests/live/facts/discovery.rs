@@ -85,6 +85,36 @@ fn a_changed_gate_changes_the_verdict_without_a_restart() {
 }
 
 #[test]
+fn kueues_release_and_configuration_are_followed() {
+    let cluster = cluster();
+    apply(&cluster, &[core("Namespace", "operators", "{}")]);
+    cluster.grant_operator_rights("operators", "default");
+    let server = serve(&account(&cluster, "discovery", &discovery::permissions()), &["--discover"]);
+
+    let kueue = |tag: &str, holds_all: bool| {
+        let container = json!({"name": "manager", "image": format!("example.com/kueue/kueue:{tag}"),
+            "args": ["--config=/config/kueue.yaml"], "volumeMounts": [{"name": "config", "mountPath": "/config"}]});
+        let volume = json!({"name": "config", "configMap": {"name": "kueue-manager-config"}});
+        let pod = json!({"containers": [container], "volumes": [volume]});
+        let text = format!(
+            "{{manageJobsWithoutQueueName: {holds_all}, integrations: {{frameworks: [jobset.x-k8s.io/jobset]}}}}"
+        );
+        [
+            object("v1", "ConfigMap", "operators/kueue-manager-config", json!({"data": {"kueue.yaml": text}})),
+            deployment("operators/kueue-controller-manager", &json!({"app.kubernetes.io/name": "kueue"}), &pod),
+        ]
+    };
+    let set = workload(Kind::JobSet, "ml", "metadata: {labels: {team: ml}}");
+    let field = "metadata.labels[kueue.x-k8s.io/queue-name]";
+    apply(&cluster, &kueue("v0.18.1", true));
+    wait_for(Said::Warning, &server, &set, "kueue/queue-required", field);
+    apply(&cluster, &kueue("v0.19.2", false));
+    wait_for(Said::Nothing, &server, &set, "kueue/queue-required", field);
+    let series = r#"anteroom_discovered_version{component="kueue",version="0.19.2"}"#;
+    poll(series, || server.metric(series));
+}
+
+#[test]
 fn a_release_that_anteroom_does_not_know_only_warns() {
     let cluster = ApiServer::start();
     apply(&cluster, &[core("Namespace", "operators", "{}")]);

@@ -14,7 +14,8 @@ use crate::support::apiserver::{ApiServer, Options, eventually};
 use crate::support::server::{Server, poll};
 
 pub const ALL_FACTS: &str = "--facts=service-accounts,claims,priority-classes,runtime-classes,local-queues,\
-                             cluster-queues,cohorts,resource-flavors,admission-checks,workload-priority-classes,\
+                             cluster-queues,cohorts,resource-flavors,topologies,admission-checks,\
+workload-priority-classes,\
                              ray-clusters,quotas,limit-ranges,namespaces,nodes,device-classes,resource-claims,\
                              resource-claim-templates,cluster-training-runtimes,training-runtimes";
 
@@ -38,6 +39,7 @@ pub fn install_kueue(cluster: &ApiServer, version: &str) {
         ("ClusterQueue", "clusterqueues"),
         ("Cohort", "cohorts"),
         ("ResourceFlavor", "resourceflavors"),
+        ("Topology", "topologies"),
         ("AdmissionCheck", "admissionchecks"),
         ("WorkloadPriorityClass", "workloadpriorityclasses"),
     ];
