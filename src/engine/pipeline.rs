@@ -103,6 +103,9 @@ impl Engine {
 
     fn check_before_defaults(&self, request: &Request<'_>) -> Verdict {
         let workload = request.workload(&self.target);
+        if workload.is_queued_through_wrapper() {
+            return Verdict::default();
+        }
         let findings = self.findings(request, |report| kueue::check_as_written(&workload, report));
         grading::grade(&self.config, request, Enforcer::MutatingWebhook, findings)
     }

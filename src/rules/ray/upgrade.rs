@@ -59,9 +59,10 @@ rule! {
 fn embedded(cluster: &Cluster, report: &mut Report) {
     let field = cluster.spec.upgrade_strategy().type_();
     if field.is_set() && cluster.is_embedded() && cluster.is_created {
-        let hint = match cluster.owner {
-            Kind::RayService => "remove it; a RayService has spec.upgradeStrategy instead",
-            _ => "remove upgradeStrategy",
+        let hint = if cluster.owner == Kind::RayService {
+            "remove it; a RayService has spec.upgradeStrategy instead"
+        } else {
+            "remove upgradeStrategy"
         };
         refuse(field, format_args!("the cluster of a {} cannot have an upgradeStrategy", cluster.owner), hint, report);
     }

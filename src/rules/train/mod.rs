@@ -19,6 +19,7 @@ use crate::model::kinds::{Container, JobSpec};
 use crate::rules::prelude::*;
 use crate::workload::environment::Environment;
 use crate::workload::torchrun::Torchrun;
+use crate::workload::trainer::{NODE, STEP_LABEL};
 use address::Address;
 use peers::{Peers, Set};
 
@@ -39,6 +40,9 @@ subject!(Trainer);
 pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
     // Other rules refuse names this long, and every hint would repeat them.
     let is_named = |name: &str| name.len() <= address::MAX_NAME;
+    let has_step =
+        |group: &PodGroup<'_>| group.jobs.is_some_and(|jobs| jobs.metadata().labels().at(STEP_LABEL).is_set());
+    let is_of_trainer = workload.groups.iter().any(has_step);
     let mut set = None;
     for (place, group) in workload.groups.iter().enumerate().filter(|(_, group)| group.count.asked > 0) {
         let Some(jobs) = group.jobs else { return };
@@ -48,7 +52,11 @@ pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
                 return;
             }
             let environment = &Environment::of(workload, group, container);
-            let torchrun = Torchrun::of(container, environment);
+            let torchrun = if only_receives_variables(container, is_of_trainer) {
+                None
+            } else {
+                Torchrun::of(container, environment)
+            };
             let torchrun = torchrun.as_ref();
             let job = jobs.spec();
             let peers = set.peers_of(place);
@@ -56,6 +64,12 @@ pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
             report.examine(&Trainer { set, group, job, peers, container, environment, torchrun, addresses });
         }
     }
+}
+
+/// Trainer's `envInjection` gives the `PET_*` variables to other containers too, which need not run torchrun.
+fn only_receives_variables(container: Container<'_>, is_of_trainer: bool) -> bool {
+    let mut words = container.command().iter().chain(container.args());
+    is_of_trainer && container.name() != NODE && !words.any(|word| Torchrun::is_mentioned_in(word.as_str()))
 }
 
 /// A quick test, so that the variables of most containers need not be expanded.

@@ -31,7 +31,11 @@ impl Shape {
         self.places.iter().for_each(|place| grow(object.pointer_mut(place).unwrap(), bytes, share));
         let kind = Kind::ALL.into_iter().find(|kind| object["kind"] == kind.name()).unwrap();
         if let Some(Value::Array(groups)) = object.pointer_mut(groups_of(kind)).filter(|_| self.has_many_groups) {
-            let mut added = json!([healthy(kind).pointer(groups_of(kind)).unwrap()[0]]);
+            let mut added = match healthy(kind).pointer(groups_of(kind)) {
+                Some(own) => json!([own[0]]),
+                // The healthy TrainJob has no patch.
+                None => json!([{"manager": "example.com/a"}]),
+            };
             grow(&mut added, bytes, share);
             groups.extend(added.as_array_mut().unwrap().drain(1..));
         }

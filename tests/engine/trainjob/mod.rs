@@ -109,6 +109,22 @@ fn a_policy_only_warns_of_what_a_runtime_alone_shows() {
 }
 
 #[test]
+fn a_container_that_only_receives_torchs_variables_runs_no_torchrun() {
+    let injection = "torch: {envInjection: {targets: [{jobName: node, containerNames: [preflight]}]}}";
+    let pod = format!("{RUNTIME_JOB}.template.spec.template.spec");
+    let preflight = "initContainers: [{name: preflight, image: 'example.com/check:1', command: [/preflight]}]";
+    with_runtime(&[("mlPolicy", injection), (&pod, preflight)])
+        .with("spec.trainer", "{numProcPerNode: 1, resourcesPerNode: {limits: {nvidia.com/gpu: 1}}}")
+        .passes();
+
+    let container = "spec.replicatedJobs[0].template.spec.template.spec.containers[0]";
+    let jobset = a(Kind::JobSet).with(container, "env: [{name: PET_NPROC_PER_NODE, value: auto}]");
+    jobset.gets("warn train/processes-without-gpu", ".env[0].value");
+    let step = "labels: {trainer.kubeflow.org/trainjob-ancestor-step: trainer}";
+    jobset.with("spec.replicatedJobs[0].template.metadata", step).passes();
+}
+
+#[test]
 fn with_another_release_of_trainer_the_merge_only_warns() {
     let mut case = with_runtime(&[]).with("spec.trainer", "env: [{name: PET_NNODES, value: '2'}]");
     case.gets("deny trainjob/reserved-variable", "spec.trainer.env[0].name");

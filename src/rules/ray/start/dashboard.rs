@@ -24,10 +24,12 @@ fn dashboard(start: &Start, report: &mut Report) {
         return;
     }
     let node = start.node;
-    let outcome_for_owner = match node.cluster.owner {
-        Kind::RayService => Some("KubeRay cannot deploy the applications"),
-        Kind::RayCluster => None,
-        _ => Some("KubeRay cannot submit or watch the job"),
+    let outcome_for_owner = if node.workload.ray_job.is_some() {
+        Some("KubeRay cannot submit or watch the job")
+    } else if node.cluster.owner == Kind::RayService {
+        Some("KubeRay cannot deploy the applications")
+    } else {
+        None
     };
     let is_off = |value: &str| ["false", "0", "no", "off", "f", "n"].iter().any(|off| value.eq_ignore_ascii_case(off));
     if let Some(setting) = start.get("include-dashboard").filter(|setting| setting.text().is_some_and(is_off)) {
