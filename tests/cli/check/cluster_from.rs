@@ -68,7 +68,7 @@ fn folders_lists_and_repeated_flags_add_up() {
         summary(&report, "warn"),
         ["cluster/quota-exceeded spec".to_owned(), format!("cluster/pod-too-large {POD}.containers[0].resources")]
     );
-    assert!(report.to_string().contains("the most on offer is cpu 1"), "{report}");
+    assert!(report.to_string().contains("request at most cpu 1 for the whole Pod"), "{report}");
 }
 
 #[test]

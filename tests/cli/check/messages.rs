@@ -143,7 +143,7 @@ fn a_nodes_memory_is_given_in_a_unit_that_people_write() {
         let node = node(&format!("cpu: 64, memory: {allocatable}"));
         let flags = ["--cluster-from", node.path().to_str().unwrap()];
         let finding = finding(&flags, &cluster("16Gi", "32Gi"), "cluster/pod-too-large", ".resources");
-        assert_eq!(finding["hint"], format!("the most on offer is memory {expected}"));
+        assert_eq!(finding["hint"], format!("request at most memory {expected} for the whole Pod"));
     }
 }
 

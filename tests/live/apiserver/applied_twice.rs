@@ -155,6 +155,7 @@ fn nothing_changes(tools: [Tool; 2]) {
         site.cluster.kubectl(&["annotate", "-n", namespace, "--all", "rayclusters,jobsets", &removal]).success();
     }
 
+    site.configure(SITE);
     for (tool, namespace) in &unrecorded {
         site.assert_stable(*tool, namespace);
         // The upgrade step that lets the defaults outlive a change of the configuration.

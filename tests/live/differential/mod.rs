@@ -1,4 +1,4 @@
-//! Asks a real kube-apiserver and the engine about the same generated templates. See docs/accuracy.md.
+//! Asks a real kube-apiserver and the engine about the same generated templates. See docs/testing.md.
 
 mod generate;
 mod oracle;

@@ -64,7 +64,7 @@ fn changes(version: &str) -> Vec<(Value, &'static str, &'static str)> {
         (spec("Cohort", "left", "parentName: right"), exceeded, "at most 2 of"),
         (peer(3), exceeded, "at most 5 of flavor \"pool\" (borrowing 3)"),
         (peer(4), "", ""),
-        (spec("Cohort", "right", "parentName: left"), inactive, "its own ancestor"),
+        (spec("Cohort", "right", "parentName: left"), inactive, "parents form a cycle"),
         (spec("Cohort", "right", "parentName: root"), "", ""),
         (spec("LocalQueue", "ml/q", "{clusterQueue: own, stopPolicy: Hold}"), inactive, "is stopped"),
     ]

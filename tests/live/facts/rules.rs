@@ -151,7 +151,7 @@ fn policies() -> Vec<Case> {
         Case {
             rule: "cluster/pod-too-large",
             field: resources,
-            says: "unless an autoscaler adds one; the most on offer is cpu 16",
+            says: "unless an autoscaler adds such a node; request at most cpu 16",
             workload: jobset("refs", "nodeSelector: {pool: batch}", "resources: {requests: {cpu: 17}}"),
             before: vec![node("batch-1", "batch", 16), node("web-1", "web", 64)],
             cure: node("batch-2", "batch", 17),
