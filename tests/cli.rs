@@ -6,6 +6,7 @@ mod support;
 mod cli {
     mod check;
     mod fix;
+    mod links;
     mod operators;
     mod reference;
     mod why;

@@ -17,7 +17,7 @@ pub const CONFIGURATIONS: [&str; 2] =
     ["mutatingwebhookconfiguration/anteroom", "validatingwebhookconfiguration/anteroom"];
 
 pub fn setting(name: &str) -> String {
-    env::var(name).unwrap_or_else(|_| panic!("{name} is not set; see docs/availability.md"))
+    env::var(name).unwrap_or_else(|_| panic!("{name} is not set; see docs/testing.md"))
 }
 
 /// The sole use of a cluster that has no anteroom. Dropping it takes anteroom out again.

@@ -1,4 +1,4 @@
-//! Anteroom in a real cluster, installed as users install it. docs/availability.md says how to run this.
+//! Anteroom in a real cluster, installed as users install it. docs/testing.md says how to run this.
 #![allow(clippy::unwrap_used)]
 
 mod bases;
@@ -7,6 +7,7 @@ mod configuration;
 mod doctor;
 mod faults;
 mod lifecycle;
+mod manual;
 mod rollouts;
 mod traffic;
 mod why;
