@@ -38,6 +38,10 @@ pub struct JudgingArgs {
     #[arg(long, env = "ANTEROOM_KUEUE_VERSION", value_name = "VERSION")]
     kueue_version: Option<Version>,
 
+    /// Kubeflow Trainer's version, such as 2.3 [default: the newest known]
+    #[arg(long, env = "ANTEROOM_TRAINER_VERSION", value_name = "VERSION")]
+    trainer_version: Option<Version>,
+
     /// The feature gates of the operators, as A=true,B=false
     #[arg(long, env = "ANTEROOM_FEATURE_GATES", value_name = "GATES")]
     feature_gates: Option<Gates>,
@@ -66,6 +70,7 @@ impl JudgingArgs {
             kuberay: self.kuberay_version,
             jobset: self.jobset_version,
             kueue: self.kueue_version,
+            trainer: self.trainer_version,
             gates: self.feature_gates.clone().unwrap_or_default(),
         };
         Engine { flags: told.clone(), target: Target { told, ..Target::default() }, ..Engine::default() }

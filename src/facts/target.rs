@@ -13,6 +13,7 @@ pub struct Profile {
     pub kuberay: Option<Version>,
     pub jobset: Option<Version>,
     pub kueue: Option<Version>,
+    pub trainer: Option<Version>,
     pub gates: Gates,
 }
 
@@ -23,7 +24,7 @@ impl Profile {
             Operator::JobSet => self.jobset,
             Operator::Kueue => self.kueue,
             // One release is known. Discovery records only whether the cluster runs another.
-            Operator::Trainer => None,
+            Operator::Trainer => self.trainer,
         }
     }
 }

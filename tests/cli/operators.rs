@@ -149,3 +149,14 @@ fn cluster_from_reads_the_operators_deployments_and_kueues_configuration() {
     assert_eq!(rules(&[&config_map], healthy(Kind::JobSet)), ["kueue/queue-required"]);
     assert_eq!(rules(&[&kueue], healthy(Kind::JobSet)), NOTHING);
 }
+
+#[test]
+fn a_field_of_an_earlier_trainer_only_warns_once_its_release_is_named() {
+    let mut job = healthy(Kind::TrainJob);
+    job["spec"]["podTemplateOverrides"] = json!([]);
+    let finding = ["schema/unknown-field spec.podTemplateOverrides"];
+    assert_eq!(denials(&[], &job.to_string()), finding);
+    let on_earlier = report(&["--trainer-version", "2.1"], &job.to_string());
+    assert_eq!(summary(&on_earlier, "deny"), NOTHING);
+    assert_eq!(summary(&on_earlier, "warn"), finding);
+}

@@ -98,7 +98,7 @@ impl Discovery {
             Operator::KubeRay => profile.kuberay = version,
             Operator::JobSet => profile.jobset = version,
             Operator::Kueue => profile.kueue = version,
-            Operator::Trainer => {}
+            Operator::Trainer => profile.trainer = version,
         }
     }
 

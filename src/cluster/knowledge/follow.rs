@@ -145,13 +145,14 @@ fn announce(learned: &Discovery, last: &Discovery, metrics: &SourceMetrics) {
         ("kuberay", profile.kuberay),
         ("jobset", profile.jobset),
         ("kueue", profile.kueue),
+        ("trainer", profile.trainer),
     ];
     metrics.set_versions(versions.iter().filter_map(|&(component, version)| Some((component, version?.to_string()))));
     if learned.discovered != last.discovered {
-        let [kubernetes, kuberay, jobset, kueue] =
+        let [kubernetes, kuberay, jobset, kueue, trainer] =
             versions.map(|(_, version)| version.map(|version| version.to_string()));
         let gates: Vec<_> = profile.gates.0.iter().map(|(gate, is_on)| format!("{gate}={is_on}")).collect();
-        tracing::info!(kubernetes, kuberay, jobset, kueue, gates = gates.join(","), "discovered");
+        tracing::info!(kubernetes, kuberay, jobset, kueue, trainer, gates = gates.join(","), "discovered");
     }
     for doubt in learned.doubts.iter().filter(|doubt| !last.doubts.contains(doubt)) {
         tracing::warn!("{doubt}");

@@ -39,6 +39,7 @@ impl Config {
             kuberay_version: self.kuberay_version.or(base.kuberay_version),
             jobset_version: self.jobset_version.or(base.jobset_version),
             kueue_version: self.kueue_version.or(base.kueue_version),
+            trainer_version: self.trainer_version.or(base.trainer_version),
             feature_gates: joined(base.feature_gates, self.feature_gates),
             namespace: self.namespace.or(base.namespace),
             // The paths in these two start at their file's folder, so those of `base` are about another tree.

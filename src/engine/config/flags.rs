@@ -35,6 +35,7 @@ impl Config {
             kuberay: flags.kuberay.or(self.kuberay_version.map(|version| version.0)),
             jobset: flags.jobset.or(self.jobset_version.map(|version| version.0)),
             kueue: flags.kueue.or(self.kueue_version.map(|version| version.0)),
+            trainer: flags.trainer.or(self.trainer_version.map(|version| version.0)),
             gates: Gates(gates.chain(flags.gates.0.clone()).collect()),
         }
     }

@@ -53,6 +53,7 @@ pub struct Config {
     kuberay_version: Option<Parsed<Version>>,
     jobset_version: Option<Parsed<Version>>,
     kueue_version: Option<Parsed<Version>>,
+    trainer_version: Option<Parsed<Version>>,
     #[serde(deserialize_with = "or_empty")]
     feature_gates: BTreeMap<Parsed<Gate>, bool>,
     namespace: Option<Parsed<Namespace>>,

@@ -47,6 +47,7 @@ kubernetesVersion: 1.30
 kuberayVersion: v1.6.1
 jobsetVersion: '0.12'
 kueueVersion: '0.19'
+trainerVersion: '2.3'
 featureGates: {RayCronJob: true}
 namespace: ml
 exclude: [tests/]

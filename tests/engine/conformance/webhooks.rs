@@ -27,6 +27,7 @@ pub fn engine(gates: &str) -> Engine {
         kuberay: "1.7".parse().ok(),
         jobset: "0.12".parse().ok(),
         kueue: None,
+        trainer: None,
         gates: gates.parse().expect("known feature gates"),
     };
     engine
