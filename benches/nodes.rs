@@ -73,7 +73,7 @@ fn nodes(criterion: &mut Criterion) {
     for (name, expected, pod_of) in CASES {
         let object = cluster(pod_of);
         let document = Document::from_value(&object);
-        let request = Request::create(Kind::RayCluster, &document, jiff::Timestamp::now());
+        let request = Request::new(Kind::RayCluster, &document, jiff::Timestamp::now());
         let findings = engine.validate(&request).findings;
         let found = findings.iter().filter(|finding| finding.rule.family() == "cluster").count();
         assert_eq!(found, expected, "{name} must not be quick by giving up");

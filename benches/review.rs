@@ -55,7 +55,7 @@ fn review(criterion: &mut Criterion) {
 
         let (new, stored) = (decode(), decode());
         for (operation, old) in [("create", None), ("update", Some(&stored))] {
-            let request = Request { old, ..Request::create(kind, &new, jiff::Timestamp::now()) };
+            let request = Request { old, ..Request::new(kind, &new, jiff::Timestamp::now()) };
             let id = |stage| BenchmarkId::new(format!("{stage}-{operation}"), size);
             group.bench_function(id("rules"), |bencher| bencher.iter(|| engine.validate(black_box(&request))));
             group.bench_function(id("patch"), |bencher| bencher.iter(|| engine.mutate(black_box(&request))));

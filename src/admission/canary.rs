@@ -29,8 +29,8 @@ pub fn answer(phase: Phase, body: &[u8]) -> Result<Vec<u8>, BadReview> {
                 value: json!({MARK: "true"}),
             })])
         }
-        Phase::Validate if object.root().child("data").find(MARK).is_some() => response.with_refusal(PROOF.to_owned()),
-        Phase::Validate => response.with_refusal("the canary reached only the validating webhook".to_owned()),
+        Phase::Validate if object.root().child("data").find(MARK).is_some() => response.with_denial(PROOF.to_owned()),
+        Phase::Validate => response.with_denial("the canary reached only the validating webhook".to_owned()),
     };
     Ok(response.encode())
 }

@@ -31,7 +31,7 @@ pub fn answer(image: Option<&str>, body: &[u8]) -> Result<Vec<u8>, BadReview> {
             "{problem} (says the running anteroom; this is meant for another version, so check with `anteroom wait`)"
         ))
     } else {
-        response.with_refusal(problem)
+        response.with_denial(problem)
     };
     Ok(response.encode())
 }

@@ -35,8 +35,12 @@ pub fn answer(engine: &Engine, route: Route, body: &[u8]) -> Result<Answer, BadR
         None => (Vec::new(), Verdict::default()),
         Some(object) => {
             let namespace = Some(&*review.namespace).filter(|namespace| !namespace.is_empty());
-            let creation = Request::create(route.kind, object, Timestamp::now());
-            let request = Request { namespace, old: review.old_object.as_ref(), user: review.user(), ..creation };
+            let request = Request {
+                namespace,
+                old: review.old_object.as_ref(),
+                user: review.user(),
+                ..Request::new(route.kind, object, Timestamp::now())
+            };
             match route.phase {
                 Phase::Validate => (Vec::new(), engine.validate(&request)),
                 Phase::Mutate => {

@@ -115,7 +115,7 @@ impl<'a> Review<'a> {
         self.user_info.as_ref()?.username.as_deref()
     }
 
-    /// `None` for a deletion or a write to a subresource, which are never stood in the way of.
+    /// Returns the object to check, or `None` for a DELETE, a CONNECT or a subresource, which are always admitted.
     pub fn judged_object(&self, route: Route) -> Result<Option<&Document<'a>>, BadReview> {
         if matches!(self.operation, Operation::Delete | Operation::Connect) || !self.sub_resource.is_empty() {
             return Ok(None);

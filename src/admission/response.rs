@@ -93,7 +93,7 @@ impl<'a> Response<'a> {
     }
 
     /// Denies with a message and no causes.
-    pub fn with_refusal(self, message: String) -> Self {
+    pub fn with_denial(self, message: String) -> Self {
         let status = Status { status: "Failure", code: 422, reason: "Invalid", message, details: None };
         Self { allowed: false, status: Some(status), ..self }
     }
@@ -114,7 +114,7 @@ impl<'a> Response<'a> {
             return self;
         }
         let lines = first(&denials, CAUSES_IN_MESSAGE, Finding::to_string);
-        let mut response = self.with_refusal(format!("{} {name:?} is invalid: {}", route.kind, lines.join(" | ")));
+        let mut response = self.with_denial(format!("{} {name:?} is invalid: {}", route.kind, lines.join(" | ")));
         let causes = first(&denials, MAX_CAUSES, |finding| Cause::from(finding));
         if let Some(status) = &mut response.status {
             status.details = Some(Details { group: route.kind.group(), kind: route.kind.name(), name, causes });

@@ -141,7 +141,8 @@ impl Arming {
             let Some(entries) = changes(&configuration, &kinds) else { continue };
             match self.webhooks.apply(hook, &configuration, FIELD_MANAGER, entries).await {
                 Ok(()) => tracing::info!(configuration = hook.kind(), "armed"),
-                // Most likely another replica was first. The watch will tell.
+                // A conflict most likely means that another replica updated the webhook configuration first.
+                // The watch will deliver the updated configuration.
                 Err(error) if status_code(&error) == Some(409) => {}
                 Err(error) => return Err(describe(&error)),
             }

@@ -7,7 +7,7 @@ use crate::model::{Kind, Node, Opaque, Operator, equality};
 use crate::workload::Workload;
 
 /// Whether the requesting user is exempt from site policies. Nothing that the object says of itself counts here.
-pub(super) fn is_by_controller(engine: &Engine, request: &Request<'_>) -> bool {
+pub(super) fn is_user_exempt(engine: &Engine, request: &Request<'_>) -> bool {
     let Some(user) = request.user else { return false };
     let is_listed = match engine.config.controllers() {
         Some(configured) => configured.iter().any(|pattern| pattern.matches(user)),
@@ -16,7 +16,8 @@ pub(super) fn is_by_controller(engine: &Engine, request: &Request<'_>) -> bool {
     is_listed || engine.target.is_account_of(Operator::Kueue, user)
 }
 
-/// Trainer counts for JobSets too. It writes one for each TrainJob, and the policies were held against that.
+/// Whether `user` is the operator of `kind`. Trainer counts as an operator of JobSets too, because Trainer writes a
+/// JobSet for each TrainJob, and the policies have already checked the TrainJob.
 fn is_operator_of(kind: Kind, user: &str, target: &Target) -> bool {
     target.is_account_of(kind.operator(), user)
         || (kind == Kind::JobSet && target.is_account_of(Operator::Trainer, user))

@@ -10,7 +10,7 @@ use super::config::Mode;
 use super::{Config, Engine, IGNORE_ANNOTATION, Request, Verdict, ignored_ids};
 use crate::model::Field;
 use crate::model::kinds::AnyObject;
-use crate::rules::{Certainty, Finding, Rule, Severity, Waiver, schema};
+use crate::rules::{Certainty, Finding, Rule, Severity, Waiver};
 
 /// Who would refuse the write for a finding, which decides the waivers that can apply.
 #[derive(Clone, Copy)]
@@ -59,16 +59,6 @@ fn is_policy_warning(finding: &Finding) -> bool {
 }
 
 impl Engine {
-    /// For a component of an AppWrapper, whose controller does not ask for strict validation as kubectl does.
-    pub fn allow_unknown_fields(&self, namespace: Option<&str>, findings: &mut [Finding]) {
-        for finding in findings.iter_mut().filter(|finding| *finding.rule == schema::UNKNOWN_FIELD) {
-            finding.message = finding.message.replace("kubectl refuses the manifest", "it would be dropped");
-            finding.certainty = Certainty::Likely;
-            finding.severity =
-                initial(&self.config, namespace, finding.rule, finding.certainty).unwrap_or(Severity::Warn);
-        }
-    }
-
     /// Grades a finding about the text of a manifest, which no stage sees. Returns `None` if it is not to be shown.
     pub fn grade_finding_of_text(&self, request: &Request<'_>, mut finding: Finding) -> Option<Finding> {
         finding.severity = initial(&self.config, request.effective_namespace(), finding.rule, finding.certainty)?;
@@ -76,7 +66,8 @@ impl Engine {
     }
 }
 
-/// `mode: warn` comes last, so that it is named only for what `mode: enforce` would really deny.
+/// Returns the reason why `finding` only warns, if there is one. `mode: warn` is tried last, so that
+/// `Waiver::WarnMode` marks only the findings that `mode: enforce` would deny.
 fn validation_waiver(
     config: &Config,
     request: &Request<'_>,

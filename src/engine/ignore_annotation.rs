@@ -5,7 +5,7 @@ use crate::rules::{SITE_PREFIX, registry};
 
 /// Lists the rules whose warnings an object's author does not want to hear.
 pub const IGNORE_ANNOTATION: &str = "anteroom.dev/ignore";
-/// Each costs a search of all rules for a near miss.
+/// At most this many unknown rule ids are reported, because each id costs a search of all rules for a similar id.
 const MAX_UNKNOWN: usize = 5;
 
 /// The rule ids in the value of an [`IGNORE_ANNOTATION`].

@@ -15,8 +15,8 @@ pub(super) fn mark(findings: &mut [Finding], stored: &[Finding]) {
         return;
     }
 
-    // A stored warning covers a denial with the same key: a fault in a group without Pods only warns, and it is no
-    // newer once the group is scaled up.
+    // A denial is inherited if the stored object has a warning with the same key. A mistake in a group without Pods
+    // only warns, and scaling the group up does not make the mistake new.
     let mut warnings = Counts::of(stored_warnings.iter().map(|finding| finding.key.clone()));
     for finding in findings.iter_mut() {
         finding.is_inherited = warnings.take(&finding.key);

@@ -6,6 +6,7 @@ use super::follow_on::FollowOnFilter;
 use super::grading::{self, Enforcer};
 use super::{Engine, Request, Submission, Verdict, apply, crd, faults};
 use crate::model::budget;
+use crate::rules::schema::UnknownFields;
 use crate::rules::{kueue, schema};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,7 +120,10 @@ impl Engine {
         }
         let mut findings = budget::for_one_review(|| {
             let workload = request.workload(&self.target);
-            self.findings(request, |report| schema::check(&workload, report))
+            // An AppWrapper's controller creates its components, and does not ask for strict validation as kubectl does.
+            let unknown_fields =
+                if request.wrapper.is_some() { UnknownFields::Dropped } else { UnknownFields::Refused };
+            self.findings(request, |report| schema::check(&workload, unknown_fields, report))
         });
         findings.retain(|finding| schema::judges_as_written(finding.rule) == is_decoding);
         grading::grade(&self.config, request, Enforcer::ApiServer, findings)

@@ -11,7 +11,7 @@ use crate::rules::{Certainty, Finding, Report, Severity};
 
 pub(super) fn findings(engine: &Engine, request: &Request<'_>) -> Vec<Finding> {
     let policies = applying(engine, request);
-    if policies.is_empty() || controllers::is_by_controller(engine, request) {
+    if policies.is_empty() || controllers::is_user_exempt(engine, request) {
         return Vec::new();
     }
     let spec = request.object.root().child("spec");

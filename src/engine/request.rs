@@ -41,8 +41,8 @@ pub struct Submission<'a> {
 }
 
 impl<'a> Request<'a> {
-    /// The creation of `object` by an unknown user.
-    pub fn create(kind: Kind, object: &'a Document<'a>, time: Timestamp) -> Self {
+    /// A request with no stored object, namespace or user. The caller adds those that it knows.
+    pub fn new(kind: Kind, object: &'a Document<'a>, time: Timestamp) -> Self {
         Self { kind, namespace: None, object, old: None, wrapper: None, user: None, time }
     }
 
@@ -112,7 +112,7 @@ impl Submission<'_> {
         let object = Document::from_value(object);
         let old = self.old.map(Document::from_value);
         let wrapper = self.wrapper.map(Document::from_value);
-        let creation = Request::create(self.kind, &object, self.time);
-        stage(&Request { namespace: self.namespace, old: old.as_ref(), wrapper: wrapper.as_ref(), ..creation })
+        let request = Request::new(self.kind, &object, self.time);
+        stage(&Request { namespace: self.namespace, old: old.as_ref(), wrapper: wrapper.as_ref(), ..request })
     }
 }

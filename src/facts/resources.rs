@@ -37,6 +37,6 @@ impl<'de> Deserialize<'de> for Quantity {
             Value::String(text) => text,
             other => other.to_string(),
         };
-        text.parse().map_err(|flaw| D::Error::custom(format_args!("{} is no quantity: {flaw}", quoted(&text))))
+        text.parse().map_err(|flaw| D::Error::custom(format_args!("{} is not a valid quantity: {flaw}", quoted(&text))))
     }
 }

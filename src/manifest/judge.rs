@@ -73,13 +73,7 @@ impl<'a> Judge<'a> {
         if wrapper.is_none() {
             submission.old = self.stored.find(manifest, submission.namespace);
         }
-        let run = |object: &mut Value| {
-            let mut findings = self.engine.run(Stage::ALL, &submission, object).findings;
-            if wrapper.is_some() {
-                self.engine.allow_unknown_fields(submission.namespace, &mut findings);
-            }
-            findings
-        };
+        let run = |object: &mut Value| self.engine.run(Stage::ALL, &submission, object).findings;
         let mut object = manifest.to_value();
         let mut findings = run(&mut object);
         let mut placeholders = 0;

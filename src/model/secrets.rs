@@ -8,7 +8,7 @@ use std::ops::Range;
 /// What is shown in place of a secret.
 pub const MASK: &str = "***";
 
-/// Counts and ports have no more digits than this.
+/// A value of at most this many digits is taken for a count or a port, and is not treated as a secret.
 const MAX_PLAIN_DIGITS: usize = 5;
 const SECRET_ENDINGS: [&str; 10] = [
     "password",

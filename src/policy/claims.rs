@@ -53,7 +53,7 @@ impl<'a> PodClaim<'a> {
         claims
     }
 
-    /// The most of `resource` that one such claim can be given.
+    /// Returns the largest number of devices of `resource` that can be allocated to one ResourceClaim with this spec.
     pub fn devices(&self, resource: Resource<'_>, facts: &Facts) -> Result<i64, Uncounted> {
         let mut total: i64 = 0;
         for request in self.spec?.requests() {

@@ -150,7 +150,7 @@ fn is_allowed(image: &str, allowed: &[Pattern]) -> bool {
 fn check_image_pattern(pattern: &Pattern) -> Result<(), String> {
     let text = pattern.to_string();
     let is_image = |image: &str| match image.split_once('@') {
-        // A digest has a fixed length, which no short ending gives.
+        // The short sample endings below cannot complete a digest, so only the name before `@` is checked.
         Some((name, _)) if text.ends_with('*') => image_reference::check(name).is_ok(),
         _ => image_reference::check(image).is_ok(),
     };
@@ -163,7 +163,8 @@ fn check_image_pattern(pattern: &Pattern) -> Result<(), String> {
     }
 }
 
-/// Each image that the user names, with the container or volume that has it. KubeRay's own containers repeat these.
+/// Returns the container or volume name and the image field, for each container and volume in the manifest.
+/// The containers that KubeRay adds are left out, because KubeRay reuses the manifest's images for those containers.
 fn images_of<'a>(group: &PodGroup<'a>) -> impl Iterator<Item = (&'a str, Text<'a>)> {
     let containers = group.containers.iter().filter_map(|container| Some((container.name, container.written?.image())));
     containers.chain(group.spec.volumes().iter().map(|volume| (volume.name().as_str(), volume.image().reference())))

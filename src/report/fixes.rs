@@ -47,10 +47,10 @@ pub(super) fn write_offer<'a>(findings: impl Iterator<Item = &'a Located>, out: 
     let (safe, guessed): (Vec<_>, Vec<_>) = rewrites.partition(|rewrite| rewrite.safety == Safety::Safe);
     match (safe.len(), guessed.len()) {
         (0, 0) => Ok(()),
-        (safe, 0) => writeln!(out, "--fix mends {}.", counted(safe, "finding")),
-        (0, guessed) => writeln!(out, "--fix --unsafe-fixes mends {}.", counted(guessed, "finding")),
+        (safe, 0) => writeln!(out, "--fix would mend {}.", counted(safe, "finding")),
+        (0, guessed) => writeln!(out, "--fix --unsafe-fixes would mend {}.", counted(guessed, "finding")),
         (safe, guessed) => {
-            writeln!(out, "--fix mends {}, and {guessed} more with --unsafe-fixes.", counted(safe, "finding"))
+            writeln!(out, "--fix would mend {}, and {guessed} more with --unsafe-fixes.", counted(safe, "finding"))
         }
     }
 }

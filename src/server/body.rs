@@ -12,18 +12,19 @@ use bytes::Bytes;
 use http_body_util::BodyExt as _;
 use tokio::time::timeout;
 
-use super::budget::{Budget, Lease};
+use super::budget::{Lease, MemoryBudget};
 use super::limits::MAX_BODY;
 use super::refusal::Refusal;
 
 /// What a request costs before its body has come. It bounds the number of stalled HTTP/2 streams.
 const REQUEST_OVERHEAD: usize = 4096;
-/// Until this much has come, the announced length is not believed: headers alone must not reserve memory.
+/// Memory for the whole `Content-Length` is reserved only after this many bytes of the body have arrived, so that
+/// headers alone cannot reserve that memory.
 const DEPOSIT: usize = 4096;
 
 #[derive(Clone)]
 pub struct BodyLimits {
-    pub budget: Arc<Budget>,
+    pub budget: Arc<MemoryBudget>,
     pub read_timeout: Duration,
 }
 

@@ -9,7 +9,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use super::limits::BodySize;
 use super::refusal::Refusal;
 
-pub struct Budget {
+pub struct MemoryBudget {
     total: usize,
     used: AtomicUsize,
     gauge: Gauge,
@@ -17,13 +17,13 @@ pub struct Budget {
 
 /// A share of the budget, returned on drop.
 pub struct Lease {
-    budget: Arc<Budget>,
+    budget: Arc<MemoryBudget>,
     held: usize,
 }
 
 struct LeasedBuffer(Vec<u8>, #[expect(dead_code, reason = "held for its drop")] Lease);
 
-impl Budget {
+impl MemoryBudget {
     pub fn new(total: usize, gauge: Gauge) -> Arc<Self> {
         Arc::new(Self { total, used: AtomicUsize::new(0), gauge })
     }
@@ -88,7 +88,7 @@ mod tests {
 
     #[test]
     fn large_bodies_leave_room_for_small_ones_and_give_back_what_they_took() {
-        let budget = Budget::new(8 * MIB, Gauge::default());
+        let budget = MemoryBudget::new(8 * MIB, Gauge::default());
         let mut large = budget.lease();
         assert!(large.grow(5 * MIB, 5 * MIB).is_ok());
         assert!(matches!(budget.lease().grow(1, MIB), Err(Refusal::Overloaded)));
@@ -99,7 +99,7 @@ mod tests {
 
     #[test]
     fn a_reply_counts_until_it_is_dropped() {
-        let budget = Budget::new(MIB, Gauge::default());
+        let budget = MemoryBudget::new(MIB, Gauge::default());
         let reply = budget.charge(vec![0; MIB]);
         assert!(matches!(budget.lease().grow(1, 1), Err(Refusal::Overloaded)));
         drop(reply);

@@ -27,7 +27,7 @@ use tokio_rustls::server::TlsStream;
 use tracing::{debug, warn};
 
 use super::body::BodyLimits;
-use super::budget::Budget;
+use super::budget::MemoryBudget;
 use super::connections::{Activity, Connections, Progress};
 use super::drain::Drain;
 use super::limits::{GRACE, Limits, MAX_BODY, MAX_HEAD, MAX_STREAMS, MAX_UNREAD};
@@ -47,7 +47,8 @@ pub struct Listener {
     pub connections: Arc<Connections>,
     pub probe_address: ProbeAddress,
     client_routes: TowerToHyperService<Router>,
-    /// These have a budget of their own and the default configuration, wait in no queue, and show in no log or metric.
+    /// The routes for the self-probe. A self-probe has its own memory budget and the default configuration, waits in
+    /// no queue, and shows in no log or metric.
     probe_routes: TowerToHyperService<Router>,
     acceptors: ArcSwapOption<Acceptors>,
     handshake_timeout: Duration,
@@ -73,12 +74,15 @@ struct Connection {
 impl Listener {
     pub fn new(webhook: Webhook, limits: Limits, drain: Drain, metrics: Arc<Metrics>) -> Arc<Self> {
         let routes = |webhook, budget| router(webhook, BodyLimits { budget, read_timeout: limits.read_timeout });
-        let client_routes = routes(webhook, Budget::new(limits.bytes_in_flight, metrics.bytes_in_flight.clone()));
+        let client_routes = routes(webhook, MemoryBudget::new(limits.bytes_in_flight, metrics.bytes_in_flight.clone()));
         Arc::new(Self {
             connections: Connections::new(limits.connections.get(), GRACE, metrics.connections.clone()),
             probe_address: ProbeAddress::default(),
             client_routes: TowerToHyperService::new(observed(client_routes, Arc::clone(&metrics))),
-            probe_routes: TowerToHyperService::new(routes(Webhook::default(), Budget::new(MAX_BODY, Gauge::default()))),
+            probe_routes: TowerToHyperService::new(routes(
+                Webhook::default(),
+                MemoryBudget::new(MAX_BODY, Gauge::default()),
+            )),
             acceptors: ArcSwapOption::empty(),
             handshake_timeout: limits.read_timeout,
             handshake_warnings: Throttle::default(),

@@ -15,7 +15,7 @@ use crate::admission::BadReview;
 
 type Job = Box<dyn FnOnce() + Send>;
 
-/// The default one has no threads, and judges everything where it is called.
+/// The thread pools that judge reviews. `ReviewThreads::default()` has no threads, and judges on the caller's thread.
 #[derive(Default)]
 pub struct ReviewThreads {
     queues: Vec<(BodySize, mpsc::Sender<Job>)>,

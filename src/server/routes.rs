@@ -28,7 +28,7 @@ pub type WarningSink = Box<dyn Fn(NewWarnings) + Send + Sync>;
 pub struct Webhook {
     pub engine: SharedEngine,
     pub review_threads: ReviewThreads,
-    /// The image that this replica runs, if it was told.
+    /// The container image that this replica runs, or `None` if the replica was not given the image's name.
     pub image: Option<String>,
     pub warning_sink: Option<WarningSink>,
 }

@@ -145,7 +145,7 @@ impl<'a> Inquiry<'a> {
     /// What the admission rules find in the manifest, given the cluster as it is now.
     pub fn findings(&self) -> &[Finding] {
         self.findings.get_or_init(|| {
-            let request = Request::create(self.subject.kind, self.document, self.snapshot.now);
+            let request = Request::new(self.subject.kind, self.document, self.snapshot.now);
             self.engine.validate(&request).findings
         })
     }

@@ -77,7 +77,8 @@ pub fn managed_elsewhere(inquiry: &Inquiry<'_>, workload: &StoredWorkload) -> Ou
     Cause::new(&NO_OPERATOR, message, hint).at(inquiry.spec_path("managedBy")).since(created).into()
 }
 
-/// The cause for a RayCluster or a RayCronJob that KubeRay's validation refuses, of which only an Event tells.
+/// Returns the cause if KubeRay's validation has refused a RayCluster or a RayCronJob. For these kinds, KubeRay
+/// reports the refusal only in an Event.
 ///
 /// `is_untouched` says that KubeRay has done nothing with the object.
 pub fn refused_by_event(inquiry: &Inquiry<'_>, object: &Metadata, is_untouched: bool) -> Option<Cause> {

@@ -278,8 +278,8 @@ impl Snapshot {
         latest_first(self.events.of(object).iter().filter(|event| event.involved_object.has_uid_of(object)))
     }
 
-    /// Each name of a `kind` that starts with `prefix` and has Events, with those Events, the latest first. The
-    /// objects may be gone.
+    /// Returns the name and the Events, latest first, of each object of `kind` whose name starts with `prefix`.
+    /// An object that has been deleted is included as long as Events about the object remain.
     pub(super) fn events_by_name(
         &self,
         namespace: &str,

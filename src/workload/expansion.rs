@@ -38,7 +38,7 @@ enum Piece<'a> {
 
 /// `$$` is one `$`, and a `$(` that is never closed is literal.
 fn pieces(mut text: &str) -> impl Iterator<Item = Piece<'_>> {
-    // Without this, each `$(` would search the whole rest for its bracket.
+    // Once no `)` is left, this flag keeps each later `$(` from searching the rest of the text again.
     let mut has_closing_bracket = true;
     std::iter::from_fn(move || {
         if let Some(rest) = text.strip_prefix("$$") {

@@ -19,7 +19,8 @@ impl Workload<'_> {
     pub fn has_prebuilt_workload(&self) -> bool {
         let label = self.metadata.labels().at(PREBUILT_WORKLOAD);
         let annotation = self.metadata.annotations().at(PREBUILT_WORKLOAD);
-        !self.is_template && !(label.is_empty() && annotation.is_empty())
+        let names_one = !label.is_empty() || !annotation.is_empty();
+        names_one && !self.is_template
     }
 }
 

@@ -44,7 +44,8 @@ pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration
 pub const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
 /// The API server keeps this much of a `generateName`, and adds five characters.
 const MAX_NAME_PREFIX: usize = 58;
-/// Far past any name that the API server accepts. Every group repeats the name, so its length must be bounded.
+/// A workload's name is cut to this many bytes, because every Pod group repeats the name. The API server accepts no
+/// name that is nearly this long.
 const MAX_NAME: usize = 512;
 
 /// The object that a workload is lowered from.

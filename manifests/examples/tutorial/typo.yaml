@@ -2,7 +2,7 @@
 apiVersion: jobset.x-k8s.io/v1alpha2
 kind: JobSet
 metadata:
-  name: train
+  name: tune
 spec:
   successPolicy:
     operator: All

@@ -44,7 +44,7 @@ pub struct Args {
     #[arg(long, requires = "wait", default_value = "10m", value_parser = duration, value_name = "DURATION")]
     timeout: Duration,
 
-    /// Write what was read, without secrets, to this new or empty folder
+    /// Write what was read to this new or empty folder, without variables' values and with credentials masked
     #[arg(long, value_name = "DIR")]
     save: Option<PathBuf>,
 

@@ -24,7 +24,8 @@ impl Config {
         Ok(written_in(text)?.map(|path| path.value))
     }
 
-    /// Lists follow those of `base`, mappings replace its entries one by one, and single values replace its own.
+    /// Merges this configuration over `base`. A list is appended to the list in `base`, a mapping overrides `base` key
+    /// by key, and a single value replaces the value in `base`.
     pub(super) fn on_top_of(self, base: Self) -> Self {
         Self {
             extends: None,

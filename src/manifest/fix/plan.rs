@@ -122,7 +122,8 @@ impl<'m> Planner<'m> {
         Some(Plan::new(quotes, Site::value(node), Change::Value(content.into())))
     }
 
-    /// Replaces `parts` of the string `node`. They are in order, and all lie in `word`, by which they are found.
+    /// Plans the replacement of `parts` of the string `node`. The parts must be in order and lie within the span
+    /// `word`. The parts are located in the file by searching for the text of `word`.
     fn set_parts(&self, node: &YamlNode, word: Span, parts: &[(Span, &str)]) -> Option<Plan> {
         let value = node.as_str()?;
         let in_file = &self.text[node.span.range()];

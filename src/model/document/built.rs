@@ -146,7 +146,8 @@ impl Provenance {
         Some(Referenced { kind: *kind, name, object: Node { index: self.referenced_root, missing: None, ..node } })
     }
 
-    /// The place in one of the copies that `node` comes from, and whether it is a copy of that.
+    /// Returns the node that `node` was built from, in the object under review or in the referenced object.
+    /// The flag is true if `node` is a plain copy of that source node.
     fn source_of<'a>(&'a self, node: Node<'a>) -> Option<(Node<'a>, bool)> {
         let Some(position) = node.index.checked_sub(self.built_root) else { return Some((node, true)) };
         let link = self.links[position as usize].as_ref()?;

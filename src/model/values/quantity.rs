@@ -25,7 +25,7 @@ pub struct Quantity {
 pub enum InvalidQuantity {
     #[error("it does not start with a number")]
     Number,
-    #[error("its suffix is none of n, u, m, k, M, G, T, P, E, Ki, Mi, Gi, Ti, Pi, Ei and no whole exponent")]
+    #[error("it does not end in a unit such as m, M, G, Mi or Gi")]
     Suffix,
 }
 

@@ -43,7 +43,7 @@ impl Checker {
     fn type_of(&mut self, term: &Term) -> Result<Type, String> {
         Ok(match &term.syntax {
             Syntax::Literal(literal) => Type::of_value(&Value::of_literal(literal)),
-            Syntax::TypeName(_) => Type::TypeName,
+            Syntax::TypeName(_) => Type::Meta,
             Syntax::Variable(needed) if *needed > self.each => {
                 return Err(format!("require uses {needed}, which needs \"each: {needed}\""));
             }

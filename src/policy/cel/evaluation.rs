@@ -34,7 +34,7 @@ struct Tally {
     junction: Junction,
     /// An operand with the deciding value outweighs an error in another.
     result: Result<bool, Unjudged>,
-    /// Where its reads begin.
+    /// The position in the recorded reads at which the reads of the first operand begin.
     start: usize,
 }
 

@@ -99,7 +99,7 @@ impl Function {
         })
     }
 
-    /// As it is written.
+    /// Returns the name of the function or operator as a CEL expression spells it, such as `==`.
     pub fn name(&self) -> &str {
         match self {
             Self::Equals => "==",

@@ -97,7 +97,7 @@ impl CompiledPattern {
         } else {
             None
         };
-        let places = places_in(&parsed);
+        let places = compiled_size(&parsed);
         let compiled = Self { source: pattern.to_owned(), max_bytes, for_ascii, for_unicode: OnceLock::new(), places };
         if compiled.for_ascii.is_none() && compiled.for_unicode().is_none() {
             Err("is too large")
@@ -122,18 +122,18 @@ impl CompiledPattern {
     }
 }
 
-/// The characters and classes of a pattern, with each counted repetition written out.
-fn places_in(pattern: &Hir) -> usize {
+/// Counts the literal bytes, classes and assertions in `pattern`. A repetition such as `a{3}` counts as `aaa`.
+fn compiled_size(pattern: &Hir) -> usize {
     match pattern.kind() {
         HirKind::Empty | HirKind::Look(_) | HirKind::Class(_) => 1,
         HirKind::Literal(literal) => literal.0.len(),
-        HirKind::Capture(capture) => places_in(&capture.sub),
+        HirKind::Capture(capture) => compiled_size(&capture.sub),
         HirKind::Repetition(repetition) => {
             let copies = repetition.max.unwrap_or(repetition.min).max(1);
-            places_in(&repetition.sub).saturating_mul(copies as usize)
+            compiled_size(&repetition.sub).saturating_mul(copies as usize)
         }
         HirKind::Concat(parts) | HirKind::Alternation(parts) => {
-            parts.iter().map(places_in).fold(0, usize::saturating_add)
+            parts.iter().map(compiled_size).fold(0, usize::saturating_add)
         }
     }
 }

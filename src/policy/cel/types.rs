@@ -26,7 +26,8 @@ pub enum Type {
     /// A string with only these values.
     OneOf(Vec<&'static str>),
     Bytes,
-    TypeName,
+    /// The type of a type, such as of `int` or of what `type(x)` gives.
+    Meta,
     Optional(Box<Type>),
     List(Box<Type>),
     /// With the type of its values.
@@ -74,7 +75,7 @@ impl Type {
             Value::Duration(_) => Self::Duration,
             Value::String(_) => Self::String,
             Value::Bytes(_) => Self::Bytes,
-            Value::Type(_) => Self::TypeName,
+            Value::Type(_) => Self::Meta,
             Value::Optional(_) => Self::optional(Self::Dyn),
             Value::List(_) | Value::JsonList(_) => Self::list(Self::Dyn),
             Value::Map(_) | Value::JsonObject(_) | Value::Record(..) => Self::map(Self::Dyn),
@@ -93,7 +94,7 @@ impl Type {
             Self::Duration => Value::Duration(SignedDuration::ZERO),
             Self::String | Self::OneOf(_) => "1".into(),
             Self::Bytes => Value::Bytes(Rc::default()),
-            Self::TypeName => Value::Type("type"),
+            Self::Meta => Value::Type("type"),
             Self::Optional(_) => Value::Optional(None),
             Self::List(_) => Value::List(Rc::default()),
             Self::Map(_) | Self::Amounts | Self::Record(..) | Self::Object(_) => Value::Map(Rc::default()),
@@ -149,7 +150,7 @@ impl Display for Type {
             Self::Duration => formatter.write_str("duration"),
             Self::String | Self::OneOf(_) => formatter.write_str("string"),
             Self::Bytes => formatter.write_str("bytes"),
-            Self::TypeName => formatter.write_str("type"),
+            Self::Meta => formatter.write_str("type"),
             Self::Optional(value) => write!(formatter, "optional({value})"),
             Self::List(item) => write!(formatter, "list({item})"),
             Self::Map(value) => write!(formatter, "map(string, {value})"),

@@ -23,7 +23,8 @@ fn idle(workload: &Workload, report: &mut Report) {
     }
     let spec = cluster.spec;
     let is_service = workload.kind == Kind::RayService;
-    // Kueue suspends a RayService this way, and resumes it when it is admitted.
+    // Kueue suspends a queued RayService by setting `suspend` in the embedded cluster spec, and resumes the
+    // RayService on admission.
     let is_queued = is_service && workload.metadata.labels().get(QUEUE_LABEL).is_some();
     if spec.suspend().is_true() && !is_queued {
         let message = "KubeRay creates the RayCluster suspended, and then waits for Pods that never start";

@@ -17,19 +17,34 @@ rule! {
     example: Example::at(example::WORKER).bad("numOfHost: 1").good("numOfHosts: 1").finds(".numOfHost"),
 }
 
+/// What becomes of a field that the CRD does not have. It depends on the client that writes the object.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum UnknownFields {
+    Refused,
+    Dropped,
+}
+
 pub(super) fn unknown(parent: &Slot<'_>, node: Node<'_>, report: &mut Report<'_>) {
+    let (certainty, outcome) = match parent.unknown_fields {
+        UnknownFields::Refused => (Certainty::Certain, "kubectl refuses the manifest"),
+        UnknownFields::Dropped => (Certainty::Likely, "it would be dropped"),
+    };
+    report.at_most(certainty, |report| report_unknown(parent, node, outcome, report));
+}
+
+fn report_unknown(parent: &Slot<'_>, node: Node<'_>, outcome: &str, report: &mut Report<'_>) {
     if let Some(hint) = value_taken_for_key(parent.node, node) {
         // The path of the key itself would repeat the value.
-        let message = "YAML takes part of a value here for the name of a field, so kubectl refuses the manifest";
+        let message = format_args!("YAML takes part of a value here for the name of a field, so {outcome}");
         return report.problem(parent.field(), message, hint);
     }
     let field = Opaque::view(node);
     let key = quoted(node.key());
     if parent.schema.property(node.key()).is_some() {
-        let message = format_args!("ray.io/v1alpha1 has no field {key}, so kubectl refuses the manifest");
+        let message = format_args!("ray.io/v1alpha1 has no field {key}, so {outcome}");
         return report.problem(field, message, "set apiVersion to ray.io/v1");
     }
-    let message = format_args!("unknown field {key}, so kubectl refuses the manifest");
+    let message = format_args!("unknown field {key}, so {outcome}");
     let Some(former) = FormerField::find(parent.schema, node.key()) else {
         return report.problem(field, message, misplaced::hint(parent, node));
     };

@@ -9,7 +9,7 @@ mod misplaced;
 mod types;
 mod values;
 
-pub use fields::{DUPLICATE_KEY, UNKNOWN_FIELD};
+pub use fields::{DUPLICATE_KEY, UNKNOWN_FIELD, UnknownFields};
 pub use types::WRONG_TYPE;
 
 use crate::model::document::Value;
@@ -26,6 +26,7 @@ struct Slot<'a> {
     property: Option<&'static Property>,
     kind: Kind,
     version: Served,
+    unknown_fields: UnknownFields,
 }
 
 /// An object with declared fields.
@@ -33,12 +34,19 @@ struct Record<'a>(Slot<'a>);
 
 subject!(Slot, Record);
 
-pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
+pub fn check(workload: &Workload<'_>, unknown_fields: UnknownFields, report: &mut Report<'_>) {
     let object: AnyObject<'_> = workload.object();
     let version = Served::of(object.api_version().as_str());
     report.examine(&header::Header(workload));
     walk(
-        Slot { node: object.node(), schema: workload.kind.schema(), property: None, kind: workload.kind, version },
+        Slot {
+            node: object.node(),
+            schema: workload.kind.schema(),
+            property: None,
+            kind: workload.kind,
+            version,
+            unknown_fields,
+        },
         report,
     );
     cel::check(workload, report);

@@ -197,7 +197,7 @@ api_structs! {
     }
 
     pub struct PodSetAssignment {
-        /// By resource.
+        /// Maps each resource name to the ResourceFlavor that Kueue assigned.
         pub flavors: BTreeMap<String, String>,
     }
 

@@ -68,7 +68,7 @@ fn missing_program(error: &str) -> &str {
     before.or_else(|| quoted_after(error, "exec: ")).unwrap_or_default()
 }
 
-/// What the rules know about a Ray container that ends with this error.
+/// Returns the admission rule's finding that explains why a Ray container exited with the log excerpt in `words`.
 pub fn ray_start_finding<'i, 'a>(inquiry: &'i Inquiry<'a>, sign: &Sign<'a>, words: &LastWords) -> Option<&'i Finding> {
     if sign.group.ray.is_none() || !sign.is_in_main_container() || words.meaning == Meaning::NoCommand {
         return None;

@@ -62,7 +62,7 @@ fn node_group<'a>(
 pub(super) fn submitter_group<'a>(job: Job<'a>, target: &Target) -> PodGroup<'a> {
     let template = job.spec.submitter_pod_template();
     let built_in = (!template.is_set()).then(submitter);
-    // Whether an existing cluster uses Kubernetes tokens is unknown, so it is taken to.
+    // The spec of a RayCluster chosen by `clusterSelector` is unknown, so Kubernetes token authentication is assumed.
     let uses_kubernetes_auth =
         job.selects_cluster || job.spec.ray_cluster_spec().auth_options().enable_k8s_token_auth().is_true();
     let gets_token = uses_kubernetes_auth && target.has(Behaviour::SubmitterTokenVolume);

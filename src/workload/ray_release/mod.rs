@@ -130,7 +130,7 @@ impl RayRelease {
         self.is_certain() || Feature::named(feature).is_some_and(Feature::is_in_every_release)
     }
 
-    /// For a container that may install another Ray before it starts one.
+    /// Lowers a known version to a likely one, for a container that may install another Ray before starting Ray.
     pub fn doubted(self) -> Self {
         self.version().map_or(Self::Unknown, Self::Likely)
     }

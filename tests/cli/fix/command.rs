@@ -38,7 +38,7 @@ fn only_fix_writes_and_only_unsafe_fixes_guesses() {
     let folder = folder_with(&broken);
     let (run, text) = check_in(folder.path(), &["--unsafe-fixes"]);
     assert!(
-        text == broken && run.stdout.ends_with("--fix mends 1 finding, and 1 more with --unsafe-fixes.\n"),
+        text == broken && run.stdout.ends_with("--fix would mend 1 finding, and 1 more with --unsafe-fixes.\n"),
         "{run:?}"
     );
 

@@ -34,7 +34,7 @@ fn cost(engine: &Engine, kind: Kind, text: &str) -> Cost {
     let mut steps = 0;
     let memory = allocation_counter::measure(|| {
         let (object, old) = (Document::parse(text).unwrap(), Document::parse(text).unwrap());
-        let request = Request::create(kind, &object, jiff::Timestamp::UNIX_EPOCH);
+        let request = Request::new(kind, &object, jiff::Timestamp::UNIX_EPOCH);
         engine.mutate(&request);
         let verdict = engine.validate(&Request { old: Some(&old), ..request });
         assert!(verdict.findings.iter().all(|finding| finding.rule.id != "anteroom/internal-error"));

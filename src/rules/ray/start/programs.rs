@@ -61,7 +61,8 @@ fn only_waits(command: &Command) -> bool {
     }
 }
 
-/// The known part of each word. The first is the program.
+/// Returns the text of each word of `command`, up to the first unknown part, such as a variable.
+/// The first word is the program.
 pub fn texts<'c>(command: &'c Command) -> Vec<&'c str> {
     command.words.iter().map(|word| &*word.text).collect()
 }

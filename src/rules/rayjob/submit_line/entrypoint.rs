@@ -47,7 +47,7 @@ fn entrypoint(submitter: &Submitter, report: &mut Report) {
             let may_be_submitted = is_bare && written.contains('\n');
             let is_certain = error != Unreadable::OpenHereDocument && !may_be_submitted && !script.contains(UNKNOWN);
             let message = format_args!(
-                "pasted into the submitter's bash this has {}, so the submission fails",
+                "KubeRay pastes the entrypoint into the submitter's bash script, which then has {}, so the submission fails",
                 shell_error(error)
             );
             return report.problem_if(is_certain, field, message, syntax_hint(written));
