@@ -1,5 +1,6 @@
 //! Keeps secrets out of answers and of saved snapshots.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use serde_json::{Map, Value, json};
@@ -48,12 +49,12 @@ impl Secrets {
 
     /// `text` without these secrets, and without whatever else looks like one.
     pub fn mask(&self, text: &str) -> String {
+        let mut found: Vec<_> = self.0.iter().filter(|secret| text.contains(*secret)).collect();
+        // One secret may contain another. Masking the shorter one first would leave the rest of the longer one.
+        found.sort_by_key(|secret| Reverse(secret.len()));
         let mut text = text.to_owned();
-        // In this order, a secret that starts with another goes first.
-        for secret in self.0.iter().rev() {
-            if text.contains(secret) {
-                text = text.replace(secret, MASK);
-            }
+        for secret in found {
+            text = text.replace(secret, MASK);
         }
         masked(&text).split_inclusive('\n').map(without_runtime_env).collect()
     }
@@ -117,7 +118,9 @@ fn without_runtime_env(line: &str) -> String {
 }
 
 fn is_saved_annotation(key: &str) -> bool {
-    key.split_once('/').is_some_and(|(domain, _)| SAVED_ANNOTATIONS.iter().any(|saved| domain.ends_with(saved)))
+    let Some((domain, _)) = key.split_once('/') else { return false };
+    let mut prefixes = SAVED_ANNOTATIONS.iter().filter_map(|saved| domain.strip_suffix(saved));
+    prefixes.any(|prefix| prefix.is_empty() || prefix.ends_with('.'))
 }
 
 /// A variable is made to come from a Secret, so that the rules take its value as unknown and not as wrong.

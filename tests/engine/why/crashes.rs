@@ -1,8 +1,8 @@
 //! Which rank of a gang failed first, and what is said when the evidence is gone.
 
 use anteroom::model::Kind;
-use anteroom::why::MAX_LOGS;
 use anteroom::why::State::{Failed, Healthy, Starting, Stuck};
+use anteroom::why::{MAX_LOGS, Secrets};
 use serde_json::json;
 
 use crate::support::scene::{Scene, at, condition, terminated};
@@ -137,4 +137,19 @@ fn secrets_in_a_log_are_masked() {
     let answer = scene.edit("Pod/train-w-0-0-aaaaa", "spec.containers[0]", env).answer();
     assert_eq!(answer.causes[0].evidence[0].text, "using ***\nValueError: bad --token ***");
     assert!(!format!("{answer:?}").contains("abc123"));
+}
+
+#[test]
+fn a_secret_that_contains_another_is_masked_whole() {
+    let scene = failed_gang(&["using admin-s3cr3t-value-2\nValueError: bad"]);
+    let env = "env: [{name: DB_PASSWORD, value: s3cr3t-value}, {name: API_TOKEN, value: admin-s3cr3t-value-2}]";
+    let answer = scene.edit("Pod/train-w-0-0-aaaaa", "spec.containers[0]", env).answer();
+    assert_eq!(answer.causes[0].evidence[0].text, "using ***\nValueError: bad");
+}
+
+#[test]
+fn only_annotations_of_the_known_domains_are_saved() {
+    let mut metadata = json!({"annotations": {"ray.io/a": "1", "alpha.jobset.sigs.k8s.io/a": "2", "xray.io/a": "3"}});
+    Secrets::default().redact(&mut metadata);
+    assert_eq!(metadata, json!({"annotations": {"ray.io/a": "1", "alpha.jobset.sigs.k8s.io/a": "2"}}));
 }
