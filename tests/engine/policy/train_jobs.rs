@@ -39,6 +39,21 @@ fn a_cap_counts_the_pods_that_the_runtime_makes() {
 }
 
 #[test]
+fn a_job_of_the_runtime_with_no_replicas_gets_one() {
+    let mut spec = healthy(Kind::ClusterTrainingRuntime)["spec"].take();
+    let container = json!({"name": "a", "image": "a:1", "resources": {"limits": {"nvidia.com/gpu": 8}}});
+    let job = json!({"spec": {"parallelism": 100, "template": {"spec": {"containers": [container]}}}});
+    let jobs = spec["template"]["spec"]["replicatedJobs"].as_array_mut().unwrap();
+    jobs.push(json!({"name": "extra", "replicas": 0, "template": job}));
+    let facts = json!({"runtimes": {"cluster": {"torch": spec}}}).to_string();
+    for (policy, field) in
+        [("maxTotal: {nvidia.com/gpu: 799}", "spec.runtimeRef"), ("require: workload.gpus <= 799", "spec")]
+    {
+        assert_eq!(under(a(Kind::TrainJob).facts(&facts), policy), [format!("deny {field}")]);
+    }
+}
+
+#[test]
 fn without_its_runtime_only_its_labels_can_be_judged() {
     for policy in ["maxTotal: {nvidia.com/gpu: 16}", "require: workload.gpus <= 16", "images: {denyTags: [latest]}"] {
         assert_eq!(under(a(Kind::TrainJob), policy), ["deny spec.runtimeRef"]);

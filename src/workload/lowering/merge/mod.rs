@@ -169,10 +169,12 @@ impl<'a> Merge<'a> {
     /// Applies the TrainJob's block for the job's step.
     fn apply_step(self, job: &mut Draft<'a>) {
         let step = step_of(job);
-        if let Some(step) = step {
-            let replicas = job.entry("replicas");
-            let source = replicas.source;
+        // Trainer leaves a 0 out when it writes the JobSet, and the API server then makes it 1.
+        if step.is_some() || job.get(&["replicas"]).and_then(Draft::as_integer) == Some(0) {
+            let source = job.entry("replicas").source;
             job.set("replicas", Draft::integer(1, source));
+        }
+        if let Some(step) = step {
             match (container_mut(job, step.container()), step.initializer(self.job)) {
                 (Some(container), Some(initializer)) => apply_initializer(initializer, container),
                 (Some(container), None) if step == Step::Trainer => self.replace_program(container),
