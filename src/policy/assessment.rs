@@ -3,6 +3,7 @@
 use super::resource::Resource;
 use super::running_pods::RunningPods;
 use super::unjudged::Unjudged;
+use super::update::scales_down;
 use super::violation::{self, Change, Violation, Wording};
 use super::{Applies, Policy, Subject};
 use crate::model::wording::quoted;
@@ -34,6 +35,14 @@ pub fn assess<'p, 'a>(
     new: &Subject<'a>,
     stored: Option<&Subject<'_>>,
 ) -> Vec<Assessment<'p, 'a>> {
+    let mut policies = policies.to_vec();
+    if let Some(stored) = stored
+        && scales_down(new.workload, stored.workload)
+    {
+        // Only a change to the labels or annotations can be held against such an update.
+        policies.retain(|applying| !applying.applied_before || !applying.policy.form.sees_same_metadata(new, stored));
+    }
+
     let outcomes: Vec<_> = policies.iter().map(|applying| applying.policy.form.violations(new)).collect();
     let stored_outcomes = budget::for_stored_object(|| {
         let mut stored_outcomes = Vec::new();
@@ -76,6 +85,11 @@ fn violations_by_running_pods<'a>(policy: &Policy, new: &Subject<'a>, stored: &S
     let violation = |message: String| {
         Violation::new(&message, cluster.spec.worker_group_specs(), &message, WAIT_FOR_PODS).keeping_its_hint()
     };
+    let mut hidden = capped.clone();
+    hidden.retain(|resource| !running.abandoned(*resource).is_empty());
+    // An expression may bound each sum by itself, or only several of them together.
+    let may_hide =
+        |resource| policy.form.allows_plenty_of(new, &[resource]) && policy.form.allows_plenty_of(new, &hidden);
     for resource in capped {
         let abandoned = running.abandoned(resource).into_iter().map(|measured| {
             violation(format!(
@@ -84,7 +98,7 @@ fn violations_by_running_pods<'a>(policy: &Policy, new: &Subject<'a>, stored: &S
             ))
         });
         let abandoned: Vec<_> = abandoned.collect();
-        if !abandoned.is_empty() {
+        if !abandoned.is_empty() && !may_hide(resource) {
             return abandoned;
         }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use super::cel::{Each, Expression};
+use super::cel::{Added, Each, Expression};
 use super::images::Images;
 use super::labels::RequiredLabels;
 use super::resource::Resource;
@@ -11,7 +11,7 @@ use super::subject::Subject;
 use super::totals::MaxTotal;
 use super::unjudged::Unjudged;
 use super::violation::Violation;
-use crate::model::budget;
+use crate::model::{budget, equality};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Form {
@@ -42,12 +42,12 @@ impl Form {
         matches!(self, Self::Images(_) | Self::Require(_, Each::Group | Each::Container))
     }
 
-    /// The resources whose sum over the workload it bounds from above.
+    /// The resources whose sum over the workload it may bound from above.
     pub fn capped_resources(&self) -> Vec<Resource<'_>> {
         match self {
             Self::RequireLabels(_) | Self::Images(_) => Vec::new(),
             Self::MaxTotal(total) => total.caps().map(|(resource, _)| resource).collect(),
-            Self::Require(expression, _) => expression.capped_resources(),
+            Self::Require(expression, _) => expression.summed_resources(),
         }
     }
 
@@ -56,7 +56,25 @@ impl Form {
         match self {
             Self::RequireLabels(_) | Self::Images(_) => true,
             Self::MaxTotal(total) => total.holds_with(subject, running, resource),
-            Self::Require(expression, each) => expression.holds_with(*each, subject, running),
+            Self::Require(expression, each) => expression.holds_with(*each, subject, Added::Running(running)),
+        }
+    }
+
+    /// Whether `subject` would pass with any amount of these of its [capped resources](Self::capped_resources).
+    pub fn allows_plenty_of(&self, subject: &Subject<'_>, resources: &[Resource<'_>]) -> bool {
+        match self {
+            Self::RequireLabels(_) | Self::Images(_) => true,
+            Self::MaxTotal(_) => false,
+            Self::Require(expression, each) => expression.holds_with(*each, subject, Added::Plenty(resources)),
+        }
+    }
+
+    /// Whether no label or annotation that it looks at differs between the two workloads.
+    pub fn sees_same_metadata(&self, new: &Subject<'_>, stored: &Subject<'_>) -> bool {
+        match self {
+            Self::RequireLabels(_) => equality::same(stored.workload.metadata.labels(), new.workload.metadata.labels()),
+            Self::Images(_) | Self::MaxTotal(_) => true,
+            Self::Require(expression, _) => expression.sees_same_metadata(new, stored),
         }
     }
 }

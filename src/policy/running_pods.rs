@@ -1,14 +1,14 @@
 //! The Pods of a RayCluster that go on running after an update, though the new spec no longer describes them.
 //!
 //! KubeRay deletes no Pod of a group that is removed or renamed, and none that an older template made. While the
-//! autoscaler is on, it deletes none to scale down either. Any other kind replaces its Pods or cannot be changed.
+//! autoscaler is on, it deletes none to scale down either. A RayService keeps its cluster while groups are only
+//! resized or appended. Any other kind replaces its Pods or cannot be changed.
 
 use std::collections::HashMap;
 
 use super::resource::Resource;
 use super::subject::{Measured, Subject};
-use crate::model::kinds::{RayCluster, RayClusterSpec};
-use crate::model::{Field as _, Kind, Long, Node, Opaque, Quantity, equality};
+use crate::model::{Field as _, Flag, Kind, Long, Node, Opaque, Quantity, equality};
 use crate::workload::ray::Cluster;
 use crate::workload::{Role, Workload};
 
@@ -35,11 +35,15 @@ impl<'s> RunningPods<'s> {
     pub fn after(stored: &'s Subject<'s>, new: &'s Subject<'s>) -> Option<Self> {
         let stored_cluster = stored.workload.ray_cluster.as_ref()?;
         let new_cluster = new.workload.ray_cluster.as_ref()?;
-        if new.workload.kind != Kind::RayCluster || new.workload.is_suspended {
+        let keeps_cluster = match new.workload.kind {
+            Kind::RayCluster => true,
+            Kind::RayService => only_appends_groups(new_cluster, stored_cluster),
+            _ => false,
+        };
+        if !keeps_cluster || stops_its_pods(new.workload) {
             return None;
         }
-        if recreates_pods(stored_cluster) && recreates_pods(new_cluster) && !only_resizes(new.workload, stored.workload)
-        {
+        if recreates_pods(stored_cluster) && recreates_pods(new_cluster) && !only_resizes(new_cluster, stored_cluster) {
             return None;
         }
 
@@ -52,7 +56,7 @@ impl<'s> RunningPods<'s> {
         let mut beyond_maximums = unexplained;
         for measured in &stored.groups {
             let group = measured.group();
-            let pods = if stored.workload.is_suspended { 0 } else { pods_of(measured, stored_cluster) };
+            let pods = if stops_its_pods(stored.workload) { 0 } else { pods_of(measured, stored_cluster) };
             if group.role == Role::Worker {
                 unexplained = unexplained.saturating_sub(pods).max(0);
                 beyond_maximums = beyond_maximums.saturating_sub(pods.max(measured.count.most)).max(0);
@@ -110,26 +114,43 @@ impl<'s> RunningPods<'s> {
     }
 }
 
+/// Only the outermost `suspend` counts. KubeRay does not pass a RayService's inner one on to a cluster that exists.
+fn stops_its_pods(workload: &Workload<'_>) -> bool {
+    Flag::view(workload.spec::<Opaque<'_>>().node().child("suspend")).is_true()
+}
+
 /// With this strategy, KubeRay replaces every Pod when anything but the numbers of replicas changes.
 fn recreates_pods(cluster: &Cluster<'_>) -> bool {
     cluster.spec.upgrade_strategy().type_() == "Recreate"
 }
 
-fn only_resizes(new: &Workload<'_>, stored: &Workload<'_>) -> bool {
-    let is_size = |field: Node<'_>| {
-        // KubeRay also leaves out what Kueue writes into the templates.
-        matches!(
-            field.key(),
-            "replicas"
-                | "minReplicas"
-                | "maxReplicas"
-                | "scaleStrategy"
-                | "upgradeStrategy"
-                | "tolerations"
-                | "schedulingGates"
-        )
-    };
-    equality::differences(stored.spec::<RayClusterSpec<'_>>(), new.spec::<RayClusterSpec<'_>>(), is_size).is_empty()
+fn only_resizes(new: &Cluster<'_>, stored: &Cluster<'_>) -> bool {
+    equality::differences(stored.spec, new.spec, is_size).is_empty()
+}
+
+/// Whether a RayService keeps its cluster: the stored groups are at most resized, and any new ones come after them.
+fn only_appends_groups(new: &Cluster<'_>, stored: &Cluster<'_>) -> bool {
+    let may_differ = |field: Node<'_>| is_size(field) || matches!(field.key(), "workerGroupSpecs" | "suspend");
+    let new_groups = new.spec.worker_group_specs();
+    let stored_groups = stored.spec.worker_group_specs();
+    let mut pairs = stored_groups.iter().zip(new_groups.iter());
+    new_groups.len() >= stored_groups.len()
+        && equality::differences(stored.spec, new.spec, may_differ).is_empty()
+        && pairs.all(|(stored, new)| equality::differences(stored, new, is_size).is_empty())
+}
+
+fn is_size(field: Node<'_>) -> bool {
+    // KubeRay also leaves out what Kueue writes into the templates.
+    matches!(
+        field.key(),
+        "replicas"
+            | "minReplicas"
+            | "maxReplicas"
+            | "scaleStrategy"
+            | "upgradeStrategy"
+            | "tolerations"
+            | "schedulingGates"
+    )
 }
 
 fn is_suspended(measured: &Measured<'_>) -> bool {
@@ -148,6 +169,9 @@ fn pods_of(measured: &Measured<'_>, cluster: &Cluster<'_>) -> i64 {
 
 /// KubeRay counts every running worker Pod of the cluster here, whatever its group.
 fn available_workers(workload: &Workload<'_>) -> i64 {
-    let status: Opaque<'_> = workload.object::<RayCluster<'_>>().status();
-    Long::view(status.node().child("availableWorkerReplicas")).or(0).max(0)
+    let mut status = workload.object::<Opaque<'_>>().node().child("status");
+    if workload.kind == Kind::RayService {
+        status = status.child("activeServiceStatus").child("rayClusterStatus");
+    }
+    Long::view(status.child("availableWorkerReplicas")).or(0).max(0)
 }

@@ -13,17 +13,29 @@ const SIZE_KEYS: [&str; 7] =
 
 /// Whether an update does no more than suspend, scale down, or write metadata such as finalizers.
 pub fn only_shrinks(new: &Workload<'_>, stored: &Workload<'_>) -> bool {
+    equality::same(stored.metadata.labels(), new.metadata.labels())
+        && annotations(stored.metadata) == annotations(new.metadata)
+        && spec_only_shrinks(new, stored)
+}
+
+/// Whether an update changes the spec, and only to suspend or to scale down. It may change any metadata.
+pub fn scales_down(new: &Workload<'_>, stored: &Workload<'_>) -> bool {
+    spec_only_shrinks(new, stored) && !has_same_spec(new, stored, |_| false)
+}
+
+fn spec_only_shrinks(new: &Workload<'_>, stored: &Workload<'_>) -> bool {
     // A `suspend` can stand at several levels. Any other change to one of them may resume something.
     let suspends = |field: Node<'_>| field.key() == "suspend" && field.value() == &Value::Bool(true);
     let may_differ = |field: Node<'_>| SIZE_KEYS.contains(&field.key()) || suspends(field);
+    new.groups.iter().zip(&stored.groups).all(|groups| is_no_larger(new, stored, groups))
+        && has_same_spec(new, stored, may_differ)
+}
+
+fn has_same_spec(new: &Workload<'_>, stored: &Workload<'_>, may_differ: impl Fn(Node<'_>) -> bool) -> bool {
     let schema = new.kind.schema().child("spec");
     let stored_spec = stored.spec::<Opaque<'_>>().node();
     let new_spec = new.spec::<Opaque<'_>>().node();
-
-    new.groups.iter().zip(&stored.groups).all(|groups| is_no_larger(new, stored, groups))
-        && equality::same(stored.metadata.labels(), new.metadata.labels())
-        && annotations(stored.metadata) == annotations(new.metadata)
-        && equality::differences_as(schema, stored_spec, new_spec, may_differ).is_empty()
+    equality::differences_as(schema, stored_spec, new_spec, may_differ).is_empty()
 }
 
 fn is_no_larger(

@@ -72,7 +72,7 @@ policies:
     each: group
     require: >-
       [group.template.spec].all(pod, !(true in [?pod.?hostNetwork, ?pod.?hostPID, ?pod.?hostIPC])
-      && pod.?volumes.orValue([]).all(volume, !has(volume.hostPath)))
+      && pod.?volumes.orValue([]).all(volume, !volume.?hostPath.?path.hasValue()))
     message: the Pods use the node's network, processes or files
     hint: remove hostNetwork, hostPID, hostIPC and hostPath volumes
 

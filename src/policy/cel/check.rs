@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use super::cursor::Each;
 use super::functions::{Arithmetic, Function};
 use super::patterns::Patterns;
-use super::syntax::{Element, Loop, LoopBody, Syntax, Term};
+use super::syntax::{Element, Junction, Loop, LoopBody, Syntax, Term};
 use super::types::{Type, describe_operands};
 use super::value::Value;
 use crate::model::values::duration;
@@ -68,7 +68,8 @@ impl Checker {
                 }
                 Type::map(self.elements(entries.iter().map(|(_, value)| value))?)
             }
-            Syntax::Not(_) | Syntax::Logic(..) => {
+            Syntax::Logic(Junction::Or, _) => self.why_never_true(term)?.map_or(Ok(Type::Bool), Err)?,
+            Syntax::Not(_) | Syntax::Logic(Junction::And, _) => {
                 for operand in term.operands() {
                     self.condition(operand)?;
                 }
@@ -80,12 +81,33 @@ impl Checker {
                 self.type_of(then)?.or(self.type_of(otherwise)?)
             }
             Syntax::Loop(each) => self.loop_type(each)?,
-            Syntax::Call(function, operands) => {
-                let types = operands.iter().map(|operand| self.type_of(operand)).collect::<Result<Vec<_>, _>>()?;
-                check_constants(function, operands, &types)?;
-                result_type(function, operands, &types).ok_or_else(|| mismatch(function, operands, &types))?
-            }
+            Syntax::Call(function, operands) => call_type(function, operands, &self.types_of(operands)?)?,
         })
+    }
+
+    fn types_of(&mut self, terms: &[Term]) -> Result<Vec<Type>, String> {
+        terms.iter().map(|term| self.type_of(term)).collect()
+    }
+
+    /// `None` if some alternative of `term` can be true. The others may then be tests that are always false.
+    fn why_never_true(&mut self, term: &Term) -> Result<Option<String>, String> {
+        match &term.syntax {
+            Syntax::Logic(Junction::Or, operands) => {
+                let first = self.why_never_true(&operands[0])?;
+                let second = self.why_never_true(&operands[1])?;
+                Ok(second.and(first))
+            }
+            Syntax::Call(function @ (Function::Equals | Function::In), operands) => {
+                let types = self.types_of(operands)?;
+                let Err(reason) = call_type(function, operands, &types) else { return Ok(None) };
+                match (function, types.as_slice()) {
+                    (Function::In, [_, Type::List(_) | Type::Amounts]) => Ok(Some(reason)),
+                    (Function::Equals, [left, right]) if !left.may_equal(right) => Ok(Some(reason)),
+                    _ => Err(reason),
+                }
+            }
+            _ => self.condition(term).map(|()| None),
+        }
     }
 
     /// One step of a path. Once a step is optional, so are all that follow it.
@@ -179,6 +201,11 @@ fn item_type(term: &Term, of: Type, key: &Term) -> Result<Type, String> {
     }
 }
 
+fn call_type(function: &Function, operands: &[Term], types: &[Type]) -> Result<Type, String> {
+    check_constants(function, operands, types)?;
+    result_type(function, operands, types).ok_or_else(|| mismatch(function, operands, types))
+}
+
 /// An error for a written-out text that the function can never take, or that a field can never have.
 fn check_constants(function: &Function, operands: &[Term], types: &[Type]) -> Result<(), String> {
     let can_be = |field: &Term, values: &[&str], constant: &Term| match constant.as_text() {
@@ -194,7 +221,11 @@ fn check_constants(function: &Function, operands: &[Term], types: &[Type]) -> Re
             can_be(field, values, constant)
         }
         (Function::In, [field, list @ Term { syntax: Syntax::List(_), .. }], [Type::OneOf(values), _], _) => {
-            list.operands().into_iter().try_for_each(|constant| can_be(field, values, constant))
+            let items = list.operands();
+            if items.iter().any(|item| can_be(field, values, item).is_ok()) {
+                return Ok(());
+            }
+            items.first().map_or(Ok(()), |first| can_be(field, values, first))
         }
         (Function::In, _, [_, Type::Amounts], Some(name)) => check_resource_name(name),
         (Function::Quantity, _, _, Some(text)) if text.parse::<Quantity>().is_err() => {

@@ -10,6 +10,7 @@ use super::cost;
 use super::fields::{CONTAINER, Field, GROUP, WORKLOAD};
 use super::value::Value;
 use crate::model::{Field as _, Opaque};
+use crate::policy::resource::Resource;
 use crate::policy::running_pods::RunningPods;
 use crate::policy::subject::{Measured, Subject};
 use crate::policy::unjudged::Unjudged;
@@ -25,11 +26,19 @@ pub enum Each {
     Container,
 }
 
+/// What is added to the sums of the workload.
+#[derive(Clone, Copy)]
+pub enum Added<'a> {
+    Nothing,
+    Running(&'a RunningPods<'a>),
+    /// More of each of these than any cap allows.
+    Plenty(&'a [Resource<'a>]),
+}
+
 /// What all evaluations of one expression on one workload share.
 pub struct Context<'a> {
     subject: &'a Subject<'a>,
-    /// Set if the workload's sums are to include these Pods.
-    running: Option<&'a RunningPods<'a>>,
+    added: Added<'a>,
     /// The fields that are too costly to work out for each turn of a loop.
     cache: RefCell<BTreeMap<(Position, &'static str), Option<Value<'a>>>>,
 }
@@ -73,8 +82,8 @@ impl Display for Each {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(subject: &'a Subject<'a>, running: Option<&'a RunningPods<'a>>) -> Self {
-        Self { subject, running, cache: RefCell::default() }
+    pub fn new(subject: &'a Subject<'a>, added: Added<'a>) -> Self {
+        Self { subject, added, cache: RefCell::default() }
     }
 
     /// A cursor at the workload.
@@ -108,8 +117,8 @@ impl<'a> Cursor<'a> {
         self.context.subject
     }
 
-    pub fn running_pods(self) -> Option<&'a RunningPods<'a>> {
-        self.context.running
+    pub fn added(self) -> Added<'a> {
+        self.context.added
     }
 
     pub fn workload(self) -> &'a Workload<'a> {

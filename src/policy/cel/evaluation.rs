@@ -6,6 +6,7 @@
 use super::cost;
 use super::cursor::Cursor;
 use super::functions::Function;
+use super::inputs::inputs_of;
 use super::patterns::Matcher;
 use super::reads::Reads;
 use super::syntax::{Element, Junction, Loop, LoopBody, Syntax, Term};
@@ -24,6 +25,8 @@ pub struct Evaluator<'m, 'a> {
     collecting_loops: usize,
     /// Set while the reads are being recorded.
     reads: Option<Reads>,
+    /// Whether an operand of `&&`, `||`, `all` or `exists` ended in an error, which another operand may outweigh.
+    has_failed_operand: bool,
 }
 
 /// The result that a term must have for the requirement to hold. `None` if that depends on other terms.
@@ -51,7 +54,7 @@ impl Tally {
 
 impl<'m, 'a> Evaluator<'m, 'a> {
     pub fn new(cursor: Cursor<'a>, matcher: &'m Matcher<'m>) -> Self {
-        Self { cursor, matcher, locals: Vec::new(), collecting_loops: 0, reads: None }
+        Self { cursor, matcher, locals: Vec::new(), collecting_loops: 0, reads: None, has_failed_operand: false }
     }
 
     pub fn move_to(&mut self, cursor: Cursor<'a>) {
@@ -65,10 +68,18 @@ impl<'m, 'a> Evaluator<'m, 'a> {
     /// The values that make `requirement` fail.
     ///
     /// This goes on past the first failure in `&&` or `all`. Otherwise an old violation would hide every new one after it.
-    pub fn reads_behind_failure(&mut self, requirement: &'a Term) -> Reads {
+    /// An error hides what would have been read after it, so then every value that `requirement` names counts.
+    pub fn reads_behind_failure(&mut self, requirement: &'a Term) -> Result<Reads, Unjudged> {
         self.reads = Some(Reads::default());
-        _ = self.holds(requirement);
-        self.reads.take().unwrap_or_default()
+        self.has_failed_operand = false;
+        let result = self.holds(requirement);
+        let mut reads = self.reads.take().unwrap_or_default();
+        if result.is_err() || self.has_failed_operand {
+            for input in inputs_of(requirement) {
+                reads.record_outcome(input.term, self.value(input.term))?;
+            }
+        }
+        Ok(reads)
     }
 
     pub fn value(&mut self, term: &'a Term) -> Outcome<'a> {
@@ -189,6 +200,7 @@ impl<'m, 'a> Evaluator<'m, 'a> {
         if matches!(result, Err(Unjudged::TooCostly)) {
             return Err(Unjudged::TooCostly);
         }
+        self.has_failed_operand |= result.is_err();
         if matches!(result, Ok(value) if value != tally.junction.deciding_value()) {
             if !tally.is_open() {
                 self.forget(start..self.position());

@@ -3,13 +3,13 @@
 //! When the file is read, the CEL library parses the expression, `resolver` looks up its names, `check` its types, and
 //! `patterns` compiles its regular expressions. In a review, `evaluation` runs it on the `fields` of the workload.
 
-mod caps;
 mod check;
 mod cost;
 mod cursor;
 mod evaluation;
 mod fields;
 mod functions;
+mod inputs;
 mod library;
 mod patterns;
 mod reads;
@@ -25,15 +25,15 @@ use std::thread;
 
 use serde::Deserialize;
 
-pub use self::cursor::Each;
+pub use self::cursor::{Added, Each};
 use self::cursor::{Context, Position};
 use self::evaluation::Evaluator;
 pub use self::fields::field_reference;
+use self::inputs::Input;
 use self::patterns::Patterns;
 use self::syntax::{Syntax, Term};
 use self::value::Value;
 use super::resource::Resource;
-use super::running_pods::RunningPods;
 use super::subject::Subject;
 use super::unjudged::Unjudged;
 use super::violation::Violation;
@@ -71,22 +71,33 @@ impl Expression {
         check::check(&self.requirement, each, kinds)
     }
 
-    /// The resources whose sum over the workload it bounds from above.
-    pub fn capped_resources(&self) -> Vec<Resource<'static>> {
-        caps::capped_resources(&self.requirement)
+    /// The resources whose sum over the workload it names, and so may bound.
+    pub fn summed_resources(&self) -> Vec<Resource<'static>> {
+        inputs::summed_resources(&self.requirement)
     }
 
-    /// Whether it still holds once the Pods that go on running are added to the workload's sums.
-    pub fn holds_with(&self, each: Each, subject: &Subject<'_>, running: &RunningPods<'_>) -> bool {
+    /// Whether it still holds once that is `added` to the workload's sums.
+    pub fn holds_with(&self, each: Each, subject: &Subject<'_>, added: Added<'_>) -> bool {
         let matcher = self.patterns.matcher();
-        let context = Context::new(subject, Some(running));
+        let context = Context::new(subject, added);
         let cursors = context.cursors(each);
         cursors.into_iter().all(|cursor| Evaluator::new(cursor, &matcher).holds(&self.requirement) == Ok(true))
     }
 
+    /// Whether the labels and annotations that it names are the same in both workloads.
+    pub fn sees_same_metadata(&self, new: &Subject<'_>, stored: &Subject<'_>) -> bool {
+        let matcher = self.patterns.matcher();
+        let hash_in = |subject: &Subject<'_>, term: &Term| {
+            let context = Context::new(subject, Added::Nothing);
+            reads::outcome_hash(Evaluator::new(context.top(), &matcher).value(term))
+        };
+        let mut from_metadata = inputs::inputs_of(&self.requirement).into_iter().filter(Input::is_from_metadata);
+        from_metadata.all(|input| hash_in(new, input.term).is_ok_and(|hash| hash_in(stored, input.term) == Ok(hash)))
+    }
+
     pub fn violations<'a>(&self, each: Each, subject: &Subject<'a>) -> Result<Vec<Violation<'a>>, Unjudged> {
         let matcher = self.patterns.matcher();
-        let context = Context::new(subject, None);
+        let context = Context::new(subject, Added::Nothing);
         let mut violations = Vec::new();
         let mut evaluator = Evaluator::new(context.top(), &matcher);
         for cursor in context.cursors(each) {
@@ -108,7 +119,8 @@ impl Expression {
                 violation.wording.keeps_hint = true;
             }
             let pods = cursor.position.measured(subject).map(|measured| measured.count.most);
-            violations.push(violation.with_extent(evaluator.reads_behind_failure(&self.requirement).into_extent(pods)));
+            let reads = evaluator.reads_behind_failure(&self.requirement)?;
+            violations.push(violation.with_extent(reads.into_extent(pods)));
         }
         Ok(violations)
     }

@@ -38,6 +38,11 @@ impl Reads {
         self.push(fingerprint((term.id, deep_hash(value)?)))
     }
 
+    /// Records all that `term` gave, or the error that it ended in.
+    pub fn record_outcome(&mut self, term: &Term, outcome: Outcome<'_>) -> Result<(), Unjudged> {
+        self.push(fingerprint((term.id, outcome_hash(outcome)?)))
+    }
+
     fn push(&mut self, hash: u64) -> Result<(), Unjudged> {
         // Most reads are soon forgotten, so memory is charged only when the list has to grow.
         let is_full = self.0.len() == self.0.capacity();
@@ -102,6 +107,15 @@ fn shallow_hash(value: &Value<'_>) -> Result<u64, Unjudged> {
     Ok(fingerprint((value.type_name(), content)))
 }
 
+/// A hash of all that a value contains, or of an error.
+pub fn outcome_hash(outcome: Outcome<'_>) -> Result<u64, Unjudged> {
+    match outcome {
+        Ok(value) => deep_hash(&value),
+        Err(Unjudged::TooCostly) => Err(Unjudged::TooCostly),
+        Err(cause) => Ok(fingerprint(cause)),
+    }
+}
+
 fn deep_hash(value: &Value<'_>) -> Result<u64, Unjudged> {
     cost::scan(20)?;
     let mut combined = shallow_hash(value)?;
@@ -114,8 +128,8 @@ fn deep_hash(value: &Value<'_>) -> Result<u64, Unjudged> {
     } else if value.is_map() {
         // A sum does not depend on the order of the keys.
         for key in value.items()? {
-            let entry = value.get(&key)?.unwrap_or(Value::Null);
-            combined = combined.wrapping_add(fingerprint((shallow_hash(&key)?, deep_hash(&entry)?)));
+            let entry = value.get(&key).map(|entry| entry.unwrap_or(Value::Null));
+            combined = combined.wrapping_add(fingerprint((shallow_hash(&key)?, outcome_hash(entry)?)));
         }
     }
     Ok(combined)

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::cost;
-use super::cursor::Cursor;
+use super::cursor::{Added, Cursor};
 use super::fields::Reading;
 use super::functions::as_double;
 use super::value::{Outcome, Value};
@@ -24,19 +24,30 @@ const MAX_INHERITED_IMAGE: usize = 1024;
 const STEPS_PER_ENTRY: usize = 10;
 /// Expanding one variable or argument, apart from what its references add.
 const STEPS_PER_VALUE: usize = 10;
+/// More than any cap allows, even in bytes, with room left for an expression to multiply it.
+const PLENTY: i64 = 1 << 52;
 
 pub fn pods(at: Cursor<'_>, pods: fn(&PodCount) -> i64) -> Reading<'_> {
     cost::scan(STEPS_PER_ENTRY * at.subject().groups.len())?;
-    Ok(Some(number(Resource::Pods, at.subject().usage(Resource::Pods, pods).counted)))
+    let counted = at.subject().usage(Resource::Pods, pods).counted;
+    Ok(Some(number(Resource::Pods, counted + plenty(at, Resource::Pods))))
 }
 
 pub fn workload_sum<'a>(at: Cursor<'a>, resource: Resource<'_>) -> Reading<'a> {
     cost::scan(at.subject().groups.iter().map(|measured| STEPS_PER_ENTRY * measured.entries()).sum())?;
     let mut usage = at.subject().usage(resource, |count| count.most);
-    if let Some(running) = at.running_pods() {
+    usage.counted = usage.counted + plenty(at, resource);
+    if let Added::Running(running) = at.added() {
         usage.counted = usage.counted + running.extra(resource);
     }
     exact(resource, &usage)
+}
+
+fn plenty(at: Cursor<'_>, resource: Resource<'_>) -> Quantity {
+    match at.added() {
+        Added::Plenty(resources) if resources.contains(&resource) => PLENTY.into(),
+        _ => Quantity::ZERO,
+    }
 }
 
 pub fn group_sum<'a>(at: Cursor<'a>, resource: Resource<'_>) -> Reading<'a> {

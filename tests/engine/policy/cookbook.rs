@@ -61,6 +61,22 @@ fn the_policies_on_pods_hold_for_every_kind() {
 }
 
 #[test]
+fn a_stored_host_path_cannot_become_another() {
+    let engine = configured(&text_of("site"));
+    let mounting = |path: &str| {
+        let volumes = format!("volumes: [{{name: a, hostPath: {{path: {path}}}}}]");
+        with(healthy(Kind::RayCluster), "spec.workerGroupSpecs[0].template.spec", &volumes)
+    };
+    let stored = mounting("/data");
+    for (path, expected) in [("/data", "warn spec.workerGroupSpecs[0]"), ("/", "deny spec.workerGroupSpecs[0]")] {
+        let new = with(mounting(path), "metadata.labels", "a: b");
+        let findings = verdict_for(&engine, None, &new, Some(&stored)).findings;
+        let finding = findings.iter().find(|finding| finding.rule.id == "site/host-access").unwrap();
+        assert_eq!(format!("{} {}", finding.severity, finding.field), expected);
+    }
+}
+
+#[test]
 fn the_policies_on_ray_hold_wherever_its_spec_lies() {
     let engine = configured(&text_of("site"));
     for kind in [Kind::RayCluster, Kind::RayJob, Kind::RayService, Kind::RayCronJob] {

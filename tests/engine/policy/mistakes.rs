@@ -24,7 +24,8 @@ fn each_is_named_with_its_line() {
         ("    require: workload.name.matches('^(a')", 4, r#"expression "^(a" is not valid"#),
         ("    require: object.spec.?workerGroupSpecs.orValue([]).all(w, w.maxReplica < 9)", 4, r#""maxReplicas"?"#),
         ("    require: workload.groups.all(g, g.role != 'Head')", 4, r#"did you mean "head"?"#),
-        ("    require: workload.kind in ['RayJob', 'Jobset']", 4, r#"did you mean "JobSet"?"#),
+        ("    require: workload.kind in ['Jobset', 'PyTorchJob']", 4, r#"did you mean "JobSet"?"#),
+        ("    require: workload.gpus == '0' || workload.gpus in ['1']", 4, "workload.gpus is an int"),
         ("    require: workload.gpus != '0'", 4, "workload.gpus is an int"),
         ("    require: workload.deadline <= 3600", 4, "workload.deadline is a duration, and 3600 is an int"),
         ("    require: workload.deadline <= '72h'", 4, r#"write duration("72h")"#),
@@ -126,4 +127,16 @@ fn an_expression_that_is_too_long_or_too_deep_is_refused() {
         assert!(error.reason.contains(reason), "{error}");
     }
     parse(&("1+".repeat(25) + "1>0")).unwrap();
+}
+
+#[test]
+fn an_expression_loads_if_any_of_its_alternatives_can_match() {
+    for require in [
+        "workload.kind in ['PyTorchJob', 'RayCluster']",
+        "group.role in ['head', 'worker', 'launcher']",
+        "'gpu' in group.pod.requests || 'cpu' in group.pod.requests",
+        "group.gpus == '0' || group.gpus == 0",
+    ] {
+        Config::parse(&format!("policies: [{{id: site/a, each: group, require: \"{require}\"}}]")).unwrap();
+    }
 }

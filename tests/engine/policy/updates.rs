@@ -86,6 +86,45 @@ fn a_stored_object_that_an_expression_fails_on_can_still_be_changed() {
 }
 
 #[test]
+fn an_error_hides_no_value_that_would_have_been_read_after_it() {
+    let stored = sized(Kind::RayCluster, 1, 1);
+    for require in [
+        "workload.labels['tier'] == 'gold' ? workload.gpus <= 64 : workload.gpus <= 8",
+        "int(workload.annotations['budget']) >= workload.gpus",
+        "workload.name == 'other' && int(workload.annotations['budget']) >= workload.gpus",
+        "workload.annotations['budgets'].split(',').all(budget, workload.gpus <= int(budget))",
+        "workload.groups.filter(g, g.labels['tier'] != 'gold').all(g, g.gpus <= 8)",
+    ] {
+        let engine = with_policy(&format!("require: \"{require}\""));
+        for grown in [sized(Kind::RayCluster, 800, 1), sized(Kind::RayCluster, 1, 800)] {
+            assert_eq!(judged(&engine, &grown, Some(&stored)), ["deny spec"], "{require}");
+        }
+        assert_eq!(judged(&engine, &relabelled(&stored), Some(&stored)), ["warn spec"], "{require}");
+    }
+}
+
+#[test]
+fn scaling_down_passes_with_metadata_that_the_policy_does_not_look_at() {
+    let stored = sized(Kind::RayCluster, 100, 1);
+    let smaller = sized(Kind::RayCluster, 50, 1);
+    let unless_approved = "require: \"'approved' in workload.labels || workload.gpus <= 8\"";
+    for policy in CAPS.into_iter().chain([unless_approved]) {
+        for map in ["metadata.labels", "metadata.annotations"] {
+            let new = with(smaller.clone(), map, "chart: second");
+            assert_eq!(judged(&with_policy(policy), &new, Some(&stored)), NOTHING, "{policy}");
+        }
+    }
+    for policy in [
+        "require: \"!('touched' in workload.labels)\"",
+        "require: '!object.metadata.?labels.?touched.hasValue()'",
+        "require: '[workload].all(w, !has(w.labels.touched))'",
+        "require: workload.gpus <= 8, match: {selector: {matchLabels: {touched: again}}}",
+    ] {
+        assert_eq!(judged(&with_policy(policy), &relabelled(&smaller), Some(&stored)), ["deny spec"], "{policy}");
+    }
+}
+
+#[test]
 fn a_violation_outside_the_scope_is_new_inside_it() {
     let engine = with_policy("maxTotal: {nvidia.com/gpu: 8}, match: {selector: {matchLabels: {touched: again}}}");
     let old = sized(Kind::JobSet, 9, 1);

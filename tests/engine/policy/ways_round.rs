@@ -205,6 +205,53 @@ fn pods_that_kuberay_leaves_running_still_count() {
 }
 
 #[test]
+fn a_cap_is_known_by_what_it_refuses_however_it_is_written() {
+    let stored = sized(Kind::RayCluster, 1, 8);
+    let renamed = |cluster: &Value| with(cluster.clone(), GROUP, "groupName: renamed");
+    let approved = with(stored.clone(), "metadata.labels", "approved: a");
+    for (require, heeds_approval) in [
+        ("workload.gpus > 8 ? 'approved' in workload.labels : true", true),
+        ("'approved' in workload.labels || workload.gpus <= 8", true),
+        ("workload.gpus in [0, 1, 2, 4, 8]", false),
+        ("[workload].all(w, w.gpus <= 8)", false),
+        ("workload.pods <= 8", false),
+        ("workload.gpus <= 8 || workload.maxPods <= 2", false),
+    ] {
+        let engine = with_policy(&format!("require: \"{require}\""));
+        assert_eq!(judged(&engine, &renamed(&stored), Some(&stored)), ["deny spec.workerGroupSpecs"], "{require}");
+        assert_eq!(judged(&engine, &renamed(&approved), Some(&approved)).is_empty(), heeds_approval, "{require}");
+    }
+}
+
+#[test]
+fn a_service_keeps_its_pods_when_groups_are_appended() {
+    let kind = Kind::RayService;
+    let fixed = with(sized(kind, 1, 8), workers(kind), "maxReplicas: 1");
+    let stored = with(fixed, "spec.rayClusterConfig", "enableInTreeAutoscaling: true");
+    let second = with(stored.clone(), workers(kind), "groupName: second");
+    let appended_to = |service: &Value| {
+        let mut service = service.clone();
+        let groups = service["spec"]["rayClusterConfig"]["workerGroupSpecs"].as_array_mut().unwrap();
+        groups.push(second["spec"]["rayClusterConfig"]["workerGroupSpecs"][0].clone());
+        service
+    };
+    let emptied = with(stored.clone(), workers(kind), "{replicas: 0, maxReplicas: 0}");
+    let status = "status: {activeServiceStatus: {rayClusterStatus: {availableWorkerReplicas: 1}}}";
+    let still_running = with(emptied.clone(), "", status);
+    let denied = ["deny spec.rayClusterConfig.workerGroupSpecs"];
+    for engine in CAPS.map(with_policy) {
+        assert_eq!(judged(&engine, &appended_to(&emptied), Some(&stored)), denied);
+        assert_eq!(judged(&engine, &appended_to(&still_running), Some(&still_running)), denied);
+        // KubeRay does not pass this on to a cluster that exists.
+        let seemingly_suspended = with(appended_to(&emptied), "spec.rayClusterConfig", "suspend: true");
+        assert_eq!(judged(&engine, &seemingly_suspended, Some(&stored)), denied);
+        assert_eq!(judged(&engine, &appended_to(&emptied), Some(&emptied)), NOTHING);
+        // Any other change makes a new cluster.
+        assert_eq!(judged(&engine, &second, Some(&stored)), NOTHING);
+    }
+}
+
+#[test]
 fn the_image_of_a_runtime_env_counts() {
     let engine = with_policy("images: {allow: [rayproject/*], denyTags: [latest]}");
     let serving = |application: &str| format!("applications: [{{name: a, import_path: 'a:a', {application}}}]");
