@@ -105,7 +105,11 @@ fn app_armor(pod: &PodGroup, name: &str, container: Option<Container>, value: Te
         );
         let names = pod.written_containers().take(32).map(|container| container.name().as_str());
         let key = |near| format!("{}{near}", value.node().key().strip_suffix(name).unwrap_or_default());
-        return report.problem(value, message, pick_with(name, names, |near| Some(Edit::Rename(key(near)))));
+        let hint = match closest(name, names) {
+            Some(near) => did_you_mean(near).unsafe_fix(Edit::Rename(key(near))),
+            None => "end the annotation's key with the name of one of the Pod's containers".no_fix(),
+        };
+        return report.problem(value, message, hint);
     }
     if !value.is_empty() && profile_type(value.as_str()).is_none() {
         return unknown_profile(value, report);

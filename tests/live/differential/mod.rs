@@ -1,5 +1,6 @@
 //! Asks a real kube-apiserver and the engine about the same generated templates. See docs/testing.md.
 
+mod advice;
 mod generate;
 mod oracle;
 
@@ -14,6 +15,7 @@ use anteroom::rules::example::healthy;
 use anteroom::rules::{Finding, Rule, Severity};
 use futures::StreamExt;
 use generate::{Case, Pool};
+use serde_json::Value;
 
 /// Rules about templates that the API server accepts, at least without the admission plugins that are off here.
 const ADVICE: [&str; 2] = ["pod/millibytes", "pod/class-field"];
@@ -32,6 +34,8 @@ struct Tally {
     /// With the version told: the findings on refused templates, and on accepted ones.
     by_rule: BTreeMap<&'static str, [u64; 2]>,
     disagreements: Vec<String>,
+    /// By whether a fix or a hint was followed, and what came of it.
+    followed: BTreeMap<(bool, &'static str), u64>,
 }
 
 #[tokio::test]
@@ -55,6 +59,9 @@ async fn the_engine_denies_nothing_that_the_api_server_accepts_and_flags_all_tha
         for told in [Some(version), None] {
             tally.add(&case, refusal.as_deref(), told.is_some(), &findings(&case, told));
         }
+        if refusal.is_some() {
+            tally.follow_advice(client, &case, version).await;
+        }
     }
 
     tally.print(&release.git_version);
@@ -64,6 +71,7 @@ async fn the_engine_denies_nothing_that_the_api_server_accepts_and_flags_all_tha
         tally.disagreements.len(),
         tally.disagreements.join("\n")
     );
+    assert!(count < 100 || tally.followed.values().sum::<u64>() >= count / 5, "too little advice was followed");
     let share = |key| tally.answers.get(&key).map_or(0, |cases| 100 * cases / count);
     let (accepted, refused) = (share((true, false, Answer::Silent)), share((true, true, Answer::Denied)));
     assert!(count < 100 || accepted.min(refused) >= 25, "{accepted}% accepted and {refused}% refused prove little");
@@ -77,15 +85,31 @@ fn seeds() -> Vec<u64> {
     }
 }
 
-/// What the Pod and Job rules say. The other families judge what operators do, of which the API server knows nothing.
-fn findings(case: &Case, kubernetes: Option<Version>) -> Vec<Finding> {
-    let kind = case.kind();
-    let mut object = healthy(kind);
+/// A healthy object with the case's Job or Pod template in it.
+fn workload(case: &Case) -> Value {
+    let mut object = healthy(case.kind());
     if case.has_job {
         object["spec"]["replicatedJobs"][1]["template"]["spec"] = case.job.clone();
     } else {
         object["spec"]["workerGroupSpecs"][0]["template"] = case.job["template"].clone();
     }
+    object
+}
+
+/// `case` with the Job or the Pod template of an edited [`workload`].
+fn taken_from(mut object: Value, case: &Case) -> Case {
+    let mut job = case.job.clone();
+    if case.has_job {
+        job = object["spec"]["replicatedJobs"][1]["template"]["spec"].take();
+    } else {
+        job["template"] = object["spec"]["workerGroupSpecs"][0]["template"].take();
+    }
+    Case { job, edits: case.edits.clone(), ..*case }
+}
+
+/// What the Pod and Job rules say. The other families judge what operators do, of which the API server knows nothing.
+fn findings(case: &Case, kubernetes: Option<Version>) -> Vec<Finding> {
+    let object = workload(case);
     let mut engine = Engine::default();
     engine.target.told.kubernetes = kubernetes;
     let mut verdict = admit(&engine, &object, None);
@@ -122,12 +146,44 @@ impl Tally {
             .push(format!("seed {}, {kind}, version {version}: {problem}\n    after {:?}", case.seed, case.edits));
     }
 
+    /// Follows the advice of each finding by itself. That must end the finding, and where the engine is silent
+    /// afterwards, the API server must accept the template. One of several choices may need a further change.
+    async fn follow_advice(&mut self, client: &kube::Client, case: &Case, version: Version) {
+        let before = findings(case, Some(version));
+        for finding in &before {
+            for followed in advice::follow(finding, &workload(case)) {
+                let mended = taken_from(followed.object, case);
+                let refusal = oracle::refusal(client, &mended).await;
+                let after = findings(&mended, Some(version));
+                let is_new = |later: &Finding| {
+                    !before.iter().any(|earlier| earlier != finding && earlier.rule.id == later.rule.id)
+                };
+                let outcome = match &refusal {
+                    None => "accepted",
+                    Some(_) if after.iter().any(is_new) => "refused, with a new finding",
+                    Some(_) => "refused for another fault that it had",
+                };
+                *self.followed.entry((followed.is_fix, outcome)).or_default() += 1;
+                if let Some(refusal) = refusal
+                    && (after.is_empty() || after.contains(finding))
+                {
+                    self.disagreements.push(format!("seed {}: after following {finding}\n    {refusal}", case.seed));
+                }
+            }
+        }
+    }
+
     fn print(&self, server: &str) {
         println!("kube-apiserver {server}");
         for ((told, refused, answer), cases) in &self.answers {
             let (version, verdict) =
                 (if *told { "told" } else { "unknown" }, if *refused { "refused" } else { "accepted" });
             println!("version {version:7}  {verdict:8}  {answer:?}: {cases}");
+        }
+        for ((is_fix, outcome), count) in &self.followed {
+            let advice = if *is_fix { "fixes" } else { "hints" };
+
+            println!("{advice} followed, then {outcome}: {count}");
         }
         println!("{} rules were raised; findings on refused and on accepted templates:", self.by_rule.len());
         for (rule, [refused, accepted]) in &self.by_rule {
