@@ -6,7 +6,7 @@ use super::request::Review;
 use super::response::Response;
 use super::{BadReview, Phase};
 
-/// Ends the refusal of a canary that both webhooks have seen.
+/// The end of the denial message for a canary that both webhooks have seen.
 const PROOF: &str = "the canary reached both webhooks";
 const MARK: &str = "mutated";
 

@@ -1,4 +1,4 @@
-//! Reviews of anteroom's own ConfigMap, which refuse a bad configuration while whoever wrote it is still looking.
+//! Reviews of anteroom's own ConfigMap. They deny an invalid configuration, so that its author sees the error at once.
 
 use super::request::Review;
 use super::response::Response;
@@ -9,12 +9,12 @@ use crate::model::{Document, Field as _, Text};
 
 pub const PATH: &str = "/validate-configuration";
 
-/// The image that the manifests run beside this ConfigMap.
+/// The ConfigMap annotation that names the anteroom image that the configuration is meant for.
 const IMAGE_ANNOTATION: &str = "anteroom.dev/image";
 /// All that the API server lets a ConfigMap hold.
 const MAX_BYTES: usize = 1 << 20;
 
-/// `image` is this replica's own, if it was told.
+/// Answers a review of anteroom's ConfigMap. `image` is the image that this replica runs, if that is known.
 pub fn answer(image: Option<&str>, body: &[u8]) -> Result<Vec<u8>, BadReview> {
     let review = Review::decode(body)?;
     let response = Response::new(&review.uid);
@@ -26,7 +26,8 @@ pub fn answer(image: Option<&str>, body: &[u8]) -> Result<Vec<u8>, BadReview> {
     let response = if review.old_object.as_ref().is_some_and(|old| text(old) == text(config_map)) {
         response.with_warning(format!("{problem} (it was stored like this already)"))
     } else if is_for_another_version(config_map, image) {
-        // An upgrade writes the ConfigMap while the old replicas still answer, and they know no new rule or key.
+        // Only warn: an upgrade writes the ConfigMap while old replicas, which lack its new rules and keys, still
+        // answer.
         response.with_warning(format!(
             "{problem} (says the running anteroom; this is meant for another version, so check with `anteroom wait`)"
         ))

@@ -1,4 +1,4 @@
-//! The warnings that a write brings in, for recording on the workload.
+//! The warnings that a write introduces, to be recorded as Events on the workload.
 
 use super::request::Review;
 use super::summary::clipped;
@@ -8,7 +8,7 @@ use crate::model::kinds::AnyObject;
 use crate::model::{Field as _, Format, Kind};
 use crate::rules::Finding;
 
-/// More would bury the workload's other Events.
+/// The most warnings recorded for one write. More would bury the workload's other Events.
 const MAX_WARNINGS: usize = 10;
 
 pub struct NewWarnings {

@@ -87,7 +87,7 @@ struct UserInfo {
     username: Option<String>,
 }
 
-/// Null is the same as absent.
+/// Deserializes a string, and reads null as an empty one.
 fn or_default<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
     Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }

@@ -11,7 +11,7 @@ use super::{Route, warnings};
 use crate::engine::Verdict;
 use crate::rules::{Finding, Severity};
 
-/// More would scroll the first ones off any terminal.
+/// The most denials listed in a response. More would scroll the first ones off any terminal.
 const MAX_CAUSES: usize = 100;
 /// The status message repeats this many causes, for the clients and controllers that show nothing else.
 const CAUSES_IN_MESSAGE: usize = 10;

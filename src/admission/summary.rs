@@ -8,7 +8,7 @@ use crate::model::Field as _;
 use crate::model::kinds::AnyObject;
 use crate::rules::{Finding, Rule, Severity};
 
-/// With this and [`clipped`], a log line stays short whatever was sent.
+/// The most fields logged for one review. With [`clipped`], this keeps a log line short whatever was sent.
 const MAX_FIELDS: usize = 10;
 
 #[derive(Debug)]
@@ -21,7 +21,7 @@ pub struct Summary {
     /// Anteroom itself failed, and admitted the object unchecked.
     pub faulted: bool,
     pub findings: Vec<(&'static Rule, Severity)>,
-    /// Absent if the outcome is [`Outcome::Allowed`], so that a clean review copies little.
+    /// Details for the log. Absent if the outcome is [`Outcome::Allowed`], so that a clean review copies little.
     pub about: Option<About>,
     /// Present if a site policy warned, whatever the outcome.
     pub policy_warnings: Option<About>,
@@ -98,7 +98,7 @@ impl About {
     }
 }
 
-/// Cut to the longest name that Kubernetes accepts.
+/// Truncates `text` to the length of the longest name that Kubernetes accepts.
 pub(super) fn clipped(text: &str) -> String {
     const MAX_NAME: usize = 253;
     text[..text.floor_char_boundary(MAX_NAME)].to_owned()

@@ -15,8 +15,8 @@ rule! {
     static MORE_FINDINGS = Warn "anteroom/more-findings",
 }
 
-/// Past 4,096 characters from all sources the API server cuts every warning short. Both phases share that, and a
-/// little is left for the API server's own.
+/// How many characters of warnings `phase` may return. The API server truncates every warning once all sources together
+/// exceed 4,096. The two phases share that, and leave a little for the API server's own warnings.
 const fn budget(phase: Phase) -> usize {
     match phase {
         Phase::Mutate => 700,

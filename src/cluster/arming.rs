@@ -1,4 +1,4 @@
-//! Adding the rules that make the API server send workloads, once it is known to get through.
+//! Arms the webhooks: adds the rules that make the API server send workloads, once a canary has shown that calls work.
 
 use std::time::Duration;
 
@@ -16,14 +16,14 @@ use crate::model::Kind;
 
 const FIELD_MANAGER: &str = "anteroom-arming";
 
-/// An install is waiting at first, so tries come quickly. Later a person has to mend something.
+/// How long retries stay fast. At first an install is waiting; later, a person has to fix something.
 const FAST_RETRIES_FOR: Duration = Duration::from_mins(1);
 const FAST_RETRY: Duration = Duration::from_millis(300);
 const SLOW_RETRY: Duration = Duration::from_secs(5);
 /// How often to look whether the replicas of an older release have gone.
 const ROLLOUT_POLL: Duration = Duration::from_secs(2);
 
-/// What this version wants to be sent of `kind`.
+/// The webhook rule that this version of anteroom needs for `kind`.
 pub fn rule(kind: Kind) -> RuleWithOperations {
     let list = |items: &[&str]| Some(items.iter().map(|&item| item.to_owned()).collect());
     RuleWithOperations {
@@ -70,7 +70,7 @@ const OLDER_REPLICAS: &str = "replicas of another release, which may not know it
 
 enum Progress {
     Applied,
-    /// All that is lacking is for kinds that some replica may not know.
+    /// The only missing rules are for kinds that an older replica may not know.
     OlderReplicasRemain,
 }
 
@@ -114,7 +114,7 @@ impl Arming {
         }
     }
 
-    /// `None` while there is no configuration to arm.
+    /// Whether the configuration of `hook` has rules for all `kinds`. `None` while it is absent or has not been read.
     fn is_armed(&self, hook: Hook, kinds: &[Kind]) -> Option<bool> {
         match self.webhooks.get(hook) {
             Cached::Present(configuration) => Some(changes(&configuration, kinds).is_none()),
@@ -131,7 +131,7 @@ impl Arming {
             replicas::kinds_served_by_all(&self.client, &self.installation).await.map_err(|error| describe(&error))?;
         let hooks = self.unarmed(&kinds);
         if hooks.is_empty() {
-            // Unless another replica has just armed them.
+            // There is nothing to wait for if another replica has just added the rules.
             let is_waiting = !self.unarmed(&Kind::ALL).is_empty();
             return Ok(if is_waiting { Progress::OlderReplicasRemain } else { Progress::Applied });
         }

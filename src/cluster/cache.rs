@@ -14,7 +14,7 @@ use tokio::sync::watch;
 use super::client::{back_off, describe, status_code};
 use super::rbac::{self, Permission, Verb};
 
-/// Short, because only a new watch notices a dead connection or a permission that was taken away.
+/// How long one watch lasts. It is short because only a new watch notices a dead connection or a revoked permission.
 const WATCH_SECONDS: u32 = 15;
 const LONGEST_RETRY: Duration = Duration::from_secs(10);
 

@@ -16,12 +16,12 @@ use super::webhooks::Hook;
 /// Selects the canary for the webhooks of the installation that is its value.
 const LABEL: &str = "anteroom.dev/canary";
 
-// What `admission::canary` answers. Replicas of other versions may be the ones to answer, so these never change.
+// The replies of `admission::canary`. They must never change, since a replica of another version may answer.
 const MARK: &str = "mutated";
 const REACHED_BOTH: &str = "the canary reached both webhooks";
 const REACHED_VALIDATING: &str = "the canary reached only the validating webhook";
 
-/// One answer could be luck: the routes of one node, or the cache of one API server among several.
+/// How many canaries must succeed in a row. One success may test only one node's routes, or one API server's cache.
 const STREAK: usize = 5;
 const INTERVAL: Duration = Duration::from_millis(200);
 
@@ -53,7 +53,8 @@ pub async fn prove(client: &Client, installation: &Installation, hooks: &[Hook])
     Ok(())
 }
 
-/// The hooks that answered. The mutating one leaves a mark; the validating one refuses, and says if it saw that.
+/// Sends one canary and returns the webhooks that answered. The mutating webhook marks it; the validating webhook
+/// denies it and says whether it saw the mark.
 async fn send(client: &Client, installation: &Installation) -> kube::Result<&'static [Hook]> {
     let name = installation.canary();
     let canary = Patch::Apply(json!({

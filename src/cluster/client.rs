@@ -15,10 +15,11 @@ use kube::{Client, Config};
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// How long a watch of a whole resource lasts. Its end is the only sign of life that a quiet one is sure to give.
+/// How long a watch of a whole resource lasts. If nothing changes, its end is the only sign that the connection is
+/// alive.
 pub const WATCH_SECONDS: u32 = 30;
-/// A connection that is silent for longer than any watch is dead. kube's watcher gives up 5 s after a watch should
-/// have ended, but tries again without a word, so this has to come first.
+/// How long a connection may be silent before it counts as dead. This must expire before kube's own timeout, 5 s after
+/// a watch should have ended, because kube then retries without reporting an error.
 const READ_TIMEOUT: Duration = Duration::from_secs(WATCH_SECONDS as u64 + 3);
 
 /// Why no client could be made.

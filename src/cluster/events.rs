@@ -18,11 +18,11 @@ use tokio::time::MissedTickBehavior;
 use super::client::{bounded, describe};
 use super::rbac::{Permission, Verb};
 
-/// Twenty seconds' worth at the highest rate, in under 2 MiB.
+/// How many Events may wait to be written: twenty seconds' worth at the highest rate, in under 2 MiB.
 const QUEUE_LENGTH: usize = 1_000;
 /// At most 50 Events a second.
 const INTERVAL: Duration = Duration::from_millis(20);
-/// What the newer Events API allows.
+/// The longest message that the `events.k8s.io` API allows.
 const MAX_MESSAGE_BYTES: usize = 1_024;
 const COMPONENT: &str = "anteroom";
 const REASON: &str = "AdmissionWarning";
@@ -54,7 +54,7 @@ impl EventRecorder {
         Self { queue, dropped: counter("dropped") }
     }
 
-    /// Never waits.
+    /// Queues an Event without blocking. The Event is dropped if the queue is full.
     pub fn record(&self, workload: &ObjectReference, message: &str) {
         let Ok(place) = self.queue.try_reserve() else {
             self.dropped.inc();

@@ -44,7 +44,7 @@ impl Installed {
         Self { installation, source, state }
     }
 
-    /// The configuration that the replicas run, and words that say which it is.
+    /// The configuration that the replicas run, and a description of where it came from.
     pub fn config(&self) -> Result<(Config, String), NoConfig> {
         let Installation { name, namespace } = &self.installation;
         let problem = match &self.source {

@@ -25,7 +25,7 @@ pub enum Verb {
 }
 
 impl Verb {
-    /// What a read from a watch cache takes.
+    /// The verbs that a watch cache needs.
     pub const CACHE: [Verb; 2] = [Verb::List, Verb::Watch];
 
     /// The verb as a role spells it.
@@ -49,9 +49,9 @@ pub struct Permission {
     /// Such as `pods`, or `pods/status`.
     pub resource: String,
     pub verb: Verb,
-    /// `None` is the whole cluster.
+    /// The namespace, or `None` for the whole cluster.
     pub namespace: Option<String>,
-    /// `None` is every object.
+    /// The object's name, or `None` for every object.
     pub name: Option<String>,
 }
 
@@ -61,7 +61,7 @@ impl Permission {
         Self { group: group.to_owned(), resource: resource.to_owned(), verb, namespace: None, name: None }
     }
 
-    /// The same for a built-in type.
+    /// Like [`new`](Self::new), for a built-in type.
     pub fn on<K: Resource<DynamicType = ()>>(verb: Verb) -> Self {
         Self::new(verb, &K::group(&()), &K::plural(&()))
     }
@@ -76,7 +76,7 @@ impl Permission {
         Self { name: Some(name.to_owned()), ..self }
     }
 
-    /// The rule that grants it, and where that goes.
+    /// A hint that gives the RBAC rule to add, and the role to add it to.
     pub fn fix(&self) -> String {
         let Self { group, resource, verb, namespace, name } = self;
         let names = name.as_ref().map(|name| format!(", resourceNames: [{name}]")).unwrap_or_default();
@@ -147,7 +147,7 @@ pub enum Subject<'a> {
         namespace: &'a str,
         name: &'a str,
     },
-    /// Without the rights that every service account in the cluster has.
+    /// A service account, not counting the permissions that every service account in the cluster has.
     ServiceAccountAlone {
         namespace: &'a str,
         name: &'a str,

@@ -11,7 +11,7 @@ use super::installation::Installation;
 use super::rbac::{Permission, Verb};
 use crate::model::Kind;
 
-/// On a replica's Pod, the kinds that its release judges: in lower case, and separated by commas.
+/// The Pod annotation that lists the kinds that a replica's release judges, in lower case and separated by commas.
 pub const KINDS_ANNOTATION: &str = "anteroom.dev/kinds";
 
 pub fn permissions(installation: &Installation) -> Vec<Permission> {
@@ -38,20 +38,20 @@ pub async fn kinds_served_by_all(client: &Client, installation: &Installation) -
 fn common_kinds(mut pods: Vec<Pod>, now: Timestamp) -> Vec<Kind> {
     pods.retain(|pod| may_answer(pod, now));
     let mut kinds = Vec::from(Kind::ALL);
-    // If all Pods are alike they are like the caller, whatever they declare.
+    // If all Pods run the same release, it is the caller's own, so their annotations do not matter.
     if !pods.iter().all(|pod| is_same_release(pod, &pods[0])) {
         kinds.retain(|&kind| pods.iter().all(|pod| declares(pod, kind)));
     }
     kinds
 }
 
-/// A Pod that is being deleted goes on answering until its grace period ends, which its `deletionTimestamp` gives.
+/// Whether `pod` may still answer requests. A terminating Pod does until its `deletionTimestamp`.
 fn may_answer(pod: &Pod, now: Timestamp) -> bool {
     let is_overdue = pod.metadata.deletion_timestamp.as_ref().is_some_and(|deadline| deadline.0 < now);
     !is_overdue && !has_ended(pod)
 }
 
-/// An evicted Pod stays listed for a long time.
+/// Whether `pod` has succeeded or failed. An evicted Pod stays listed for a long time.
 pub fn has_ended(pod: &Pod) -> bool {
     let phase = pod.status.as_ref().and_then(|status| status.phase.as_deref());
     matches!(phase, Some("Succeeded" | "Failed"))

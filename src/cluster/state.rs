@@ -53,7 +53,7 @@ pub struct StateKeeper {
     /// The ConfigMap that the configuration file is mounted from. It is watched, since each replica's volume lags by
     /// a different time, and the slowest would write an older configuration over a newer one.
     source: ObjectWatch<ConfigMap>,
-    /// Restores a state that was emptied while the source is bad.
+    /// The last good configuration. It restores the state ConfigMap if that is emptied while the source is invalid.
     last_good: Option<String>,
     /// The operators as this replica last wrote them. It writes them again only if they change or are missing, so
     /// replicas of two versions do not take turns.

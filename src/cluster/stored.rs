@@ -15,7 +15,7 @@ pub struct Judged<'a> {
     pub namespace: &'a str,
     pub name: &'a str,
     pub verdict: Verdict,
-    /// How many of its kind are known to be yet to come.
+    /// How many more objects of this kind are known to follow.
     pub remaining: usize,
 }
 

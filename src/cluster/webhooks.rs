@@ -90,7 +90,7 @@ impl WebhookEntry {
         self.is_for_workloads() && !self.rules.is_empty()
     }
 
-    /// `None` unless it is for workloads, and for a kind that only a later version knows.
+    /// The kind that this webhook is for. `None` if it is not for workloads, or if only a later version knows the kind.
     pub fn kind(&self) -> Option<Kind> {
         Kind::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(self.subject()))
     }
@@ -184,7 +184,7 @@ impl Webhooks {
         }
     }
 
-    /// Keeps `all` and `in_use` as the configurations have them. Never returns.
+    /// Keeps `all` and `in_use` up to date with the `caBundle`s of the configurations. Never returns.
     pub async fn share_ca_bundles(mut self, all: CaBundles, in_use: watch::Sender<BundlesInUse>) {
         let deadline = Instant::now() + FIRST_READ_TIME;
         loop {

@@ -1,4 +1,4 @@
-//! Finding out whether a Pod group lacks an addition, and writing it in.
+//! Checks whether a Pod group lacks a configured default, and adds the default to the patch.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -34,7 +34,7 @@ impl<'w, 'a> GroupContents<'w, 'a> {
         let pod = self.group.spec;
         match addition {
             Addition::Entry(..) | Addition::PullSecret(_) => !self.ids.contains(&addition.id()),
-            // An empty effect stands for every effect.
+            // A toleration with an empty effect covers every effect, so any toleration of the same key overlaps it.
             Addition::Toleration(Toleration { key, effect: "", .. }) => !self.tolerated_keys.contains(key),
             Addition::Toleration(toleration) => {
                 let for_any_effect = Addition::Toleration(Toleration { effect: "", ..toleration });

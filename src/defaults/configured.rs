@@ -14,9 +14,9 @@ use crate::workload::defaulted::{self, Addition, MapField};
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct TemplateDefaults {
-    /// Absent for every namespace.
+    /// The namespaces that the entry applies to. If the key is absent, it applies to all.
     pub namespaces: Option<Vec<Pattern>>,
-    /// Only Pods with a container that asks for some of this resource.
+    /// Limits the entry to Pods with a container that has a positive request or limit for the named resource.
     pub when_requests: Option<String>,
     pub labels: BTreeMap<String, String>,
     pub annotations: BTreeMap<String, String>,
@@ -24,7 +24,8 @@ pub struct TemplateDefaults {
     pub tolerations: Vec<Toleration>,
     pub priority_class_name: Option<String>,
     pub image_pull_secrets: Vec<SecretName>,
-    /// Gives a Ray worker group that leaves `replicas` at 0 its `minReplicas`, since Kueue reserves quota by `replicas`.
+    /// Whether to set `replicas` to `minReplicas` in a Ray worker group where `replicas` is 0 or absent. Kueue reserves
+    /// quota by `replicas`.
     pub replicas_from_minimum: bool,
 }
 

@@ -1,14 +1,14 @@
 //! The defaults that the JobSet controller relies on.
 //!
-//! A field that is left out means its default. So an update gets a default wherever the stored JobSet has that same
-//! value, whoever wrote it there.
+//! An omitted field stands for its default. So an update gets a default wherever the stored JobSet has the default
+//! value, no matter who wrote that value.
 
 use super::Patch;
 use crate::model::Field;
 use crate::model::kinds::{JobSet, JobSetSpec};
 use crate::workload::{PairedGroup, Workload};
 
-/// The controller crashes on a JobSet without these.
+/// Adds the defaults for `successPolicy`, `startupPolicy` and `network`. The JobSet controller crashes without them.
 pub(super) fn required_blocks<'a>(workload: &Workload<'a>, stored: Option<&Workload<'a>>, patch: &mut Patch<'a>) {
     let set = workload.object::<JobSet>();
     let old = stored.map(Workload::spec::<JobSetSpec>);
@@ -57,7 +57,7 @@ fn job_defaults<'a>(pair: &PairedGroup<'_, 'a>, patch: &mut Patch<'a>) {
     }
 }
 
-/// The rules are immutable, so they are matched with the stored ones by index.
+/// Names the unnamed failure policy rules. The rules are immutable, so each is paired with the stored rule by index.
 fn failure_rule_names<'a>(spec: JobSetSpec<'a>, old: Option<JobSetSpec<'a>>, patch: &mut Patch<'a>) {
     let mut old_rules = old.into_iter().flat_map(|old| old.failure_policy().rules());
     for (index, rule) in spec.failure_policy().rules().iter().enumerate() {
@@ -68,7 +68,8 @@ fn failure_rule_names<'a>(spec: JobSetSpec<'a>, old: Option<JobSetSpec<'a>>, pat
     }
 }
 
-/// The policies are immutable, so they are matched with the stored ones by index.
+/// Defaults the `retentionPolicy` of each volume claim policy. The policies are immutable, so each is paired with the
+/// stored policy by index.
 fn claim_retention<'a>(spec: JobSetSpec<'a>, old: Option<JobSetSpec<'a>>, patch: &mut Patch<'a>) {
     let mut old_policies = old.into_iter().flat_map(JobSetSpec::volume_claim_policies);
     for policy in spec.volume_claim_policies() {

@@ -30,10 +30,10 @@ use crate::model::view::schema::Schema;
 use crate::model::{Document, Field, Kind, Opaque};
 use crate::workload::{Origin, Workload};
 
-/// `configured` holds the administrator's additions that apply to the object's namespace.
+/// Builds the patch for `object`. `configured` holds the entries of `defaults` that apply to the object's namespace.
 pub fn patch<'a>(workload: &Workload<'a>, object: &'a Document<'a>, configured: &[&'a TemplateDefaults]) -> Patch<'a> {
     let kind = workload.kind;
-    // Which groups an object has does not depend on the operator's version.
+    // Any target will do, since an object's Pod groups do not depend on the operator's version.
     let stored = workload.stored(&Target::default());
     let stored = stored.as_ref();
     let mut patch = Patch::new(kind);
@@ -74,7 +74,7 @@ pub fn for_built_jobset(jobset: JobSet<'_>, configured: &[&TemplateDefaults]) ->
     patch.operations
 }
 
-/// The CRDs take a quantity as an integer or a string, and so refuse `cpu: 0.5`.
+/// Turns each fractional quantity into a string. The CRDs take only an integer or a string, and so refuse `cpu: 0.5`.
 fn quote_fractions<'a>(kind: Kind, object: &'a Document<'a>, patch: &mut Patch<'a>) {
     for node in object.nodes() {
         if let Value::Float(number) = node.value()
@@ -82,7 +82,7 @@ fn quote_fractions<'a>(kind: Kind, object: &'a Document<'a>, patch: &mut Patch<'
             && matches!(schema_of(node, kind.schema()), Schema::Amount)
         {
             patch.replace(node, number.to_string().into());
-            // JobSet's own webhook accepts these, so a JobSet gets no warning.
+            // JobSet's own webhook accepts fractional quantities, so a JobSet gets no warning.
             if kind != Kind::JobSet {
                 patch.repaired(RepairKind::FractionalQuantity, node, number.to_string());
             }

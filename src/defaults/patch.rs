@@ -1,4 +1,5 @@
-//! Building a JSON Patch that is sure to apply. The API server rejects a request whose patch fails, even with `Ignore`.
+//! Builds a JSON Patch that is sure to apply. If a patch fails, the API server rejects the request, even with
+//! `failurePolicy: Ignore`.
 
 use std::collections::HashSet;
 
@@ -72,7 +73,7 @@ impl<'a> Patch<'a> {
         }
     }
 
-    /// Adds the items of a list, or the entries of a map, to the one at `keys` below `base`.
+    /// Adds the items or entries of `more` to the list or map at `keys` below `base`, which is created if it is absent.
     pub(super) fn extend(&mut self, base: impl Field<'a>, keys: &[&'a str], more: serde_json::Value) {
         let members: Vec<_> = match (descend(base.node(), keys).value(), more) {
             (Value::List { .. }, serde_json::Value::Array(items)) => {

@@ -1,6 +1,7 @@
 //! The few built-in defaults that are safe for Ray, in a RayCluster and in a cluster spec that another kind embeds.
 //!
-//! A stored group that lacks one of these fields is left so, since any change makes a RayService replace its cluster.
+//! If a stored group lacks one of the defaulted fields, the field is not added on update, since any change makes a
+//! RayService replace its cluster.
 
 use serde_json::json;
 
@@ -29,7 +30,8 @@ pub(super) fn head_image<'a>(workload: &Workload<'a>) -> Option<&'a str> {
     cluster.head.ray?.image().non_empty()
 }
 
-/// Autoscalers before Ray 2.45 crash on a group without `rayStartParams`, and Kueue's patch writes null there.
+/// Adds an empty `rayStartParams` to a group that has none. Autoscalers before Ray 2.45 crash without the field, and
+/// Kueue's patch writes null there.
 fn start_params<'a>(pair: &PairedGroup<'_, 'a>, patch: &mut Patch<'a>) {
     let had_none = pair.stored.is_some_and(|old| !Opaque::view(old.entry.node().child(PARAMS)).is_set());
     if pair.written.ray.is_some() && !had_none {
@@ -37,7 +39,8 @@ fn start_params<'a>(pair: &PairedGroup<'_, 'a>, patch: &mut Patch<'a>) {
     }
 }
 
-/// `image` is the head's image in this request, not the stored one, so that the workers follow an upgrade of Ray.
+/// Gives `image` to a worker group that has no image. `image` is the head's image in this request, not the stored one,
+/// so that the workers follow an upgrade of Ray.
 fn worker_image<'a>(pair: &PairedGroup<'_, 'a>, image: &str, repair: RepairKind, patch: &mut Patch<'a>) {
     let had_none = pair.stored.and_then(|old| old.spec.containers().first()).is_some_and(|ray| ray.image().is_empty());
     if !had_none

@@ -10,7 +10,7 @@ use crate::model::kinds::AnyObject;
 use crate::workload::defaulted::{Addition, RECORD_ANNOTATION, Record};
 use crate::workload::{PairedGroup, PodGroup, Role, Workload};
 
-/// With this value in the record's annotation, an object gets no configured defaults, and none is put back.
+/// The value of [`RECORD_ANNOTATION`] that opts an object out. Configured defaults are then neither added nor restored.
 pub const OPT_OUT: &str = "none";
 /// The API server's limit on the keys and values of one object's annotations.
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
@@ -18,9 +18,10 @@ const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 /// The defaults that a group gets unless the request has another value in their place.
 #[derive(Default)]
 struct GroupDefaults<'a> {
-    /// Added by an earlier request. Each stays in the record for as long as the group has it.
+    /// The defaults that an earlier request added. Each stays in the record for as long as the group has it.
     earlier: Vec<Addition<'a>>,
-    /// From today's configuration. One that the group has already is the user's own, and is not recorded.
+    /// The defaults from the current configuration. If the group already has one, it counts as the user's own value and
+    /// is not recorded.
     new: Vec<Addition<'a>>,
 }
 
@@ -60,7 +61,7 @@ pub(super) fn defaults<'a>(
             (Some(group), Some(unrecorded)) => defaults.earlier = unrecorded.additions(group),
             (Some(group), None) => defaults.earlier = recorded(stored_record.as_ref(), group),
             (None, _) => {
-                // A new group may have defaults already: from an earlier call, from its parent, or from a backup.
+                // A new group may already have defaults: from an earlier webhook call, its owner, or a backup.
                 defaults.earlier = recorded(sent_record.as_ref(), pair.written);
                 defaults.new = configured::additions(configured, pair.written);
             }
@@ -124,7 +125,7 @@ fn add_missing<'a>(
     ids
 }
 
-/// Sets the annotation, unless that would take the object past the API server's limit.
+/// Writes `record` to its annotation, unless the annotations would then exceed the API server's size limit.
 fn write_record<'a>(record: &Record, workload: &Workload<'a>, patch: &mut Patch<'a>) {
     let text = record.to_json();
     let mut bytes = RECORD_ANNOTATION.len() + text.len();

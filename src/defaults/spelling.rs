@@ -1,4 +1,4 @@
-//! Restoring the stored spelling of an equal value.
+//! Restores the stored form of a value when an update writes the same value in another form.
 //!
 //! JobSet's CRD compares its immutable blocks as JSON. A Go client that changes nothing still adds `status: {}`, drops
 //! `maxRestarts: 0` and turns `1024Mi` into `1Gi`, and the API server would refuse the write for that.
@@ -39,7 +39,8 @@ fn are_equal(stored: &Value, written: &Value) -> bool {
         && !changes_unknown_field(JobSet::SCHEMA, stored, written)
 }
 
-/// The comparison passes over fields that anteroom does not know, and a change to one must not be undone.
+/// Whether `written` changes a field that anteroom does not know. `equality::same` skips such fields, and restoring the
+/// stored block must not undo a real change.
 fn changes_unknown_field(schema: &Schema, stored: &Value, written: &Value) -> bool {
     match (schema, written) {
         (Schema::Opaque, _) => stored != written,

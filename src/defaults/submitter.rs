@@ -22,7 +22,8 @@ pub(super) fn requests(resource: &str) -> bool {
     built_in_container("")["resources"]["requests"].get(resource).is_some()
 }
 
-/// Returns whether it wrote the template. It cannot for a job with `clusterSelector`, whose image is unknown.
+/// Writes KubeRay's built-in submitter into `submitterPodTemplate`, and returns whether it did. A RayJob with
+/// `clusterSelector` gets no template, since the head's image is unknown.
 pub(super) fn write_out<'a>(workload: &Workload<'a>, patch: &mut Patch<'a>) -> bool {
     if workload.kind != Kind::RayJob {
         return false;
@@ -32,7 +33,7 @@ pub(super) fn write_out<'a>(workload: &Workload<'a>, patch: &mut Patch<'a>) -> b
     patch.fill(workload.spec::<RayJobSpec>(), &["submitterPodTemplate", "spec"], pod)
 }
 
-/// When an update changes the head's image, gives the written-out submitter the new image, as the built-in one has.
+/// Updates the image of the written-out submitter when the head's image changes, as KubeRay does for the built-in one.
 pub(super) fn follow_head_image<'a>(
     workload: &Workload<'a>,
     stored: &Workload<'a>,
@@ -82,7 +83,7 @@ fn is_unedited(container: Container<'_>, image: &str) -> bool {
     equality::same(Container::view(Document::from_value(&built_in_container(image)).root()), container)
 }
 
-/// It is the same in KubeRay 1.2 to 1.7, and in Kueue's copy of it.
+/// The container of KubeRay's built-in submitter, which is the same in KubeRay 1.2 to 1.7 and in Kueue's copy.
 fn built_in_container(image: &str) -> Value {
     let resources = json!({"requests": {"cpu": "500m", "memory": "200Mi"}, "limits": {"cpu": "1", "memory": "1Gi"}});
     json!({"name": SUBMITTER, "image": image, "resources": resources})

@@ -1,7 +1,8 @@
-//! The defaults of an object that is stored without a record.
+//! Infers which fields are configured defaults when a stored object has no annotation that records them.
 //!
-//! An earlier release may have given it defaults, or it may be older than the configuration. A field counts as a
-//! default only if today's configuration gives exactly that value, and neither the user nor Kueue may have written it.
+//! An earlier release of anteroom may have added defaults, or the object may be older than the configuration. A field
+//! counts as a default only if the current configuration gives exactly that value, and neither the user nor Kueue could
+//! have written it.
 
 use super::{TemplateDefaults, configured, kueue};
 use crate::facts::Target;
@@ -12,7 +13,7 @@ use crate::workload::{LAST_APPLIED, Origin, PodGroup, Workload};
 pub(super) struct Unrecorded<'w, 'a> {
     stored: &'w Workload<'a>,
     configured: &'w [&'a TemplateDefaults],
-    /// What the manifest had when kubectl last applied it on the client side.
+    /// The fields that the user wrote, according to kubectl's last-applied annotation.
     written_by_user: Option<Record>,
 }
 

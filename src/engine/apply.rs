@@ -17,8 +17,8 @@ pub(super) fn merge_with_stored(manifest: &mut Value, stored: Option<&Value>) {
     }
 }
 
-/// Adds to `manifest` the fields that others have set in `stored`. They are the fields that the last applied manifest
-/// does not have. If there is no record of that manifest, `manifest` is taken to be the whole object.
+/// Adds to `manifest` the fields of `stored` that other clients have set, which are those that the last applied
+/// manifest lacks. Without a last-applied annotation nothing is added, and `manifest` counts as the whole object.
 fn keep_fields_of_others(manifest: &mut Value, stored: &Value) {
     let last_applied = stored["metadata"]["annotations"][LAST_APPLIED].as_str();
     let Some(last_applied) = last_applied.and_then(|text| serde_json::from_str::<Value>(text).ok()) else { return };
@@ -39,7 +39,8 @@ fn keep_fields_of_others(manifest: &mut Value, stored: &Value) {
     merge(manifest, &kept, &last_applied);
 }
 
-/// A custom resource is merged key by key, and a list is replaced whole.
+/// Copies into `written` the keys of `stored` that neither `written` nor `last_applied` has. As in kubectl's patch of a
+/// custom resource, maps are merged key by key and lists are not merged.
 fn merge(written: &mut Value, stored: &Value, last_applied: &Value) {
     let (Value::Object(written), Value::Object(stored)) = (written, stored) else { return };
     for (key, value) in stored {

@@ -1,4 +1,5 @@
-//! Writes by the operators, the autoscaler and Kueue. No person would see their denial, and it would be retried for ever.
+//! Recognises writes by the operators, the Ray autoscaler and Kueue. If such a write were denied, no person would see
+//! the denial, and the controller would retry for ever.
 
 use super::{Engine, Request};
 use crate::facts::Target;
@@ -6,7 +7,8 @@ use crate::model::kinds::RayCluster;
 use crate::model::{Kind, Node, Opaque, Operator, equality};
 use crate::workload::Workload;
 
-/// Whether the requesting user is exempt from site policies. Nothing that the object says of itself counts here.
+/// Whether the requesting user is exempt from site policies. The object's own metadata is ignored, since any user can
+/// forge it.
 pub(super) fn is_user_exempt(engine: &Engine, request: &Request<'_>) -> bool {
     let Some(user) = request.user else { return false };
     let is_listed = match engine.config.controllers() {
@@ -26,11 +28,11 @@ fn is_operator_of(kind: Kind, user: &str, target: &Target) -> bool {
 /// Whether the write looks like an operator's or the autoscaler's. The built-in rules only warn about such a write.
 pub(super) fn looks_like_controller_write(workload: &Workload<'_>) -> bool {
     if workload.kind == Kind::JobSet && workload.parent() == Some(Kind::TrainJob) {
-        // Trainer also writes its JobSet again, to suspend and to resume it.
+        // This covers updates too, since Trainer updates its JobSet to suspend and to resume it.
         return true;
     }
     if workload.old::<Opaque>().is_none() {
-        // The parent is stored already, so denying its child would only leave it stuck.
+        // The owner has already been admitted, so denying the object that it creates would only leave the owner stuck.
         return matches!(
             (workload.parent(), workload.kind),
             (Some(Kind::RayJob | Kind::RayService), Kind::RayCluster) | (Some(Kind::RayCronJob), Kind::RayJob)

@@ -1,4 +1,5 @@
-//! Marks the findings on values that the configuration's `defaults` added, which users will not find in their manifest.
+//! Marks the findings about values that came from the configuration's `defaults`. Users will not find those values in
+//! their manifest.
 
 use std::collections::HashSet;
 
@@ -12,7 +13,7 @@ pub(super) fn mark(findings: &mut [Finding], request: &Request<'_>) {
     if findings.is_empty() || request.metadata().annotations().get(RECORD_ANNOTATION).is_none() {
         return;
     }
-    // Which groups an object has does not depend on the operator's version.
+    // Any target will do, since an object's Pod groups do not depend on the operator's version.
     let workload = request.workload(&Target::default());
     let schema = workload.kind.schema();
     let paths: Vec<_> = workload.defaulted_fields().into_iter().map(|field| FieldPath::of(field, schema)).collect();

@@ -8,7 +8,7 @@ use super::{Engine, Stage, Submission};
 use crate::rules::example::Example;
 use crate::rules::{Finding, Rule, schema};
 
-/// The findings for `example` of `rule`, with `fragment` in its place.
+/// Builds the object of `example` around the YAML `fragment`, and returns the findings for that object.
 pub fn judge(rule: &Rule, example: &Example, fragment: &str) -> Vec<Finding> {
     let engine = Engine { target: example.target(), facts: Arc::new(example.known_facts()), ..Engine::default() };
     // The examples have no exceptions, so the time does not matter.

@@ -24,7 +24,7 @@ rule! {
     pub static INTERNAL_ERROR = Warn "anteroom/internal-error",
 }
 
-/// A failure of anteroom's own, as the warning that says so.
+/// A failure inside anteroom, held as the warning that reports it to the user.
 pub(super) struct Fault(pub Box<Finding>);
 
 impl From<Fault> for Verdict {

@@ -16,7 +16,7 @@ pub(super) struct FollowOnFilter {
 }
 
 impl FollowOnFilter {
-    /// Takes note of the denials among `findings`, which the `schema/` rules made about `object`.
+    /// Records the denials among `findings`, which are the results of the `schema/` rules for `object`.
     pub fn record_refusals(&mut self, findings: &[Finding], object: &Value) {
         for finding in findings.iter().filter(|finding| finding.is_denial()) {
             self.refused_fields.insert(finding.field.0.clone());

@@ -12,10 +12,10 @@ use crate::model::Field;
 use crate::model::kinds::AnyObject;
 use crate::rules::{Certainty, Finding, Rule, Severity, Waiver};
 
-/// Who would refuse the write for a finding, which decides the waivers that can apply.
+/// The component that would refuse the write because of a finding. Each component allows different waivers.
 #[derive(Clone, Copy)]
 pub(super) enum Enforcer {
-    /// kubectl or the API server. They know nothing of anteroom's mode and exceptions.
+    /// kubectl or the API server. No waiver applies, since neither knows of anteroom's mode and exceptions.
     ApiServer,
     MutatingWebhook,
     ValidatingWebhook {
@@ -23,7 +23,7 @@ pub(super) enum Enforcer {
     },
 }
 
-/// `None` if the rule is off.
+/// The severity of a finding of `rule` before any waiver, or `None` if the rule is off.
 pub(super) fn initial(config: &Config, namespace: Option<&str>, rule: &Rule, certainty: Certainty) -> Option<Severity> {
     config.severity(rule, certainty.default_severity(rule), namespace)
 }
@@ -74,7 +74,7 @@ fn validation_waiver(
     is_controller_write: bool,
     finding: &Finding,
 ) -> Option<Waiver> {
-    // Any user can make a write look like a controller's, so that waives no policy.
+    // A controller's write waives only built-in rules, since any user can make a write look like a controller's.
     if is_controller_write && !finding.rule.is_of_site() {
         return Some(Waiver::ControllerWrite);
     }
@@ -82,7 +82,7 @@ fn validation_waiver(
         return Some(Waiver::Inherited);
     }
     let namespace = request.effective_namespace();
-    // A manifest may have only the start of its name. The API server completes that before validation.
+    // A manifest may have only `generateName`. The API server turns that into a name before it calls this webhook.
     let name = request.metadata().name().non_empty().or(request.metadata().generate_name().non_empty());
     let covering =
         config.exceptions().iter().filter(|exception| exception.covers(finding, namespace, name, request.time));

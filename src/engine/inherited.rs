@@ -8,7 +8,7 @@ use crate::rules::{Finding, FindingKey, MAX_FINDINGS};
 pub(super) fn mark(findings: &mut [Finding], stored: &[Finding]) {
     let (stored_denials, stored_warnings): (Vec<_>, Vec<_>) = stored.iter().partition(|finding| finding.is_denial());
     if stored_denials.len() == MAX_FINDINGS {
-        // The list was cut short, so any finding may be an old one. The write gets the benefit of the doubt.
+        // The stored findings were truncated, so any finding may be an old one. All are treated as inherited.
         for finding in findings {
             finding.is_inherited = true;
         }
@@ -22,8 +22,9 @@ pub(super) fn mark(findings: &mut [Finding], stored: &[Finding]) {
         finding.is_inherited = warnings.take(&finding.key);
     }
 
-    // A stored denial covers one of the same rule at the same place, even if the wrong value has changed. List items
-    // without names all share one place, so equal keys are matched first. That leaves the denial on the new item.
+    // A stored denial covers a new one of the same rule at the same place, even if the wrong value has changed. Unnamed
+    // list items all share one place, so exact keys are matched first. If an update adds such an item, the unmatched
+    // denial is then the one about the added item.
     let mut by_key = Counts::of(stored_denials.iter().map(|finding| finding.key.clone()));
     let mut by_place = Counts::of(stored_denials.iter().map(|finding| finding.key.without_particulars()));
     for finding in findings.iter_mut().filter(|finding| !finding.is_inherited) {

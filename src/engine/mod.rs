@@ -42,7 +42,7 @@ pub struct Engine {
     pub config: Arc<Config>,
     pub target: Target,
     pub facts: Arc<Facts>,
-    /// The versions and gates from the command line. They win over those of any configuration.
+    /// The versions and feature gates from the command line, which override those in the configuration.
     pub flags: Profile,
 }
 
@@ -50,7 +50,7 @@ pub struct Engine {
 pub type SharedEngine = Arc<ArcSwap<Engine>>;
 
 impl Engine {
-    /// A copy with another configuration, and with the versions and gates that it names.
+    /// A copy of the engine that uses `config`, including the versions and feature gates that `config` names.
     pub fn configured(&self, config: Arc<Config>) -> Self {
         let target = Target { told: config.profile_under(&self.flags), ..self.target.clone() };
         Self { config, target, ..self.clone() }

@@ -10,7 +10,7 @@ use crate::model::budget;
 #[derive(Debug, Default)]
 pub struct Mutation {
     pub patch: Vec<PatchOperation>,
-    /// It has only warnings.
+    /// The warnings that go with the patch. The mutating webhook never denies.
     pub verdict: Verdict,
 }
 
@@ -23,7 +23,8 @@ impl Engine {
             Ok(mutation) => mutation,
             Err(fault) => return Mutation { patch: Vec::new(), verdict: fault.into() },
         };
-        // A value of the wrong type reads as absent, so the patch could overwrite it. A later stage reports the value.
+        // A value of the wrong type reads as absent, so the patch could overwrite it. Such an object is therefore not
+        // patched, and a later stage reports the value.
         let has_wrong_type = request.documents().any(|document| document.mistyped().is_some());
         if has_wrong_type { Mutation::default() } else { mutation }
     }

@@ -17,7 +17,7 @@ pub enum Stage {
     Merging,
     /// The API server drops nulls and unknown fields, and fills in the CRD's defaults.
     CrdDefaults,
-    /// Kueue's mutating webhook, as it fails in a cluster where anteroom's is not installed.
+    /// Kueue's mutating webhook. This stage reports how that webhook would fail without anteroom's defaults.
     KueueMutation,
     /// Anteroom's mutating webhook.
     Mutation,
@@ -28,7 +28,7 @@ pub enum Stage {
 }
 
 impl Stage {
-    /// The whole way of a manifest.
+    /// Every stage that a manifest passes through, in order.
     pub const ALL: &[Self] = &[
         Self::Decoding,
         Self::Merging,
@@ -40,7 +40,8 @@ impl Stage {
         Self::Validation,
     ];
 
-    /// For an object that has been through an API server, whose CRD may be newer than anteroom's model of it.
+    /// Only anteroom's two webhooks. They are for an object that an API server has already accepted, since the server's
+    /// CRD may be newer than anteroom's model.
     pub const WEBHOOKS: &[Self] = &[Self::Mutation, Self::Validation];
 
     /// The stages that turn a new manifest into the stored object.
@@ -115,7 +116,7 @@ impl Engine {
     fn check_schema(&self, request: &Request<'_>, stage: Stage) -> Verdict {
         let is_decoding = stage == Stage::Decoding;
         if request.object.is_truncated() && !is_decoding {
-            // In a document that was cut short, required fields only seem to be missing.
+            // A truncated document is not checked, since required fields would wrongly seem to be missing.
             return Verdict::default();
         }
         let mut findings = budget::for_one_review(|| {

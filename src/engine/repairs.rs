@@ -48,7 +48,7 @@ pub(super) fn describe(repair: &Repair<'_>, report: &mut Report<'_>) {
     let (rule, mistake): (&'static Rule, _) = match repair.kind {
         RepairKind::FractionalQuantity => (&FRACTIONAL_QUANTITY, "the CRD refuses a fractional number"),
         RepairKind::WorkerImage => (&WORKER_IMAGE, NO_IMAGE),
-        // Configurations and annotations know the mistake by this id when it is inside another kind.
+        // In an embedded cluster spec the mistake has another rule id, which configurations and annotations refer to.
         RepairKind::EmbeddedWorkerImage => {
             (registry::find("ray/worker-image-inherited").unwrap_or(&WORKER_IMAGE), NO_IMAGE)
         }
@@ -62,7 +62,8 @@ pub(super) fn describe(repair: &Repair<'_>, report: &mut Report<'_>) {
         }
     };
     let value = quoted(&repair.value);
-    // Once it is written out, an image no longer follows the head's, and a field of a patch overrides its base's.
+    // Only quoting a quantity is a safe fix. An image in the manifest no longer follows the head's image, and a field
+    // that is added to a patch file overrides the field in its base.
     let safety = if matches!(repair.kind, RepairKind::FractionalQuantity) { Safety::Safe } else { Safety::Unsafe };
     report.under(rule, |report| {
         let message = format_args!("{mistake}, so it was set to {value}");

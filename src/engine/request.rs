@@ -10,16 +10,16 @@ use crate::model::kinds::{AnyObject, ObjectMeta};
 use crate::model::{Document, Field, Kind};
 use crate::workload::{Origin, Workload};
 
-/// A write as one stage sees it. The webhook makes one from an AdmissionReview.
+/// A create or an update, as one stage sees it. The webhook builds a `Request` from each AdmissionReview.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub kind: Kind,
-    /// Where the object goes if it names no namespace itself.
+    /// The namespace to use if the object has no `metadata.namespace`.
     pub namespace: Option<&'a str>,
     pub object: &'a Document<'a>,
     /// On an update, the stored object.
     pub old: Option<&'a Document<'a>>,
-    /// The AppWrapper that holds the object. Only `check` ever sees one.
+    /// The AppWrapper that contains the object. Only the `check` command sets this field.
     pub wrapper: Option<&'a Document<'a>>,
     /// The requesting user, as the API server authenticated them.
     pub user: Option<&'a str>,
@@ -27,11 +27,12 @@ pub struct Request<'a> {
     pub time: Timestamp,
 }
 
-/// A write that is to pass through several stages. They change the object, so it is held apart, as a JSON value.
+/// A write that will pass through several stages. The stages change the object, so the object is not a field here but
+/// is passed separately, as a JSON value.
 #[derive(Clone, Copy)]
 pub struct Submission<'a> {
     pub kind: Kind,
-    /// Where the object goes if it names no namespace itself.
+    /// The namespace to use if the object has no `metadata.namespace`.
     pub namespace: Option<&'a str>,
     /// On an update, the stored object.
     pub old: Option<&'a Value>,
@@ -46,7 +47,7 @@ impl<'a> Request<'a> {
         Self { kind, namespace: None, object, old: None, wrapper: None, user: None, time }
     }
 
-    /// The workload as the object alone shows it.
+    /// The workload built from the object alone, without looking up anything in the cluster.
     pub(super) fn workload(&self, target: &Target) -> Workload<'a> {
         self.wrapped(Workload::of(self.origin(), target))
     }

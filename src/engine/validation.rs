@@ -22,8 +22,8 @@ impl Engine {
     }
 
     fn validation(&self, request: &Request<'_>) -> Verdict {
-        // A policy denies the object if the budget is spent, or if a value was read with the wrong type. So the
-        // policies run first, where the built-in rules cannot cause either.
+        // The policies run before the built-in rules. A policy denies the object if the budget is spent or a value was
+        // read with the wrong type, and the built-in rules must not be the cause of either.
         let of_policies = policies::findings(self, request);
         let (of_rules, fault) = match faults::catch_unreadable(request, || self.run_rules(request)) {
             Ok(of_rules) => (of_rules, None),

@@ -4,11 +4,12 @@ use crate::rules::{Finding, Severity};
 
 #[derive(Debug, Default)]
 pub struct Verdict {
-    /// Those of each stage in turn. A stage lists the site's denials first, and the rest in document order.
+    /// The findings, stage by stage. Within a stage, denials by site policies come first, then the rest in document
+    /// order.
     pub findings: Vec<Finding>,
-    /// Denials that `mode: warn` lowered to warnings. It includes ignored ones, for the metrics.
+    /// Denials that `mode: warn` lowered to warnings. Ignored ones are included, for the metrics.
     pub would_deny: Vec<Finding>,
-    /// The other warnings of site policies that this write brings in. It includes ignored ones too.
+    /// Warnings from site policies that are neither inherited nor in `would_deny`. Ignored ones are included.
     pub policy_warnings: Vec<Finding>,
     /// Whether anteroom itself failed and admits the object unchecked. A finding then says how it failed.
     pub faulted: bool,

@@ -103,7 +103,7 @@ impl From<DeviceRequestSpec> for DeviceRequest {
 }
 
 impl Devices {
-    /// `None` for all the devices that a node has.
+    /// How many devices are requested. `None` if the request is for all the devices of a node.
     pub fn count(&self) -> Option<i64> {
         match self.allocation_mode.as_deref() {
             None | Some("" | "ExactCount") => Some(self.count.unwrap_or(1).max(1)),

@@ -29,7 +29,7 @@ pub struct ClusterQueue {
     /// Empty outside a cohort.
     #[serde(alias = "cohort")]
     pub cohort_name: Box<str>,
-    /// Absent, it selects no namespace.
+    /// The namespaces that may use the queue. If it is absent, none may.
     pub namespace_selector: Option<Selector>,
     pub resource_groups: Box<[ResourceGroup]>,
     pub stop_policy: StopPolicy,
@@ -84,12 +84,12 @@ struct AdmissionCheckRule {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Cohort {
-    /// Empty at the root.
+    /// The name of the parent cohort. Empty for a root cohort.
     pub parent_name: Box<str>,
     pub resource_groups: Box<[ResourceGroup]>,
 }
 
-/// Resources of which a Pod set gets all from one flavor.
+/// A set of resources that a Pod set must get from the same flavor.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ResourceGroup {

@@ -8,9 +8,9 @@ use crate::model::values::selector::Selector;
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct KueueConfiguration {
-    /// Kueue then suspends workloads that name no queue too, and never admits them.
+    /// If true, Kueue also suspends workloads that name no queue, and never admits them.
     pub manage_jobs_without_queue_name: bool,
-    /// Absent, Kueue manages every namespace but `kube-system` and its own.
+    /// The namespaces that Kueue manages. If it is absent, Kueue manages all but `kube-system` and its own.
     pub managed_jobs_namespace_selector: Option<Selector>,
     /// The namespace that Kueue runs in.
     pub namespace: Option<Box<str>>,
@@ -32,7 +32,7 @@ pub struct ResourceAccounting {
     quota_check_strategy: Box<str>,
 }
 
-/// Counts other resources for the resource `input`.
+/// A resource transformation, which makes Kueue count other resources for each request of `input`.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Transformation {
@@ -40,7 +40,7 @@ pub struct Transformation {
     strategy: Box<str>,
     /// A second resource whose request multiplies that of the input.
     pub multiply_by: Box<str>,
-    /// For one unit of the input.
+    /// The resources that are counted for one unit of `input`.
     pub outputs: Resources,
 }
 

@@ -40,7 +40,7 @@ pub struct Facts {
     pub resource_flavors: Table<kueue::ResourceFlavor>,
     pub topologies: Table<kueue::Topology>,
     pub admission_checks: Table<()>,
-    /// Learned by discovery, and not from a source of its own.
+    /// Kueue's configuration file. It comes from operator discovery, and not from a source of its own.
     #[serde(deserialize_with = "shared")]
     pub kueue_configuration: Option<Arc<KueueConfiguration>>,
     pub workload_priority_classes: Table<()>,

@@ -16,7 +16,7 @@ pub struct Machine {
     pub allocatable: Resources,
 }
 
-/// `key=value,key=value` in one allocation. No key or value can hold either sign.
+/// A node's labels, stored as one string `key=value,key=value`. Keys and values cannot contain `=` or `,`.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(from = "BTreeMap<String, String>")]
 pub struct Labels(Box<str>);
@@ -32,19 +32,19 @@ pub type NodeId = u32;
 
 type Index<T> = BTreeMap<Box<str>, T>;
 
-/// Empty while the nodes are unknown.
+/// An index of the cluster's nodes. It is empty while the nodes are unknown.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(from = "Table<Machine>")]
 pub struct Nodes {
     count: usize,
-    /// By key, then by value.
+    /// The nodes that have each label, by key and then by value.
     labels: Arc<Index<Index<Vec<NodeId>>>>,
-    /// By resource, the smallest offer first.
+    /// Each node's allocatable amount of each resource, smallest first.
     offers: Arc<Index<Vec<(Quantity, NodeId)>>>,
 }
 
 impl Nodes {
-    /// Stands for a node's name among its labels. No real label can have this key.
+    /// A pseudo-label that holds a node's name. No real label can have this key.
     pub const NAME: &str = "<name>";
 
     pub fn len(&self) -> usize {

@@ -11,7 +11,7 @@ use crate::model::values::selector::SelectorOperator;
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Claim {
-    /// As JSON text, which is a tenth of the size of a tree and is seldom read.
+    /// The claim's spec as JSON text. It is seldom read, and text takes a tenth of the memory of a tree.
     #[serde(deserialize_with = "json_text")]
     pub spec: Box<str>,
     /// The name of the JobSet that owns it.
@@ -82,7 +82,7 @@ pub enum Scope {
     NotBestEffort,
     PriorityClass,
     CrossNamespacePodAffinity,
-    /// One that selects no Pods, or that is newer than anteroom.
+    /// A scope that selects no Pods, or that is newer than anteroom.
     #[serde(other)]
     Other,
 }
@@ -128,7 +128,7 @@ pub struct Namespace {
     pub labels: BTreeMap<Box<str>, Box<str>>,
     /// What Pod Security enforces.
     pub level: SecurityLevel,
-    /// Of that level: `latest`, or a Kubernetes version such as `v1.30`.
+    /// The version of the enforced level: `latest`, or a Kubernetes version such as `v1.30`.
     pub version: Option<Box<str>>,
 }
 
@@ -137,7 +137,7 @@ impl From<BTreeMap<Box<str>, Box<str>>> for Namespace {
         let level = match labels.get("pod-security.kubernetes.io/enforce").map(Box::as_ref) {
             None | Some("privileged") => SecurityLevel::Privileged,
             Some("baseline") => SecurityLevel::Baseline,
-            // The API server takes a level that it does not know to mean this one.
+            // The API server treats an unknown level as `restricted`.
             Some(_) => SecurityLevel::Restricted,
         };
         Self { level, version: labels.get("pod-security.kubernetes.io/enforce-version").cloned(), labels }

@@ -9,15 +9,14 @@ use super::kueue::{ClusterQueue, Cohort, ResourceGroup, ResourceQuota};
 use super::{CLUSTER_WIDE, Table};
 use crate::model::Quantity;
 
-/// Cohorts are summed when a queue changes, so that a review walks only from its queue up to the root.
-///
-/// An object that cannot be read is `None`: it exists, and may lend anything.
+/// The ClusterQueues and their cohorts. Totals are recomputed when a queue changes, so that a review only walks from
+/// its queue up to the root. An unreadable object is stored as `None`: it exists, and may lend any amount.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(from = "Tables")]
 pub struct QuotaTree {
     cluster_queues: Table<Option<ClusterQueue>>,
     cohorts: Table<Option<Cohort>>,
-    /// By cohort, and without the cohorts of a cycle. `None` unless every queue and cohort is known.
+    /// The totals of each cohort, except cohorts in a cycle. `None` unless every queue and cohort is known.
     totals: Option<Arc<HashMap<Box<str>, Totals>>>,
 }
 
@@ -75,7 +74,7 @@ pub enum NoSupply<'t> {
 /// A ClusterQueue and its cohorts.
 pub struct Supply<'t> {
     queue: &'t ClusterQueue,
-    /// The root is the last.
+    /// The queue's cohort and that cohort's ancestors, ending with the root.
     ancestors: Vec<Ancestor<'t>>,
 }
 
@@ -130,7 +129,7 @@ fn readable<T>(table: &Table<Option<T>>) -> Option<HashMap<&str, &T>> {
     table.within(CLUSTER_WIDE)?.iter().map(|(name, object)| Some((&**name, object.as_ref()?))).collect()
 }
 
-/// Sums each cohort after its children. The cohorts of a cycle never get their turn.
+/// Computes each cohort's totals, children first. Cohorts in a cycle are left out.
 fn sum_cohorts(queues: &HashMap<&str, &ClusterQueue>, cohorts: &HashMap<&str, &Cohort>) -> HashMap<Box<str>, Totals> {
     #[derive(Default)]
     struct Partial {
@@ -138,7 +137,7 @@ fn sum_cohorts(queues: &HashMap<&str, &ClusterQueue>, cohorts: &HashMap<&str, &C
         children_left: usize,
     }
 
-    // A cohort needs no object: naming it makes it.
+    // A cohort exists as soon as something names it, even without a Cohort object.
     let mut partial: HashMap<&str, Partial> = HashMap::new();
     for queue in queues.values().filter(|queue| !queue.cohort_name.is_empty()) {
         let totals = &mut partial.entry(&queue.cohort_name).or_default().totals;

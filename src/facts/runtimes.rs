@@ -8,7 +8,8 @@ use serde::{Deserialize, Deserializer};
 
 use super::{CLUSTER_WIDE, Table};
 
-/// Tenants can create runtimes, and every replica keeps them all. The runtimes that Trainer ships have under 4 KiB.
+/// The largest runtime that is kept. Tenants can create runtimes, and every replica caches them all. Trainer's own
+/// runtimes are under 4 KiB.
 const MAX_BYTES: usize = 256 << 10;
 
 /// A runtime's `spec`, kept as JSON text. That is far smaller than a decoded one, and takes microseconds to read.
@@ -41,7 +42,7 @@ pub struct Runtimes {
     pub cluster: Table<RuntimeText>,
     /// The TrainingRuntimes.
     pub namespaced: Table<RuntimeText>,
-    /// Those among the files under review, by namespace and name. They say nothing of which others exist.
+    /// The runtimes defined in the files being checked, by namespace and name. The cluster may have others.
     #[serde(skip)]
     in_files: Arc<BTreeMap<(String, String), RuntimeText>>,
 }
@@ -65,7 +66,7 @@ impl Runtimes {
         if namespace == CLUSTER_WIDE { &self.cluster } else { &self.namespaced }
     }
 
-    /// A runtime among the files wins over a stored one, which applying the files would replace.
+    /// Looks up a runtime. One in the files takes precedence, because applying the files would replace the stored one.
     pub fn find(&self, namespace: &str, name: &str) -> RuntimeLookup<'_> {
         if !self.in_files.is_empty()
             && let Some(runtime) = self.in_files.get(&(namespace.to_owned(), name.to_owned()))
@@ -78,7 +79,8 @@ impl Runtimes {
         }
     }
 
-    /// If two files define one runtime differently, it counts as unreadable, since either may be the one applied.
+    /// Adds a runtime from a file. If two files define it differently it counts as unreadable, since either may be
+    /// applied.
     pub fn add_from_file(&mut self, namespace: &str, name: &str, runtime: RuntimeText) {
         let entry = Arc::make_mut(&mut self.in_files).entry((namespace.to_owned(), name.to_owned()));
         let kept = entry.or_insert_with(|| runtime.clone());

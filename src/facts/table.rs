@@ -11,14 +11,14 @@ pub const CLUSTER_WIDE: &str = "";
 /// The objects of one namespace, by name.
 pub type Objects<T> = BTreeMap<Box<str>, T>;
 
-/// Tells "there is no such object" from "nobody has looked". Clones share everything, and a write copies only the
-/// namespace that it touches.
+/// The known objects of one resource. It distinguishes "does not exist" from "has not been read". Clones share their
+/// data, and a write copies only the namespace that it changes.
 #[derive(Clone, Debug)]
 pub struct Table<T> {
     /// Every namespace was read, so one without an entry is empty rather than unknown.
     complete: bool,
     namespaces: Arc<BTreeMap<Arc<str>, Arc<Objects<T>>>>,
-    /// Always empty, to be lent for a namespace that has no entry.
+    /// An empty map to return for a namespace that has no entry.
     no_objects: Objects<T>,
 }
 
@@ -61,7 +61,7 @@ impl<T: Clone + PartialEq> Table<T> {
         }
     }
 
-    /// Whether that changed anything.
+    /// Adds or replaces an object. Returns whether the table changed.
     pub fn insert(&mut self, namespace: &str, name: &str, object: T) -> bool {
         let is_news = self.get(namespace, name) != Some(&object);
         if is_news {
@@ -70,7 +70,7 @@ impl<T: Clone + PartialEq> Table<T> {
         is_news
     }
 
-    /// Whether that changed anything.
+    /// Removes an object. Returns whether the table changed.
     pub fn remove(&mut self, namespace: &str, name: &str) -> bool {
         if self.get(namespace, name).is_none() {
             return false;

@@ -3,7 +3,7 @@
 use super::{Gate, Gates};
 use crate::model::release::{Behaviour, Operator, Release, Version};
 
-/// As Kueue's manifests and its chart name it.
+/// Kueue's service account, as its manifests and its chart name it.
 pub const USUAL_KUEUE_ACCOUNT: &str = "system:serviceaccount:kueue-system:kueue-controller-manager";
 
 /// What one source says about the cluster.
@@ -23,7 +23,7 @@ impl Profile {
             Operator::KubeRay => self.kuberay,
             Operator::JobSet => self.jobset,
             Operator::Kueue => self.kueue,
-            // One release is known. Discovery records only whether the cluster runs another.
+            // Anteroom knows only one Trainer release. Discovery records only whether the cluster runs a different one.
             Operator::Trainer => self.trainer,
         }
     }
@@ -35,20 +35,22 @@ pub struct Discovered {
     pub profile: Profile,
     /// The operators whose gate settings were read in full, so that any other gate has its default.
     pub gates_read: Vec<Operator>,
-    /// The users that the operators write as. Each holds a right that no tenant can grant.
+    /// The usernames of the operators' service accounts. Each was verified to hold a permission that no tenant can
+    /// grant.
     pub accounts: Vec<(Operator, String)>,
     /// The operators that were found, but not as a running release that anteroom knows.
     pub unknown: Vec<Operator>,
 }
 
-/// The default takes the operators to be the newest known, with their default gates, on any supported Kubernetes.
+/// The versions and feature gates that workloads are judged against. The default assumes the newest known operators
+/// with their default gates, on any supported Kubernetes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Target {
-    /// What the flags say. It always wins.
+    /// The versions and gates given by flags. They take precedence over discovery.
     pub told: Profile,
-    /// `Some` if discovery is on. What it has not learned is then in doubt, and cannot cause a denial.
+    /// The result of discovery, if that is on. Whatever it has not learned is uncertain, and cannot cause a denial.
     pub discovered: Option<Discovered>,
-    /// The workload runs in another cluster, whose gates are taken to be on, but in doubt.
+    /// Whether the workload runs in another cluster. That cluster's gates are assumed to be on, but count as uncertain.
     pub runs_elsewhere: bool,
 }
 
@@ -74,7 +76,7 @@ impl Target {
         self.version(release.operator) >= release.version
     }
 
-    /// Whether `operator` writes as `user`. Without discovery nobody can be asked, and only Kueue's usual account is known.
+    /// Whether `user` is the service account of `operator`. Without discovery, only Kueue's usual account is known.
     pub fn is_account_of(&self, operator: Operator, user: &str) -> bool {
         match &self.discovered {
             Some(discovered) => {
@@ -89,7 +91,8 @@ impl Target {
         self.is_set_elsewhere(gate) || (self.is_at_least(gate.added()) && self.setting(gate).unwrap_or_else(default))
     }
 
-    /// A RayCronJob is always this cluster's to run, whoever gets its jobs.
+    /// Whether another cluster's setting of `gate` applies. A RayCronJob always runs in this cluster, wherever its jobs
+    /// go.
     fn is_set_elsewhere(&self, gate: Gate) -> bool {
         self.runs_elsewhere && gate != Gate::RayCronJob
     }
@@ -98,7 +101,7 @@ impl Target {
         self.known(|profile| profile.gates.0.get(&gate).copied())
     }
 
-    /// Whether the operator is none of the releases that the rules were written from, so that any may be wrong.
+    /// Whether the operator runs a release that the rules were not written for, so that any of its rules may be wrong.
     pub fn is_unknown(&self, operator: Operator) -> bool {
         match self.told.version(operator) {
             Some(version) => !(operator.oldest()..=operator.newest()).contains(&version),

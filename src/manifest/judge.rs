@@ -24,7 +24,7 @@ impl StoredObjects {
         self.0.is_empty()
     }
 
-    /// A namespace that either side leaves open matches any.
+    /// The stored object that `manifest` updates. If either has no namespace, any namespace matches.
     fn find(&self, manifest: &Manifest<'_>, namespace: Option<&str>) -> Option<&Value> {
         let named = self.0.get(&(manifest.kind, manifest.name().to_owned()))?;
         let of = |object: &&Value| object["metadata"]["namespace"].as_str().map(str::to_owned);
@@ -35,10 +35,10 @@ impl StoredObjects {
 
 pub struct Judge<'a> {
     pub engine: &'a Engine,
-    /// For manifests that name none.
+    /// The namespace for manifests that do not set one.
     pub namespace: Option<&'a str>,
     pub stored: StoredObjects,
-    /// A placeholder is a mistake even in a folder, because the object's real values are needed.
+    /// Whether the object's real values are needed. If so, a placeholder is an error even in a file found in a folder.
     pub needs_values: bool,
     time: Timestamp,
 }
@@ -149,7 +149,7 @@ fn is_stored_form(object: &Value) -> bool {
     !metadata["uid"].is_null() || !metadata["annotations"][RECORD_ANNOTATION].is_null()
 }
 
-/// Each one costs a search of the object.
+/// How many duplicate keys are reported. The number is capped because each one costs a search of the object.
 const MAX_DUPLICATE_KEYS: usize = 100;
 
 /// The path of the innermost mapping that is written around `key`.

@@ -30,7 +30,7 @@ pub struct Location {
     /// The column after the last character.
     pub end_column: usize,
     pub excerpt: Excerpt,
-    /// The alias through which the object has the value that is written here.
+    /// The location of the alias, if the object gets this value through a YAML alias.
     pub alias: Option<Box<Location>>,
 }
 
@@ -42,7 +42,7 @@ pub struct Excerpt {
 }
 
 impl Location {
-    /// `secrets` are in order.
+    /// Locates `span`, and masks `secrets` in its excerpt. `secrets` must be sorted by position.
     pub(super) fn new(source: &Source, span: Span, secrets: &[Span]) -> Self {
         let text = &source.text;
         let shown = line_around(text, span.start);
@@ -132,7 +132,7 @@ impl Manifest<'_> {
         let Reached { node, key, alias, .. } =
             Self::reach_from(root, Wrapper::field_of(&finding).unwrap_or(&finding.field));
         let text = &self.source.text;
-        // What is empty or takes lines of its own is best pointed at by its key.
+        // For an empty value or a block value, point at the key instead.
         let is_block = match node.data {
             Data::List(_) | Data::Map(_) => !text[node.span.start..].starts_with(['[', '{']),
             _ => node.span.start == node.span.end || is_block_scalar(text, node.span, key),
@@ -172,9 +172,9 @@ impl Manifest<'_> {
     }
 }
 
-/// The secrets on a line of `embedded` YAML, as spans of the file's `text`. Both offsets are of one place on that line.
-///
-/// `None` unless the YAML parses and the line stands in the file as it is, as it does after a `|`.
+/// The secrets on one line of `embedded` YAML, as spans of the file's `text`. `offset` and `file_offset` give the same
+/// position on that line, in `embedded` and in `text`. `None` unless the YAML parses and the line appears verbatim in
+/// the file, as it does in a `|` block.
 fn secrets_on_embedded_line(embedded: &str, offset: usize, text: &str, file_offset: usize) -> Option<Vec<Span>> {
     let line = line_around(embedded, offset);
     let file_line = line_around(text, file_offset);

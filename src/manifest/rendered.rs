@@ -15,9 +15,9 @@ const DEFAULT_RELEASE_NAME: &str = "release-name";
 /// What is known of the input from which a text was rendered.
 #[derive(Clone)]
 pub(super) enum RenderedBy {
-    /// With the chart's default values. The template is empty if it is in a packed subchart.
+    /// Rendered by Helm with the chart's default values. `template` is empty if it is in a packed subchart.
     Helm { template: String },
-    /// With the keys that lead to each list that a merge patch replaces.
+    /// Rendered by Kustomize. `replaced_lists` holds the path of each list that a merge patch replaces.
     Kustomize { replaced_lists: Vec<Vec<String>> },
 }
 
@@ -78,7 +78,8 @@ pub(super) fn certainty_at_blank_default(manifest: &Manifest<'_>, finding: &Find
     Some(Certainty::Conditional("with the chart's default values, which leave this blank"))
 }
 
-/// As `{{ .repository }}:{{ .tag }}` does when either is blank. Go writes `<nil>` where it formats a missing value.
+/// Whether `text` looks as if a template left a part blank, as `{{ .repository }}:{{ .tag }}` can. Go writes `<nil>`
+/// where it formats a missing value.
 fn lacks_a_part(field: &FieldPath, text: &str) -> bool {
     let separators: &[char] = match field.0.last() {
         Some(Step::Field(key)) if key == "image" => &[':', '/'],

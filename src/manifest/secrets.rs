@@ -25,8 +25,8 @@ pub(super) fn in_document(document: &YamlDocument, text: &str) -> Vec<Span> {
     merged(spans)
 }
 
-/// The same for YAML that is embedded in a field. An application's settings may hold a secret under any key, so only
-/// keys, counts and switches are shown.
+/// Like [`in_document`], for YAML that is embedded in a field. An application's settings may hold a secret under any
+/// key, so only keys, counts and switches are shown.
 pub(super) fn in_embedded(document: &YamlDocument, text: &str) -> Vec<Span> {
     let mut spans = in_document(document, text);
     let mut unvisited = vec![&document.root];
@@ -40,7 +40,7 @@ pub(super) fn in_embedded(document: &YamlDocument, text: &str) -> Vec<Span> {
     merged(spans)
 }
 
-/// The same for the line around `offset`, in a document that does not parse.
+/// Like [`in_document`], for the line around `offset` in a document that does not parse.
 pub(super) fn on_unparsed_line(text: &str, offset: usize) -> Vec<Span> {
     let line = line_around(text, offset);
     let document = yaml::document_around(text, offset);
@@ -73,7 +73,7 @@ fn merged(mut spans: Vec<Span>) -> Vec<Span> {
     spans
 }
 
-/// `key` is that of `node`, or of the list that it is in.
+/// Adds the secrets in `node` to `spans`. `key` is the key of `node`, or of the list that contains it.
 fn visit(node: &YamlNode, key: &str, text: &str, spans: &mut Vec<Span>) {
     match &node.data {
         Data::String(value) => {
@@ -96,7 +96,7 @@ fn visit(node: &YamlNode, key: &str, text: &str, spans: &mut Vec<Span>) {
             }
         }
         Data::Map(entries) => {
-            // The shape decides as well as the place, so that a misspelt `env` or `value` gives nothing away.
+            // Recognise a variable by its key or by its fields, so that a misspelt `env` or `value` leaks nothing.
             let name = node.get("name").and_then(YamlNode::as_str);
             let is_variable = VARIABLE_KEYS.contains(&key) || (name.is_some() && node.get("value").is_some());
             for entry in entries.iter() {
@@ -113,14 +113,14 @@ fn visit(node: &YamlNode, key: &str, text: &str, spans: &mut Vec<Span>) {
     }
 }
 
-/// Nothing marks a bare argument as a password, but few other words mix capitals, small letters and digits.
+/// Adds the words of a command line that look like passwords, because they mix upper case, lower case and digits.
 fn add_password_like_words(text: &str, command_line: Span, spans: &mut Vec<Span>) {
     const MIN_LENGTH: usize = 8;
     let mut start = command_line.start;
     for word in text[command_line.range()].split([' ', '\t', '\n', '"', '\'', '=', ';']) {
         let is_mixed =
             word.contains(char::is_uppercase) && word.contains(char::is_lowercase) && word.contains(char::is_numeric);
-        // Paths, hosts and the names of models have these.
+        // Skip words with a slash or a dot, which are usually paths, hosts or model names.
         if is_mixed && word.len() >= MIN_LENGTH && !word.contains(['/', '.']) {
             spans.push(Span { start, end: start + word.len() });
         }
@@ -128,12 +128,12 @@ fn add_password_like_words(text: &str, command_line: Span, spans: &mut Vec<Span>
     }
 }
 
-/// In `{name: A, value:b}` and `{name: A, value: a,b}`, YAML makes a key of the value.
+/// Whether the key is really part of a value, as YAML parses `{name: A, value:b}` and `{name: A, value: a,b}`.
 fn is_stray_key(entry: &Entry) -> bool {
     !matches!(&*entry.key, "name" | "value" | "valueFrom")
 }
 
-/// `entry` is a field of a variable called `name`, or else is itself a variable.
+/// Whether the value of `entry` must be masked. `entry` is a field of the variable `name`, or is itself a variable.
 fn is_secret_value(entry: &Entry, name: Option<&str>) -> bool {
     match &entry.value.data {
         Data::String(_) => &*entry.key != "name",

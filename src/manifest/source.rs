@@ -10,7 +10,7 @@ use super::{Problem, ProblemKind};
 use crate::yaml::Span;
 
 const MAX_FILE_BYTES: usize = 128 << 20;
-/// Positions are kept this many bytes apart, so that finding one is quick even in a file that is one long line.
+/// The distance between cached positions. They make a lookup quick even in a file that is one long line.
 const CHECKPOINT_BYTES: usize = 512;
 
 pub struct Source {
@@ -18,13 +18,13 @@ pub struct Source {
     pub text: String,
     /// The file that holds the text. Absent for standard input and for what was rendered.
     pub path: Option<PathBuf>,
-    /// The folder of the chart or kustomization that produced the text. `name` is then a file that had a part in it.
+    /// The folder of the chart or kustomization that produced the text. `name` is then one of its input files.
     pub rendered_from: Option<String>,
     pub(super) rendered_by: Option<RenderedBy>,
     pub(super) provenance: Provenance,
-    /// The text as it is parsed, where that differs.
+    /// The text with the braces of `${NAME}` variables replaced, if it does not parse otherwise.
     unbraced: Option<String>,
-    /// What was read, where decoding has changed it.
+    /// The original bytes, if they differ from the decoded text.
     undecoded: Option<Vec<u8>>,
     checkpoints: OnceCell<Vec<Position>>,
 }
@@ -36,7 +36,7 @@ pub(super) enum Provenance {
     Named,
     /// It was in a folder, where templates are to be expected.
     Found,
-    /// It is on standard input under the name of a file that is not judged.
+    /// The text came from standard input, under the name of a file that is skipped.
     PassedOver,
 }
 
@@ -58,7 +58,7 @@ impl Position {
                     self.line += 1;
                     self.column = 1;
                 }
-                // These continue a character.
+                // UTF-8 continuation bytes do not start a new column.
                 0x80..=0xBF => {}
                 _ => self.column += 1,
             }
@@ -112,7 +112,7 @@ impl Source {
         self.unbraced.as_deref().unwrap_or(&self.text)
     }
 
-    /// The string that was `parsed` at `span`, with the braces that [`yaml`](Self::yaml) has taken from its variables.
+    /// The original spelling of the string `parsed` at `span`, with the braces that [`yaml`](Self::yaml) replaced.
     pub(super) fn as_written<'t>(&'t self, parsed: &'t str, span: Span) -> &'t str {
         match self.unbraced.as_ref().and_then(|unbraced| unbraced[span.range()].find(parsed)) {
             Some(start) => &self.text[span.start + start..][..parsed.len()],
@@ -162,7 +162,7 @@ impl Source {
     }
 }
 
-/// Stops one byte past the limit.
+/// Reads at most one byte more than the size limit, so that the caller can tell that a file is too large.
 pub(super) fn read_to_limit(name: &str, reader: io::Result<impl Read>) -> Result<Vec<u8>, Problem> {
     let mut bytes = Vec::new();
     reader
@@ -171,7 +171,7 @@ pub(super) fn read_to_limit(name: &str, reader: io::Result<impl Read>) -> Result
     Ok(bytes)
 }
 
-/// To YAML a carriage return is a line break by itself. One byte replaces one, so that positions hold.
+/// Replaces each lone carriage return, which YAML treats as a line break, with a newline. Offsets do not change.
 fn without_lone_carriage_returns(text: &str) -> String {
     let mut mended = text.to_owned();
     for (index, _) in text.match_indices('\r').filter(|(index, _)| !text[index + 1..].starts_with('\n')) {

@@ -14,7 +14,8 @@ use crate::model::placeholder::{self, Placeholder, PlaceholderSyntax, SHELL_FIEL
 use crate::model::view::path::Step;
 use crate::rules::Finding;
 
-/// A small number, a large one, and a switch that is on. An unfilled switch already reads as off.
+/// The values tried in place of a placeholder: a small number, a large one, and `true`. There is no `false`, because an
+/// unfilled placeholder already reads as off.
 const TRIAL_VALUES: [&str; 3] = ["1", "1000", "true"];
 const EMBEDDED_FIELDS: [&str; 2] = ["runtimeEnvYAML", "serveConfigV2"];
 
@@ -47,17 +48,18 @@ fn wording(finding: &Finding) -> (&'static str, FieldPath, String, String) {
     (finding.rule.id, finding.field.clone(), finding.message.clone(), finding.hint.clone())
 }
 
-/// Those that a tool fills in. A `<name>` is for a person, and is a mistake if it is still there.
+/// The placeholders in `text` that a tool fills in. A `<name>` is meant for a person, so leaving one in is a mistake.
 fn placeholders(text: &str) -> impl Iterator<Item = Placeholder> {
     placeholder::find(text).filter(|found| found.syntax != PlaceholderSyntax::AngleBrackets)
 }
 
-/// Kustomize replaces an image by its name, so any name may stand for one.
+/// Whether `text`, the value of `key`, is not known yet. An image may also be a stand-in name that Kustomize replaces.
 fn is_unknown(key: &str, text: &str) -> bool {
     placeholders(text).next().is_some() || (key == "image" && placeholder::is_in_image(text))
 }
 
-/// A command line has variables and braces of its own, so those do not show that an object is a template.
+/// Counts the keys and values that hold a placeholder. In a command line only `__NAME__` counts, since a shell has
+/// variables and braces of its own.
 fn count_unknown(value: &Value, key: &str, is_for_shell: bool) -> usize {
     match value {
         Value::String(text) if is_for_shell => {
@@ -99,7 +101,7 @@ fn filled_in_text(text: &str, with: &str) -> String {
     filled + &text[copied..]
 }
 
-/// Whether the finding is about an unknown value itself, which no trial value may be right for.
+/// Whether the finding is about a value that is itself unknown. Every trial value may be wrong for such a field.
 fn is_at_placeholder(manifest: &Manifest<'_>, finding: &Finding) -> bool {
     let reached = manifest.reach(&finding.field);
     let Some(text) = reached.node.as_str() else { return false };
@@ -111,7 +113,7 @@ fn is_at_placeholder(manifest: &Manifest<'_>, finding: &Finding) -> bool {
         Step::Key(_) | Step::Index(_) => None,
     });
     let key = key.unwrap_or_default();
-    // These hold much besides their placeholders, unless they are nothing but one.
+    // A script or embedded YAML holds much besides its placeholders, so it is unknown only if it is a single word.
     let is_long_text = (SHELL_FIELDS.contains(&key) || EMBEDDED_FIELDS.contains(&key)) && text.trim().contains(' ');
     !is_long_text && is_unknown(key, text)
 }

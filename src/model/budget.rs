@@ -6,9 +6,9 @@
 
 use std::cell::Cell;
 
-/// A step takes a few nanoseconds, such as one cell of an edit distance.
+/// The steps that one review may spend. A step, such as one cell of an edit distance, takes a few nanoseconds.
 const STEPS: usize = 5_000_000;
-/// Counts all that is allocated. Nothing is given back when it is freed.
+/// The bytes that one review may allocate in total. Freeing memory does not refund them.
 const BYTES: usize = 8 << 20;
 
 #[derive(Clone, Copy)]
@@ -21,7 +21,8 @@ struct Budget {
 const FULL: Budget = Budget { steps: STEPS, bytes: BYTES, has_refused: false };
 
 thread_local! {
-    // A review runs on one thread from start to end, and hints are worded far from anything that could carry this.
+    // The current review's budget. It is thread-local because a review stays on one thread, and the code that words
+    // hints has no context through which to receive it.
     static LEFT: Cell<Option<Budget>> = const { Cell::new(None) };
 }
 
@@ -30,9 +31,8 @@ pub fn for_one_review<T>(review: impl FnOnce() -> T) -> T {
     if LEFT.get().is_some() { review() } else { on_full_budget(review) }
 }
 
-/// Judges the stored object of an update on a full budget, which is what it had when it was admitted.
-///
-/// On what the new object left over, an old finding could be missed, and the update would be denied for keeping it.
+/// Runs `work` on a fresh budget, to judge the stored object of an update as it was judged when it was admitted. With
+/// only the new object's leftovers, an existing finding could be missed, and the update denied for keeping it.
 pub fn for_stored_object<T>(work: impl FnOnce() -> T) -> T {
     on_full_budget(work)
 }
@@ -68,7 +68,8 @@ pub fn has_refused() -> bool {
     LEFT.get().is_some_and(|left| left.has_refused)
 }
 
-/// A refusal takes nothing, so smaller work may still follow. Outside a review, work is not counted.
+/// Takes `steps` and `bytes` from the budget if both fit. Otherwise it takes nothing, so smaller work may still follow.
+/// Outside a review, work is not counted.
 fn take(steps: usize, bytes: usize) -> bool {
     let Some(mut left) = LEFT.get() else { return true };
     let fits = steps <= left.steps && bytes <= left.bytes;

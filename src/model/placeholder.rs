@@ -68,7 +68,7 @@ fn at_start(text: &str) -> Option<(PlaceholderSyntax, usize)> {
     {
         return Some((PlaceholderSyntax::Variable, text.len() - name.trim_start_matches(is_in_name).len()));
     }
-    // Python's `__main__` is in lower case.
+    // Require upper case, so that Python's `__main__` is not taken for a placeholder.
     let is_constant = |name: &str| starts_like_name(name) && name.chars().all(is_in_name) && is_in_capitals(name);
     if let Some(length) = enclosed(text, "__", "__", is_constant) {
         return Some((PlaceholderSyntax::Underscores, length));

@@ -22,9 +22,9 @@ const SECRET_ENDINGS: [&str; 10] = [
     "authorization",
     "signature",
 ];
-/// These count only as the last word of a name, since `bypass` and `oauth` end in them too.
+/// Words that mark a secret only as the whole last word of a name, since `bypass` and `oauth` end in them too.
 const SECRET_WORDS: [&str; 3] = ["pass", "auth", "sig"];
-/// Kubernetes has many keys that are no secret, such as `topologyKey`.
+/// Words that mark a secret when they come before "key". Many other keys, such as `topologyKey`, are not secret.
 const SECRET_KEY_KINDS: [&str; 8] = ["api", "access", "secret", "private", "account", "auth", "license", "encryption"];
 /// How the tokens of Hugging Face, GitHub, GitLab, OpenAI, Slack, AWS and Google start, and any JSON Web Token.
 const TOKEN_PREFIXES: [&str; 13] =
@@ -87,11 +87,11 @@ pub fn is_plain_setting(value: &str) -> bool {
 fn is_known_token(word: &str) -> bool {
     word.len() >= MIN_TOKEN_LENGTH
         && TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
-        // Kubernetes' names, such as that of a Pod of `sk-learn`, are in lower case.
+        // Require a capital letter, so that a Kubernetes name, such as that of a Pod of `sk-learn`, does not match.
         && word.bytes().any(|byte| byte.is_ascii_uppercase())
 }
 
-/// The part of `rest` that `word`, which stands before it, marks as secret.
+/// The part of `rest` that is secret, given that `word` comes right before it.
 fn secret_after(word: &str, rest: &str) -> Option<Range<usize>> {
     if rest.starts_with("://") {
         return url_login(rest);
@@ -132,7 +132,7 @@ fn is_variable_name(word: &str) -> bool {
         && word.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_')
 }
 
-/// As in `failed to fetch a token: unexpected status`.
+/// Whether `text` starts like prose, as it does after the colon in `failed to fetch a token: unexpected status`.
 fn starts_sentence(text: &str) -> bool {
     let after_word = text.trim_start_matches(|letter: char| letter.is_ascii_alphabetic());
     after_word.strip_prefix(' ').is_some_and(|next| next.starts_with(|first: char| first.is_ascii_alphabetic()))
@@ -146,7 +146,8 @@ fn url_login(text: &str) -> Option<Range<usize>> {
     Some(start..start + length)
 }
 
-/// The word or the inside of the quotes that `text` starts with. `None` for a list, a mapping or a reference.
+/// The range of the first word of `text`, or of the inside of its opening quoted string. `None` for a list, a mapping
+/// or a reference.
 fn first_value(text: &str) -> Option<Range<usize>> {
     let unescaped = text.trim_start_matches('\\');
     if let Some(quote) = unescaped.chars().next().filter(|first| QUOTES.contains(first)) {

@@ -4,12 +4,12 @@ use std::fmt::{self, Display};
 
 use super::{budget, secrets};
 
-/// Longer than any name that Kubernetes accepts.
+/// Where escaped text is cut off. This is longer than any name that Kubernetes accepts.
 const MAX_ESCAPED: usize = 320;
 const MAX_QUOTED: usize = 80;
 /// Bytes of a text that are searched for credentials. It is more than is ever shown.
 const MAX_SEARCHED: usize = 2048;
-/// Comparing every misspelling with every name would be quadratic.
+/// How many candidates are compared with a misspelling. Without a cap, the total work would be quadratic.
 const MAX_CANDIDATES: usize = 500;
 
 /// `text` in double quotes, on one line, with credentials masked, and cut short if it is long.
@@ -38,13 +38,13 @@ pub fn one_line(text: &str, limit: usize) -> impl Display {
     })
 }
 
-/// Controls, line separators, invisible characters, and the marks that reorder the text around them.
+/// Whether `character` is unsafe to print: a control, a line separator, an invisible character or a bidirectional mark.
 pub fn is_unsafe(character: char) -> bool {
     character.is_control()
         || matches!(character, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
 }
 
-/// `1 character`, `2 characters`.
+/// Formats a count with its noun: `1 character`, `2 characters`.
 pub fn counted(count: usize, noun: &str) -> impl Display {
     fmt::from_fn(move |formatter| write!(formatter, "{count} {noun}{}", if count == 1 { "" } else { "s" }))
 }

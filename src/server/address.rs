@@ -8,7 +8,7 @@ use socket2::{Domain, Socket, Type};
 
 use super::limits::MAX_UNREAD;
 
-/// The kernel cuts this down to `net.core.somaxconn`.
+/// The length of the listen queue. The kernel caps it at `net.core.somaxconn`.
 const BACKLOG: i32 = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +56,7 @@ fn listen(address: SocketAddr) -> io::Result<TcpListener> {
         socket.set_only_v6(false)?;
     }
     socket.set_reuse_address(true)?;
-    // Left to itself the kernel grows each buffer to megabytes, which cgroup v2 counts against the container.
+    // Fix the buffer's size. Otherwise the kernel grows it to megabytes, which cgroup v2 charges to the container.
     socket.set_recv_buffer_size(MAX_UNREAD as usize)?;
     socket.set_nonblocking(true)?;
     socket.bind(&address.into())?;

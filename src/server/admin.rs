@@ -43,7 +43,8 @@ pub fn metrics_routes(registry: Registry, metrics: Arc<Metrics>, engine: SharedE
     Router::new().route("/metrics", get(handler))
 }
 
-/// Answers one request a connection. If descriptors run out, `webhook_connections` give theirs up.
+/// Serves `routes`, one request per connection. If file descriptors run out, `webhook_connections` are closed to free
+/// some.
 pub async fn serve(listener: TcpListener, routes: Router, webhook_connections: Arc<Connections>) {
     let connections = Connections::new(MAX_ADMIN_CONNECTIONS, ADMIN_GRACE, ConnectionMetrics::default());
     loop {

@@ -16,7 +16,7 @@ use super::budget::{Lease, MemoryBudget};
 use super::limits::MAX_BODY;
 use super::refusal::Refusal;
 
-/// What a request costs before its body has come. It bounds the number of stalled HTTP/2 streams.
+/// The bytes charged for a request before its body arrives. This bounds the number of stalled HTTP/2 streams.
 const REQUEST_OVERHEAD: usize = 4096;
 /// Memory for the whole `Content-Length` is reserved only after this many bytes of the body have arrived, so that
 /// headers alone cannot reserve that memory.
@@ -42,7 +42,8 @@ pub async fn limit(limits: State<BodyLimits>, request: Request, next: Next) -> R
     Ok(Response::from_parts(head, limits.budget.charge(reply.into()).into()))
 }
 
-/// A body gets all its memory at once or is refused early, so that no work is spent on one that cannot finish.
+/// Reads a body into memory. It reserves all the memory at once or fails early, so that no work is spent on a body that
+/// cannot be finished.
 async fn read(body: &mut Body, mut lease: Lease) -> Result<Bytes, Refusal> {
     let announced = body.size_hint().exact().map(|length| usize::try_from(length).unwrap_or(usize::MAX));
     let largest = announced.unwrap_or(MAX_BODY);
@@ -68,7 +69,8 @@ async fn read(body: &mut Body, mut lease: Lease) -> Result<Bytes, Refusal> {
     Ok(lease.attach(buffer))
 }
 
-/// Closing a socket with unread bytes resets it, and a client that is still writing would never see the refusal.
+/// Reads and drops the rest of a refused body. Closing a socket with unread bytes resets it, and a client that is still
+/// writing would never see the refusal.
 async fn discard(mut body: Body, patience: Duration) {
     while let Ok(Some(Ok(_))) = timeout(patience, body.frame()).await {}
 }

@@ -32,7 +32,8 @@ impl MemoryBudget {
         Lease { budget: Arc::clone(self), held: 0 }
     }
 
-    /// A reply is never refused, but those that a client leaves unread keep further requests out.
+    /// Counts `reply` against the budget until it is dropped. This never fails, but unread replies keep new requests
+    /// out.
     pub fn charge(self: &Arc<Self>, reply: Vec<u8>) -> Bytes {
         let held = reply.capacity();
         self.used.fetch_add(held, Relaxed);
@@ -40,7 +41,8 @@ impl MemoryBudget {
         Lease { budget: Arc::clone(self), held }.attach(reply)
     }
 
-    /// Larger bodies are refused sooner, so they can never crowd out smaller ones.
+    /// How much of the budget may be in use for a body of this size to be accepted. Larger bodies are refused sooner,
+    /// so they can never crowd out smaller ones.
     fn ceiling(&self, body_size: usize) -> usize {
         match BodySize::of(body_size) {
             BodySize::Small => self.total,

@@ -15,7 +15,8 @@ use super::readiness::Readiness;
 use crate::engine::config::{ConfigStatus, Fingerprint, RefusedConfig, is_blank, parse_installed};
 use crate::engine::{Config, SharedEngine};
 
-/// The file's content is polled, since kubelet updates a ConfigMap volume by swapping a link above it.
+/// How often the file is read. It is polled because the kubelet updates a ConfigMap volume by swapping a parent
+/// symlink.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 /// The file's text, or why it cannot be read.
@@ -28,7 +29,7 @@ pub struct ConfigFile {
     path: Option<PathBuf>,
     /// What the file held when it was last loaded.
     loaded: Option<Content>,
-    /// A file without settings stands for the defaults only until it has had some. After that it is an accident.
+    /// Whether a file without settings means the defaults. Once the file has had settings, a blank one is an accident.
     may_be_blank: bool,
     last_good: Option<LastGoodConfig>,
     /// The last good configuration as it was last tried.
@@ -46,7 +47,7 @@ impl ConfigFile {
         let mut file = Self {
             path: path.clone(),
             loaded: None,
-            // Otherwise a restart would put an emptied file in force.
+            // When bad files are tolerated, a blank one counts as bad. Otherwise a restart would apply an emptied file.
             may_be_blank: !tolerates_bad,
             last_good: None,
             tried_last_good: None,
@@ -67,12 +68,13 @@ impl ConfigFile {
         Ok(file)
     }
 
-    /// Names what to run if the file has been bad from the start.
+    /// Sets the configuration to fall back on if the file has been invalid since startup.
     pub fn fall_back_on(&mut self, last_good: LastGoodConfig) {
         self.last_good = Some(last_good);
     }
 
-    /// Keeps the engine on the newest good configuration, from a thread where a hung file system holds up nothing else.
+    /// Reloads the engine's configuration when the file changes. It uses its own thread, so that a hung file system
+    /// blocks nothing else.
     pub(super) fn follow(
         self,
         registry: &mut Registry,

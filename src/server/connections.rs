@@ -28,7 +28,7 @@ pub struct Connections {
     metrics: ConnectionMetrics,
 }
 
-/// How far a connection has come, and when it last came further.
+/// A connection's progress, and when it last made any.
 pub struct Activity {
     opened: Instant,
     latest: Mutex<(Progress, Instant)>,
@@ -58,7 +58,7 @@ impl Connections {
         self.evictions.load(Relaxed)
     }
 
-    /// Accepts on any listener. If the process is out of descriptors, connections of this set give theirs up.
+    /// Accepts a connection on `listener`. If file descriptors run out, it evicts connections of this set to free some.
     pub async fn accept(&self, listener: &TcpListener) -> (TcpStream, SocketAddr) {
         // Lets the previous connection start, and an evicted one close, before a flood brings the next.
         tokio::task::yield_now().await;
@@ -86,7 +86,7 @@ impl Connections {
         lock(&self.open).push(Arc::clone(&activity));
         self.metrics.open.inc();
         let membership = Membership(Arc::clone(self), Arc::clone(&activity));
-        // Boxed, or the task would hold room for two copies of it.
+        // Box the future, or the task would reserve space for two copies of it.
         let connection = Box::pin(serve(Arc::clone(&activity)));
         tokio::spawn(async move {
             let _membership = membership;
@@ -98,9 +98,9 @@ impl Connections {
         });
     }
 
-    /// Closes the connection that has been quiet for longest, unless it is in its grace period. While more than a
-    /// quarter have sent nothing, or else have had no answer, only those are candidates: a flood must not cost a
-    /// client its handshake, or the API server its pool.
+    /// Closes the connection that has been quiet for longest, unless it is in its grace period. If over a quarter of
+    /// the connections have sent nothing, only those are candidates; failing that, the same goes for those that have
+    /// had no answer. This keeps a flood from evicting a client's handshake or the API server's pooled connections.
     fn evict(&self) -> Option<()> {
         let mut open = lock(&self.open);
         let at_most = |progress| open.iter().enumerate().filter(move |(_, activity)| activity.latest().0 <= progress);

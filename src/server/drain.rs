@@ -12,7 +12,7 @@ use tracing::{info, warn};
 use super::connections::Connections;
 use super::readiness::Readiness;
 
-/// Both periods are counted from the signal.
+/// The timing of a graceful shutdown. Both periods are counted from the signal.
 #[derive(Clone, Copy, Debug)]
 pub struct Shutdown {
     /// How long new connections are still accepted, since routes to a Pod outlive its readiness.
@@ -72,7 +72,7 @@ impl Drain {
         const POLL_INTERVAL: Duration = Duration::from_millis(50);
         sleep(delay).await;
         self.delay_over.cancel();
-        // It may hold a connection that waits for room, and is not yet counted.
+        // Wait for the accept task first: it may hold a connection that is waiting for room and is not counted yet.
         let _ = accepting.await;
         while open.count() > 0 {
             sleep(POLL_INTERVAL).await;

@@ -38,7 +38,7 @@ use super::routes::{Webhook, router};
 use super::throttle::Throttle;
 use crate::tls::Acceptors;
 
-/// rustls alone would ask the socket for 4 KiB at a time.
+/// The size of a connection's read buffer. Without one, rustls would read only 4 KiB at a time.
 const READ_BUFFER: usize = 32 * 1024;
 
 type Stream = TokioIo<TlsStream<BufReader<TcpStream>>>;
@@ -92,12 +92,12 @@ impl Listener {
         })
     }
 
-    /// Applies to new connections; open ones keep what they shook hands with.
+    /// Sets the TLS configuration for new connections. Open connections keep the one from their handshake.
     pub fn present(&self, acceptors: Acceptors) {
         self.acceptors.store(Some(Arc::new(acceptors)));
     }
 
-    /// Grows while clients are answered or a flood is worked through, which tells a busy listener from a dead one.
+    /// A count of responses and evictions. It tells a busy listener, whose count grows, from a dead one.
     pub fn work_done(&self) -> u64 {
         self.responses.load(Relaxed) + self.connections.evictions()
     }
@@ -162,14 +162,15 @@ impl Connection {
         Ok(TokioIo::new(timeout(self.listener.handshake_timeout, handshake).await??))
     }
 
-    /// Never closes an idle connection for the drain, because a request that races the close is lost.
+    /// Serves an HTTP/1.1 connection. A drain never closes it while it is idle, because a request racing the close is
+    /// lost.
     async fn serve_http1(self: Arc<Self>, stream: Stream) -> hyper::Result<()> {
         let service = service_fn(|request| Arc::clone(&self).respond(request));
         http1::Builder::new().max_buf_size(MAX_HEAD).serve_connection(stream, service).await
     }
 
-    /// GOAWAY takes the place of `Connection: close`. It names the last request that will be answered, so it is safe on
-    /// an idle connection too.
+    /// Serves an HTTP/2 connection. A drain sends GOAWAY instead of `Connection: close`. GOAWAY names the last request
+    /// that will be answered, so it is safe on an idle connection too.
     async fn serve_http2(self: Arc<Self>, stream: Stream) -> hyper::Result<()> {
         let service = service_fn(|request| Arc::clone(&self).respond(request));
         let mut connection = pin!(

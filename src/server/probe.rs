@@ -42,11 +42,12 @@ impl From<hyper::Error> for Failure {
     }
 }
 
-/// How the listener knows the probe: by the address of its socket, which nobody else can bind while the probe holds it.
+/// The address of the self-probe's socket, by which the listener recognises it. Nobody else can bind that address while
+/// the probe holds it.
 #[derive(Clone, Default)]
 pub struct ProbeAddress(Arc<ArcSwapOption<SocketAddr>>);
 
-/// Keeps the address known, and its port taken for at least as long.
+/// Keeps the probe's address registered while it lives, and holds the port for at least as long.
 struct Reservation<'a> {
     address: &'a ProbeAddress,
     _port: socket2::Socket,
@@ -128,7 +129,7 @@ impl Probe {
     }
 }
 
-/// Decides what a probe's outcome means for readiness. Overload hits all replicas at once, so it must not count.
+/// Decides what a probe's outcome means for readiness. Overload does not count, as it would make all replicas unready.
 #[derive(Default)]
 pub struct ProbeHistory {
     passing: bool,

@@ -10,7 +10,8 @@ use axum::response::{IntoResponse, Response};
 use super::limits::MAX_BODY;
 use crate::admission::BadReview;
 
-/// An extension of each refusal: all that logs and metrics say of it, since its message may quote the request.
+/// A response extension that says why a request was refused. Logs and metrics use only this, since the message may
+/// quote the request.
 #[derive(Clone, Copy)]
 pub struct Reason(pub &'static str);
 
@@ -70,7 +71,7 @@ impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let (status, reason) = self.classify();
         debug_assert!(Reason::ALL.contains(&reason));
-        // The API server retries only if this is a whole number of seconds.
+        // The API server retries only if `Retry-After` is a whole number of seconds.
         let retry = matches!(self, Self::Overloaded).then_some([(RETRY_AFTER, "1")]);
         let headers = [(X_CONTENT_TYPE_OPTIONS, "nosniff")];
         (status, Extension(Reason(reason)), headers, retry, format!("{self}\n")).into_response()

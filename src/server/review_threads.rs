@@ -22,8 +22,8 @@ pub struct ReviewThreads {
 }
 
 impl ReviewThreads {
-    /// Each size has a queue of its own, so no review waits for a much larger one. Large ones share one thread, which
-    /// bounds both the memory in use and what the allocator keeps for each thread.
+    /// Starts the threads, with one queue per body size so that no review waits for a much larger one. Large reviews
+    /// share one thread, which bounds both the memory in use and what the allocator keeps for each thread.
     pub fn start(threads: NonZeroU8) -> io::Result<Self> {
         let sizes = [(BodySize::Small, threads), (BodySize::Medium, threads), (BodySize::Large, NonZeroU8::MIN)];
         let queues = sizes.into_iter().map(|(size, threads)| Ok((size, start_queue(threads)?)));
@@ -41,7 +41,7 @@ impl ReviewThreads {
         };
         let (reply, outcome) = oneshot::channel();
         let job = move || {
-            // Nobody waits for the verdict of a client that has hung up.
+            // Skip the review if the client has hung up.
             if !reply.is_closed() {
                 let _ = reply.send(answer(&body));
             }
@@ -51,7 +51,7 @@ impl ReviewThreads {
     }
 }
 
-/// The queue needs no bound of its own: each job holds its body's share of the memory budget.
+/// Starts `threads` workers on one queue. The queue needs no bound, since each job holds a share of the memory budget.
 fn start_queue(threads: NonZeroU8) -> io::Result<mpsc::Sender<Job>> {
     let (queue, jobs) = mpsc::channel::<Job>();
     let jobs = Arc::new(Mutex::new(jobs));

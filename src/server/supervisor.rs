@@ -1,6 +1,5 @@
-//! Keeps the listener's certificate current, and readiness true to what the listener does.
-//!
-//! One task does both, so a probe never sees a certificate change halfway.
+//! Keeps the listener's certificate current, and probes the listener to set readiness. One task does both, so the
+//! certificate never changes during a probe.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -21,7 +20,7 @@ use crate::tls::{
 const TICK: Duration = Duration::from_secs(1);
 const PROBE_INTERVAL: Duration = Duration::from_secs(5);
 
-/// What the listener presents, and whom it lets in.
+/// The certificates that the listener serves, and the clients that it accepts.
 pub struct Credentials {
     pub certificates: watch::Receiver<Offer>,
     /// The name for which a certificate must be valid.
@@ -61,7 +60,7 @@ pub struct Supervisor {
     certificates: watch::Receiver<Offer>,
     client_ca: Option<ClientCa>,
     staging: Staging,
-    /// `None` once the server has been ready.
+    /// The `caBundle`s that must trust the certificate before the server becomes ready. `None` once it has been ready.
     bundles_in_use: Option<watch::Receiver<BundlesInUse>>,
     listener: Arc<Listener>,
     probe: Probe,
@@ -110,7 +109,7 @@ impl Supervisor {
         }
     }
 
-    /// Returns whether another certificate became active.
+    /// Considers the latest offered certificate, and returns whether it became the active one.
     fn stage_certificate(&mut self) -> bool {
         let offer = self.certificates.borrow_and_update().clone();
         match self.staging.consider(&offer, Timestamp::now()) {
@@ -171,8 +170,9 @@ impl Supervisor {
         self.readiness.set_certificate(validity, self.staging.refusal().map(ToString::to_string));
     }
 
-    /// Keeps a new replica unready while the API server would refuse its certificate, so that a rollout stalls instead
-    /// of failing calls. A replica that has been ready is not asked again: a wrong bundle would take all out at once.
+    /// Keeps a new replica unready while the API server would reject its certificate, so that a rollout stalls instead
+    /// of failing calls. A replica that has been ready is not checked again, since a wrong bundle would make all
+    /// replicas unready at once.
     fn check_ca_bundles(&mut self) {
         if self.readiness.checks().is_ready() {
             self.bundles_in_use = None;

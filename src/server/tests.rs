@@ -101,7 +101,7 @@ async fn a_rule_that_panics_admits_with_a_warning_and_the_same_connection_serves
     let mut fatal = invalid.clone();
     fatal["spec"]["replicatedJobs"][0]["name"] = "panics".into();
 
-    // A large review is judged on another thread.
+    // Every review is judged on another thread.
     for padding in [0, MAX_MEDIUM_BODY] {
         let response = validate(&mut sender, &fatal, padding).await;
         assert!(response["allowed"] == true && response["uid"] == "1", "{response}");

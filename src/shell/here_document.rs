@@ -4,14 +4,14 @@ use super::{Unreadable, is_literal};
 
 pub(super) struct HereDocument {
     delimiter: String,
-    /// Written `<<-`.
+    /// Whether the operator is `<<-`, which strips leading tabs.
     strips_tabs: bool,
     /// The delimiter has no quotes, so a backslash at the end of a line joins it to the next.
     joins_lines: bool,
 }
 
 impl HereDocument {
-    /// `word` is the delimiter as it is written. Only a plain one is followed, with or without quotes around it.
+    /// Starts a here-document whose delimiter is written as `word`. Only a plain delimiter is supported, quoted or not.
     pub fn new(operator: &str, word: &str) -> Result<Self, Unreadable> {
         let inside = |quote: char| word.strip_prefix(quote)?.strip_suffix(quote);
         let unquoted = inside('\'').or(inside('"')).or(word.strip_prefix('\\'));
@@ -22,7 +22,7 @@ impl HereDocument {
         Ok(Self { delimiter: delimiter.to_owned(), strips_tabs: operator == "<<-", joins_lines: unquoted.is_none() })
     }
 
-    /// How many bytes of `text` the document takes, with its last line.
+    /// The length in bytes of the here-document at the start of `text`, including the delimiter's line.
     pub fn length_in(&self, text: &str) -> Result<usize, Unreadable> {
         let mut length = 0;
         let mut is_joined = false;

@@ -4,17 +4,17 @@ use super::Unreadable;
 use super::here_document::HereDocument;
 use super::word::is_name;
 
-/// Of compound commands, quotations and substitutions together. This bounds the stack.
+/// The deepest nesting of compound commands, quotations and substitutions, counted together. It bounds the stack.
 pub(super) const MAX_DEPTH: usize = 32;
 
-/// In both lists, a longer one comes before its prefix.
+/// In both lists, an operator comes before any shorter one that is its prefix, so the longest match wins.
 const OPERATORS: [&str; 12] = ["\n", ";;&", ";;", ";&", ";", "&&", "&", "||", "|&", "|", "(", ")"];
 const REDIRECTIONS: [&str; 12] = ["&>>", "&>", "<<<", "<<-", "<<", "<&", "<>", "<", ">>", ">&", ">|", ">"];
 const LINE_CONTINUATION: &str = "\\\n";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Token<'t> {
-    /// As it is written, with its quotes and substitutions.
+    /// A word as it is written, with its quotes and substitutions.
     Word(&'t str),
     Operator(&'static str),
     /// The operator of a redirection. Its descriptor and its target have been skipped.
@@ -27,10 +27,11 @@ pub(super) struct Lexer<'t> {
     position: usize,
     /// Where the latest token starts.
     pub token_start: usize,
-    /// Whether all so far was read just as every bash reads it. If not, what looks like a mistake may be none.
+    /// Whether every version of bash would read the script so far as this lexer did. If not, an apparent syntax error
+    /// may be valid bash.
     pub is_exact: bool,
     depth: usize,
-    /// Those whose text starts on the next line.
+    /// The pending here-documents, whose text starts on the next line.
     here_documents: Vec<HereDocument>,
 }
 
@@ -191,14 +192,14 @@ impl<'t> Lexer<'t> {
     /// Skips the rest of a `${...}`.
     fn skip_parameter(&mut self, in_double_quotes: bool) -> Result<(), Unreadable> {
         self.enter()?;
-        // Bash 5.3 takes `${ commands; }`.
+        // Bash 5.3 reads `${ commands; }` as a command substitution.
         if matches!(self.rest(), [b' ' | b'\t' | b'\n' | b'|', ..]) {
             self.is_exact = false;
         }
         while !self.skip("}") {
             match self.rest() {
                 [] => return Err(Unreadable::Unclosed("${")),
-                // Shells and their releases differ on these.
+                // Shells and their releases differ on brackets and single quotes inside `${...}`.
                 [b'(', ..] => self.is_exact = false,
                 [b'\'', ..] | [b'$', b'\'', ..] if in_double_quotes => self.is_exact = false,
                 _ => {}
@@ -218,7 +219,7 @@ impl<'t> Lexer<'t> {
                 [] => return Err(Unreadable::Unclosed(opener)),
                 [byte, ..] if *byte == open => open_brackets += 1,
                 [byte, ..] if *byte == close => open_brackets -= 1,
-                // In arithmetic, bash counts the brackets inside these too.
+                // In arithmetic, bash also counts the brackets inside a nested substitution, and this lexer does not.
                 [b'$', b'{' | b'[' | b'(', ..] => self.is_exact = false,
                 _ => {}
             }
@@ -228,7 +229,7 @@ impl<'t> Lexer<'t> {
         Ok(())
     }
 
-    /// Skips the rest of a command or process substitution. Bash before 5.2 does not judge its grammar either.
+    /// Skips the rest of a command or process substitution without checking its grammar, as bash did before 5.2.
     fn skip_commands(&mut self, opener: &'static str) -> Result<(), Unreadable> {
         self.enter()?;
         if !self.here_documents.is_empty() {
@@ -241,7 +242,7 @@ impl<'t> Lexer<'t> {
                 Ok(Token::Operator("(")) if self.is_next("(") => _ = self.skip_arithmetic()?,
                 Ok(Token::Operator("(")) => open_brackets += 1,
                 Ok(Token::Operator(")")) => open_brackets -= 1,
-                // The patterns of a `case` have brackets that close nothing.
+                // The patterns of a `case` end in an unmatched `)`, so counting brackets would go wrong.
                 Ok(Token::Word("case")) | Err(Unreadable::Misplaced) => return Err(Unreadable::NotFollowed),
                 Ok(Token::Word("[[") | Token::Redirection("<<" | "<<-")) => self.is_exact = false,
                 Ok(Token::Word(word)) if super::word::has_subscript(word) => self.is_exact = false,
@@ -293,7 +294,7 @@ fn continues_a_token(script: &str) -> bool {
     })
 }
 
-/// The `2` of `2>log`, or the `{log}` of `{log}>log`.
+/// Whether `word` can name a file descriptor, like the `2` of `2>log` or the `{log}` of `{log}>log`.
 fn names_a_descriptor(word: &str) -> bool {
     let variable = word.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
     word.bytes().all(|byte| byte.is_ascii_digit()) || variable.is_some_and(is_name)

@@ -20,12 +20,12 @@ use crate::model::budget;
 /// Stands in a script for text that is not known, such as a value from a Secret.
 pub const UNKNOWN: char = '\u{fffc}';
 
-/// Linux starts no program with a longer argument or variable.
+/// The longest argument or environment variable with which Linux starts a program.
 pub const MAX_ARGUMENT_BYTES: usize = 128 << 10;
-/// What reading takes from the review's budget.
+/// The cost to the review's budget of reading one byte of a script.
 const STEPS_PER_BYTE: usize = 8;
 
-/// The value of a variable that a script inherits, if it is known.
+/// Looks up a variable that a script inherits, and returns its value if that is known.
 pub type Variables<'v> = &'v dyn Fn(&str) -> Option<&'v str>;
 
 /// A simple command, without the assignments before it.
@@ -33,7 +33,7 @@ pub type Variables<'v> = &'v dyn Fn(&str) -> Option<&'v str>;
 pub struct Command<'t> {
     pub words: Vec<Word<'t>>,
     pub end: End,
-    /// It lies in a condition, a loop, a function or brackets.
+    /// Whether the command is inside a conditional, a loop, a function, a subshell or braces.
     pub is_nested: bool,
     pub redirections: Vec<Redirection>,
 }
@@ -47,7 +47,7 @@ pub struct Redirection {
 }
 
 impl Command<'_> {
-    /// The file name of its program, or nothing if that is unknown.
+    /// The file name of the command's program, or an empty string if it is unknown.
     pub fn program(&self) -> &str {
         self.words.first().and_then(Word::known).and_then(|path| path.rsplit('/').next()).unwrap_or_default()
     }
@@ -74,16 +74,16 @@ pub enum End {
     Background,
 }
 
-/// Why a script has no commands to show.
+/// Why the commands of a script could not be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unreadable {
-    /// A quotation or substitution that starts with this is never closed.
+    /// A quotation or substitution is never closed. Holds the text that opens it.
     Unclosed(&'static str),
     /// Bash's grammar does not allow a token, or the script's end, where it stands.
     Misplaced,
     /// A here-document has no end, so it takes the rest of the script.
     OpenHereDocument,
-    /// The script is past a limit or has a form that the reader does not follow. It may well be sound.
+    /// The script exceeds a limit or uses syntax that this reader does not support. It may still be valid bash.
     NotFollowed,
 }
 
@@ -97,7 +97,7 @@ pub fn read<'t>(script: &'t str, variables: Variables<'_>) -> Result<Vec<Command
     })
 }
 
-/// Whether bash reads `text` as just that, wherever in a word it stands.
+/// Whether `text` has no characters that are special to bash, so that it needs no quoting anywhere in a word.
 pub fn is_literal(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./:,=@%+^".contains(&byte))
 }

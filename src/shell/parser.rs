@@ -42,7 +42,7 @@ impl<'t> Parser<'t, '_> {
         self.expect(Token::End)
     }
 
-    /// Chains that are separated by `;`, `&` or line breaks.
+    /// Parses zero or more chains that are separated by `;`, `&` or line breaks.
     fn optional_list(&mut self) -> Result<(), Unreadable> {
         loop {
             self.skip_line_breaks()?;
@@ -69,7 +69,7 @@ impl<'t> Parser<'t, '_> {
         }
     }
 
-    /// Pipelines that are joined by `&&` or `||`.
+    /// Parses a chain, which is one or more pipelines joined by `&&` or `||`.
     fn chain(&mut self) -> Result<(), Unreadable> {
         let mut before = End::Sequence;
         loop {
@@ -138,7 +138,8 @@ impl<'t> Parser<'t, '_> {
             match self.token {
                 Token::Redirection(operator) => command.redirections.push(Redirection { operator, start }),
                 Token::Word(raw) => {
-                    // Bash reads up to the closing bracket whatever lies between, and an alias may stand for anything.
+                    // Either form can change how bash parses the rest. After `name[` it reads up to the `]` whatever
+                    // lies between, and an alias can expand to anything.
                     if program.is_none() && (word::has_subscript(raw) || raw == "alias") {
                         self.lexer.is_exact = false;
                     }
@@ -163,7 +164,8 @@ impl<'t> Parser<'t, '_> {
             token_count += 1;
             self.advance()?;
         }
-        // Before any other program, an assignment is for that program alone.
+        // Assignments last only if they stand alone or follow a builtin such as `export`. Those before any other
+        // program apply to that program only.
         if program.is_none_or(declares_variables) {
             for (name, value) in assignments {
                 self.scope.assign(name, value, before, self.is_nested);
@@ -189,7 +191,7 @@ impl<'t> Parser<'t, '_> {
         Ok(())
     }
 
-    /// Records what follows the latest command, if there is any from the index `first` on.
+    /// Sets the `end` of the latest command, unless no command has been added from the index `first` on.
     fn end_commands_since(&mut self, first: usize, end: End) {
         if let Some(last) = self.commands[first..].last_mut() {
             last.end = end;

@@ -6,11 +6,11 @@ use super::{Command, End, Variables, word};
 
 pub(super) struct Scope<'v> {
     inherited: Variables<'v>,
-    /// `None` for a variable that the script may have set to anything.
+    /// The variables that the script has assigned. A value is `None` if the script may have set it to anything.
     assigned: HashMap<String, Option<String>>,
-    /// Those that were assigned after an `&&` of the current chain.
+    /// The names of the variables that were assigned after an `&&` of the current chain.
     assigned_in_chain: Vec<String>,
-    /// The script has run something that may set any variable.
+    /// Whether the script has run a command that may set any variable, such as `source` or `eval`.
     is_opaque: bool,
 }
 
@@ -35,7 +35,7 @@ impl<'v> Scope<'v> {
         word::expand_unsplit(raw, self)
     }
 
-    /// `name` may end in the `+` of `+=`. `before` is the operator that leads to the assignment.
+    /// Records an assignment. `name` ends in `+` for `+=`, and `before` is the operator that precedes the assignment.
     pub fn assign(&mut self, name: &str, value: Option<String>, before: End, is_nested: bool) {
         let may_be_skipped = is_nested || matches!(before, End::Or | End::Pipe);
         if may_be_skipped || name.ends_with('+') {
@@ -47,7 +47,8 @@ impl<'v> Scope<'v> {
         self.assigned.insert(name.to_owned(), value);
     }
 
-    /// What follows runs even if a command of the chain failed, and so kept an assignment from running.
+    /// Forgets the values that were assigned after an `&&`. Later commands run even if the chain failed before it
+    /// reached those assignments.
     pub fn end_chain(&mut self) {
         for name in self.assigned_in_chain.drain(..) {
             self.assigned.insert(name, None);

@@ -1,4 +1,4 @@
-//! Expanding one word: quotes go, known variables are replaced and split, and the rest is unknown.
+//! Expands one word: removes quotes, and substitutes and splits known variables. Any other expansion is unknown.
 
 use std::borrow::Cow;
 use std::mem::take;
@@ -10,14 +10,14 @@ use crate::model::budget;
 /// An argument, as a program gets it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Word<'t> {
-    /// All of it, or what comes before the first unknown part.
+    /// The whole word, or the text before its first unknown part.
     pub text: Cow<'t, str>,
     pub unknown: Option<Unknown>,
     /// Where it starts in the script, in bytes.
     pub start: usize,
 }
 
-/// What keeps a word from being known. Unless it is quoted, it may also become several words, or none.
+/// The kind of expansion that makes a word unknown. Unless it is quoted, it may also produce several words, or none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unknown {
     /// A variable, arithmetic, a home directory, or [`UNKNOWN`].
@@ -91,15 +91,15 @@ struct Expansion<'s, 'v> {
     finished: Vec<String>,
     /// The current word.
     text: String,
-    /// A word with quotes counts even if it is empty.
+    /// Whether the current word has quotes, which make it count as a word even if it is empty.
     has_quotes: bool,
     open_brace: Option<OpenBrace>,
 }
 
 struct OpenBrace {
-    /// The length of the word before it.
+    /// The length of the current word before the `{`.
     offset: usize,
-    /// A `,` or `..` has followed.
+    /// Whether a `,` or `..` has followed the `{`, which makes it a brace expansion.
     is_list: bool,
 }
 
@@ -108,7 +108,7 @@ impl<'s, 'v> Expansion<'s, 'v> {
         Self { scope, splits, finished: Vec::new(), text: String::new(), has_quotes: false, open_brace: None }
     }
 
-    /// Stops at the first part that is unknown.
+    /// Expands `raw`, and stops with an error at the first part that is unknown.
     fn run(&mut self, raw: &str) -> Result<(), Unknown> {
         if raw.starts_with('~') {
             return Err(Unknown::Value);
@@ -195,7 +195,7 @@ impl<'s, 'v> Expansion<'s, 'v> {
             "" => default,
             value => value,
         };
-        // A short script can name a long value many times.
+        // Each substitution is charged to the budget, since a short script can repeat a long value many times.
         if !budget::spend(STEPS_PER_BYTE * value.len()) || !budget::spend_bytes(value.len()) {
             return Err(Unknown::Value);
         }

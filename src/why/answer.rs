@@ -13,11 +13,11 @@ use crate::model::wording::all_of;
 use crate::model::{FieldPath, Quantity};
 use crate::rules::{Finding, RelatedField, Rule};
 
-/// A longer line of evidence loses its middle, since errors tend to end with their root cause.
+/// A line of evidence longer than this is shortened in the middle, since errors tend to end with their root cause.
 const MAX_EVIDENCE_LINE: usize = 240;
 const MAX_MESSAGE: usize = 400;
 
-/// From the best to the worst.
+/// How a workload is doing, ordered from best to worst.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
@@ -64,7 +64,7 @@ pub struct Diagnosis {
     pub holds: Accelerators,
     /// Root causes only, the likeliest first.
     pub causes: Vec<Cause>,
-    /// The evidence that was needed, and is forbidden or gone.
+    /// Evidence that was needed but could not be read, because access is forbidden or the object is gone.
     pub unread: Vec<String>,
     /// It is healthy and its Pods run, as opposed to having succeeded or not being due.
     #[serde(skip)]
@@ -130,7 +130,7 @@ pub(super) struct Blamed {
 pub struct Evidence {
     /// As `Kind/name`.
     pub object: String,
-    /// An excerpt of a log has several lines.
+    /// The quoted text. It has several lines if it is an excerpt of a log.
     pub text: String,
 }
 
@@ -195,7 +195,7 @@ impl Cause {
     /// Takes the details, the field and the hint from what an admission rule found, if it found anything.
     pub(super) fn explained_by(mut self, finding: Option<&Finding>) -> Self {
         let Some(finding) = finding else { return self };
-        // A finding ends with what would happen, and here that has happened.
+        // A finding's message ends with a prediction (", so ..."). Drop that part, since it has already come true.
         let fault = finding.message.rsplit_once(", so ").map_or(finding.message.as_str(), |(fault, _)| fault);
         self.message = format!("{}: {fault}", self.message);
         self.hint.clone_from(&finding.hint);
@@ -225,7 +225,7 @@ impl Cause {
     }
 }
 
-/// With the standard resources as fields, as in `limits.memory`, and the others as keys: `limits[nvidia.com/gpu]`.
+/// Formats `path` with standard resources as fields (`limits.memory`) and others as keys (`limits[nvidia.com/gpu]`).
 fn spelled(mut path: FieldPath) -> String {
     if let [.., Step::Field(parent), last] = path.0.as_mut_slice()
         && matches!(parent.as_str(), "requests" | "limits")

@@ -10,9 +10,10 @@ use crate::model::{Field, Node, Opaque};
 use crate::rules::Finding;
 use crate::workload::{PodGroup, Role};
 
-/// What JobSet's webhook says to the Pods of a Job until the first of them has a node. They only wait for that one.
+/// Phrases with which JobSet's webhook rejects a Job's follower Pods until the leader Pod is scheduled. These
+/// rejections are temporary.
 const FOLLOWER_REFUSALS: [&str; 3] = ["follower pod", "leader pod", "leader Pod"];
-/// The rules on what the API server refuses in any cluster.
+/// Id prefixes of the rules that predict a rejection by the API server in any cluster.
 const VALIDATION_RULES: [&str; 7] = ["pod/", "job/", "jobset/", "trainjob/", "ray/", "rayjob/", "rayservice/"];
 
 /// The latest Event in which the controller of `owner` says that it could not create a child.
@@ -20,7 +21,7 @@ pub fn refusal<'a>(inquiry: &Inquiry<'a>, owner: &Metadata) -> Option<&'a Event>
     latest_refusal(&inquiry.snapshot.events_of(owner))
 }
 
-/// Like [`refusal`], among `events` that have the latest first.
+/// Like [`refusal`], but searches `events`, which must be sorted newest first.
 pub fn latest_refusal<'e>(events: &[&'e Event]) -> Option<&'e Event> {
     events.iter().copied().find(|event| {
         let reason = event.reason.as_str();
@@ -34,7 +35,7 @@ pub fn latest_refusal<'e>(events: &[&'e Event]) -> Option<&'e Event> {
 }
 
 pub fn explain_event<'a>(inquiry: &Inquiry<'a>, group: Option<&'a PodGroup<'a>>, event: &Event) -> Cause {
-    // Each try names another Pod, and so makes another Event.
+    // Each attempt uses a new Pod name and so creates a new Event. Look for the earliest of them.
     let owner = &event.involved_object;
     let mut owners = inquiry.snapshot.events_by_name(inquiry.namespace(), &owner.kind, &owner.name);
     let tries = owners.next().into_iter().flat_map(|(_, events)| events);
@@ -134,7 +135,7 @@ fn over_quota<'a>(inquiry: &Inquiry<'a>, group: Option<&'a PodGroup<'a>>, refusa
     let message = format!("a ResourceQuota has no room for {}", what(group));
     let requested = refusal.split_once("requested: ").and_then(|(_, amounts)| amounts.split('=').next());
     let resource = requested.unwrap_or_default().trim_start_matches("requests.").trim_start_matches("limits.");
-    // The submitter only comes last. It is the cluster that has used the quota up.
+    // Do not blame the submitter. It is only created last, after the Ray cluster has used up the quota.
     let group = group.filter(|group| group.role != Role::Submitter && (group.count.asked > 1 || resource != "pods"));
     let field = group.and_then(|group| inquiry.size_path(group, resource));
     let cause =
@@ -153,12 +154,12 @@ fn validation_finding<'i, 'a>(inquiry: &'i Inquiry<'a>, group: Option<&PodGroup<
     VALIDATION_RULES.iter().find_map(|family| groups.iter().find_map(|group| inquiry.denial_in(group, &[family])))
 }
 
-/// Anteroom's own denials end with the id of their rule.
+/// The finding whose rule id appears in `refusal`. Anteroom's own denials end with that id.
 fn finding_named_in<'i>(inquiry: &'i Inquiry<'_>, refusal: &str) -> Option<&'i Finding> {
     inquiry.findings().iter().find(|finding| refusal.contains(&format!("[{}]", finding.rule.id)))
 }
 
-/// The field of the manifest for the first field of a Pod or a Job that the API server calls invalid.
+/// Maps the first Pod or Job field that the API server calls invalid to the corresponding field of the manifest.
 fn invalid_field<'a>(inquiry: &Inquiry<'a>, group: &PodGroup<'a>, refusal: &str) -> Option<Blamed> {
     let (_, errors) = refusal.split_once("is invalid: ")?;
     let (named, _) = errors.trim_start_matches('[').split_once(": ")?;

@@ -49,8 +49,8 @@ impl<'a> Inquiry<'a> {
         examine(&Inquiry { snapshot, engine, subject, manifest, document, notes, findings: OnceCell::new() })
     }
 
-    /// Examines an object whose spec the subject's manifest does not hold. Its fields move into the hints, and the
-    /// causes get `field` instead.
+    /// Examines `other`, an object whose spec is not part of the subject's manifest. Each cause is attributed to
+    /// `field`, and the field of `other` is mentioned in the hint instead.
     pub fn about_other(
         &self,
         other: &StoredWorkload,
@@ -115,8 +115,9 @@ impl<'a> Inquiry<'a> {
         group.containers.iter().find(|it| it.name == container)?.written
     }
 
-    /// The container from which `container` has its image, variables and mounts. KubeRay copies those of the Ray
-    /// container to the containers that it adds, and the head's image to its own submitter.
+    /// The container in the manifest that supplies the image, environment and mounts of `container`. KubeRay copies
+    /// these from the Ray container to the containers that it adds, and uses the head's image for its default
+    /// submitter.
     pub fn source_of(&self, group: &PodGroup<'a>, container: &str) -> Option<Container<'a>> {
         let own = self.written(group, container).filter(|written| written.image().is_set());
         if own.is_some() || !group.added_containers().any(|added| added.name == container) {
@@ -136,7 +137,7 @@ impl<'a> Inquiry<'a> {
     /// The request or the limit of the container that asks for most of `resource`.
     pub fn resource_path(&self, group: &'a PodGroup<'a>, resource: &str) -> Option<Blamed> {
         let resources = self.sized(group).main_user_of(resource).node();
-        // For an extended resource, the limit is the one that has to be there.
+        // For an extended resource, prefer the limit, because Kubernetes requires one.
         let order = if resource.contains('/') { ["limits", "requests"] } else { ["requests", "limits"] };
         let amount = order.into_iter().find_map(|side| resources.find(side)?.find(resource));
         self.path(Opaque::view(amount.unwrap_or(resources)))
@@ -155,7 +156,7 @@ impl<'a> Inquiry<'a> {
         self.findings().iter().find(|finding| is_of(finding, rules))
     }
 
-    /// Like [`finding`](Self::finding), but not one that lies in another group than `group`.
+    /// Like [`finding`](Self::finding), but skips findings in groups other than `group`.
     pub fn finding_in(&self, group: &PodGroup<'a>, rules: &[&str]) -> Option<&Finding> {
         self.findings_in(group).find(|finding| is_of(finding, rules))
     }
@@ -206,7 +207,7 @@ impl<'a> Inquiry<'a> {
     }
 }
 
-/// An object that is nested too deeply to be read has no groups, and is judged by its status alone.
+/// Parses a stored workload. One that is nested too deeply becomes an empty document, so only its status is used.
 fn parse(workload: &StoredWorkload) -> Document<'_> {
     Document::parse(&workload.json).unwrap_or_else(|_| Document::from_value(&serde_json::Value::Null))
 }

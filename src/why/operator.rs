@@ -14,7 +14,7 @@ use crate::model::view::path::Step;
 use crate::model::wording::{all_of, quoted};
 use crate::rules::{Finding, Severity};
 
-/// An operator that runs answers within a second or two. This allows for a busy one.
+/// How long to wait for an operator to act. It normally takes a second or two; this allows for a busy one.
 pub const OPERATOR_PATIENCE: SignedDuration = SignedDuration::from_secs(30);
 const FINALIZER_PATIENCE: SignedDuration = SignedDuration::from_secs(15);
 /// KubeRay gives its Redis clean-up this long.
@@ -85,11 +85,11 @@ pub fn refused_by_event(inquiry: &Inquiry<'_>, object: &Metadata, is_untouched: 
     let events = inquiry.snapshot.events_of(object);
     let is_refusal = |event: &&&Event| event.reason.starts_with("Invalid") && !event.reason.ends_with("Status");
     match events.iter().find(is_refusal) {
-        // The Event outlives the mistake, if the object has been edited since.
+        // An Event remains after the mistake is fixed, so for an edited object a rule must confirm it.
         Some(event) if object.generation <= 1 || operator_denial(inquiry, &event.message).is_some() => {
             Some(invalid(inquiry, object, &event.message).since(event.first_time()))
         }
-        // The mistake outlives the Event, too.
+        // Events expire after an hour, so without one a rule must show that the object is invalid.
         None if is_untouched && inquiry.age(object.creation_timestamp) > SignedDuration::from_hours(1) => {
             operator_denial(inquiry, "").map(|_| invalid(inquiry, object, ""))
         }
@@ -97,7 +97,7 @@ pub fn refused_by_event(inquiry: &Inquiry<'_>, object: &Metadata, is_untouched: 
     }
 }
 
-/// `refusal` is what the operator says.
+/// The cause for an object that fails the operator's validation. `refusal` is the operator's message.
 pub fn invalid(inquiry: &Inquiry<'_>, object: &Metadata, refusal: &str) -> Cause {
     let message = format!("{} refuses the {}", inquiry.subject.kind.operator(), object.kind);
     let cause = Cause::new(&INVALID, message, "correct what the operator names").quoting(object, refusal);

@@ -22,7 +22,7 @@ impl Outcome {
         Self { is_running: true, ..Self::at_rest(summary, since) }
     }
 
-    /// It has succeeded, or is not due.
+    /// A healthy outcome for a workload that has succeeded, or is not due to run yet.
     pub fn at_rest(summary: impl Display, since: Option<Timestamp>) -> Self {
         Self { summary: summary.to_string(), since, ..Self::default() }
     }

@@ -18,10 +18,10 @@ use crate::model::wording::{all_of, quoted};
 use crate::rules::Finding;
 use crate::workload::{PodGroup, QUEUE_LABEL};
 
-/// Kueue has said something about a new entry by then, unless it waits behind others in a strict queue.
+/// How long Kueue takes to report on a new Workload, unless that waits behind others in a `StrictFIFO` queue.
 const FIRST_LOOK: SignedDuration = SignedDuration::from_secs(5);
 const MAX_EXECUTION_TIME: &str = "kueue.x-k8s.io/max-exec-time-seconds";
-/// The rules on what no amount of waiting mends.
+/// Rules whose findings mean that Kueue will not admit the workload, however long it waits.
 const HOPELESS_RULES: [&str; 6] = [
     "kueue/resource-not-covered",
     "kueue/no-matching-flavor",
@@ -30,7 +30,7 @@ const HOPELESS_RULES: [&str; 6] = [
     "kueue/request-above-limit",
     "kueue/queue-inactive",
 ];
-/// The rules on what keeps Kueue from making an entry.
+/// Rules whose findings explain why Kueue has not created a Workload.
 const NO_ENTRY_RULES: [&str; 4] =
     ["kueue/priority-class-missing", "kueue/pod-set-", "kueue/too-many-pod-sets", "kueue/topology-annotation"];
 
@@ -102,7 +102,7 @@ fn evicted<'a>(
     entry: &QueueEntry,
     eviction: &Condition,
 ) -> Outcome {
-    // The reason of a deactivation may be in either.
+    // The cause of a deactivation may be in the condition's reason or in its message.
     let text = format!("{} {}", eviction.reason, eviction.message);
     let is_final = entry.spec.active == Some(false);
     let shown = |cause: Cause| cause.shown_by(&entry.meta, eviction).waiting_if(!is_final);
@@ -218,7 +218,8 @@ fn missing_queue<'i>(inquiry: &'i Inquiry<'_>) -> Option<&'i Finding> {
     if inquiry.could_read("LocalQueue") { inquiry.finding(&["cluster/local-queue-missing"]) } else { None }
 }
 
-/// Without all of Kueue's objects, the rules would take what they cannot see for missing.
+/// A finding that shows that Kueue can never admit the workload. `None` unless all of Kueue's objects could be read,
+/// since the rules would report unreadable objects as missing.
 fn hopeless_finding<'i>(inquiry: &'i Inquiry<'_>) -> Option<&'i Finding> {
     let kinds = ["ClusterQueue", "ResourceFlavor", "Cohort", "AdmissionCheck"];
     let is_known =

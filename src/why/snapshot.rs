@@ -14,7 +14,8 @@ use crate::model::Kind;
 
 /// The most logs that are read for one workload.
 pub const MAX_LOGS: usize = 10;
-/// The longest real chain has four: from a Pod by a RayCluster and a RayJob to a RayCronJob. This ends a circle.
+/// How many owner references are followed, so that a cycle ends. The longest real chain has four objects: Pod,
+/// RayCluster, RayJob and RayCronJob.
 const MAX_OWNERS: usize = 8;
 
 /// Names an object.
@@ -34,7 +35,7 @@ impl Key {
         Self::new(&object.namespace, &object.kind, &object.name)
     }
 
-    /// The objects that have no owner share one key in each namespace.
+    /// The key of the owner of `object`. Objects without an owner share one key per namespace.
     fn owner_of(object: &Metadata) -> Self {
         match object.owner() {
             Some(owner) => Self::new(&object.namespace, &owner.kind, &owner.name),
@@ -95,7 +96,7 @@ pub struct LogId {
     pub namespace: String,
     pub pod: String,
     pub container: String,
-    /// The run before the one that goes on now.
+    /// Whether this is the log of the previous run, as with `kubectl logs --previous`.
     pub previous: bool,
 }
 
@@ -125,7 +126,7 @@ pub struct Snapshot {
     pub unread: BTreeMap<String, String>,
     pub secrets: Secrets,
     workloads: BTreeMap<Key, StoredWorkload>,
-    /// The keys of the workloads that another workload made, by that other.
+    /// The keys of the workloads that are owned by another workload, indexed by owner.
     child_workloads: Index<Key>,
     jobs: Index<Job>,
     pods: Index<Pod>,
@@ -226,7 +227,7 @@ impl Snapshot {
         self.workloads.get(&Key::new(namespace, kind.name(), name))
     }
 
-    /// The oldest first.
+    /// The workloads that `owner` owns, oldest first.
     pub(super) fn workloads_of(&self, owner: &Metadata) -> Vec<&StoredWorkload> {
         let children = self.child_workloads.of(owner).iter().filter_map(|key| self.workloads.get(key));
         let mut children: Vec<_> = children.filter(|child| is_child_of(&child.meta, owner)).collect();
@@ -264,7 +265,7 @@ impl Snapshot {
         pods
     }
 
-    /// The newest, since Kueue makes another when a workload's size changes.
+    /// The newest Kueue Workload of `owner`. Kueue creates another when a workload's size changes.
     pub(super) fn queue_entry_of(&self, owner: &Metadata) -> Option<&QueueEntry> {
         self.queue_entries.owned_by(owner).into_iter().max_by_key(|entry| entry.meta.creation_timestamp)
     }

@@ -4,7 +4,7 @@ use crate::model::wording::closest;
 
 /// Parts of the names that device plugins give to accelerators, after the maker's domain.
 const ACCELERATOR_WORDS: [&str; 7] = ["gpu", "tpu", "npu", "mig-", "neuron", "gaudi", "ascend"];
-/// How the names of GPUs and of their partitions start, where they do not end in `gpu`.
+/// The prefixes of the resource names of GPUs and GPU partitions that do not end in `gpu`.
 const GPU_PREFIXES: [&str; 11] = [
     "nvidia.com/mig-",
     "nvidia.com/gpu.",
@@ -64,14 +64,15 @@ pub fn well_known_name_meant_by(name: &str) -> Option<&'static str> {
     })
 }
 
-/// In other case, in the plural, or with its letters in another order.
+/// Whether `written` is the device name `known`, allowing for different case, a plural or reordered letters.
 fn is_device(written: &str, known: &str) -> bool {
     let singular = written.strip_suffix(['s', 'S']).unwrap_or(written);
     let count = |word: &str, letter: u8| word.bytes().filter(|other| other.eq_ignore_ascii_case(&letter)).count();
     singular.len() == known.len() && known.bytes().all(|letter| count(singular, letter) == count(known, letter))
 }
 
-/// With another ending or none, or with a typo in a name that is long enough to tell.
+/// Whether `written` is the vendor domain `known`, allowing for a different or missing top-level domain. A typo is
+/// allowed too if the name is long enough to be recognised.
 fn is_vendor(written: &str, known: &str) -> bool {
     let [written, known] = [written, known].map(|domain| domain.rsplit_once('.').map_or(domain, |(vendor, _)| vendor));
     written == known || (known.len() > 5 && closest(written, [known]).is_some())

@@ -7,18 +7,20 @@ use super::{PodGroup, Role, Workload, jobset};
 use crate::model::kinds::{Container, EnvVar};
 use crate::model::{Field, List, Text, budget};
 
-/// Many variables can read one annotation, so a longer one is unknown.
+/// The longest value that is read through the downward API. A longer one counts as unknown, since many variables can
+/// repeat the same annotation.
 const MAX_DOWNWARD_BYTES: usize = 256;
-/// Labels and annotations are searched one by one, so among more than this they are unknown.
+/// The most labels or annotations that a `fieldRef` is looked up in. The search is linear, so with more than this the
+/// value counts as unknown.
 const MAX_SEARCHED: usize = 256;
 const KUBERAY_PREFIXES: [&str; 4] = ["RAY_", "KUBERAY_", "FQ_RAY_", "REDIS_"];
 
 pub struct Environment<'a> {
-    /// The user's, in the order in which they are written.
+    /// The variables in the container's `env`, in the order in which they are written.
     pub variables: Vec<Variable<'a>>,
     /// `command`, then `args`. Without a `command`, the image's entrypoint comes first.
     pub command_line: Vec<Word<'a>>,
-    /// Where the last variable of each name is.
+    /// For each name, the index in `variables` of its last definition.
     last: BTreeMap<&'a str, usize>,
     has_env_from: bool,
     role: Role,
@@ -64,7 +66,7 @@ impl<'a> Environment<'a> {
         environment
     }
 
-    /// The variable that counts, if the user wrote one of this name.
+    /// The last variable in `env` with this name, which is the one that takes effect.
     pub fn get(&self, name: &str) -> Option<&Variable<'a>> {
         self.last.get(name).map(|index| &self.variables[*index])
     }
@@ -74,7 +76,8 @@ impl<'a> Environment<'a> {
         (self.has_env_from || is_of_a_service(name)) && is_plain_name(name)
     }
 
-    /// Whether the container may get `name` though the user did not write it. Operators put their variables last.
+    /// Whether the container may get the variable `name` even if `env` lacks it. Unlike `may_precede`, this includes
+    /// the operator's variables, which come after the user's.
     pub fn may_have(&self, name: &str) -> bool {
         self.may_precede(name)
             || match self.role {
@@ -99,7 +102,8 @@ pub fn is_of_a_service(name: &str) -> bool {
     name.contains("_SERVICE_") || (name.contains("_PORT") && name != "MASTER_PORT")
 }
 
-/// Whether a ConfigMap or a Secret can have this key. Any other `$(...)`, such as `$((N * 2))`, is left for the shell.
+/// Whether `name` is a valid key of a ConfigMap or a Secret. Any other `$(...)`, such as `$((N * 2))`, is left for the
+/// shell.
 fn is_plain_name(name: &str) -> bool {
     !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
 }
@@ -109,7 +113,7 @@ pub fn variables_named<'a>(env: List<'a, EnvVar<'a>>, names: &[&str]) -> impl It
     env.iter().filter(|variable| names.contains(&variable.name().as_str()))
 }
 
-/// The field of its own Pod that a `fieldRef` reads, where that is the same for all of a group's Pods.
+/// The value of the `fieldRef` with this `path`, if it is known and is the same for all of the group's Pods.
 fn downward<'a>(path: &str, workload: &Workload<'a>, group: &PodGroup<'a>) -> Option<Expanded<'a>> {
     if path == "metadata.namespace" {
         return workload.namespace.map(Expanded::literal);

@@ -36,7 +36,7 @@ enum Piece<'a> {
     Reference(&'a str),
 }
 
-/// `$$` is one `$`, and a `$(` that is never closed is literal.
+/// Splits `text` into literals and references. `$$` is one `$`, and a `$(` that is never closed is literal.
 fn pieces(mut text: &str) -> impl Iterator<Item = Piece<'_>> {
     // Once no `)` is left, this flag keeps each later `$(` from searching the rest of the text again.
     let mut has_closing_bracket = true;
@@ -70,9 +70,9 @@ pub fn references(text: &str) -> impl Iterator<Item = &str> {
 
 /// Replaces each reference to a name that `value_of` has, and leaves the others as they are written.
 ///
-/// Variables that repeat each other grow exponentially. So each value is charged to the review's budget, and is unknown
-/// if that is spent or the text would be too long for Linux. Expand all of a container within one
-/// [`budget::for_one_review`].
+/// Variables that refer to each other can grow exponentially, so each substituted value is charged to the review's
+/// budget. A value becomes unknown if the budget is spent or the text would be too long for Linux. Callers should
+/// expand a whole container within one [`budget::for_one_review`].
 pub fn expand<'a, 'v>(text: &'a str, value_of: impl Fn(&str) -> Option<&'v str>) -> Expanded<'a> {
     if !text.contains('$') {
         return Expanded::literal(text);

@@ -9,7 +9,7 @@ use crate::model::Quantity;
 
 pub struct Footprint {
     pub groups: Vec<GroupFootprint>,
-    /// As if all groups ran at once, which is also what a queue reserves.
+    /// The sum over all groups, as if they ran at once. A queue reserves the same amount.
     pub total: Demand,
 }
 
@@ -22,14 +22,14 @@ pub struct GroupFootprint {
 #[derive(Default)]
 pub struct Demand {
     pub pods: Extent,
-    /// By resource name, without those that are 0.
+    /// The requests by resource name, without those that are 0.
     pub requests: BTreeMap<String, Extent>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Extent {
     pub fewest: Quantity,
-    /// `None` if the autoscaler has no maximum.
+    /// The amount at the most Pods, or `None` if the autoscaler has no maximum.
     pub most: Option<Quantity>,
 }
 

@@ -9,44 +9,45 @@ pub struct PodGroup<'a> {
     /// What the user calls these Pods: `head`, `submitter`, or the name of a worker group or a replicated job.
     pub name: &'a str,
     pub role: Role,
-    /// What the user wrote for the group as a whole.
+    /// The group's block in the manifest, such as an entry of `workerGroupSpecs` or `replicatedJobs`.
     pub entry: Opaque<'a>,
     pub count: PodCount,
     /// The field to lower for fewer Pods. `None` if their number is fixed.
     pub count_field: Option<Int<'a>>,
-    /// The autoscaler has no maximum, so `count.most` is only the largest that the field can hold.
+    /// Whether the autoscaler has no maximum. If so, `count.most` only reflects the largest value of `maxReplicas`.
     pub is_unbounded: bool,
     /// Set if the Pods are Ray nodes.
     pub ray: Option<ray::Group<'a>>,
     /// Set if a JobSet's Jobs make the Pods.
     pub jobs: Option<Jobs<'a>>,
     pub waits_for: Vec<Dependency<'a>>,
-    /// `None` unless each Pod has a name in DNS that is known ahead.
+    /// The DNS names of the Pods, or `None` if they have no names that are known in advance.
     pub hostnames: Option<Hostnames<'a>>,
-    /// Not set for KubeRay's built-in submitter.
+    /// The Pod template. It is not set for KubeRay's built-in submitter.
     pub template: PodTemplateSpec<'a>,
     pub spec: PodSpec<'a>,
-    /// In the order in which they start.
+    /// The user's and the operator's containers, in the order in which they start.
     pub containers: Vec<PodContainer<'a>>,
     /// Volumes that the operator adds unless the template has them, so that mounts may name them.
     pub added_volumes: Vec<&'a str>,
     /// The template's labels that the operator overwrites, so that their values do not matter.
     pub overwritten_labels: Vec<&'a str>,
-    /// The operator sets `restartPolicy`, whatever the template says.
+    /// Whether the operator sets `restartPolicy`, whatever the template says.
     pub restart_policy_overwritten: bool,
-    /// The first container's image is filled in if it is empty.
+    /// Whether the mutating webhook fills in the first container's image if it is empty.
     pub image_defaulted: bool,
     pub unknown: Unknown,
 }
 
-/// What another object, which is not at hand, decides about a group. The group holds only a stand-in for it.
+/// Which properties of a group depend on another object that is not available, such as a TrainJob's runtime. The group
+/// has only placeholders for them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Unknown {
-    /// The number of Pods, and their size.
+    /// The number of Pods and their resources are unknown.
     pub count: bool,
-    /// Its containers may get more variables.
+    /// The containers may get more environment variables.
     pub variables: bool,
-    /// It may get more volumes and mounts.
+    /// The Pods may get more volumes and volume mounts.
     pub volumes: bool,
 }
 
@@ -110,9 +111,9 @@ pub struct Dependency<'a> {
 pub struct Hostnames<'a> {
     pub group: &'a str,
     pub jobs: i64,
-    /// The Job's `completions`, which may be more Pods than run at once.
+    /// The number of Pod indices in each Job. This is the Job's `completions`, which may exceed its `parallelism`.
     pub pods_per_job: i64,
-    /// `None` for the JobSet's name.
+    /// The Pods' subdomain, or `None` if it defaults to the JobSet's name.
     pub subdomain: Option<&'a str>,
 }
 
@@ -126,12 +127,12 @@ impl Hostnames<'_> {
 pub struct PodContainer<'a> {
     pub name: &'a str,
     pub phase: Phase,
-    /// The container as the user wrote it. For a container that the operator adds, this views the user's options for
-    /// it, such as `autoscalerOptions`, which have a container's keys but need no name or image.
+    /// The container as the user wrote it. For a container that the operator adds, this is a view of the user's options
+    /// for it, such as `autoscalerOptions`. Those options have the same keys as a container, but need no name or image.
     pub written: Option<Container<'a>>,
     /// The operator adds this container to the template.
     pub is_added: bool,
-    /// What the operator gives a container of its own when the user says nothing.
+    /// The requests and limits that the operator gives an added container when the user sets none.
     default_size: Option<fn() -> Size<'static>>,
 }
 
@@ -142,7 +143,7 @@ impl PodCount {
 }
 
 impl<'a> PodGroup<'a> {
-    /// One Pod, with the `added` containers after the template's own.
+    /// Creates a group of one Pod. The `added` containers come after the template's own.
     pub(super) fn new(
         name: &'a str,
         role: Role,
@@ -176,7 +177,7 @@ impl<'a> PodGroup<'a> {
         }
     }
 
-    /// Unique within the workload, where a worker group may be named `head` too. Stored in annotations.
+    /// An id that is unique within the workload, even if a worker group is named `head`. Ids are stored in annotations.
     pub fn id(&self) -> String {
         match self.role {
             Role::Head | Role::Submitter => self.name.to_owned(),
@@ -200,12 +201,14 @@ impl<'a> PodGroup<'a> {
         }
     }
 
-    /// Whether a Job makes the Pods, so that the API server checks the template before any Pod webhook could repair it.
+    /// Whether a Job creates the Pods. If so, the API server validates the template before any Pod webhook can repair
+    /// it.
     pub fn is_made_by_job(&self) -> bool {
         matches!(self.role, Role::Submitter | Role::Job)
     }
 
-    /// False if the template is missing or has no containers, so that the operator makes no Pod from it.
+    /// Whether the operator can make a Pod from the group's template. It cannot if the template is missing, or if a Ray
+    /// template has no containers. KubeRay's built-in submitter needs no template.
     pub fn has_template(&self) -> bool {
         match self.role {
             Role::Job => self.template.is_set(),
@@ -248,7 +251,7 @@ impl<'a> PodContainer<'a> {
         Self { written: Container::view(options.node()).if_set(), ..self }
     }
 
-    /// `None` for an added container whose default size is not known.
+    /// The container's requests and limits, or `None` for an added container whose defaults are not known.
     pub fn size(&self) -> Option<Size<'a>> {
         match self.written.map(Container::resources).filter(|resources| resources.is_set() || !self.is_added) {
             Some(resources) => Some(Size::of(resources).requesting_its_limits()),

@@ -5,7 +5,8 @@ use crate::model::kinds::{JobSetSpec, JobSpec, ReplicatedJob};
 use crate::model::{Map, Text};
 
 const EXCLUSIVE_TOPOLOGY: &str = "alpha.jobset.sigs.k8s.io/exclusive-topology";
-/// Places Jobs by a node label that an administrator has set, instead of through JobSet's Pod webhook.
+/// The annotation that makes JobSet place Jobs by a node label that an administrator has set, instead of through its
+/// Pod webhook.
 const NODE_SELECTOR: &str = "alpha.jobset.sigs.k8s.io/node-selector";
 
 /// The exclusive placement that the annotations of a JobSet, or of one of its templates, ask for.
@@ -20,7 +21,7 @@ impl<'a> Placement<'a> {
         Self { topology: annotations.get(EXCLUSIVE_TOPOLOGY), by_selector: annotations.get(NODE_SELECTOR).is_some() }
     }
 
-    /// The topology key, if JobSet's Pod webhook will place the Pods of `entry` in a JobSet that asks for this.
+    /// The topology key, if JobSet's Pod webhook will place the Pods of `entry`. `self` is the JobSet's own placement.
     pub fn webhook_topology(self, entry: ReplicatedJob<'a>) -> Option<Text<'a>> {
         let own = Self::of(entry.template().metadata().annotations());
         let key = own.topology.or(self.topology)?;
@@ -28,19 +29,20 @@ impl<'a> Placement<'a> {
         (!own.passes_on_selector() && !self.passes_on_selector() && !on_pod.by_selector).then_some(key)
     }
 
-    /// Whether the Jobs of `entry` are given a node selector instead.
+    /// Whether the Jobs of `entry` are placed by a node selector instead of by JobSet's Pod webhook.
     pub fn adds_node_selector(self, entry: ReplicatedJob<'a>) -> bool {
         let own = Self::of(entry.template().metadata().annotations());
         self.passes_on_selector() || (own.by_selector && own.topology.or(self.topology).is_some())
     }
 
-    /// The controller copies `node-selector` only from where it finds the topology too.
+    /// Whether the controller passes the `node-selector` annotation on to the Pods. It does so only from an object that
+    /// also has the `exclusive-topology` annotation.
     fn passes_on_selector(self) -> bool {
         self.topology.is_some() && self.by_selector
     }
 }
 
-/// With JobSet's default applied.
+/// Whether the Job's `completionMode` is `Indexed`, which is JobSet's default.
 pub fn is_indexed(job: JobSpec<'_>) -> bool {
     matches!(job.completion_mode().get(), None | Some("Indexed"))
 }

@@ -3,10 +3,10 @@
 use super::{PodGroup, Workload};
 use crate::model::{Map, Text};
 
-/// As a label or an annotation, it names a Workload that somebody other than Kueue has created for the object.
+/// The label or annotation that names a prebuilt Workload, which something other than Kueue has created for the object.
 pub const PREBUILT_WORKLOAD: &str = "kueue.x-k8s.io/prebuilt-workload-name";
 const KEY_PREFIX: &str = "kueue.x-k8s.io/";
-/// Kueue puts these on each Pod template when it admits a workload.
+/// Kueue puts this label and the annotation below on each Pod template when it admits a workload.
 const POD_SET_LABEL: &str = "kueue.x-k8s.io/podset";
 const WORKLOAD_ANNOTATION: &str = "kueue.x-k8s.io/workload";
 

@@ -1,7 +1,7 @@
 //! What an object will run, worked out once and alike for every kind.
 //!
-//! A [`Workload`] has [`PodGroup`]s, and each of those has [`PodContainer`]s. Rules and defaults read these, and never
-//! climb from a template to find its group. Nothing here judges: what is malformed is passed over.
+//! A [`Workload`] has [`PodGroup`]s, and each group has [`PodContainer`]s. Rules and defaults read those types, and
+//! never walk up from a template to find its group. This module reports no findings, and skips malformed values.
 
 pub mod defaulted;
 pub mod devices;
@@ -42,7 +42,7 @@ use crate::model::{Field, Kind, Map, Node, Text};
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 /// The label that names a workload's Kueue LocalQueue.
 pub const QUEUE_LABEL: &str = "kueue.x-k8s.io/queue-name";
-/// The API server keeps this much of a `generateName`, and adds five characters.
+/// The most bytes of a `generateName` that the API server keeps before it adds five random characters.
 const MAX_NAME_PREFIX: usize = 58;
 /// A workload's name is cut to this many bytes, because every Pod group repeats the name. The API server accepts no
 /// name that is nearly this long.
@@ -52,7 +52,7 @@ const MAX_NAME: usize = 512;
 #[derive(Clone, Copy)]
 pub struct Origin<'a> {
     pub kind: Kind,
-    /// Where the object goes if it names no namespace itself.
+    /// The namespace to use if the object has no `metadata.namespace`.
     pub namespace: Option<&'a str>,
     pub object: Node<'a>,
     /// On UPDATE, the stored object.
@@ -62,15 +62,16 @@ pub struct Origin<'a> {
 pub struct Workload<'a> {
     pub kind: Kind,
     pub metadata: ObjectMeta<'a>,
-    /// For an object that is yet to get a name from `generateName`, a stand-in of the same length.
+    /// The object's name. If it has only `generateName`, this is a placeholder as long as the name that it will get.
     pub name: Cow<'a, str>,
-    /// Unknown for a manifest that leaves it to kubectl.
+    /// The object's namespace, or `None` if the kind is cluster-scoped or the manifest leaves the namespace to kubectl.
     pub namespace: Option<&'a str>,
     pub is_suspended: bool,
-    /// The object only holds a template, as a RayCronJob or a runtime does. What is made from that gets none of its
-    /// metadata.
+    /// Whether the object only holds a template, as a RayCronJob or a training runtime does. Objects that are created
+    /// from the template get none of this object's metadata.
     pub is_template: bool,
-    /// Its Pods also depend on an object that is not at hand, so the groups hold only what this one shows.
+    /// Whether the Pods also depend on an object that is not available, such as a TrainJob's runtime. The groups then
+    /// hold only what this object sets.
     pub is_partial: bool,
     /// The longest that it may run, retries included. `None` if there is no bound.
     pub deadline: Option<Duration>,
@@ -78,11 +79,12 @@ pub struct Workload<'a> {
     pub ray_job: Option<ray::Job<'a>>,
     /// The Ray cluster that the spec describes or embeds.
     pub ray_cluster: Option<ray::Cluster<'a>>,
-    /// The JobSet that it is, or that Trainer builds from it.
+    /// The object itself if it is a JobSet, or the JobSet that Trainer builds from it.
     pub jobset: Option<JobSet<'a>>,
     /// Set for a TrainJob and for a runtime.
     pub training: Option<Training<'a>>,
-    /// In the order in which they are written: for Ray the head, the workers, then the submitter.
+    /// The Pod groups, in the order in which they are written. For Ray that is the head, the workers, then the
+    /// submitter.
     pub groups: Vec<PodGroup<'a>>,
     /// The metadata of the AppWrapper that Kueue queues in this workload's place.
     queued_wrapper: Option<ObjectMeta<'a>>,
@@ -100,7 +102,7 @@ pub struct Controller<'a> {
 }
 
 impl<'a> Workload<'a> {
-    /// The workload as the object alone shows it. That of a TrainJob is [partial](Self::is_partial).
+    /// Builds the workload from the object alone. A TrainJob's workload is then [partial](Self::is_partial).
     pub fn of(origin: Origin<'a>, target: &Target) -> Self {
         Self::lower(origin, target, None, &[])
     }
@@ -161,12 +163,13 @@ impl<'a> Workload<'a> {
         self.origin.old.map(T::view)
     }
 
-    /// The name, unless the API server is yet to make it up.
+    /// `metadata.name`, or `None` if the API server has yet to generate it.
     pub fn given_name(&self) -> Option<&'a str> {
         self.metadata.name().non_empty()
     }
 
-    /// Any user can write an owner reference, so this must never lift a site policy.
+    /// The owner that the owner references mark as the controller. Any user can write an owner reference, so the result
+    /// must never exempt anything from a site policy.
     pub fn controller(&self) -> Option<Controller<'a>> {
         let owner = self.metadata.owner_references().iter().find(|owner| owner.controller().is_true())?;
         let api_group = owner.api_version().as_str().split_once('/').map_or("", |(group, _)| group);
@@ -179,17 +182,18 @@ impl<'a> Workload<'a> {
         Kind::find(controller.api_group, controller.kind).filter(|kind| *kind != Kind::JobSet)
     }
 
-    /// The annotations that the operator which makes the Pods reads. Trainer passes none of a TrainJob's own on.
+    /// The annotations that the Pods' operator reads. For a TrainJob they are those of its JobSet, since Trainer does
+    /// not copy the TrainJob's own.
     pub fn operator_annotations(&self) -> Map<'a, Text<'a>> {
         self.jobset.map_or(self.metadata, JobSet::metadata).annotations()
     }
 
-    /// Whether Kueue sees an AppWrapper around this workload, and so only its Pod templates.
+    /// Whether Kueue queues the AppWrapper around this workload, and so sees only the workload's Pod templates.
     pub fn is_queued_through_wrapper(&self) -> bool {
         self.queued_wrapper.is_some()
     }
 
-    /// A label of the object that Kueue queues.
+    /// The label `key` of the object that Kueue queues, which is either this workload or its AppWrapper.
     pub fn kueue_label(&self, key: &str) -> Option<Text<'a>> {
         if self.is_template && !self.is_queued_through_wrapper() {
             return None;
@@ -202,7 +206,8 @@ impl<'a> Workload<'a> {
         self.kueue_label(QUEUE_LABEL)?.non_empty()
     }
 
-    /// Whether `managedBy` gives it to another controller, such as MultiKueue, which runs it in another cluster.
+    /// Whether `managedBy` hands the workload to another controller, such as MultiKueue, which runs it in another
+    /// cluster.
     pub fn is_managed_elsewhere(&self) -> bool {
         self.is_managed_elsewhere
     }

@@ -19,7 +19,7 @@ pub const WAIT_FOR_GCS: &str = "wait-gcs-ready";
 /// The label that names a Pod's RayCluster, and the key of a `clusterSelector`.
 pub const CLUSTER_KEY: &str = "ray.io/cluster";
 pub const AUTOSCALER_V2_ENV: &str = "RAY_enable_autoscaler_v2";
-/// As long as what KubeRay appends to a name when it makes one object from another.
+/// A placeholder with the length of the random suffix that KubeRay appends to an owner's name to name a new object.
 pub(super) const RANDOM_SUFFIX: &str = "-xxxxx";
 const OVERWRITE_COMMAND: &str = "ray.io/overwrite-container-cmd";
 
@@ -28,7 +28,7 @@ pub struct Job<'a> {
     pub spec: RayJobSpec<'a>,
     /// `None` for a `submissionMode` that KubeRay does not know.
     pub mode: Option<Mode>,
-    /// The job runs on an existing cluster.
+    /// Whether the job runs on an existing cluster, which `clusterSelector` names.
     pub selects_cluster: bool,
 }
 
@@ -58,7 +58,8 @@ pub struct Cluster<'a> {
     pub autoscaling: bool,
     /// `autoscalerOptions.version` is `v2`, whether or not the autoscaler runs.
     pub asks_for_v2: bool,
-    /// False where a RayJob selects a running cluster instead. KubeRay then validates the spec, and uses none of it.
+    /// Whether KubeRay creates a cluster from the spec. If a RayJob has `clusterSelector`, KubeRay only validates the
+    /// spec.
     pub is_created: bool,
     /// The head Pod also runs a RayJob's submitter.
     pub hosts_submitter: bool,
@@ -145,8 +146,8 @@ impl<'a> Cluster<'a> {
         self.owner != Kind::RayCluster
     }
 
-    /// An annotation of the RayCluster, unless it is empty. KubeRay copies a RayJob's and a RayService's to it, but not a
-    /// RayCronJob's.
+    /// An annotation of the RayCluster, unless it is empty. KubeRay copies the annotations of a RayJob or a RayService
+    /// to the RayCluster, but not those of a RayCronJob.
     pub fn annotation(&self, key: &str) -> Option<Text<'a>> {
         if self.owner == Kind::RayCronJob {
             return None;
@@ -184,7 +185,8 @@ impl<'a> Cluster<'a> {
         self.spec.history_server_options().collector_options().is_set()
     }
 
-    /// KubeRay decides this from the words as they are written, before the kubelet expands them.
+    /// Where the group's `ray start` comes from. KubeRay decides that from `command` and `args` as they are written,
+    /// before the kubelet expands them.
     pub fn start_command(&self, group: &Group<'a>) -> StartCommand {
         let words = || group.command_line();
         let is_split =
@@ -198,8 +200,8 @@ impl<'a> Cluster<'a> {
         }
     }
 
-    /// Whether KubeRay leaves the Ray container's command alone. It looks for `ray start` only within one word, so
-    /// after `[ray, start]` it still runs its own line.
+    /// Whether KubeRay leaves the Ray container's command alone. KubeRay looks for `ray start` only within a single
+    /// word, so it still appends its own command to `[ray, start]`.
     pub fn keeps_command(&self, group: &Group<'a>) -> bool {
         self.overwrites_commands
             || group.template.metadata().annotations().get(OVERWRITE_COMMAND).is_some_and(says_true)
@@ -238,7 +240,7 @@ impl<'a> Group<'a> {
         Self { is_head, template, pod, ray: pod.containers().first(), params, resources, labels }
     }
 
-    /// Without the fields that the operator's release is too old to read.
+    /// The group without the fields that the target's KubeRay release is too old to read.
     pub(super) fn as_read_by(mut self, target: &Target) -> Self {
         if !target.has(Behaviour::GroupResources) {
             self.resources = Map::view(self.resources.node().as_missing());
@@ -254,7 +256,7 @@ impl<'a> Group<'a> {
         self.params.get(key).filter(|value| !value.is_empty())
     }
 
-    /// An entry of the group's `resources`, whose well-known names KubeRay reads in any case.
+    /// An entry of the group's `resources`. The lookup ignores case, as KubeRay does for the well-known names.
     pub fn resource(&self, name: &str) -> Option<Text<'a>> {
         self.resources.iter().find_map(|(key, amount)| key.eq_ignore_ascii_case(name).then_some(amount))
     }

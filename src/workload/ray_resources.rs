@@ -19,14 +19,15 @@ pub const READS_REQUESTS: &str = "autoscaler reads requests";
 
 #[derive(Debug, Default)]
 pub struct NodeResources {
-    /// `None` for an amount that is unknown.
+    /// The amount of each resource by Ray's name for it, or `None` where the amount is unknown.
     amounts: BTreeMap<String, Option<f64>>,
-    /// The node may have custom resources that are not listed.
+    /// Whether the node may have custom resources that are not in `amounts`.
     is_open: bool,
 }
 
 impl NodeResources {
-    /// What a running node of `pod` is told. Ray adds what it detects, such as `accelerator_type:A100`.
+    /// The resources that `ray start` gives a running node of `pod`. Those that Ray detects itself, such as
+    /// `accelerator_type:A100`, are not included.
     pub fn started(workload: &Workload<'_>, pod: &PodGroup<'_>, target: &Target) -> Self {
         let unknown = Self { amounts: BTreeMap::new(), is_open: true };
         let Some(ray) = pod.ray.and_then(|group| group.ray) else { return unknown };
@@ -39,7 +40,7 @@ impl NodeResources {
             Some(setting) => setting.text().map_or(unknown, Self::custom),
             None => Self::default(),
         };
-        // Untold, Ray counts what it sees.
+        // Without a flag, Ray detects the amount itself. Only the number of GPUs can be predicted.
         for (name, flag) in FLAGGED {
             let untold = if name == "GPU" { visible_gpus(ray, pod) } else { None };
             let amount = start.get(flag).map_or(untold, |setting| Some(setting.int()? as f64));
@@ -120,7 +121,8 @@ fn visible_gpus(ray: Container<'_>, pod: &PodGroup<'_>) -> Option<f64> {
     if may_see_all { None } else { Some(gpus) }
 }
 
-/// The autoscaler drops the first and the last character of the `resources` parameter, whatever they are, and every backslash.
+/// Unquotes the `resources` parameter as the autoscaler does. It drops every backslash, and the first and the last
+/// character whatever they are.
 pub fn as_the_autoscaler_unquotes(param: &str) -> String {
     let mut characters = param.chars();
     characters.next();

@@ -9,10 +9,10 @@ use crate::model::kinds::{Container, PodSpec, ResourceRequirements};
 use crate::model::values::quantity::MEBIBYTE;
 use crate::model::{Amount, Map, Quantity};
 
-/// The first Kubernetes 1.x that reads a Pod's own `resources` by default.
+/// The first minor version of Kubernetes that enables Pod-level `resources` by default.
 pub const POD_LEVEL: u16 = 34;
 
-/// By resource name.
+/// Quantities by resource name.
 pub type Amounts<'a> = BTreeMap<&'a str, Quantity>;
 
 #[derive(Clone, Debug, Default)]
@@ -44,7 +44,7 @@ impl<'a> Size<'a> {
         Self { requests: cpu_and_memory(millicpus, mebibytes), limits: cpu_and_memory(millicpus, mebibytes) }
     }
 
-    /// Kubernetes takes a missing request from the limit.
+    /// Sets each missing request to its limit, as Kubernetes does.
     pub fn requesting_its_limits(mut self) -> Self {
         fill(&mut self.requests, self.limits.iter().map(|(name, limit)| (*name, *limit)));
         self
@@ -73,7 +73,8 @@ pub fn shown(resource: &str, amount: Quantity) -> impl Display + use<> {
     fmt::from_fn(move |formatter| if is_bytes { amount.in_bytes().fmt(formatter) } else { amount.fmt(formatter) })
 }
 
-/// Like [`shown`], for what a node offers. The kubelet counts in `Ki`, so this rounds down to a tenth of a `Gi`.
+/// Like [`shown`], but for a node's capacity. The kubelet reports bytes in `Ki`, so a long figure is rounded down to a
+/// tenth of a `Gi`.
 pub fn shown_rounded_down(resource: &str, amount: Quantity) -> String {
     let exact = shown(resource, amount).to_string();
     let tenths = amount.units().saturating_mul(10) >> 30;

@@ -13,11 +13,11 @@ pub struct SizedPod<'a> {
     pub workload: &'a Workload<'a>,
     pub group: &'a PodGroup<'a>,
     pub spec: PodSpec<'a>,
-    /// Those whose size is known, in the order in which they start.
+    /// The containers whose size is known, in the order in which they start.
     pub containers: Vec<SizedContainer<'a>>,
     /// Whether the Pod has Pod-level `resources`, on a Kubernetes release that supports them.
     pub is_sized_whole: bool,
-    /// Without the runtime's overhead.
+    /// The requests and limits of the whole Pod, without the RuntimeClass's overhead.
     pub size: Size<'a>,
     pub runtime_class: Option<&'a RuntimeClass>,
 }
@@ -28,7 +28,7 @@ pub struct SizedContainer<'a> {
 }
 
 impl<'a> SizedPod<'a> {
-    /// One for each group that has a template. LimitRanges and RuntimeClasses count only if `facts` has them.
+    /// Sizes the Pod of each group that has a template. LimitRanges and RuntimeClasses count only if `facts` has them.
     pub fn all(workload: &'a Workload<'a>, facts: &'a Facts, target: &Target) -> Vec<Self> {
         let groups = workload.groups.iter().filter(|group| group.has_template());
         groups.map(|group| Self::new(workload, group, facts, target)).collect()

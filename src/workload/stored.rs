@@ -1,4 +1,4 @@
-//! On an update: the stored workload, and which of its Pod groups each written group continues.
+//! Lowers the stored object of an update, and pairs each Pod group of the new object with its stored counterpart.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -7,7 +7,7 @@ use crate::facts::Target;
 
 pub struct PairedGroup<'w, 'a> {
     pub written: &'w PodGroup<'a>,
-    /// `None` for a new group, as all are on CREATE.
+    /// The same group in the stored object, or `None` if the group is new. On a create, every group is new.
     pub stored: Option<&'w PodGroup<'a>>,
 }
 
@@ -18,7 +18,8 @@ impl<'a> Workload<'a> {
         Some(Self::lower(origin, target, self.facts, &[]))
     }
 
-    /// Each group with its counterpart in `stored`. They match by role and name, and namesakes match in their order.
+    /// Pairs each group with its counterpart in `stored` by role and name. Groups that share a name are paired in
+    /// order.
     pub fn pair_groups<'w>(&'w self, stored: Option<&'w Self>) -> Vec<PairedGroup<'w, 'a>> {
         let mut unmatched: HashMap<(Role, &str), VecDeque<&PodGroup<'a>>> = HashMap::new();
         for group in stored.iter().flat_map(|stored| &stored.groups) {

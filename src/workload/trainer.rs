@@ -13,18 +13,18 @@ pub const LAUNCHER: &str = "launcher";
 pub const INITIALIZER_VOLUME: &str = "initializer";
 pub const STORAGE_URI: &str = "STORAGE_URI";
 pub const FLUX_INSTALLER: &str = "flux-installer";
-/// The limit on the values in a TrainJob's spec, in a runtime, and in what the merge repeats in every job. Real ones
-/// have a few hundred.
+/// The most JSON values allowed in each of a TrainJob, a runtime, and the parts that the merge repeats in every job.
+/// Real objects have a few hundred.
 pub const MAX_MERGED_VALUES: usize = 20_000;
 
-/// The most that the CRD allows in torch's `envInjection`.
+/// The CRD's limits on the targets of torch's `envInjection` and, below, on the containers of each target.
 pub const MAX_INJECTION_TARGETS: usize = 16;
 pub const MAX_INJECTED_CONTAINERS: usize = 8;
 
 /// A TrainJob with its runtime, or a runtime alone.
 #[derive(Clone, Copy)]
 pub struct Training<'a> {
-    /// Not set for a runtime alone.
+    /// The TrainJob's spec. It is not set when a runtime is checked alone.
     pub job: TrainJobSpec<'a>,
     pub runtime: Runtime<'a>,
     /// How many processes Trainer asks for on each node. `None` if it leaves that to the framework.
@@ -34,10 +34,10 @@ pub struct Training<'a> {
 #[derive(Clone, Copy)]
 pub enum Runtime<'a> {
     Known(TrainingRuntimeSpec<'a>),
-    /// The cluster has none of that name.
+    /// The cluster has no runtime with the name in `runtimeRef`.
     Missing,
     Unknown,
-    /// The merge would pass [`MAX_MERGED_VALUES`], and was not made.
+    /// The runtime was not merged, since the result would exceed [`MAX_MERGED_VALUES`].
     TooLarge,
 }
 
@@ -108,7 +108,7 @@ impl Framework {
         policy.node().child(self.key())
     }
 
-    /// Its field of `mlPolicy`.
+    /// The framework's key in `mlPolicy`.
     pub const fn key(self) -> &'static str {
         match self {
             Self::Torch => "torch",

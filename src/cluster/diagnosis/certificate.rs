@@ -14,7 +14,7 @@ use crate::cluster::knowledge::resource::Resource;
 use crate::tls::{Certificate, Error, Identity, Material, ServerName};
 
 const CERTIFICATES: Resource = Resource::new("cert-manager.io", "v1", "certificates");
-/// How `/readyz?verbose` starts the line on a certificate that the replica has not taken into use.
+/// The prefix of the line in `/readyz?verbose` about a certificate that the replica is not using yet.
 const PENDING: &str = "[!]pending certificate not in use: ";
 
 /// Who keeps the certificate and the `caBundle` in order, and so whom to ask when they are not.
@@ -60,7 +60,8 @@ impl<'a> CertificateCheck<'a> {
         Ok(format!("valid for {} until {expiry}, and trusted by every caBundle", self.installation.dns_name()))
     }
 
-    /// Passes unless a new certificate is seen to wait for a `caBundle`. It needs no right to the Secret or the Pods.
+    /// Passes unless a new certificate is waiting for a `caBundle` to trust it. It also passes if the user may read
+    /// neither the Secret nor the Pods.
     pub async fn none_held_back(&self) -> Result<(), Defect> {
         // With no caBundle the API server trusts its system's CAs, which cannot be seen from here.
         let mut bundles = self.registration.ca_bundles().into_iter().filter(|bundle| !bundle.pem.is_empty());
@@ -96,7 +97,8 @@ impl<'a> CertificateCheck<'a> {
         Err(Defect::new(cause, self.bundle_fix()))
     }
 
-    /// A Pod that holds a certificate back for a `caBundle`, and its reason.
+    /// A Pod that is not using its new certificate because a `caBundle` does not trust it, and the reason that it
+    /// gives.
     async fn holding_replica(&self) -> Option<(String, String)> {
         for pod in self.server.pods(self.client).await.ok()? {
             let checks = self.server.get_from_pod(self.client, &pod, "/readyz?verbose").await.unwrap_or_default();

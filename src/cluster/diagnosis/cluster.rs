@@ -53,7 +53,7 @@ fn describe_operator(found: &OperatorDeployment) -> String {
     format!("{} {version} at {}{caveat}", found.operator, found.place())
 }
 
-/// Says which users no site policy holds. `discovered` is `None` if the replicas run without `--discover`.
+/// Lists the users that are exempt from site policies. `discovered` is `None` if the replicas run without `--discover`.
 pub async fn exempt_accounts(client: &Client, installation: &Installation, discovered: Option<&Vetted>) -> Outcome {
     let config = match Installed::read_from(client, installation.clone()).await.config() {
         Ok((config, _)) => config,
@@ -67,7 +67,7 @@ pub async fn exempt_accounts(client: &Client, installation: &Installation, disco
         None => accounts.push(format!("{USUAL_KUEUE_ACCOUNT} (Kueue's usual account; discovery is off)")),
         Some(vetted) => {
             for found in &vetted.genuine {
-                // The list takes the place of the operators' accounts, but not of Kueue's.
+                // A configured `controllers` list replaces the discovered accounts, except Kueue's.
                 if config.controllers().is_none() || found.operator == Operator::Kueue {
                     accounts.push(format!("{} ({})", found.user(), found.operator));
                 }

@@ -10,7 +10,7 @@ use crate::cluster::client::{bounded, describe, status_code};
 use crate::cluster::installation::Installation;
 use crate::engine::config::{CONFIG_MAP_KEY, ConfigStatus, Fingerprint, VERSION_LABEL, parse_installed};
 
-/// A Pod's name, and what it says. An older version says nothing, nor does one that the caller may not reach.
+/// A Pod's name and the configuration status that it reports. `None` for an older version or an unreachable Pod.
 type Replica = (String, Option<ConfigStatus>);
 
 pub async fn check(client: &Client, installation: &Installation, server: &ServerDeployment) -> Outcome {
@@ -58,7 +58,7 @@ fn compare(stored: &ConfigMap, replicas: &[Replica]) -> Outcome {
         }
     }
     let current = answers().filter(|(_, status)| status.in_force == fingerprint).count();
-    // The replicas' word counts first, since this program may be of another version than they are.
+    // Trust the replicas over our own parser, since this program may be of a different version.
     let is_for_this_version = stored.labels().get(VERSION_LABEL).is_none_or(|it| it == env!("CARGO_PKG_VERSION"));
     if let (0, true, Err(error)) = (current, is_for_this_version, parse_installed(text)) {
         return Err(Defect::new(format!("the stored configuration is invalid: {CONFIG_MAP_KEY}, {error}"), correct));

@@ -173,7 +173,7 @@ fn why_not_running(pod: &Pod) -> Option<String> {
             (Some(exit), _) => (exit.reason.as_deref().filter(|&reason| reason != "Error"), exit.message.as_deref()),
             (None, waiting) => (waiting.as_ref()?.reason.as_deref(), waiting.as_ref()?.message.as_deref()),
         };
-        // The message of an exit is the end of the log.
+        // A terminated container's message holds the end of its log.
         let line =
             message.and_then(|text| text.lines().rfind(|line| line.starts_with("error")).or(text.lines().last()));
         Some(reason.into_iter().chain(line).collect::<Vec<_>>().join(": "))

@@ -51,7 +51,8 @@ pub async fn locate(client: &Client, name: &str, namespace: Option<&str>) -> Ins
     Installation { name: name.to_owned(), namespace }
 }
 
-/// Where the webhooks point. Without them, as after an emergency, the first likely namespace that has the Deployment.
+/// The namespace of the webhooks' Service. If the webhooks have been deleted, as in an emergency, the first likely
+/// namespace that has the Deployment.
 async fn find_namespace(client: &Client, name: &str) -> Option<String> {
     if let Ok(configuration) = bounded(Hook::Validating.api(client).get(name)).await
         && let Some(namespace) = configuration.service_namespace()

@@ -42,7 +42,8 @@ impl Registration {
         self.0.iter().find_map(|each| each.annotations().get("cert-manager.io/inject-ca-from"))?.split_once('/')
     }
 
-    /// Passes if every webhook takes the canary's path, for only then does the canary speak for them.
+    /// Passes if every webhook has the same Service and `caBundle` as the canary's. Only then does the canary test
+    /// them.
     pub fn uniformity(&self) -> Result<(), Defect> {
         let path = |entry: &WebhookEntry| {
             let service = entry.client_config.service.clone().map(|to| (to.namespace, to.name, to.port));
@@ -91,7 +92,8 @@ pub async fn canary(client: &Client, installation: &Installation) -> Outcome {
     }
 }
 
-/// The API server passes on Go's error as text, with no code to tell a refused certificate from a closed port.
+/// Suggests a fix for a failed webhook call. It matches on the text, because the API server passes on Go's error with
+/// no code that distinguishes a rejected certificate from a closed port.
 fn fix_for_failed_call(message: &str, installation: &Installation) -> String {
     let Installation { name, namespace } = installation;
     let logs = format!("kubectl -n {namespace} logs deployment/{name}");

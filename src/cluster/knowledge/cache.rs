@@ -6,13 +6,14 @@ use crate::facts::{Facts, Table};
 
 /// What a watch or a list fills.
 pub(super) trait Store: Send + Sync {
-    /// Whether that changed anything that is kept. Of an object that cannot be read, the name is kept.
+    /// Adds or replaces `object`, and returns whether the store changed. If it cannot be decoded, only its name is
+    /// kept.
     fn put(&mut self, object: &Raw) -> bool;
 
     /// Like [`put`](Self::put), but refuses an object that cannot be read.
     fn try_put(&mut self, object: &Raw) -> serde_json::Result<bool>;
 
-    /// Whether that changed anything that is kept.
+    /// Removes `object`, and returns whether the store changed.
     fn remove(&mut self, object: &Raw) -> bool;
 
     /// Records that one namespace, or else all, has been read in full.

@@ -28,7 +28,7 @@ pub struct OperatorDeployment {
     pub version: Option<Version>,
     /// The gates that it sets and that anteroom knows.
     pub gates: Gates,
-    /// Why it may have other gates than these and the defaults.
+    /// Why its gates could not all be read, if so. It may then set gates other than those in `gates`.
     pub unread: Option<String>,
     /// It is scaled to zero.
     pub is_stopped: bool,
@@ -45,7 +45,7 @@ pub(super) struct ConfigMapKey {
 }
 
 impl OperatorDeployment {
-    /// `None` for a Deployment, given as JSON, of anything else.
+    /// Parses a Deployment from JSON. `None` unless it looks like an operator's.
     pub(super) fn recognise(json: &str) -> Option<Self> {
         if !may_name_an_operator(json) {
             return None;
@@ -79,7 +79,7 @@ impl OperatorDeployment {
         Some(deployment)
     }
 
-    /// The name under which it writes.
+    /// The username of its service account.
     pub fn user(&self) -> String {
         format!("system:serviceaccount:{}:{}", self.namespace, self.service_account)
     }
@@ -133,7 +133,8 @@ impl OperatorDeployment {
         Ok(())
     }
 
-    /// Gates that anteroom does not know, or that belong to the other operator, change no verdict.
+    /// Records a gate's setting. Gates that are unknown or belong to another operator are ignored, as they change no
+    /// verdict.
     pub(super) fn set_gate(&mut self, name: &str, is_on: bool) -> Result<(), String> {
         if matches!(name, "AllAlpha" | "AllBeta") {
             return Err(format!("it sets {name}"));
@@ -150,10 +151,11 @@ impl OperatorDeployment {
     }
 }
 
-/// `None` for a private build: under another name a tag may count anything, and a suffix marks a changed release.
+/// The release that `image` runs. `None` for a private build: the tags of a renamed image may mean anything, and a
+/// suffix marks a modified release.
 fn release(operator: Operator, image: &str, version_label: Option<&String>) -> Option<Version> {
     let ImageReference { name: repository, tag, .. } = ImageReference::split(image);
-    // A chart labels with its own version whatever tag it is given, so a label counts only where there is no tag.
+    // Use the version label only if there is no tag, since a chart sets it to its own version whatever the tag.
     let text = tag.or(version_label.map(String::as_str))?;
     let is_release = operator_published_as(repository) == Some(operator) && !text.contains(['-', '+']);
     if is_release { text.parse().ok() } else { None }

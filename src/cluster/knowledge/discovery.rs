@@ -23,11 +23,12 @@ use crate::yaml;
 
 pub(super) const DEPLOYMENTS: Resource = Resource::new("apps", "v1", "deployments").with_large_objects();
 const CONFIG_MAPS: Resource = Resource::new("", "v1", "configmaps");
-/// What the operators' manifests and charts call their configuration. Another name is tried too, but needs its own grant.
+/// The usual names of the operators' ConfigMaps. A ConfigMap with another name is read too, but needs its own RBAC
+/// rule.
 const USUAL_CONFIG_MAPS: [&str; 3] = ["jobset-manager-config", "jobset-controller-config", "kueue-manager-config"];
 const KUEUE_CONFIGURATION_GROUP: &str = "config.kueue.x-k8s.io/";
 
-/// What following the operators takes.
+/// The permissions needed to discover and watch the operators.
 pub fn permissions() -> Vec<Permission> {
     let reads =
         USUAL_CONFIG_MAPS.map(|name| Permission::new(Verb::Get, CONFIG_MAPS.group, CONFIG_MAPS.plural).named(name));
@@ -102,7 +103,8 @@ impl Discovery {
         }
     }
 
-    /// Of several deployments, only what all agree on is believed, since any of them may be the one in charge.
+    /// Records what `deployments` say about `operator`. If it has several, only what they all agree on is used, since
+    /// any of them may be the one in charge.
     pub fn add(&mut self, operator: Operator, deployments: &[OperatorDeployment]) {
         let mut found: Vec<_> = deployments.iter().filter(|found| found.operator == operator).collect();
         self.discovered.accounts.extend(found.iter().map(|found| (operator, found.user())));

@@ -12,7 +12,7 @@ use super::{Source, trim};
 use crate::engine::Engine;
 use crate::facts::{CLUSTER_WIDE, DeviceClaim, Facts, QuotaTree, Table};
 
-/// Every cluster has these, and no repository does.
+/// The built-in PriorityClasses. Every cluster has them, but no repository defines them.
 const SYSTEM_PRIORITY_CLASSES: [(&str, i32); 2] =
     [("system-cluster-critical", 2_000_000_000), ("system-node-critical", 2_000_001_000)];
 
@@ -35,7 +35,7 @@ impl Snapshot {
     /// Keeps `manifest` if rules consult its kind. It replaces an earlier one of the same name.
     pub fn add(&mut self, manifest: Value, default_namespace: &str) -> Result<(), InvalidManifest> {
         self.operators.add(&manifest, default_namespace);
-        // Nothing can refer to an object whose name is yet to be made up.
+        // Skip an object that has only a `generateName`, since nothing can refer to it.
         let is_unnamed = manifest["metadata"]["name"].is_null() && manifest["metadata"]["generateName"].is_string();
         let Some(source) = Source::of(&manifest).filter(|_| !is_unnamed) else { return Ok(()) };
         // Under Volcano, Trainer's webhook looks PriorityClasses up, so a snapshot with such a runtime must list them.
@@ -48,7 +48,7 @@ impl Snapshot {
         };
         match self.stores.entry(source).or_insert_with(|| source.store()).try_put(&object) {
             Ok(_) => Ok(()),
-            // The position is one in JSON that the user never saw.
+            // Remove the position from the message, since it refers to JSON that the user never saw.
             Err(error) => Err(invalid(error.to_string().replace(&format!(" at line 1 column {}", error.column()), ""))),
         }
     }
@@ -63,7 +63,7 @@ impl Snapshot {
     }
 
     pub fn into_facts(mut self) -> Facts {
-        // One of an operator's sources vouches for the others: queues with no Cohort beside them have none.
+        // If any of an operator's sources is present, all count as known: queues given without Cohorts have none.
         for is_of_operator in [Source::is_kueue, Source::is_trainer] {
             if self.stores.keys().copied().any(is_of_operator) {
                 for source in Source::all().filter(|source| is_of_operator(*source)) {
@@ -86,8 +86,8 @@ impl Snapshot {
     }
 }
 
-/// Counts manifests as applied, if they are of a known source whose objects are referred to by name. Stored objects are
-/// not replaced, but for training runtimes.
+/// Adds `manifests` to `facts` as if they had been applied. This covers known sources whose objects are referred to by
+/// name. Stored objects are not replaced, except training runtimes.
 pub fn assume(facts: &mut Facts, manifests: impl IntoIterator<Item = Value>, default_namespace: &str) {
     fn add<T: Clone + PartialEq + Default>(table: &mut Table<T>, object: &Raw, trim: trim::Trim<T>) {
         if table.within(object.namespace()).is_some_and(|objects| !objects.contains_key(object.name())) {
@@ -95,7 +95,7 @@ pub fn assume(facts: &mut Facts, manifests: impl IntoIterator<Item = Value>, def
         }
     }
 
-    /// No rule reports a device claim as missing, so one counts even if its source is not known.
+    /// Adds a device claim even if its source is not known. That is safe because no rule reports a claim as missing.
     fn add_claim(table: &mut Table<Option<DeviceClaim>>, object: &Raw, trim: trim::Trim<Option<DeviceClaim>>) {
         table.mark_read(Some(object.namespace()));
         add(table, object, trim);

@@ -67,8 +67,8 @@ impl Mirror for FactsMirror {
     }
 }
 
-/// Follows the versions of Kubernetes and the operators, and the operators' gates. Until they are learned they are in
-/// doubt, from the moment that this returns. `report` gets the genuine operators as JSON, to be published.
+/// Follows the versions of Kubernetes and the operators, and the operators' gates. They count as uncertain from this
+/// call until they are discovered. `report` receives the genuine operators as JSON, to be published.
 pub fn target(client: &Client, engine: &SharedEngine, metrics: &SourceMetrics, report: watch::Sender<Option<String>>) {
     set_discovered(engine, &Discovery::default());
     let (sender, deployments) = watch::channel(None);
@@ -103,12 +103,12 @@ async fn rediscover(
             Some(found) => discover_among(&client, &mut vetting, found, &report).await,
             None => {
                 let mut learned = discovery::discover(&client, None).await;
-                // An outage must not get the operators' own writes denied.
+                // Keep the last known accounts, so that an outage does not get the operators' own writes denied.
                 learned.discovered.accounts.clone_from(&last.discovered.accounts);
                 learned
             }
         };
-        // An API server that does not answer for a moment has not changed its version.
+        // Keep the last known Kubernetes version if the API server did not answer this time.
         let profile = &mut learned.discovered.profile;
         profile.kubernetes = profile.kubernetes.or(last.discovered.profile.kubernetes);
         if learned != last {

@@ -81,7 +81,7 @@ impl SourceMetrics {
     }
 }
 
-/// Logs only when the state changes, so that a cluster without Kueue says so once.
+/// The state of one source. It logs only changes, so a cluster without Kueue is reported once.
 pub(super) struct SourceHealth {
     metrics: SourceMetrics,
     source: String,

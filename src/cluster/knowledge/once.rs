@@ -17,7 +17,7 @@ use crate::cluster::installed::{Installed, NoConfig};
 use crate::engine::Engine;
 use crate::model::Format;
 
-/// Where the objects to be judged are. Asking only there lets a user without cluster-wide rights get an answer.
+/// The namespaces of the objects to be judged. Reading only those works for a user without cluster-wide permissions.
 #[derive(Clone, Debug)]
 pub enum Scope {
     Everywhere,
@@ -50,7 +50,7 @@ pub async fn learn(
     choice: ConfigChoice,
 ) -> kube::Result<Vec<String>> {
     if let Scope::Namespaces(names) = &mut scope {
-        // They come from files, and go into URLs.
+        // Drop invalid namespace names, since the names come from files and go into URLs.
         names.retain(|name| Format::Label.accepts(name));
     }
     bounded(client.apiserver_version()).await?;
@@ -95,8 +95,8 @@ fn configure(engine: &mut Engine, installed: &Installed, notes: &mut Notes) {
     }
 }
 
-/// Few users may ask about an account's rights. The others get the webhook's findings, and never an unchecked
-/// Deployment's word. `None` if there are neither.
+/// The operators that passed vetting. Few users may create SubjectAccessReviews, so the others get the operators that
+/// the webhook has published. An unvetted Deployment is never trusted. `None` if neither is available.
 fn genuine_operators(
     own_findings: kube::Result<Vetted>,
     installed: &Installed,

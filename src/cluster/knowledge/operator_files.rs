@@ -10,7 +10,7 @@ use super::deployment::OperatorDeployment;
 use super::discovery::{self, ConfigMap, Discovery};
 use crate::model::Operator;
 
-/// A Deployment among the files is believed without the vetting that one in a cluster gets: the user chose the files.
+/// The operators' Deployments and ConfigMaps among the files. They are trusted without vetting, as the user chose them.
 #[derive(Default)]
 pub(super) struct OperatorFiles {
     deployments: BTreeMap<String, OperatorDeployment>,
@@ -52,7 +52,7 @@ impl OperatorFiles {
                 learned.assume_newest(operator);
             }
         }
-        // Kueue's configuration file says what it is, so it counts without the Deployment too.
+        // Kueue's configuration file is recognisable by its `apiVersion`, so it is used even without the Deployment.
         if !deployments.iter().any(|deployment| deployment.operator == Operator::Kueue) {
             for ((namespace, _), config_map) in &self.config_maps {
                 if let Some(configuration) = config_map.kueue_configuration(namespace) {

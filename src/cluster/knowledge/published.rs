@@ -8,7 +8,7 @@ use super::deployment::OperatorDeployment;
 use crate::facts::Gates;
 use crate::model::{Operator, Version};
 
-/// Names are plain text, so that a command can pass over the operators and gates of a newer server.
+/// One published operator. Names are plain strings, so that a command can skip a newer server's operators and gates.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Entry {
@@ -64,7 +64,7 @@ impl Entry {
     }
 }
 
-/// With its patch number even if that is 0, since `1.5` would be read as the newest patch.
+/// Formats `version` with its patch number even if that is 0, since `1.5` would be read as the newest patch.
 fn spelt_out(version: Version) -> String {
     if version == Version::new(version.major, version.minor) { format!("{version}.0") } else { version.to_string() }
 }

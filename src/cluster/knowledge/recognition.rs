@@ -45,8 +45,8 @@ pub(super) fn operator_named_in(
     }
 }
 
-/// A right that the operator cannot work without. It spans all namespaces, so only a ClusterRoleBinding can grant it,
-/// and no tenant can make one of those.
+/// The permission that proves that an account is the operator's. The operator cannot work without it, and only a
+/// ClusterRoleBinding, which no tenant can create, grants it in all namespaces.
 pub(super) fn proof(operator: Operator) -> Permission {
     let (group, resource) = match operator {
         Operator::KubeRay => ("ray.io", "rayclusters/status"),

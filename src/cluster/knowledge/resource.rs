@@ -16,11 +16,12 @@ use crate::cluster::client::{WATCH_SECONDS, bounded, within};
 use crate::cluster::rbac::{Permission, Verb};
 use crate::model::Kind;
 
-/// A page is held in memory whole, twice, and any object may have 256 KiB of annotations.
+/// Objects per page. It is small because a page is held in memory twice, and any object may have 256 KiB of
+/// annotations.
 const PAGE_SIZE: u32 = 50;
-/// An object with a Pod template may be as large as etcd allows, 1.5 MiB.
+/// Objects per page for kinds with a Pod template, which may be as large as etcd allows, 1.5 MiB.
 const SMALL_PAGE_SIZE: u32 = 10;
-/// The API server gives up on a list after a minute itself.
+/// How long to wait for a page. The API server's own timeout for a list is one minute.
 const PAGE_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(70);
 
 /// One object. With `METADATA_ONLY`, the API server is asked to leave out all else.
@@ -144,7 +145,7 @@ impl Resource {
         Self { page_size: SMALL_PAGE_SIZE, ..self }
     }
 
-    /// What [`watch`](Self::watch) takes.
+    /// The permissions that [`watch`](Self::watch) needs.
     pub fn cache_permissions(self) -> [Permission; 2] {
         Verb::CACHE.map(|verb| Permission::new(verb, self.group, self.plural))
     }

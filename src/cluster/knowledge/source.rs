@@ -131,7 +131,7 @@ impl Source {
         matches!(self, Self::ClusterTrainingRuntimes | Self::TrainingRuntimes)
     }
 
-    /// What following it takes.
+    /// The permissions needed to watch this source.
     pub fn permissions(self) -> [Permission; 2] {
         self.resources()[0].cache_permissions()
     }
@@ -172,7 +172,7 @@ impl Source {
     }
 }
 
-/// As `--facts` spells it.
+/// Formats the source's name as `--facts` spells it.
 impl fmt::Display for Source {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.to_possible_value().map_or(Ok(()), |value| formatter.pad(value.get_name()))

@@ -38,7 +38,7 @@ pub fn spec<T: DeserializeOwned + Default>(json: &str) -> serde_json::Result<T> 
     Ok(whole::<Parts<IgnoredAny, T>>(json)?.spec)
 }
 
-/// For a kind whose default would pass for a real spec, were the object unreadable.
+/// Like `spec`, but wrapped in `Some`, so that an unreadable object becomes `None` and not a plausible default spec.
 pub fn some_spec<T: DeserializeOwned + Default>(json: &str) -> serde_json::Result<Option<T>> {
     spec(json).map(Some)
 }

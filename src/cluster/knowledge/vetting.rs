@@ -10,10 +10,11 @@ use super::recognition::proof;
 use crate::cluster::rbac::{Permission, Subject, Verb};
 use crate::model::Operator;
 
-/// Each account costs a request. With a limit for each namespace, a tenant can crowd out only their own Deployments.
+/// How many accounts are vetted per namespace, since each costs a request. As the limit is per namespace, a tenant can
+/// crowd out only their own Deployments.
 const MAX_ACCOUNTS_PER_NAMESPACE: usize = 8;
 
-/// What vetting takes.
+/// The permission that vetting needs.
 pub fn permission() -> Permission {
     Permission::on::<SubjectAccessReview>(Verb::Create)
 }
@@ -21,7 +22,7 @@ pub fn permission() -> Permission {
 /// A user name, and the operator that it is said to belong to.
 type Claim = (String, Operator);
 
-/// Remembers the API server's last answers, which stand for as long as it cannot be asked.
+/// Checks operators' accounts with the API server. Its last answers are reused while it cannot be reached.
 #[derive(Default)]
 pub struct Vetting {
     answers: HashMap<Claim, bool>,
@@ -29,9 +30,9 @@ pub struct Vetting {
 
 #[derive(Default)]
 pub struct Vetted {
-    /// Their accounts hold the right that proves it.
+    /// The Deployments whose service accounts hold the operator's identifying permission.
     pub genuine: Vec<OperatorDeployment>,
-    /// Their accounts do not. The oldest comes first.
+    /// The Deployments whose service accounts lack that permission, oldest first.
     pub look_alikes: Vec<OperatorDeployment>,
     /// Why the API server could not be asked. A Deployment that it never answered for is in neither list.
     pub failure: Option<kube::Error>,

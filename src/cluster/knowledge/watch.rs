@@ -13,19 +13,19 @@ use crate::cluster::client::back_off;
 
 /// Changes that come within this time of the first are published together.
 const DEBOUNCE: Duration = Duration::from_millis(100);
-/// Publishing rests this many times as long as it took, which bounds its share of the thread under any churn.
+/// After publishing, wait this many times as long as it took. That bounds its share of the thread under any churn.
 const REST_FACTOR: u32 = 20;
 const LONGEST_RETRY: Duration = Duration::from_secs(30);
 
 /// A local copy of what matters about a resource's objects.
 pub(super) trait Mirror: Send + Sync {
-    /// An empty one, for a new list.
+    /// An empty mirror, to be filled by a new list.
     fn blank(&self) -> Self;
 
-    /// Whether that changed anything that is kept.
+    /// Adds or replaces `object`, and returns whether the mirror changed.
     fn put(&mut self, object: &Raw) -> bool;
 
-    /// Whether that changed anything that is kept.
+    /// Removes `object`, and returns whether the mirror changed.
     fn remove(&mut self, object: &Raw) -> bool;
 
     /// Hands over the content, which is complete, and returns the number of objects.
@@ -88,7 +88,8 @@ async fn follow(client: &Client, resource: Resource, mut mirror: impl Mirror, he
     }
 }
 
-/// `None` for what the watcher mends by itself without missing an event: a broken connection, or expired history.
+/// The outage that `error` indicates. `None` for errors from which the watcher recovers without missing an event: a
+/// broken connection, or an expired resource version.
 fn outage(error: Error) -> Option<Outage> {
     match error {
         Error::WatchError(status) if status.code == 410 => None,

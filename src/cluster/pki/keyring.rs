@@ -53,7 +53,8 @@ pub enum Transition {
     Retired,
 }
 
-/// CAs that sign no more, trusted until their last leaf expires: a replica that is cut off may still serve it.
+/// Retired signers. They stay trusted until their last leaf expires, since a replica that is cut off may still serve
+/// it.
 struct Previous {
     certificates: Vec<Certificate>,
     until: Timestamp,
@@ -61,7 +62,7 @@ struct Previous {
 
 pub struct Keyring {
     signer: Authority,
-    /// Trusted already, and signing once every API server has had time to learn of it.
+    /// The next CA. It is already in the bundle, and starts signing once every API server has had time to load it.
     next: Option<Authority>,
     previous: Option<Previous>,
     certificate: Vec<u8>,
@@ -76,7 +77,8 @@ impl Keyring {
         Ok(keyring)
     }
 
-    /// Fails only without a usable signer. Whatever else is damaged is made anew by [`Self::advance`].
+    /// Reads the Secret's data. It fails only if there is no usable signer; [`Self::advance`] regenerates anything
+    /// else.
     pub fn read(data: &Data) -> Result<Self, Error> {
         let entry = |key: &str| data.get(key).map_or(&[][..], |value| &value.0);
         if data.is_empty() {
@@ -110,7 +112,7 @@ impl Keyring {
         entries.into_iter().map(|(key, value)| (key.to_owned(), ByteString(value))).collect()
     }
 
-    /// Every CA that the API server must trust, oldest first: a promotion does not change it.
+    /// Every CA that the API server must trust, oldest first. In this order, promoting the next CA leaves it unchanged.
     pub fn bundle(&self) -> Vec<u8> {
         let previous = self.previous.iter().flat_map(|previous| &previous.certificates);
         pem(previous.chain([self.signer.certificate()]).chain(self.next.as_ref().map(Authority::certificate)))
@@ -148,7 +150,7 @@ impl Keyring {
     pub fn due(&self, settings: &IssueSettings, bundle_is_known: bool, now: Timestamp) -> Option<Transition> {
         let is_old = |end: Timestamp, lifetime: Duration| later(now, lifetime / 3) >= end;
         let signer_end = self.signer.certificate().validity.not_after;
-        // A next CA that is not valid yet is waited for, unless the signer would not last until then.
+        // Wait for a next CA that is not valid yet, unless the signer would expire first.
         let has_next_to_wait_for = self.next.as_ref().is_some_and(|next| {
             let Validity { not_before, not_after } = next.certificate().validity;
             now <= not_after && not_before <= signer_end.max(now)
@@ -227,15 +229,15 @@ mod tests {
         keyring
     }
 
-    /// One step, through the Secret's form, as if each were taken by another replica.
+    /// Takes one step, then writes and rereads the Secret's data, as if another replica took the next.
     fn step(keyring: &mut Keyring, request: Option<Rotation>, known: bool) -> Option<Transition> {
         let step = keyring.advance(&settings(), request, known, Timestamp::now()).unwrap();
         *keyring = Keyring::read(&keyring.write()).unwrap();
         step
     }
 
-    /// A Secret that was stored once must open whole, so these keys and forms never change. The key material is made
-    /// here because none may be committed.
+    /// A Secret written by an earlier release must stay fully readable, so these keys and formats never change. The key
+    /// material is generated here because none may be committed.
     #[test]
     fn the_first_format_opens_whole() {
         let [previous, signer, next] = [(); 3].map(|()| authority(&settings(), Timestamp::now()).unwrap());

@@ -26,12 +26,12 @@ use super::rbac::{Permission, Verb};
 use super::webhooks::{Hook, WebhookConfiguration, Webhooks};
 use crate::tls::{self, Offer, Unavailable};
 
-/// On the Secret, asks for a step now: `leaf`, `ca` or `retire`. The write that takes the step removes it.
+/// The annotation on the Secret that requests a rotation now: `leaf`, `ca` or `retire`. The rotating write removes it.
 pub const ROTATE: &str = "anteroom.dev/rotate";
 
 const FIELD_MANAGER: &str = "anteroom-certificates";
 const RETRY: Duration = Duration::from_secs(2);
-/// How long a replica that never saw the certificates leaves an empty Secret to those that did.
+/// How long a replica that never saw the certificates waits for another replica to restore an empty Secret.
 const RESTORE_TIME: Duration = Duration::from_secs(10);
 
 #[derive(Debug, thiserror::Error)]
@@ -63,9 +63,10 @@ pub struct CertificateRotator {
     secret: ObjectWatch<Secret>,
     webhooks: Webhooks,
     settings: IssueSettings,
-    /// How long a bundle must have been published before the API servers, which acknowledge nothing, count as told.
+    /// How long a bundle must have been published before the API servers are assumed to have it. They do not confirm
+    /// it.
     overlap: Duration,
-    /// Restores a Secret that was emptied or replaced, so that the API server need not learn a new CA.
+    /// The Secret's last good data. It restores an emptied or replaced Secret, so the API server needs no new CA.
     last_good: Option<Data>,
     /// When this replica first found the Secret empty, with nothing to restore.
     empty_since: Option<Instant>,
@@ -99,7 +100,7 @@ impl CertificateRotator {
     /// Starts the work, and returns the certificates to serve. Once `stopping`, it follows the Secret and writes nothing.
     pub fn start(mut self, stopping: CancellationToken) -> watch::Receiver<Offer> {
         let (sender, offers) = watch::channel(self.offer());
-        // Fine enough for the shortest period that is being timed.
+        // Tick often enough to time the shorter of the two periods.
         let tick =
             (self.overlap.min(self.settings.leaf_lifetime) / 10).clamp(Duration::from_secs(1), Duration::from_mins(1));
         tokio::spawn(async move {
@@ -110,7 +111,7 @@ impl CertificateRotator {
                 let pause = match outcome {
                     Ok(()) if self.last_good.is_none() => RETRY,
                     Ok(()) => tick,
-                    // Another replica was first, and the watch is about to say so.
+                    // A conflict means that another replica wrote first. The watch will deliver its change.
                     Err(Error::Api(error)) if status_code(&error) == Some(409) => RETRY,
                     Err(error) => {
                         tracing::warn!(%error, secret = self.name, "cannot update the certificates");
@@ -188,7 +189,7 @@ impl CertificateRotator {
         Ok(Timestamp::now().min(theirs.unwrap_or(Timestamp::MAX)))
     }
 
-    /// If so, other replicas may be serving from it, and a new CA would cut them off with no overlap.
+    /// Whether a CA may already exist. If so, other replicas may be using it, and a new CA would cut them off at once.
     fn may_have_had_a_ca(&self) -> bool {
         Hook::BOTH.into_iter().any(|hook| match self.webhooks.get(hook) {
             Cached::Unsynced => true,
@@ -211,7 +212,8 @@ impl CertificateRotator {
             if has_bundle(&configuration, bundle) {
                 continue;
             }
-            // The difference may be this replica's own stale cache, and an older bundle would withdraw a CA.
+            // Reread the Secret first: this replica's cache may be stale, and publishing an older bundle would withdraw
+            // a CA.
             if read(&bounded(self.api.get(&self.name)).await?)?.bundle() != bundle {
                 return Ok(());
             }

@@ -17,7 +17,7 @@ use crate::model::Kind;
 
 pub(super) const PODS: Resource = Resource::new("", "v1", "pods");
 const PAGE_SIZE: u32 = 500;
-/// For the kinds that hold Pod templates, or a node's list of images.
+/// The page size for kinds with large objects: those that hold Pod templates, or a node's list of images.
 const SMALL_PAGE_SIZE: u32 = 200;
 /// How the operators' charts and manifests label their Deployments.
 const OPERATOR_LABELS: &str =
@@ -34,7 +34,7 @@ pub enum ReadError {
 /// One kind to list.
 struct Listing<'n> {
     kind: &'static str,
-    /// The best first.
+    /// The API versions to try, in order of preference.
     versions: Vec<Resource>,
     namespace: Option<&'n str>,
     params: ListParams,
@@ -70,9 +70,8 @@ fn listings(namespace: Option<&str>) -> Vec<Listing<'_>> {
     listings
 }
 
-/// Reads one namespace, or else all. What may not be read is noted in the snapshot.
-///
-/// The Pods that `witness` saw fail take the place of what is left of them.
+/// Reads one namespace, or all if none is given. Whatever is forbidden is noted in the snapshot. Pods that `witness`
+/// saw fail are added as it saw them, if they have been deleted since.
 pub async fn read(
     client: &Client,
     namespace: Option<&str>,
@@ -80,7 +79,7 @@ pub async fn read(
     witness: Option<&Witness>,
 ) -> Result<Collector, ReadError> {
     let unreachable = |error| ReadError::Unreachable(Box::new(error));
-    // A kind that is not installed is forbidden to most users before it is missing, so the groups are asked for.
+    // Check which API groups are served, because for most users a kind that is not installed gives 403, not 404.
     let groups = bounded(client.list_api_groups()).await.map_err(unreachable)?.groups;
     let is_served = |resource: &Resource| {
         let mut versions = groups.iter().filter(|group| group.name == resource.group).flat_map(|group| &group.versions);
@@ -145,7 +144,7 @@ impl Reader<'_> {
     }
 }
 
-/// The items of a list do not say what they are.
+/// Parses `raw` and adds its `apiVersion` and `kind`, which the items of a list lack.
 pub(super) fn with_type(kind: &str, resource: Resource, raw: &Raw) -> serde_json::Result<Value> {
     let mut object: serde_json::Map<String, Value> = serde_json::from_str(raw.json())?;
     let api_version = format!("{}/{}", resource.group, resource.version);

@@ -15,9 +15,10 @@ use crate::why::{self, Diagnosis, LogId, MAX_LOGS, Snapshot};
 /// How much of the end of a log is kept.
 pub const LOG_BYTES: usize = 256 << 10;
 const LOG_LINES: i64 = 300;
-/// The API server cuts a log off at its end, so this only bounds one whose lines are huge.
+/// The most bytes fetched for one log. It is generous because the API server drops the end of a longer log, which is
+/// the part that matters.
 const MAX_TRANSFER: i64 = 8 << 20;
-/// For all the workloads of an overview together.
+/// The most logs that are read for all the workloads of an overview together.
 const MAX_LOGS_IN_ALL: usize = 100;
 const CONCURRENT_READS: usize = 10;
 
@@ -86,7 +87,7 @@ pub(super) async fn read(client: &Client, id: &LogId) -> Result<String, String> 
     };
     let gone = || format!("that of Pod/{} is gone", id.pod);
     match bounded(transfer).await {
-        // The kubelet says this with status 200.
+        // The kubelet reports a missing log with status 200 and this text.
         Ok(bytes) if bytes.starts_with(b"unable to retrieve container logs") => Err(gone()),
         Ok(bytes) => Ok(String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(LOG_BYTES)..]).into_owned()),
         Err(error) => Err(match status_code(&error) {

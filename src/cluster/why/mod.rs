@@ -23,7 +23,7 @@ pub struct InvalidObject {
     cause: String,
 }
 
-/// Takes objects from a cluster or from a folder alike, so that both give the same answer.
+/// Collects objects from a cluster or from a folder in the same way, so that both give the same answer.
 #[derive(Default)]
 pub struct Collector {
     pub snapshot: Snapshot,
@@ -34,7 +34,7 @@ pub struct Collector {
 /// All that was read of a cluster at one moment.
 pub struct Observation {
     pub snapshot: Snapshot,
-    /// Knows the facts of the snapshot.
+    /// An engine that holds the facts of the snapshot.
     pub engine: Engine,
     /// Each object as JSON, secrets and all, if the collector was told to keep them.
     pub copies: Vec<String>,
@@ -60,7 +60,7 @@ impl Collector {
         self.facts.add(object, "default").map_err(|error| invalid(error.to_string()))
     }
 
-    /// `engine` gives the configuration and the versions.
+    /// Builds the observation, with the configuration and the versions of `engine`.
     pub fn finish(self, engine: &Engine) -> Observation {
         let engine = Engine { facts: Arc::new(self.facts.into_facts()), ..engine.clone() };
         Observation { snapshot: self.snapshot, engine, copies: self.copies.unwrap_or_default() }

@@ -17,23 +17,23 @@ use crate::cluster::knowledge::drop_nulls;
 use crate::why::objects::Pod;
 use crate::why::{LogId, MAX_LOGS};
 
-/// Every operator starts a Pod's name with at least this much of its workload's.
+/// Every operator starts a Pod's name with at least this many characters of its workload's name.
 const KEPT_OF_NAME: usize = 40;
 
 #[derive(Default)]
 pub struct Witness {
-    /// By the Pod's name without its random end, so that a later attempt replaces an earlier one.
+    /// The failed Pods, keyed by name without the random suffix, so that a later attempt replaces an earlier one.
     failures: RefCell<BTreeMap<String, Failure>>,
     logs_since_last_look: Cell<usize>,
 }
 
 struct Failure {
     name: String,
-    /// As it was before its deletion began.
+    /// The Pod as it was before its deletion began.
     pod: Value,
     /// The file name and the text.
     log: Option<(String, String)>,
-    /// Whether the last listing of Pods had it, and not as being deleted.
+    /// Whether the last listing included the Pod, with no `deletionTimestamp`.
     is_listed: bool,
 }
 
@@ -71,7 +71,7 @@ impl Witness {
         let log_id = failed.map(|status| LogId::of_last_exit(&pod, status));
         let earlier = self.failures.borrow_mut().remove(slot(name)).filter(|earlier| earlier.name == *name);
         let is_listed = earlier.as_ref().is_some_and(|earlier| earlier.is_listed);
-        // Once its container has restarted, the log that was read before goes by another name.
+        // Reuse the log that was read earlier under the current file name, which changes when the container restarts.
         let log = log_id.as_ref().zip(earlier.and_then(|it| it.log)).map(|(id, (_, text))| (id.file_name(), text));
         let failure = Failure { name: name.clone(), pod: object, log, is_listed };
         self.failures.borrow_mut().insert(slot(name).to_owned(), failure);
@@ -99,7 +99,7 @@ impl Witness {
         !failure.is_listed
     }
 
-    /// Adds the failed Pods that the listing lacked, as being deleted, and their logs.
+    /// Adds the failed Pods that the listing lacked, marked as being deleted, and their logs.
     pub(super) fn testify(&self, collector: &mut Collector) {
         self.logs_since_last_look.set(0);
         for failure in self.failures.borrow_mut().values_mut() {

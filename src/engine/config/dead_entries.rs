@@ -1,4 +1,4 @@
-//! Entries that are well formed but can never match anything. They would load without a word and have no effect.
+//! Finds configuration entries that are well formed but can never match. They would otherwise be silently ignored.
 
 use super::InvalidConfig;
 use super::outline::{Outline, Patterns, line};
@@ -22,7 +22,7 @@ pub(super) fn find(outline: &Outline) -> Vec<InvalidConfig> {
         }
         mistakes.extend(unmatchable(namespaces, "namespace", is_namespace));
     }
-    // An exception may have an empty list. That shows by itself, as denials.
+    // An empty list is allowed in an exception. The mistake is not silent there, since the writes are still denied.
     for exception in &outline.exceptions {
         mistakes.extend(unmatchable(&exception.namespaces, "namespace", is_namespace));
         mistakes.extend(unmatchable(&exception.names, "workload", |name| Format::Subdomain.accepts(name)));
@@ -61,7 +61,7 @@ fn is_namespace(name: &str) -> bool {
     Format::Label.accepts(name)
 }
 
-/// Only the name of a service account has a fixed form.
+/// Whether `name` can be a user name. Any non-empty name can, but a ServiceAccount's must have the fixed form.
 fn is_user(name: &str) -> bool {
     match name.strip_prefix(SERVICE_ACCOUNT_PREFIX) {
         Some(account) => account

@@ -1,4 +1,4 @@
-//! `extends`, by which a repository's file adds to its site's.
+//! The `extends` key, with which a repository's configuration file builds on the site's file.
 
 use std::path::PathBuf;
 
@@ -19,7 +19,7 @@ pub(super) fn written_in(text: &str) -> Result<Option<Spanned<PathBuf>>, Invalid
 }
 
 impl Config {
-    /// The file that `text` extends, relative to the folder of its own file.
+    /// The path of the file that `text` extends, relative to the folder that `text` was read from.
     pub fn base_path(text: &str) -> Result<Option<PathBuf>, InvalidConfig> {
         Ok(written_in(text)?.map(|path| path.value))
     }
@@ -43,7 +43,8 @@ impl Config {
             trainer_version: self.trainer_version.or(base.trainer_version),
             feature_gates: joined(base.feature_gates, self.feature_gates),
             namespace: self.namespace.or(base.namespace),
-            // The paths in these two start at their file's folder, so those of `base` are about another tree.
+            // `exclude` and `cluster_from` are not inherited, since their paths are relative to their own file's
+            // folder.
             exclude: self.exclude,
             cluster_from: self.cluster_from,
         }

@@ -1,4 +1,4 @@
-//! The keys that stand in for flags, so that a repository need not repeat those in every command.
+//! The configuration keys that replace command-line flags, so that a repository need not repeat the flags.
 
 use std::fmt::Display;
 use std::path::PathBuf;
@@ -12,7 +12,7 @@ use crate::facts::{Gates, Profile};
 use crate::model::Format;
 use crate::model::wording::quoted;
 
-/// A value that is written as its flag takes it.
+/// A configuration value that is parsed from a string, in the same syntax as its command-line flag.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Parsed<T>(T);
 
@@ -49,7 +49,7 @@ impl Config {
         &self.exclude
     }
 
-    /// Relative to the file's folder.
+    /// The paths in `clusterFrom`, which are relative to the configuration file's folder.
     pub fn cluster_from(&self) -> &[PathBuf] {
         match &self.cluster_from {
             None => &[],
@@ -61,7 +61,7 @@ impl Config {
 
 impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Parsed<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        // As a string, a bare 1.30 keeps its zero.
+        // The value is read as a string, since an unquoted 1.30 would become 1.3 as a number.
         String::deserialize(deserializer)?.parse().map(Self).map_err(D::Error::custom)
     }
 }

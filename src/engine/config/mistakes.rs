@@ -38,7 +38,8 @@ impl InvalidConfig {
     }
 }
 
-/// The manifest reader follows kubectl, which refuses a few things that are allowed in a configuration file.
+/// Whether `cause` is an error in a configuration file too. The manifest reader follows kubectl, and so refuses a few
+/// things that a configuration file may have.
 fn is_malformed_in_any_dialect(cause: &Cause) -> bool {
     !(cause.is_limit()
         || matches!(

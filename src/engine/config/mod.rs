@@ -25,19 +25,19 @@ use crate::rules::{Rule, Severity, registry};
 
 /// The file's name in the chart's ConfigMap.
 pub const CONFIG_MAP_KEY: &str = "config.yaml";
-/// The label on that ConfigMap that names the version of anteroom which the file is written for.
+/// The label on the chart's ConfigMap that says which version of anteroom the file is written for.
 pub const VERSION_LABEL: &str = "app.kubernetes.io/version";
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Config {
-    /// Whoever reads the file follows this, by way of [`Config::base_path`].
+    /// The path of a base configuration. The caller loads that file, after getting the path from [`Config::base_path`].
     extends: Option<PathBuf>,
     #[serde(deserialize_with = "not_null")]
     mode: Option<Mode>,
     #[serde(deserialize_with = "or_empty")]
     rules: Levels,
-    /// Every entry that matches applies, and a later one wins.
+    /// Overrides for some namespaces. Every matching entry applies, and a later entry wins over an earlier one.
     #[serde(deserialize_with = "or_empty")]
     namespaces: Vec<Override>,
     #[serde(deserialize_with = "or_empty")]
@@ -46,7 +46,7 @@ pub struct Config {
     policies: Vec<Policy>,
     #[serde(deserialize_with = "or_empty")]
     exceptions: Vec<Exception>,
-    /// The users that are exempt from site policies. If absent, those are the discovered operators.
+    /// The users that are exempt from site policies. If the key is absent, the discovered operators are exempt.
     controllers: Option<Vec<Pattern>>,
 
     kubernetes_version: Option<Parsed<Version>>,
@@ -76,7 +76,7 @@ pub enum Mode {
 enum Level {
     Deny,
     Warn,
-    /// Helm reads a bare `off` as YAML 1.1 does, and writes it back as `false`.
+    /// Also accepts `false`, because Helm reads an unquoted `off` as a YAML 1.1 boolean and writes it back as `false`.
     #[serde(alias = "false")]
     Off,
 }
@@ -150,7 +150,7 @@ fn or_empty<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializ
     Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
-/// For a key that may be absent, but not empty.
+/// Deserializes a key that may be left out, but may not be null.
 fn not_null<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
     T::deserialize(deserializer).map(Some)
 }

@@ -18,9 +18,9 @@ use crate::rules::example::healthy;
 use crate::rules::registry::{RETIRED, UnknownRule};
 
 impl Config {
-    /// An empty text is the default configuration.
+    /// Parses a configuration that does not use `extends`. An empty text gives the default configuration.
     pub fn parse(text: &str) -> Result<Self, InvalidConfig> {
-        // A server would have to watch both files, and only one is in its ConfigMap.
+        // To follow `extends`, the server would have to watch two files, but its ConfigMap holds only one.
         if let Some(path) = extends::written_in(text)? {
             let reason = "the server does not follow extends; give it the whole configuration in one file".to_owned();
             return Err(InvalidConfig { line: line(&path), reason });
@@ -28,7 +28,7 @@ impl Config {
         Self::parse_on_top_of(text, Self::default())
     }
 
-    /// `base` is the configuration that `text` extends.
+    /// Parses `text` and merges it over `base`, the configuration that `text` extends.
     pub fn parse_on_top_of(text: &str, base: Self) -> Result<Self, InvalidConfig> {
         let config = read::<Option<Self>>(text)?.unwrap_or_default();
         let outline = read::<Option<Outline>>(text)?.unwrap_or_default();
@@ -69,12 +69,13 @@ impl Config {
 }
 
 pub(super) fn read<T: DeserializeOwned>(text: &str) -> Result<T, InvalidConfig> {
-    // One anchor may serve any number of entries. How far aliases expand is still bounded.
+    // The limit on aliases per anchor is off, so that many entries can share one. Total expansion is still bounded.
     let options = serde_saphyr::options! { budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false } };
     serde_saphyr::from_str_with_options(text, options).map_err(|error| InvalidConfig::explain(text, &error))
 }
 
-/// Why a Pod with these additions would be refused. One such entry would make every workload invalid.
+/// Explains why a Pod with the defaults of `entry` would be refused, or returns `None` if it would be accepted. One
+/// such entry would make every workload that it applies to invalid.
 fn refusal(entry: &TemplateDefaults) -> Option<String> {
     let defaults = vec![TemplateDefaults { namespaces: None, when_requests: None, ..entry.clone() }];
     let engine = Engine { config: Arc::new(Config { defaults, ..Config::default() }), ..Engine::default() };

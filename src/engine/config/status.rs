@@ -1,4 +1,4 @@
-//! The configuration of an installation: which texts a replica accepts, and what it says of the one that it runs.
+//! The server's configuration file: which texts a replica accepts, and how it reports the one that is in force.
 
 use aws_lc_rs::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
@@ -11,8 +11,8 @@ pub fn is_blank(text: &str) -> bool {
     yaml::first_value(text).is_ok_and(|value| value.is_null())
 }
 
-/// Like [`Config::parse`], but a blank text is a mistake. A failed render or a cut-off write leaves one, and taking it
-/// for the defaults would drop every policy.
+/// Like [`Config::parse`], but refuses a blank text. A failed render or an interrupted write can leave the file blank,
+/// and reading that as the default configuration would drop every policy.
 pub fn parse_installed(text: &str) -> Result<Config, String> {
     if is_blank(text) {
         return Err("the file is empty; for the default configuration write `mode: enforce`".to_owned());
@@ -20,14 +20,15 @@ pub fn parse_installed(text: &str) -> Result<Config, String> {
     Config::parse(text).map_err(|mistake| mistake.to_string())
 }
 
-/// The body at [`Self::PATH`] on the health port.
+/// The response body that the health port serves at [`Self::PATH`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ConfigStatus {
-    /// `None` if no file has been accepted. The key is required, or an error of the API server's proxy would decode too.
+    /// The fingerprint of the file in force, or `None` if no file has been accepted. The JSON key is required, so that
+    /// an error response from the API server's proxy does not decode as a status.
     #[serde(deserialize_with = "Option::deserialize")]
     pub in_force: Option<Fingerprint>,
-    /// The file as it is now, if that is not the one in force.
+    /// The file on disk, if the replica refused to load it.
     pub refused: Option<RefusedConfig>,
 }
 

@@ -43,7 +43,8 @@ struct PlannedFix {
     plan: Plan,
 }
 
-/// A value that is shared through an anchor is rewritten only if every field that uses it asks for the same change.
+/// Attaches a rewrite to each finding that can be fixed. A value that is shared through an anchor is rewritten only if
+/// every field that uses it asks for the same change.
 pub(in crate::manifest) fn attach(manifest: &Manifest<'_>, findings: &mut [Located]) {
     let mut by_splices: BTreeMap<Vec<Splice>, Vec<PlannedFix>> = BTreeMap::new();
     for (finding_index, Located { finding, .. }) in findings.iter().enumerate() {

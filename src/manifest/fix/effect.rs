@@ -17,7 +17,7 @@ pub(super) struct Effect {
 pub(super) struct Site {
     pub start: usize,
     end: usize,
-    /// A list that is not indented has the same span as its only item.
+    /// Distinguishes an unindented list from its only item, since both have the same span.
     is_list: bool,
 }
 

@@ -5,7 +5,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 use super::Splice;
 use crate::manifest::Source;
 
-/// `splices` are in order.
+/// Applies `splices`, which must be sorted by position, to the bytes of `source`.
 pub(super) fn splice<'s>(source: &Source, splices: impl Iterator<Item = &'s Splice>) -> Vec<u8> {
     let bytes = source.bytes();
     let (encoding, mark_length) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));

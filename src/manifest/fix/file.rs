@@ -9,7 +9,7 @@ use std::path::Path;
 use rustix::fs::{XattrFlags, fgetxattr, flistxattr, fremovexattr, fsetxattr};
 use rustix::io::Errno;
 
-/// Linux allows no longer value of an extended attribute, and no longer list of their names.
+/// Linux's size limit for the value of an extended attribute, and for the list of attribute names.
 const MAX_ATTRIBUTE_BYTES: usize = 64 << 10;
 
 /// Puts `new` in the place of `old`. A link stays a link, and nobody gains access to the file.
@@ -22,14 +22,14 @@ pub fn replace(path: &Path, old: &[u8], new: &[u8]) -> io::Result<()> {
         return Err(io::Error::other("it is read-only"));
     }
     let path = fs::canonicalize(path)?;
-    // A rename would succeed without the right to write to the file.
+    // Open the file for writing to check the permission, since the rename would succeed without it.
     let original = File::options().read(true).write(true).open(&path)?;
     let mut replacement = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
     replacement.write_all(new)?;
     copy_access(&original, replacement.as_file())
         .map_err(|error| io::Error::other(format!("its group or its access list cannot be kept: {error}")))?;
     replacement.as_file().sync_all()?;
-    // It is `new` already if the same file was reached by two paths.
+    // The file already holds `new` if it was reached by two paths.
     if ![old, new].contains(&fs::read(&path)?.as_slice()) {
         return Err(io::Error::other("it has changed since it was read"));
     }

@@ -20,7 +20,8 @@ use crate::rules::Safety;
 use crate::yaml::Span;
 use effect::Effect;
 
-/// One fix can reveal another finding, and fixes that overlap are made in separate rounds.
+/// How many rounds of fixes are applied. Several are needed, because one fix can reveal another finding, and
+/// overlapping fixes go in separate rounds.
 const MAX_ROUNDS: usize = 100;
 /// If a round's fixes together give a wrong result, at most this many are tried alone. Each try parses the file twice.
 const MAX_TRIED_ALONE: usize = 100;
@@ -29,7 +30,7 @@ const MAX_TRIED_ALONE: usize = 100;
 #[derive(Clone, Debug)]
 pub struct Rewrite {
     pub safety: Safety,
-    /// In order, and with no overlap.
+    /// The changes to the text, sorted by position. They do not overlap.
     pub splices: Vec<Splice>,
     /// The splices repeat a value that a report must not show.
     pub holds_secret: bool,
@@ -77,7 +78,7 @@ pub fn fix(original: &Source, judge: &Judge<'_>, limit: Safety) -> Option<Fixed>
 
 struct Candidate {
     rewrite: Rewrite,
-    /// How many findings ask for it. Behind an alias, several do.
+    /// How many findings ask for this rewrite. Several do if the value is shared through an alias.
     findings: usize,
 }
 
@@ -96,7 +97,7 @@ fn round(source: &Source, judge: &Judge<'_>, limit: Safety) -> Option<Fixed> {
     apply(source, sound.iter().copied()).or_else(|| apply(source, sound.first().copied()))
 }
 
-/// In the order of the text.
+/// The rewrites that are no riskier than `limit`, sorted by position.
 fn candidates(source: &Source, judge: &Judge<'_>, limit: Safety) -> Vec<Candidate> {
     let mut by_splices: BTreeMap<Vec<Splice>, Candidate> = BTreeMap::new();
     for item in items(source) {

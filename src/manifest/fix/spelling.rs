@@ -6,14 +6,14 @@ use crate::yaml;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Quotes {
-    /// None, where the string reads back the same without.
+    /// No quotes, unless the string would be parsed differently without them.
     IfNeeded,
     Single,
     Double,
 }
 
 impl Quotes {
-    /// Those that `written` starts with.
+    /// The kind of quotes that `written` starts with.
     pub fn of(written: &str) -> Self {
         match written.as_bytes().first() {
             Some(b'"') => Self::Double,
@@ -39,7 +39,7 @@ impl Quotes {
         }
     }
 
-    /// On one line.
+    /// Formats `value` as YAML on one line.
     pub fn value(self, value: &Value) -> String {
         let joined = |parts: Vec<String>| parts.join(", ");
         match value {

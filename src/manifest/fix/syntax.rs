@@ -204,7 +204,7 @@ impl WrittenYaml<'_> {
         let line_end = self.line_end(span.end);
         let has_comment = !self.0[span.end..line_end].trim().is_empty();
         if has_comment || !self.starts_line(span.start) {
-            // The comment moves up into its place. After a list's dash, the next entry does.
+            // A trailing comment takes the entry's place. If the entry follows a list's dash, the next entry does.
             return deletion(span.start, self.offset_of(self.0[span.end..].trim_start()));
         }
         let line_start = self.line_start(span.start);
@@ -227,7 +227,7 @@ impl WrittenYaml<'_> {
         deletion(before_comma.map_or(span.start, str::len), span.end)
     }
 
-    /// `tail` is an end of the text.
+    /// The offset at which `tail` starts. It must be a suffix of the text.
     fn offset_of(self, tail: &str) -> usize {
         self.0.len() - tail.len()
     }

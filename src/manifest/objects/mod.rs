@@ -24,7 +24,7 @@ pub enum Item<'s> {
 pub struct Manifest<'s> {
     pub kind: Kind,
     pub source: &'s Source,
-    /// The fields of its findings and fixes start at the manifest, not at the wrapper.
+    /// The object that wraps this manifest, if any. Field paths in findings and fixes start at the manifest.
     pub wrapper: Option<Wrapper>,
     pub(super) node: YamlNode,
     /// The items of a `RayJobList` and the like may leave out their type, and take the list's `apiVersion`.
@@ -40,7 +40,7 @@ struct Shared {
 }
 
 impl Manifest<'_> {
-    /// Of the object that is applied, which is the wrapper if there is one.
+    /// A metadata field of the object that is applied, which is the wrapper if there is one.
     fn metadata(&self, key: &str) -> Option<&str> {
         let node = self.wrapper.as_ref().map_or(&self.node, |wrapper| &wrapper.node);
         let value = node.get("metadata")?.get(key)?;
@@ -180,7 +180,7 @@ fn type_of(node: &YamlNode) -> WrittenType<'_> {
 
 fn malformed(source: &Source, offset: usize, message: impl ToString, hint: Option<&'static str>) -> Problem {
     let mut problem = Problem { hint, ..Problem::new(ProblemKind::Malformed, &source.name, message) };
-    // A line of rendered text is no line of the file.
+    // Give no location for rendered text, since its lines do not correspond to lines of the file.
     if source.rendered_from.is_none() {
         let secrets = secrets::on_unparsed_line(&source.text, offset);
         problem.location = Some(Box::new(Location::new(source, Span { start: offset, end: offset }, &secrets)));

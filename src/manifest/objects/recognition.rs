@@ -36,7 +36,7 @@ impl WrittenType<'_> {
 
     /// Whether the group is ours, and is sure to have no kind of this name.
     pub fn is_unknown_to_our_group(self) -> bool {
-        // KubeRay and Trainer keep adding kinds. KubeRay's all start alike.
+        // KubeRay and Trainer keep adding kinds, so a new one may be real. KubeRay's all start with `Ray`.
         (self.group() == Kind::RayCluster.group() && !self.kind.starts_with("Ray"))
             || self.group() == Kind::JobSet.group()
             || (self.has_our_group() && self.kind.is_empty())
@@ -59,7 +59,8 @@ impl WrittenType<'_> {
         kinds.find(|kind| name(*kind) == near)
     }
 
-    /// Many tools' own settings have a `kind: rayjob`, but no `apiVersion` beside it.
+    /// Whether the kind is `name`. Case is ignored only if there is an `apiVersion`, because many tools' own settings
+    /// have a `kind: rayjob` without one.
     fn has_name(self, name: &str) -> bool {
         self.kind == name || (self.kind.eq_ignore_ascii_case(name) && !self.api_version.is_empty())
     }

@@ -15,7 +15,7 @@ const PARTIAL_OPERATIONS: [&str; 4] = ["assert", "error", "patch", "delete"];
 pub(super) struct Assertions(Gitignore);
 
 impl Assertions {
-    /// Those that the Chainsaw `tests` name.
+    /// Collects the assertion files that the Chainsaw `tests` refer to.
     pub fn of(tests: &[PathBuf]) -> Self {
         // Chainsaw takes patterns as well as paths.
         let mut patterns = GitignoreBuilder::new("/");
@@ -34,7 +34,7 @@ impl Assertions {
         Self(patterns.build().unwrap_or_else(|_| Gitignore::empty()))
     }
 
-    /// `file` is a real path.
+    /// Whether `file`, which must be a canonical path, is a test assertion.
     pub fn contain(&self, file: &Path) -> bool {
         has_conventional_name(file) || self.0.matched(file, false).is_ignore()
     }
@@ -52,13 +52,13 @@ fn add_files<'n>(node: &'n YamlNode, files: &mut Vec<&'n str>) {
     }
 }
 
-/// As `expect: [{check: {($error != null): true}}]` does.
+/// Whether a Chainsaw operation expects to fail, as in `expect: [{check: {($error != null): true}}]`.
 fn expects_error(operation: &YamlNode) -> bool {
     let checks = items_at(operation, "expect").iter().filter_map(|expectation| expectation.get("check"));
     checks.flat_map(YamlNode::entries).any(|check| check.key.contains("$error"))
 }
 
-/// Both tools take `01-assert.yaml` and `02-errors-gone.yaml` for assertions.
+/// Whether `file` is named like `01-assert.yaml` or `02-errors-gone.yaml`, which both tools treat as assertions.
 fn has_conventional_name(file: &Path) -> bool {
     let stem = file.file_stem().unwrap_or_default().to_string_lossy();
     let mut words = stem.split('-');

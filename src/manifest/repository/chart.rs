@@ -16,7 +16,7 @@ pub(super) fn of_template(file: &Path) -> Option<&Path> {
     file.ancestors().find(is_templates)?.parent()
 }
 
-/// A chart's values may well have a `kind` or an `apiVersion` at the top.
+/// Whether `file` is a chart's values file. Such a file may have a top-level `kind` or `apiVersion` too.
 pub(super) fn is_values(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default();
     name.to_string_lossy().starts_with("values") && file.with_file_name(CHART_FILE).is_file()

@@ -8,7 +8,7 @@ use crate::manifest::WrapperKind;
 use crate::manifest::objects::WrittenType;
 use crate::model::Kind;
 
-/// Good enough to search, even in an encoding that kubectl refuses.
+/// Decodes `bytes` well enough to search them, even in an encoding that kubectl rejects.
 pub(super) fn roughly_decoded(bytes: &[u8]) -> Cow<'_, str> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     if text.contains('\0') { text.replace('\0', "").into() } else { text }
@@ -36,7 +36,7 @@ pub(super) fn names_our_kind(text: &str) -> bool {
     if values_of(text, "kind").any(is_our_kind) || values_of(text, "apiVersion").any(is_our_version) {
         return true;
     }
-    // Both may be misspelt.
+    // The `kind` and the `apiVersion` may both be misspelt.
     text.split("\n---").any(|document| {
         let first = |key| values_of(document, key).next().unwrap_or_default();
         let written = WrittenType { api_version: first("apiVersion"), kind: first("kind") };

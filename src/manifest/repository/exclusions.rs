@@ -11,7 +11,7 @@ use super::real;
 pub struct Exclusions {
     folder: PathBuf,
     patterns: Gitignore,
-    /// The real paths that are named in full or by way of `..`, which no line of a `.gitignore` can reach.
+    /// Canonical paths for the patterns that are absolute or start with `..`, which a `.gitignore` cannot express.
     paths: Vec<PathBuf>,
 }
 
@@ -37,13 +37,14 @@ impl Exclusions {
         Ok(Self { folder, patterns: builder.build()?, paths })
     }
 
-    /// `path` is absolute. Outside the folder, only its own path or a pattern for a name at any depth matches.
+    /// Whether the absolute `path` is excluded. A path outside `folder` matches only if it is named exactly, or by a
+    /// pattern that matches a name at any depth.
     pub(super) fn matches(&self, path: &Path, is_folder: bool) -> bool {
         self.paths.iter().any(|excluded| excluded == path)
             || self.patterns.matched(path.strip_prefix(&self.folder).unwrap_or(path), is_folder).is_ignore()
     }
 
-    /// The same for a file that was not reached through its folders.
+    /// Whether `file` or one of its parent folders is excluded. Use this for a file that was not found by a walk.
     pub(super) fn matches_with_folders(&self, file: &Path) -> bool {
         self.matches_below(&self.folder, file)
     }

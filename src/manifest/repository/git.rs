@@ -14,7 +14,7 @@ pub(super) fn tracked_files(folder: &Path) -> Option<Vec<PathBuf>> {
     let mut git = Command::new("git");
     // With a file system monitor, a repository's own configuration could name a program to start.
     git.args(["-c", "core.fsmonitor=", "ls-files", "-z"]).current_dir(folder).stdin(Stdio::null());
-    // A hook gets these for its own repository, and `folder` may be in another.
+    // Git sets these variables for a hook's own repository, and `folder` may be in another one.
     git.env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE").env_remove("GIT_WORK_TREE");
     let output = git.output().ok()?;
     if !output.status.success() {

@@ -19,7 +19,7 @@ pub(super) fn file_in(folder: &Path) -> Option<PathBuf> {
     FILE_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file())
 }
 
-/// The paths that it gives are real ones.
+/// A parsed kustomization file. Its methods return canonical paths.
 pub(super) struct Kustomization {
     file: PathBuf,
     /// Absent if the file does not parse.
@@ -36,7 +36,7 @@ impl Kustomization {
         self.root.as_ref().is_some_and(|root| text_at(root, "kind") == Some("Component"))
     }
 
-    /// Files and folders.
+    /// The files and folders that the kustomization lists as resources.
     pub fn resources(&self) -> Vec<PathBuf> {
         self.entries(&RESOURCE_LISTS).filter_map(path_of).map(|path| self.resolve(path)).collect()
     }
@@ -62,7 +62,7 @@ impl Kustomization {
         })
     }
 
-    /// The keys that lead to each list that a merge patch, its own or a base's, writes.
+    /// The path of each list that is written by a merge patch of this kustomization or of its bases.
     pub fn replaced_lists(self) -> Vec<Vec<String>> {
         let mut lists = Vec::new();
         let all = self.with_bases();
@@ -102,7 +102,7 @@ impl Kustomization {
         self.root.iter().flat_map(move |root| keys.iter().flat_map(move |key| items_at(root, key)))
     }
 
-    /// `entry` is either the path of a file or its very text.
+    /// Parses `entry`, which is either a file's path or inline YAML.
     fn documents_of(&self, entry: &str) -> Vec<YamlNode> {
         parse(read_text(&self.resolve(entry)).as_deref().unwrap_or(entry))
     }
@@ -112,7 +112,7 @@ impl Kustomization {
     }
 }
 
-/// An entry is a path, or has one.
+/// The path that `entry` gives, either as a string or in its `path` field.
 fn path_of(entry: &YamlNode) -> Option<&str> {
     entry.as_str().or_else(|| text_at(entry, "path"))
 }

@@ -8,10 +8,10 @@ use super::chart::{self, CHART_FILE};
 use super::kustomization::{self, Kustomization, is_kustomization};
 use super::{Reason, as_reached_from, real, walk};
 
-/// A folder that a program turns into manifests, by the file that makes it one.
+/// A chart or a kustomization, identified by the file that defines it.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Package {
-    /// With a file of values to use over the chart's own.
+    /// A Helm chart. `values` is an extra values file that overrides the chart's own.
     Chart {
         file: PathBuf,
         values: Option<PathBuf>,
@@ -21,9 +21,9 @@ pub(super) enum Package {
     },
 }
 
-/// All paths but those of the packages are real ones.
+/// The role of each file in charts, kustomizations and tests. All paths are canonical, except those in `packages`.
 pub(super) struct Layout {
-    /// Those that can be rendered by themselves.
+    /// The packages that can be rendered on their own.
     pub packages: Vec<Package>,
     charts: HashSet<PathBuf>,
     /// Each patch, and a kustomization that applies it.
@@ -43,7 +43,7 @@ impl Package {
         self.file().parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
     }
 
-    /// The same for every path by which the package can be reached.
+    /// A key that is the same whichever path the package was reached by.
     pub fn identity(&self) -> (PathBuf, Option<PathBuf>) {
         match self {
             Self::Chart { file, values } => (real(file), values.clone()),
@@ -54,7 +54,7 @@ impl Package {
 
 impl Layout {
     pub fn of(files: &[PathBuf]) -> Self {
-        // A patch is one even if its kustomization is excluded, or lies above the folder that is walked.
+        // A file counts as a patch even if its kustomization is excluded, or lies above the folder being walked.
         let real_files: Vec<_> = files.iter().map(|file| real(file)).collect();
         let folders: BTreeSet<_> = real_files.iter().flat_map(|file| file.ancestors().skip(1)).collect();
         let mut patches = HashMap::new();

@@ -45,7 +45,7 @@ pub enum Input {
 pub enum Reason {
     ChartTemplate,
     KustomizePatch,
-    /// Of another tool, such as Jinja.
+    /// A template of another tool, such as Jinja.
     OtherTemplate,
     /// One value of an object, such as `${REPLICAS}`.
     Placeholder,
@@ -92,7 +92,7 @@ fn name(path: &Path) -> String {
     path.strip_prefix(".").ok().filter(|rest| *rest != Path::new("")).unwrap_or(path).display().to_string()
 }
 
-/// The one path by which a file is known, however it was reached. A file that does not exist goes by its folder's.
+/// The canonical form of `path`. For a file that does not exist, only its folder is canonicalized.
 fn real(path: &Path) -> PathBuf {
     if let Ok(real) = path.canonicalize() {
         return real;
@@ -103,7 +103,7 @@ fn real(path: &Path) -> PathBuf {
     }
 }
 
-/// `real_file`, which lies in a folder above `file`, by way of the path that the user gave for `file`.
+/// Rewrites `real_file`, which is in a folder above `file`, in terms of the path that the user gave for `file`.
 fn as_reached_from(file: &Path, real_file: &Path) -> PathBuf {
     let name = real_file.file_name().unwrap_or_default();
     let mut candidates = file.ancestors().skip(1).map(|folder| folder.join(name));

@@ -14,7 +14,7 @@ use crate::manifest::{Problem, ProblemKind, Source};
 use crate::model::wording::one_line;
 use crate::model::{Version, secrets};
 
-/// Kustomize names every folder on the way before it names the cause.
+/// The longest error message shown. It is generous because Kustomize lists every folder before it names the cause.
 const MAX_COMPLAINT: usize = 3_000;
 
 #[derive(Clone)]
@@ -55,7 +55,7 @@ impl Renderer {
         helm.args(self.namespace.as_ref().map(|namespace| format!("--namespace={namespace}")));
         helm.args(self.kubernetes.map(|version| format!("--kube-version={version}")));
         if let Some(values) = values {
-            // Helm would split a path at its commas, and take a part of it for an address.
+            // Pass the values on standard input: Helm would split a path at commas, and might take a part for a URL.
             helm.arg("--values=-").stdin(File::open(values)?);
         }
         helm.output()
@@ -91,7 +91,7 @@ fn output(file: &Path, program: &str, outcome: io::Result<Output>) -> Result<Sou
     Err(Problem { hint: Some(hint), ..Problem::new(ProblemKind::Unreadable, &name(file), message) })
 }
 
-/// Both programs print their warnings first.
+/// The error message of Helm or Kustomize, without the warnings that both print first.
 fn complaint(output: &Output) -> String {
     let text = String::from_utf8_lossy(&output.stderr);
     let is_error = |line: &str| line.starts_with("Error: ") || line.starts_with("error: ");
@@ -101,7 +101,8 @@ fn complaint(output: &Output) -> String {
     if words.is_empty() { output.status.to_string() } else { words.join(" ") }
 }
 
-/// One source for each document, named after its template. That of a packed subchart has no file to go by.
+/// Splits Helm's output into one source per document, named after its template. A template in a packed subchart has no
+/// file to be named after.
 fn by_template(whole: &Source, chart: &Path, exclusions: &Exclusions) -> Vec<Source> {
     let text = format!("\n{}", whole.text);
     let header = format!("\n{HELM_HEADER}");

@@ -16,7 +16,7 @@ use crate::yaml;
 pub struct Selection {
     pub exclusions: Exclusions,
     pub honours_gitignore: bool,
-    /// A file that is named is treated like one that is found.
+    /// Whether a file named on the command line is filtered like one found in a folder.
     pub filters_named_files: bool,
     /// Files with only objects of other kinds are wanted too, as [`Input::OtherKinds`].
     pub keeps_other_kinds: bool,
@@ -49,7 +49,7 @@ impl Selection {
         })
     }
 
-    /// `None` for a file that is to be read as it is.
+    /// Walks `path` and works out the role of each file. `None` for a file that should be read as it is.
     fn survey(&self, path: &Path) -> Option<(Walked, Layout)> {
         if path.is_dir() {
             let walked = walk::folder(path, &self.exclusions, self.honours_gitignore);
@@ -110,7 +110,7 @@ impl Selection {
         Ok(vec![Input::PassedOver(Reason::Unrelated)])
     }
 
-    /// Its text is always among the inputs, since `--fix` must write it out again even if it is passed over.
+    /// Reads standard input. The text is returned even if it is skipped, since `--fix` must write it out again.
     fn read_stdin(&self) -> Vec<Input> {
         let Some(path) = &self.stdin_filename else { return vec![read_named(Path::new(STDIN)).into()] };
         let source = match Source::read(&name(path), Ok(io::stdin().lock())) {

@@ -15,10 +15,10 @@ const TEMPLATE_EXTENSIONS: [&str; 12] =
 
 #[derive(Default)]
 pub(super) struct Walked {
-    /// In order, and each once however many links lead to it.
+    /// The files found, in order. Each appears once, however many links lead to it.
     pub files: Vec<PathBuf>,
     pub problems: Vec<Problem>,
-    /// Files, links and folders, without what is in those.
+    /// The files, links and folders that were skipped, with the reason. A skipped folder's contents are not listed.
     pub left_out: BTreeMap<PathBuf, Reason>,
 }
 
@@ -65,7 +65,7 @@ impl Bounds {
         path.strip_prefix(&self.root).unwrap_or(path)
     }
 
-    /// Follows no link below the root.
+    /// The absolute form of `path`. Links below the root are not resolved.
     fn absolute(&self, path: &Path) -> PathBuf {
         self.real_root.join(self.relative(path))
     }
@@ -76,7 +76,7 @@ struct Walk {
     is_in_git: bool,
     /// The real paths of files and folders.
     seen: HashSet<PathBuf>,
-    /// They are followed last, so that a file goes by its own path if it has one in the folder.
+    /// Links still to be followed. They come last, so that a file is reported under its own path if it has one here.
     links: VecDeque<PathBuf>,
     /// The git repositories that start below the root.
     repositories: Vec<PathBuf>,
@@ -99,7 +99,7 @@ impl Walk {
             if !is_folder && !is_wanted_file(path) {
                 return false;
             }
-            // The two differ below a link to a folder.
+            // Check both the path as walked and the resolved path, which differ below a link to a folder.
             let names = [bounds.absolute(path), real_start.join(path.strip_prefix(&from).unwrap_or(path))];
             let is_excluded = names.iter().any(|name| bounds.exclusions.matches(name, is_folder));
             if is_excluded {
@@ -136,7 +136,7 @@ impl Walk {
         }
         while let Some(repository) = self.repositories.pop() {
             let Some(tracked) = git::tracked_files(&repository) else {
-                // Any file may be tracked, so none may be left out.
+                // Git cannot say which files are tracked, so walk the repository again without honouring `.gitignore`.
                 self.descend(&repository, false);
                 continue;
             };
@@ -171,7 +171,7 @@ impl Walk {
     }
 }
 
-/// A pipe or a device is not, since reading it might never end.
+/// Whether `path` should be read. Pipes and devices are not, since reading them might never end.
 fn is_wanted_file(path: &Path) -> bool {
     let has_wanted_name = has_manifest_extension(path) || has_template_extension(path) || is_kustomization(path);
     has_wanted_name && (path.is_file() || !path.exists())
@@ -194,7 +194,7 @@ fn has_extension(path: &Path, known: &[&str]) -> bool {
     known.iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
-/// `None` for a malformed line in a `.gitignore`, which git passes over too.
+/// Converts a walk error to a problem. `None` for a malformed line in a `.gitignore`, which git ignores too.
 fn unreadable(start: &Path, error: &ignore::Error) -> Option<Problem> {
     let folder = if let ignore::Error::WithPath { path, .. } = error { path.as_path() } else { start };
     let message = format!("cannot read the folder: {}", error.io_error()?.kind());

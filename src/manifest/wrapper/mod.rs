@@ -16,7 +16,7 @@ pub enum WrapperKind {
 #[derive(Clone)]
 pub struct Wrapper {
     pub kind: WrapperKind,
-    /// Where the manifest is in it.
+    /// The path of the manifest within the wrapper.
     pub path: FieldPath,
     /// Whether an earlier manifest came from the same object.
     pub is_repeated: bool,

@@ -28,7 +28,8 @@ impl<'a> Document<'a> {
         Ok(document)
     }
 
-    /// No rule reads `metadata.managedFields`, which is half of a typical object.
+    /// Whether to keep the value of `key`. Values beyond `MAX_VALUES` are dropped. So is `metadata.managedFields`,
+    /// which no rule reads and which is half of a typical object.
     #[inline]
     fn keeps(&mut self, key: &str, parent: u32) -> bool {
         self.is_truncated |= self.entries.len() >= MAX_VALUES;
@@ -43,7 +44,7 @@ impl<'de: 'a, 'a> Deserialize<'de> for Document<'a> {
     }
 }
 
-/// Borrowed unless it has escapes.
+/// An object's key. It borrows from the input unless it contains escapes.
 #[derive(Deserialize)]
 #[serde(transparent)]
 struct Key<'a>(#[serde(borrow)] Cow<'a, str>);

@@ -56,9 +56,10 @@ pub struct Traced<'a> {
     pub field: Node<'a>,
     /// The value's field in the referenced object, if it comes from there.
     pub related: Option<(Referenced<'a>, Node<'a>)>,
-    /// `field` is the value itself, so an edit that mends the value can be made there.
+    /// Whether `field` is the value itself, so that a fix can edit it there.
     pub is_editable: bool,
-    /// The value is a [placeholder](Source::Placeholder), and `field` is only the nearest that has a part in it.
+    /// Whether the value is a [placeholder](Source::Placeholder). `field` is then only the nearest field that
+    /// contributes to it.
     pub is_placeholder: bool,
 }
 
@@ -68,7 +69,7 @@ pub(super) struct Provenance {
     /// The indexes of the second and the third root.
     referenced_root: u32,
     built_root: u32,
-    /// For each value of the built object, in order. `None` for a placeholder.
+    /// The source of each value of the built object, in document order. `None` for a placeholder.
     links: Vec<Option<Link>>,
 }
 
@@ -107,7 +108,7 @@ impl<'a> Node<'a> {
         Built { object: root(built_root), referenced: referenced.map(|_| root(referenced_root)) }
     }
 
-    /// A value that no controller built traces to itself.
+    /// Finds the field that a user wrote for this value. A value that no controller built traces to itself.
     pub fn trace(self) -> Traced<'a> {
         let own = |field, is_editable| Traced { field, related: None, is_editable, is_placeholder: false };
         let Some(provenance) = &self.document.provenance else { return own(self, true) };
@@ -132,7 +133,7 @@ impl Provenance {
         source.index < self.referenced_root
     }
 
-    /// The innermost block around `node` that the object under review has a part in.
+    /// The source of the innermost ancestor of `node` that comes from the object under review.
     fn block_around<'a>(&'a self, node: Node<'a>) -> Node<'a> {
         let root = |index| Node { index, missing: None, ..node };
         let ancestors = std::iter::successors(node.parent(), |node| node.parent()).chain([root(self.built_root)]);

@@ -11,12 +11,12 @@ use super::{Node, Value};
 /// Where a value of a [`Draft`] comes from.
 #[derive(Clone, Copy, Debug)]
 pub enum Source<'a> {
-    /// A copy of this value, or a merge into which this value went last. Its fields have the same names.
+    /// The value is a copy of this node, or a merge in which this node came last. Its fields have the same names.
     Copied(Node<'a>),
-    /// The controller works the value out because of this field.
+    /// The controller computes the value from this field.
     Derived(Node<'a>),
-    /// It stands in for something that is unknown, or that a rule reports in other terms. The built-in rules
-    /// say nothing about it.
+    /// The value stands in for something that is unknown, or that a rule reports in other terms. The built-in rules
+    /// report nothing about it.
     Placeholder,
 }
 
@@ -165,7 +165,7 @@ impl<'a> Draft<'a> {
         items
     }
 
-    /// The field `key`. If it is missing it is added, as the same missing field of this object's source.
+    /// The field `key`. A missing field is added as null, and traces to the same field of this object's source.
     pub fn entry(&mut self, key: &'a str) -> &mut Self {
         let source = match self.source {
             Source::Copied(node) => Source::Copied(node.child(key)),

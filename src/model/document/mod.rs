@@ -16,9 +16,10 @@ use self::built::Provenance;
 pub use self::built::{Built, Referenced, ReferencedKind, Traced};
 pub use self::draft::{Draft, Source};
 
-/// Real manifests spend over 12 bytes a value, and the API server accepts no object over 3 MiB.
+/// The most values that a document keeps. Real objects stay below it: they take over 12 bytes per value, and the API
+/// server accepts none over 3 MiB.
 pub const MAX_VALUES: usize = 250_000;
-/// Levels of lists and objects. The deepest real review has 27, in its `managedFields`.
+/// How deeply lists and objects may be nested. The deepest real review has 27 levels, in its `managedFields`.
 pub const MAX_DEPTH: usize = 120;
 
 /// One object, in document order: each list or object is followed by all that it contains.
@@ -39,7 +40,7 @@ struct Entry<'a> {
     /// Empty for a list item.
     key: Cow<'a, str>,
     value: Value<'a>,
-    /// A root is its own parent.
+    /// The index of the parent. A root is its own parent.
     parent: u32,
     /// The place among its siblings.
     position: u32,
@@ -58,7 +59,8 @@ pub enum Value<'a> {
     Object { len: u32, keys: KeyFilter },
 }
 
-/// A one-word Bloom filter. Most fields that rules ask for are absent, and this says so without a search.
+/// A 64-bit Bloom filter of an object's keys. Most fields that rules ask for are absent, and it saves searching for
+/// them.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct KeyFilter(u64);
 
@@ -96,12 +98,13 @@ impl<'a> Document<'a> {
         self.is_truncated
     }
 
-    /// How often a reader has stepped from one value to the next. Tests hold this in proportion to the size.
+    /// How many times a reader has moved from one value to the next. Tests check that this grows linearly with the
+    /// size.
     pub fn steps(&self) -> u64 {
         self.steps.get() + self.built.get().map_or(0, |built| built.steps())
     }
 
-    /// The first value that was read as a type that it does not have. It read as absent.
+    /// The first value that was read as the wrong type. The reader saw it as absent.
     pub fn mistyped(&self) -> Option<Node<'_>> {
         let own = self.mistyped.get().map(|index| Node { document: self, index, missing: None }.trace().field);
         own.or_else(|| self.built.get()?.mistyped())
@@ -112,9 +115,9 @@ impl<'a> Document<'a> {
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
     document: &'a Document<'a>,
-    /// The value or, if it is missing, its nearest ancestor.
+    /// The index of the value or, if it is missing, of its nearest existing ancestor.
     index: u32,
-    /// The first key on the way here that the document lacks.
+    /// For a missing value, the first key on its path that the document lacks.
     missing: Option<&'a str>,
 }
 
@@ -146,7 +149,7 @@ impl<'a> Node<'a> {
         self.find(key).unwrap_or(Self { missing: self.missing.or(Some(key)), ..self })
     }
 
-    /// This field of an object as if it had been left out.
+    /// The node that this field would be if it were missing from its object.
     pub fn as_missing(self) -> Self {
         match self.parent() {
             Some(parent) => Self { missing: Some(self.key()), ..parent },
@@ -192,12 +195,13 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// The places in document order that this value and its descendants take. A missing value has its parent's first.
+    /// The range of indexes that this value and its descendants occupy. For a missing value, an empty range at its
+    /// parent.
     pub fn extent(self) -> Range<u32> {
         self.index..if self.is_missing() { self.index } else { self.entry().end }
     }
 
-    /// What a reader returns for a value of another type than it wants. Unless that is null, the document remembers.
+    /// Returns `None` for a value of the wrong type. The document records the first such value that is not null.
     #[inline]
     pub(super) fn mismatch<T>(self) -> Option<T> {
         if !matches!(self.value(), Value::Null) && self.document.mistyped.get().is_none() {
@@ -207,7 +211,7 @@ impl<'a> Node<'a> {
     }
 }
 
-/// The same place, given the same document.
+/// Two nodes are equal if they are at the same place. They must belong to the same document.
 impl PartialEq for Node<'_> {
     fn eq(&self, other: &Self) -> bool {
         (self.index, self.missing) == (other.index, other.missing)

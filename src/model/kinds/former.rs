@@ -17,7 +17,7 @@ const FORMER_FIELDS: [FormerField; 2] = [
         successor: "deletionStrategy",
         behaviours: &[Behaviour::SingleDeletionPolicy],
     },
-    // Of a Pod spec, in the releases that were built with Kubernetes 1.35.
+    // A Pod spec field in the releases that were built with Kubernetes 1.35.
     FormerField {
         key: "workloadRef",
         successor: "schedulingGroup",

@@ -87,7 +87,7 @@ objects! {
         when_deleted "whenDeleted": Text [one_of(&["Delete", "Retain"]), default_text("Delete")],
     }
 
-    /// Only the part that rules read.
+    /// The part of a JobSet's status that rules read.
     JobSetStatus {
         conditions: List<Condition>,
     }

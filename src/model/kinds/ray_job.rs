@@ -74,7 +74,7 @@ objects! {
         time_zone "timeZone": Text [at_least(1), since(Behaviour::CronTimeZone)],
     }
 
-    /// Only the part that rules read.
+    /// The part of a RayJob's status that rules read.
     RayJobStatus {
         job_deployment_status "jobDeploymentStatus": Text,
         ray_cluster_name "rayClusterName": Text,

@@ -10,7 +10,7 @@ const DESCRIPTORS: [&str; 7] = ["@yearly", "@annually", "@monthly", "@weekly", "
 /// The schedule that each of the descriptors stands for.
 const DESCRIBED: [&str; 7] =
     ["0 0 1 1 *", "0 0 1 1 *", "0 0 1 * *", "0 0 * * 0", "0 0 * * *", "0 0 * * *", "0 * * * *"];
-/// KubeRay gives up on a schedule that has no tick within five years.
+/// How many days are searched for the next tick. KubeRay gives up on a schedule that has none within five years.
 const SEARCHED_DAYS: usize = 5 * 366;
 
 /// One of a schedule's five fields.
@@ -156,7 +156,7 @@ pub fn split_zone(schedule: &str) -> Option<(&str, &str)> {
     Some((zone, rest.trim()))
 }
 
-/// Whether Go on Linux finds this zone. Unlike jiff, it minds the case.
+/// Whether Go on Linux finds this time zone. Go's lookup is case-sensitive, unlike jiff's.
 pub fn is_time_zone(name: &str) -> bool {
     matches!(name, "UTC" | "Local")
         || TimeZoneDatabase::bundled().get(name).is_ok_and(|zone| zone.iana_name() == Some(name))
@@ -168,7 +168,7 @@ pub fn nearest_time_zone(name: &str) -> Option<String> {
     let zones = || zones.iter().map(String::as_str);
     let name = name.replace(' ', "_");
     let is_its_city = |zone: &&str| zone.rsplit('/').next().is_some_and(|city| city.eq_ignore_ascii_case(&name));
-    // Abbreviations such as PST and EST are one letter and hours apart, so only a full name is corrected.
+    // Correct only full names: abbreviations such as PST and EST differ by one letter, but by several hours.
     let similar = zones().filter(|zone| zone.contains('/') && zone.len().abs_diff(name.len()) <= 2);
     let same = zones().find(|zone| zone.eq_ignore_ascii_case(&name));
     same.or_else(|| zones().find(is_its_city)).or_else(|| closest(&name, similar)).map(str::to_owned)

@@ -15,7 +15,7 @@ pub enum Format {
     LabelValue,
     /// The key of a Kubernetes label: `team` or `example.com/team`.
     QualifiedName,
-    /// `example.com/controller`.
+    /// A path with a domain prefix, such as `example.com/controller`.
     DomainPath,
     PortName,
     /// A key of a ConfigMap or a Secret.
@@ -92,7 +92,7 @@ impl Format {
     }
 
     pub fn respell(self, name: &str) -> Option<String> {
-        // Respelt, a credential would no longer be recognised and masked.
+        // Never respell a credential, because the new spelling would not be recognised and masked.
         if !secrets::find(name).is_empty() {
             return None;
         }
@@ -137,7 +137,7 @@ fn is_lower(byte: u8) -> bool {
 #[inline]
 fn characters(name: &str, limit: usize, allowed: impl Fn(u8) -> bool) -> Result<(), Flaw> {
     match name.bytes().position(|byte| !allowed(byte)) {
-        // Only ASCII is ever allowed, so this is where a character starts.
+        // All allowed bytes are ASCII, so the first other byte is on a character boundary.
         Some(at) => Err(Flaw::Character(name[at..].chars().next().unwrap_or_default())),
         None if name.is_empty() => Err(Flaw::Empty),
         None if name.len() > limit => Err(Flaw::TooLong { length: name.len(), limit }),
@@ -145,7 +145,7 @@ fn characters(name: &str, limit: usize, allowed: impl Fn(u8) -> bool) -> Result<
     }
 }
 
-/// Characters that may stand `anywhere`, with others `inside` only.
+/// Checks a name made of characters that are allowed `anywhere`, and others that are allowed only `inside` it.
 #[inline]
 fn word(name: &str, limit: usize, anywhere: impl Fn(u8) -> bool, inside: impl Fn(u8) -> bool) -> Result<(), Flaw> {
     characters(name, limit, |byte| anywhere(byte) || inside(byte))?;

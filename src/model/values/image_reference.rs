@@ -59,7 +59,7 @@ pub fn fully_qualified(image: &str) -> String {
     format!("docker.io/{library}{repository}{tag_and_digest}")
 }
 
-/// What is wrong with a reference. Each reads after "the image".
+/// What is wrong with an image reference. Each message completes a sentence that starts with "the image".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Flaw {
     #[error("is written as a URL")]

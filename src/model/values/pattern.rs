@@ -18,7 +18,8 @@ impl Pattern {
         self.0.strip_suffix('*').map_or(self.0 == name, |prefix| name.starts_with(prefix))
     }
 
-    /// Whether it matches any name that `is_valid` accepts. For a prefix, that is tried as it is and with each ending.
+    /// Whether the pattern can match any name that `is_valid` accepts. A prefix is tried alone and with each of
+    /// `endings`.
     pub fn can_match(&self, endings: &[&str], is_valid: impl Fn(&str) -> bool) -> bool {
         match self.0.strip_suffix('*') {
             Some(prefix) => is_valid(prefix) || endings.iter().any(|ending| is_valid(&format!("{prefix}{ending}"))),
@@ -32,7 +33,7 @@ impl Pattern {
     }
 }
 
-/// Only `*` matches a name that is unknown.
+/// Whether any of `patterns` matches `name`. An unknown name matches only `*`.
 pub fn any_matches(patterns: &[Pattern], name: Option<&str>) -> bool {
     patterns.iter().any(|pattern| pattern.matches(name.unwrap_or_default()))
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-/// `int(text)`, which saturates here. Python also reads the digits of other scripts, and this does not.
+/// Parses `text` like Python's `int`, except that it saturates and accepts only ASCII digits.
 pub fn int(text: &str) -> Option<i64> {
     let text = without_separators(text)?;
     let digits = text.strip_prefix(['+', '-']).unwrap_or(&text);
@@ -15,7 +15,7 @@ pub fn float(text: &str) -> Option<f64> {
     without_separators(text)?.parse().ok()
 }
 
-/// Without the spaces around it, and without each `_` between two digits.
+/// Trims `text` and removes each `_` between two digits. `None` if there is a `_` anywhere else.
 fn without_separators(text: &str) -> Option<String> {
     let text = text.trim();
     let is_digit = |character: char| character.is_ascii_digit();
@@ -27,7 +27,7 @@ fn without_separators(text: &str) -> Option<String> {
 pub enum Json {
     Value(Value),
     Invalid,
-    /// Python may read it, or it is too long to try.
+    /// Python may accept the text although serde does not, or the text is too long to try.
     Unknown,
 }
 

@@ -17,7 +17,7 @@ const PRECISION: usize = 38;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Quantity {
     billionths: i128,
-    /// A further power of ten. It is 0 unless `billionths` already has all its digits, so each value has one form.
+    /// A power of ten that scales `billionths`. It is 0 unless `billionths` is full, so each value has one form.
     excess: u32,
 }
 
@@ -65,7 +65,7 @@ impl Quantity {
         Self::exact(self.in_steps_of(MILLI).saturating_mul(MILLI))
     }
 
-    /// What is left of it after `other`, which is nothing if that is larger. Exact below 10^29.
+    /// Subtracts `other`, stopping at zero. Exact below 10^29.
     pub fn saturating_sub(self, other: Self) -> Self {
         match self.excess {
             _ if other >= self => Self::ZERO,

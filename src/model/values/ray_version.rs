@@ -16,7 +16,8 @@ impl RayVersion {
         Self { major, minor, patch }
     }
 
-    /// As KubeRay compares `rayVersion`: at least two numbers, and any suffix is ignored, so `2.52.0rc1` is 2.52.0.
+    /// Parses a version as KubeRay parses `rayVersion`. It needs at least two numbers and ignores any suffix, so
+    /// `2.52.0rc1` is 2.52.0.
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim_start_matches([' ', '\t', '\n', '\x0c', '\r']);
         let text = text.strip_prefix('v').unwrap_or(text);
@@ -34,7 +35,7 @@ impl RayVersion {
         (count >= 2 && !has_leading_zero && !text.contains('\n')).then_some(Self { major, minor, patch })
     }
 
-    /// A semantic version that is no pre-release. The `v`, the minor and the patch number are optional.
+    /// Parses a semantic version that is not a pre-release. The `v`, the minor and the patch number are optional.
     pub fn parse_release(text: &str) -> Option<Self> {
         let text = text.strip_prefix('v').unwrap_or(text);
         let (release, build) = text.split_once('+').unwrap_or((text, "none"));
@@ -62,12 +63,14 @@ pub struct RayImage<'a> {
 }
 
 impl<'a> RayImage<'a> {
-    /// `None` for anyone else's image, whose tag proves nothing, and for a tag such as `nightly`.
+    /// Parses an official Ray image. `None` for any other image, whose tag proves nothing, and for a tag such as
+    /// `nightly`.
     pub fn parse(image: &'a str) -> Option<Self> {
         Self::of(ImageReference::split(image))
     }
 
-    /// For an official image that was copied into another registry, or is pinned by a digest.
+    /// Like [`parse`](Self::parse), but also accepts an official image that is in another registry or pinned by a
+    /// digest.
     pub fn parse_copy(image: &'a str) -> Option<Self> {
         let reference = ImageReference::split(image);
         let name = &reference.name[reference.name.find("rayproject/")?..];

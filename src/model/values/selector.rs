@@ -104,7 +104,7 @@ impl Selector {
             for value in &values {
                 Format::LabelValue.check(value).map_err(|flaw| format!("the label value {} {flaw}", quoted(value)))?;
             }
-            // The label is absent, or has a value that is named, or has any other, for which "*" stands.
+            // Try every case: the label is absent, has a value that the selector names, or has any other value ("*").
             let mut candidates = [None, Some("*")].into_iter().chain(values.into_iter().map(Some));
             if candidates.all(|candidate| self.unmet_keys(|_| candidate).any(|unmet| unmet == key)) {
                 return Err(format!("no value of the label {} meets the selector", quoted(key)));
@@ -130,7 +130,7 @@ impl Selector {
     }
 }
 
-/// As `kubectl --selector` takes it.
+/// Formats the selector in the syntax of `kubectl --selector`.
 impl Display for Selector {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let labels = self.match_labels.iter().map(|(key, value)| format!("{key}={value}"));

@@ -40,7 +40,7 @@ struct Comparison<'e, 'b> {
 }
 
 impl<'b> Comparison<'_, 'b> {
-    /// An absent value counts as its type's zero value here.
+    /// Compares `old` with `new`. An absent value counts as its type's zero value.
     fn values(&mut self, schema: &Schema, old: Node<'_>, new: Node<'b>) {
         let equal = match schema {
             Schema::Opaque => true,

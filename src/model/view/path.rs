@@ -51,7 +51,7 @@ impl fmt::Display for FieldPath {
     }
 }
 
-/// A path that survives the reordering of lists: items go by their names, and those that have none are all alike.
+/// A field path that survives the reordering of lists. Items are identified by name; unnamed items share one identity.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Identity(String);
 

@@ -57,11 +57,12 @@ pub struct Property {
     pub identity: &'static [&'static str],
     /// Whether the CRD refuses two items of one identity or, without an identity, two equal items.
     pub unique: bool,
-    /// Whether Go decodes the zero value (`0`, `""`, `{}`) and an absent field alike: it does unless it has a pointer.
+    /// Whether Go cannot tell the zero value (`0`, `""`, `{}`) from an absent field. True unless the field is a
+    /// pointer.
     pub zero_is_absent: bool,
     /// Whether the text must be a time in RFC 3339.
     pub timestamp: bool,
-    /// What the field came with, if the oldest supported release lacks it.
+    /// The behaviour that introduced the field, if the oldest supported release lacks it.
     pub since: Option<Behaviour>,
     pub v1alpha1: InV1alpha1,
 }

@@ -115,7 +115,7 @@ impl Metrics {
             let namespaces = exception.namespaces.as_deref().map_or("*".to_owned(), list);
             let end =
                 self.exception_ends.get_or_create(&[("rules", list(&exception.rules)), ("namespaces", namespaces)]);
-            // Of an exception and its renewal, the later one counts.
+            // If an exception has been renewed, report the later end.
             end.set(end.get().max(exception.ends().as_second()));
         }
     }
@@ -124,7 +124,8 @@ impl Metrics {
         self.refusals.get_or_create(&[("reason", reason)]).inc();
     }
 
-    /// The series is absent until there is a certificate, since a zero would read as "expired in 1970".
+    /// Records a newly loaded certificate. Until then the expiry series is absent, since zero would mean "expired in
+    /// 1970".
     pub fn record_certificate(&self, expiry: jiff::Timestamp) {
         self.certificate_expiry.get_or_create(&[]).set(expiry.as_second());
         self.certificate_reloads.inc();

@@ -1,4 +1,5 @@
-//! The counters that say who is denied. On request they are split by namespace, which clients choose, so they are bounded.
+//! Counters of verdicts and denials. They can be split by namespace, and since clients choose namespaces, the number of
+//! series is capped.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -10,7 +11,7 @@ use super::add;
 use crate::admission::{Outcome, Summary};
 use crate::model::values::format::Format;
 
-/// Stands for the namespaces that have no series of their own. None can have this name.
+/// The label value for namespaces that have no series of their own. It is not a valid namespace name.
 const OTHER_NAMESPACES: &str = "_other";
 
 /// The optional labels.
@@ -80,7 +81,7 @@ impl SplitCounter {
     }
 
     fn labels(&self, fixed: &[(&'static str, &str)], namespace: &str, dry_run: bool) -> Labels {
-        // Prometheus gives every series a `namespace`, which is anteroom's own.
+        // The label is not called `namespace`, because Prometheus sets that one to anteroom's own namespace.
         let namespace = self.split.by_namespace.then_some(("workload_namespace", namespace));
         let dry_run = self.split.by_dry_run.then_some(("dry_run", if dry_run { "true" } else { "false" }));
         fixed.iter().copied().chain(namespace).chain(dry_run).map(|(name, value)| (name, value.to_owned())).collect()

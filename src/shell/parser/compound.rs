@@ -32,14 +32,14 @@ impl<'t> Parser<'t, '_> {
         Ok(())
     }
 
-    /// `function name`, with or without `()`, and the body.
+    /// Parses `function name`, with or without `()`, and then the body.
     pub(super) fn function_with_keyword(&mut self) -> Result<(), Unreadable> {
         self.advance()?;
         self.any_word()?;
         if self.token != Token::Operator("(") {
             return self.function_body();
         }
-        // The bracket may also open the body.
+        // The `(` is read as the start of `()`, but it could also open a subshell that is the body.
         self.lexer.is_exact = false;
         self.function_after_name()
     }
@@ -142,14 +142,14 @@ impl<'t> Parser<'t, '_> {
         self.advance()
     }
 
-    /// `[[ ... ]]` has a grammar and tokens of its own, which are not followed.
+    /// Skips a `[[ ... ]]` without parsing it, since it has its own grammar and tokens.
     fn conditional_expression(&mut self) -> Result<(), Unreadable> {
         self.lexer.is_exact = false;
         self.skip_to(Token::Word("]]"))?;
         self.advance()
     }
 
-    /// A test counts as a command, since the commands after it may depend on its result.
+    /// Records a `((...))` or `[[ ... ]]` test as a command, since later commands may depend on its result.
     fn push_test(&mut self, opener: &'static str) -> Result<(), Unreadable> {
         let word = Word { text: opener.into(), unknown: None, start: self.lexer.token_start };
         self.push(Command { words: vec![word], is_nested: self.is_nested, ..Command::default() })

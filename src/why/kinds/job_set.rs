@@ -51,7 +51,7 @@ pub fn causes_before_timeout<'a>(inquiry: &'a Inquiry<'a>, set: &str) -> Vec<Cau
     causes
 }
 
-/// The Pods are found by their labels, because a JobSet deletes its Jobs before their Pods are gone.
+/// Collects the JobSet's Pods. They are found by label, because a JobSet deletes its Jobs before their Pods are gone.
 fn gang<'a>(inquiry: &'a Inquiry<'a>, set: &str, fate: Fate, since: Timestamp) -> Gang<'a> {
     let mut gang = Gang::new(inquiry, fate, since);
     for group in &inquiry.manifest.groups {
@@ -138,7 +138,7 @@ impl<'a> JobSet<'a> {
 
     fn running(&self) -> Outcome {
         let has_failed_job = self.jobs.iter().any(|job| job.failure().is_some());
-        // Such a Job fails only once its other indexes have ended, which the ranks of a gang may never do.
+        // A Job with a failed index fails only once its other indexes have ended, which a gang's ranks may never do.
         let has_failed_index =
             self.jobs.iter().any(|job| job.failure().is_none() && !job.status.failed_indexes.is_empty());
         let max_restarts =
@@ -183,7 +183,7 @@ impl<'a> JobSet<'a> {
         if !self.awaited_by(group).is_empty() {
             return Outcome::default();
         }
-        // One Event speaks for the whole JobSet, and is given for the group that it names or else for the first.
+        // One Event covers the whole JobSet. Attribute it to the group that it names, or else to the first group.
         let events = self.inquiry.snapshot.events_of(&self.stored.meta);
         let names = |group: &PodGroup<'_>, event: &Event| {
             event.message.contains(&format!("\"{}-{}-", self.stored.meta.name, group.name))
@@ -251,7 +251,7 @@ impl<'a> JobSet<'a> {
         )
     }
 
-    /// Each attempt looks healthy until it fails, and is then deleted at once.
+    /// Detects a JobSet that keeps restarting. Each attempt looks healthy until it fails, and is then deleted at once.
     fn restart_loop(&self) -> Option<Outcome> {
         let restarts = i32::try_from(self.restarts()).ok().filter(|restarts| *restarts >= 2)?;
         let mut events = self.inquiry.snapshot.events_of(&self.stored.meta);

@@ -12,7 +12,7 @@ use crate::why::pods::{Fate, Gang};
 use crate::why::{creation, operator, queue};
 use crate::workload::{PodGroup, Role};
 
-/// KubeRay keeps this much of the cluster's and the group's name in a Pod's.
+/// KubeRay truncates the cluster and group names to this length when it builds a Pod's name.
 const MAX_POD_PREFIX: usize = 50;
 
 /// The verdict on a RayCluster that the user wrote.
@@ -57,7 +57,7 @@ pub fn running<'a>(inquiry: &'a Inquiry<'a>, cluster: &'a StoredWorkload) -> Out
         let changes =
             gang.pods().filter_map(|pod| pod.meta.deletion_timestamp).chain(events.iter().map(|it| it.last_time()));
         let due = changes.max().unwrap_or(cluster.meta.creation_timestamp);
-        // An autoscaler asks for Pods with no Event, so a cluster that runs may be a moment behind.
+        // The autoscaler requests Pods without an Event, so a running cluster may briefly lack some.
         if gang.pods().next().is_none() || operator::stopped_deployment(inquiry, "KubeRay").is_some() {
             return operator::overdue(inquiry, Kind::RayCluster, "created its Pods", due);
         }
@@ -91,7 +91,8 @@ fn left_suspended(inquiry: &Inquiry<'_>, cluster: &StoredWorkload) -> Cause {
     }
 }
 
-/// `short` is the first group that lacks Pods. KubeRay stops at the first Pod that is refused.
+/// Why the cluster's Pods cannot be created. `short` is the first group that lacks Pods. It gets the blame because
+/// KubeRay stops at the first Pod that is rejected.
 fn refusal<'a>(inquiry: &Inquiry<'a>, cluster: &StoredWorkload, short: &'a PodGroup<'a>) -> Option<Cause> {
     if let Some(failure) = cluster.condition_if_true("ReplicaFailure") {
         let text = failure.message.trim_start_matches(&failure.reason).trim_start();
@@ -140,7 +141,8 @@ pub fn causes_before_timeout<'a>(inquiry: &'a Inquiry<'a>, name: &str) -> Vec<Ca
     causes
 }
 
-/// Like [`causes_before_timeout`], for the last cluster that `owner` made. Only Events may still know its name.
+/// Like [`causes_before_timeout`], for the last cluster that `owner` created. That cluster's name may survive only in
+/// Events.
 pub fn causes_in_last_cluster<'a>(inquiry: &'a Inquiry<'a>, owner: &StoredWorkload) -> Vec<Cause> {
     let prefix = format!("{}-", owner.meta.name);
     let clusters = inquiry.snapshot.events_by_name(inquiry.namespace(), "RayCluster", &prefix);

@@ -39,7 +39,7 @@ pub fn examine<'a>(inquiry: &'a Inquiry<'a>) -> Outcome {
     }
 }
 
-/// The verdict on the worst of the runs that go on and the latest to have ended.
+/// Examines the unfinished runs and the latest finished run, and returns the worst verdict.
 fn examine_runs<'a>(inquiry: &'a Inquiry<'a>, runs: &[&'a StoredWorkload]) -> Outcome {
     let unfinished = runs.iter().filter(|run| !ray_job::has_ended(run)).count();
     let last_ended = runs.iter().rposition(|run| ray_job::has_ended(run));
@@ -69,7 +69,7 @@ fn next_run(inquiry: &Inquiry<'_>) -> Option<Timestamp> {
     let cron_job = inquiry.subject;
     let last = cron_job.status.as_ref().and_then(|status| status.last_schedule_time);
     let spec = inquiry.manifest.spec::<RayCronJobSpec<'_>>();
-    // Without a zone, KubeRay goes by that of its container, which is UTC in its own image.
+    // Without a `timeZone`, KubeRay uses its container's time zone, which is UTC in the official image.
     let after =
         last.unwrap_or(cron_job.meta.creation_timestamp).in_tz(spec.time_zone().non_empty().unwrap_or("UTC")).ok()?;
     cron::next(spec.schedule().as_str(), &after)

@@ -18,7 +18,7 @@ use crate::why::{creation, last_words, operator, queue};
 const INITIALIZING_TIMEOUT: &str = "ray.io/initializing-timeout";
 /// KubeRay sends the applications to Serve within seconds of the head's getting ready.
 const DEPLOY_PATIENCE: SignedDuration = SignedDuration::from_mins(2);
-/// Ray gives a runtime environment this long by default.
+/// How long to wait for a runtime environment to install. This is Ray's default timeout.
 const INSTALL_PATIENCE: SignedDuration = SignedDuration::from_mins(10);
 
 pub fn examine<'a>(inquiry: &'a Inquiry<'a>) -> Outcome {
@@ -171,7 +171,7 @@ fn failure(inquiry: &Inquiry<'_>, name: &str, application: &ApplicationStatus) -
     Some(cause.quoting(&inquiry.subject.meta, words.map_or("", |words| &words.excerpt)))
 }
 
-/// Serve refuses the whole configuration, so that no application gets a status.
+/// Detects that Serve has rejected the whole configuration, in which case no application gets a status.
 fn rejection(inquiry: &Inquiry<'_>) -> Option<Cause> {
     let events = inquiry.snapshot.events_of(&inquiry.subject.meta);
     let latest: &Event = events.iter().find(|event| event.reason.ends_with("ServeApplications"))?;
@@ -189,8 +189,9 @@ fn rejection(inquiry: &Inquiry<'_>) -> Option<Cause> {
     )
 }
 
-/// Serve says the same of a replica that waits for its runtime environment. So the amounts are compared, and unless
-/// the rules agree, the replica is given time from when the cluster was `ready`.
+/// Detects a Serve replica that needs more resources than are available. Serve prints the same message while a replica
+/// waits for its runtime environment, so the amounts are compared. Unless a rule confirms the shortage, the replica
+/// also gets a grace period, counted from `ready`.
 fn unmet_demand(inquiry: &Inquiry<'_>, application: &ApplicationStatus, ready: Option<Timestamp>) -> Option<Cause> {
     let amounts_after = |text: &str, start: &str| -> Option<BTreeMap<String, f64>> {
         let rest = text.split_once(start)?.1;

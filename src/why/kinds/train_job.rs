@@ -33,7 +33,8 @@ pub fn examine<'a>(inquiry: &'a Inquiry<'a>) -> Outcome {
     }
 }
 
-/// Without the runtime, the JobSet's fields cannot be traced to the TrainJob's, and are given as they are.
+/// Examines a TrainJob's JobSet. If the runtime is unknown, the JobSet's fields cannot be traced to the TrainJob's, and
+/// are reported as they are.
 fn examine_set<'a>(inquiry: &'a Inquiry<'a>, set: &'a StoredWorkload) -> Outcome {
     // The runtime may also have been edited since Trainer took its copy.
     let names = || inquiry.manifest.groups.iter().map(|group| group.name);

@@ -1,4 +1,4 @@
-//! Finding the error in the end of a log, and telling a process's own error from the echo of a peer's death.
+//! Finds the error at the end of a log, and distinguishes a process's own error from one caused by a peer's death.
 
 mod known;
 
@@ -10,10 +10,11 @@ pub use self::known::Meaning;
 
 /// How many lines of a log an answer shows.
 const EXCERPT_LINES: usize = 5;
-/// An error further from the end than this was survived. torchrun's own report takes about 50 lines.
+/// How many lines at the end of a log are searched. An earlier error is assumed not to have been fatal. torchrun's own
+/// report takes about 50 lines.
 const SEARCHED_LINES: usize = 300;
 
-/// What a launcher raises when one of its processes has failed. It says nothing of its own.
+/// Exceptions that a launcher raises when one of its processes fails. They do not say why it failed.
 const LAUNCHER_ERRORS: [&str; 3] = ["ChildFailedError", "ProcessExitedException", "CalledProcessError"];
 /// How Python joins an exception to the one that it was raised for.
 const CHAIN_LINKS: [&str; 2] = ["During handling of the above exception", "The above exception was the direct cause"];
@@ -23,7 +24,7 @@ const TORCHRUN_REPORT: &str = "failed (exitcode: ";
 #[derive(Clone, Debug)]
 pub struct LastWords {
     pub meaning: Meaning,
-    /// Empty unless the error is a well-known one.
+    /// How to fix the error. Empty unless the error is a well-known one.
     pub advice: &'static str,
     /// The line that states the error.
     pub error: String,
@@ -77,7 +78,7 @@ impl Line {
             // torch logs a warning for each try to reach its master.
             Some(_) if text.starts_with("[W") || lower.contains("warning") && !is_exception(text) => None,
             Some((_, meaning, advice)) => Some((*meaning, advice)),
-            // As dash and BusyBox put it.
+            // This is how dash and BusyBox report a missing command.
             None if text.ends_with(": not found") => Some((Meaning::NoCommand, "")),
             None => is_exception(text).then_some((Meaning::Other, "")),
         }
@@ -105,7 +106,7 @@ pub fn read(log: &str) -> Option<LastWords> {
     let last = lines.len().checked_sub(1)?;
     let errors = errors(&lines);
     let own = || errors.iter().filter(|error| error.meaning.is_own_error());
-    // Of several ranks in one log, the first to fail counts. Of one process's errors, it survived all but the last.
+    // If several ranks share the log, take the first rank to fail. Take its last error, since it survived earlier ones.
     let first_rank = own().find_map(|error| lines[error.index].rank);
     let chosen = own().rfind(|error| lines[error.index].rank == first_rank).or(errors.first());
     let Error { index, meaning, advice } =
@@ -127,7 +128,7 @@ fn errors(lines: &[Line]) -> Vec<Error> {
     for (index, line) in lines.iter().enumerate() {
         is_chained |= CHAIN_LINKS.iter().any(|link| line.text.starts_with(link));
         let Some((mut meaning, advice)) = line.error() else { continue };
-        // An exception that was raised for a lost peer is that peer's doing, whatever it is called.
+        // An exception raised while handling a lost peer is blamed on that peer, whatever its type.
         if let Some(before) = errors.last()
             && is_chained
             && before.meaning.blames_peer()

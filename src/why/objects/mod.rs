@@ -107,12 +107,12 @@ api_structs! {
         last_observed_time: Option<Timestamp>,
     }
 
-    /// The statuses of all kinds in one, since no two use a name differently.
+    /// The status fields of all workload kinds. One struct suffices, since no two kinds use a name differently.
     pub struct WorkloadStatus {
         pub conditions: Conditions,
-        /// JobSet.
+        /// Set only for a JobSet.
         pub restarts: i64,
-        /// RayJob, down to `ray_cluster_name`.
+        /// The fields from here to `ray_cluster_name` are set only for a RayJob.
         pub job_deployment_status: String,
         pub job_status: String,
         pub reason: String,
@@ -121,10 +121,10 @@ api_structs! {
         pub start_time: Option<Timestamp>,
         pub end_time: Option<Timestamp>,
         pub ray_cluster_name: String,
-        /// RayService.
+        /// This field and the next are set only for a RayService.
         pub active_service_status: ServeStatus,
         pub pending_service_status: ServeStatus,
-        /// RayCronJob.
+        /// Set only for a RayCronJob.
         pub last_schedule_time: Option<Timestamp>,
     }
 
@@ -133,7 +133,7 @@ api_structs! {
         pub application_statuses: BTreeMap<String, ApplicationStatus>,
     }
 
-    /// Of a Serve application, or of one of its deployments.
+    /// The status of a Serve application, or of one of its deployments.
     pub struct ApplicationStatus {
         pub status: String,
         pub message: String,
@@ -220,7 +220,7 @@ impl Conditions {
         self.get(type_).filter(|condition| condition.status == "True")
     }
 
-    /// Also if its status is `Unknown`, but not if it is absent.
+    /// The condition `type_`, if it is present and its status is `False` or `Unknown`.
     pub fn if_false(&self, type_: &str) -> Option<&Condition> {
         self.get(type_).filter(|condition| condition.status != "True")
     }
@@ -231,7 +231,7 @@ impl Conditions {
 }
 
 impl Metadata {
-    /// Empty if there is no such label.
+    /// The value of the label `key`, or an empty string if there is no such label.
     pub fn label(&self, key: &str) -> &str {
         self.labels.get(key).map_or("", String::as_str)
     }
@@ -254,7 +254,7 @@ impl fmt::Display for Metadata {
 }
 
 impl Reference {
-    /// False if it is about an earlier object of the same name.
+    /// Whether this refers to `object` and not to an earlier object of the same name. A missing UID matches any.
     pub fn has_uid_of(&self, object: &Metadata) -> bool {
         self.uid.is_empty() || object.uid.is_empty() || self.uid == object.uid
     }
@@ -283,7 +283,7 @@ impl Event {
         self.count.max(self.series.count).max(1)
     }
 
-    /// The container that it is about, or else nothing.
+    /// The name of the container that the Event is about, or an empty string.
     pub fn container(&self) -> &str {
         let inside = self.involved_object.field_path.split_once('{');
         inside.map_or("", |(_, name)| name.trim_end_matches('}'))
@@ -297,7 +297,7 @@ impl StoredWorkload {
 }
 
 impl Job {
-    /// `FailureTarget` comes first, while the Job's Pods are still being stopped.
+    /// The condition that says the Job has failed. `FailureTarget` is set first, while its Pods are still stopping.
     pub fn failure(&self) -> Option<&Condition> {
         self.status.conditions.if_true("FailureTarget").or(self.status.conditions.if_true("Failed"))
     }

@@ -124,7 +124,7 @@ impl Pod {
         self.spec.init_containers.iter().chain(&self.spec.containers).find(|container| container.name == name)
     }
 
-    /// In the order in which the containers start.
+    /// The statuses of all containers, init containers first.
     pub fn statuses(&self) -> impl Iterator<Item = &ContainerStatus> {
         self.status.init_container_statuses.iter().chain(&self.status.container_statuses)
     }
@@ -134,7 +134,7 @@ impl Pod {
         self.statuses().filter_map(|status| Some(status.state.running.as_ref()?.started_at)).max()
     }
 
-    /// The container whose failure is the latest thing that the Pod shows, unless its deletion caused that failure.
+    /// The first container whose last exit was a failure, not counting failures caused by the Pod's deletion.
     pub fn failed_container(&self) -> Option<&ContainerStatus> {
         self.statuses().find(|status| status.last_exit().is_some_and(|exit| self.is_own_failure(exit)))
     }
@@ -157,7 +157,7 @@ impl Terminated {
         self.reason == "OOMKilled" && self.exit_code != 0
     }
 
-    /// By SIGKILL or SIGTERM, which is how the kubelet stops a container.
+    /// Whether the container was ended by SIGKILL or SIGTERM, which is how the kubelet stops one.
     pub fn is_by_signal(&self) -> bool {
         matches!(self.exit_code, 137 | 143)
     }

@@ -14,7 +14,7 @@ use crate::why::causes::{OUT_OF_MEMORY, PROBE};
 use crate::why::inquiry::{Inquiry, main_container};
 use crate::workload::size::shown;
 
-/// Few programs take longer to load.
+/// How long a container may take to become ready. Few programs take longer to load.
 const LONGEST_START: SignedDuration = SignedDuration::from_mins(10);
 
 /// What the user wrote for the container of `sign`. An Event of a RayCluster means the Ray container.

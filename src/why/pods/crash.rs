@@ -32,7 +32,7 @@ const RENDEZVOUS_RULES: [&str; 7] = [
 ];
 pub struct Crash {
     pub cause: Cause,
-    /// The log shows an error that no other Pod's trouble would explain.
+    /// Whether the log shows an error that another Pod's failure would not explain.
     pub is_own_error: bool,
 }
 
@@ -93,7 +93,8 @@ fn question<'a>(inquiry: &Inquiry<'a>, sign: Sign<'a>) -> Suspect<'a> {
     Suspect { sign, words }
 }
 
-/// A rank that has raised may hang in its clean-up, and so be still running or be stopped with the rest.
+/// Finds ranks that logged an error of their own but have not exited with it. A rank that raises an exception may hang
+/// in its clean-up, so it may still be running or have been stopped with the rest.
 fn bystanders_with_errors<'a>(gang: &Gang<'a>, suspects: &[Suspect<'a>]) -> Vec<Suspect<'a>> {
     let mut found = Vec::new();
     for member in gang.members.iter().filter(|member| member.group.role == Role::Job) {
@@ -210,7 +211,7 @@ fn ending(sign: &Sign<'_>) -> String {
     }
 }
 
-/// Every log that could be read blames another Pod.
+/// The cause to report when every readable log blames another Pod.
 fn without_culprit<'a>(inquiry: &Inquiry<'a>, alike: &Alike<'_, 'a>, words: &LastWords) -> Cause {
     let sign = alike.first();
     let cause = if words.meaning == Meaning::PeerAbsent {

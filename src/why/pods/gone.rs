@@ -5,7 +5,7 @@ use super::status::{is_probe_kill, probe_failure, set_up_failure};
 use super::{Gang, GonePod};
 use crate::why::objects::Event;
 
-/// This many failures of a readiness probe are more than a healthy start has.
+/// How many readiness probe failures indicate trouble. A healthy start has fewer.
 const LASTING_PROBE_FAILURES: i64 = 10;
 
 pub fn signs<'a>(gang: &Gang<'a>) -> Vec<Sign<'a>> {
@@ -35,7 +35,7 @@ fn disruption<'a>(pod: &GonePod<'a>) -> Option<(Symptom, &'a Event)> {
             "Preempted" | "Preempting" => Symptom::Preempted,
             "DeadlineExceeded" => Symptom::PastDeadline,
             "TaintManagerEviction" if event.message.starts_with("Marking") => {
-                // Kubernetes taints a lost node, but so may an administrator a sound one.
+                // A taint eviction need not mean a lost node: an administrator may also taint a healthy one.
                 let was_lost = pod.events.iter().any(|event| event.reason == "NodeNotReady");
                 if was_lost { Symptom::NodeLost } else { Symptom::Evicted }
             }
@@ -82,7 +82,7 @@ fn last_trouble<'a>(pod: &GonePod<'a>) -> Option<(Symptom, &'a Event)> {
     })
 }
 
-/// `None` for the Events that only repeat a reason, such as `Error: ErrImagePull`.
+/// The symptom that a kubelet Event's `message` shows. `None` if it only repeats a reason, as in `Error: ErrImagePull`.
 fn failure(message: &str) -> Option<Symptom> {
     if !message.trim_start_matches("Error: ").contains(' ') {
         None

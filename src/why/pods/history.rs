@@ -12,7 +12,7 @@ use crate::workload::PodGroup;
 /// Failures that are further apart than this are separate mishaps.
 const LONGEST_LOOP: SignedDuration = SignedDuration::from_hours(1);
 const LOOP_MARGIN: SignedDuration = SignedDuration::from_secs(10);
-/// A Pod that was evicted for filling its disk takes a while to fill it again.
+/// How long an eviction stays relevant. A Pod that was evicted for filling its disk takes a while to fill it again.
 const EVICTION_MEMORY: SignedDuration = SignedDuration::from_mins(10);
 
 /// Whether a run that has lasted for `current` may yet end like the one before it, which lasted for `last`.
@@ -39,7 +39,7 @@ pub fn keeps_failing(gang: &Gang<'_>, sign: &Sign<'_>, status: &ContainerStatus)
 pub fn drop_what_is_past<'a>(gang: &Gang<'a>, signs: &mut Vec<Sign<'a>>) {
     match gang.fate {
         Fate::Failing => signs.retain(|sign| !sign.is_over() || sign.symptom.blocks_start() || sign.time >= gang.since),
-        // Those that ran were stopped, and the others may have failed on that.
+        // Ignore the exits of finished Pods: the timeout stopped those that ran, which may have made others fail.
         Fate::TimedOut => signs.retain(|sign| !sign.is_over() || sign.symptom != Symptom::Exited || sign.pod.is_none()),
         Fate::Running => {
             let mut endings: HashMap<(&str, Symptom), Vec<Sign<'a>>> = HashMap::new();
@@ -57,7 +57,8 @@ pub fn drop_what_is_past<'a>(gang: &Gang<'a>, signs: &mut Vec<Sign<'a>>) {
     }
 }
 
-/// `endings` have one group and one symptom. `current` are the signs of the Pods that go on.
+/// Whether `endings`, which share one group and one symptom, still explain the workload's state. `current` holds the
+/// signs of the Pods that are still active.
 fn still_matters<'a>(gang: &Gang<'a>, endings: &[Sign<'a>], current: &[Sign<'a>]) -> bool {
     let Some(last) = endings.iter().max_by_key(|sign| sign.time) else { return false };
     if last.symptom.blocks_start() || last.symptom == Symptom::NotReady {

@@ -37,7 +37,7 @@ use crate::workload::{PodGroup, Role};
 /// The hint for a failure whose evidence went with its Pod.
 pub const KEEP_EVIDENCE: &str = "run it again under `anteroom why --wait`, which keeps what deleted Pods showed";
 
-/// The same for a Job that has failed. It deletes the Pods whose containers it restarts in place.
+/// Like [`KEEP_EVIDENCE`], for a failed Job. A Job that restarts containers in place deletes its Pods when it fails.
 pub fn keep_evidence_of(group: &PodGroup<'_>) -> String {
     if group.role == Role::Job && group.spec.restart_policy() != "Never" {
         format!("{KEEP_EVIDENCE}; or set restartPolicy to Never, with which a Job keeps its failed Pods")
@@ -46,10 +46,10 @@ pub fn keep_evidence_of(group: &PodGroup<'_>) -> String {
     }
 }
 
-/// How the attempt that the Pods belong to stands. It decides which of their past failures still matter.
+/// The state of the attempt that the Pods belong to. It decides which of their past failures still matter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
-    /// A failure matters only if it keeps coming back.
+    /// The attempt is still running, so a failure matters only if it keeps recurring.
     Running,
     /// It has failed or keeps restarting, so every failure matters.
     Failing,
@@ -61,7 +61,7 @@ pub enum Fate {
 pub struct Gang<'a> {
     inquiry: &'a Inquiry<'a>,
     fate: Fate,
-    /// What ended before this belongs to an earlier attempt.
+    /// When the current attempt began. Anything that ended before then belongs to an earlier attempt.
     since: Timestamp,
     members: Vec<Member<'a>>,
     gone: Vec<GonePod<'a>>,
@@ -78,7 +78,7 @@ struct Member<'a> {
 struct GonePod<'a> {
     name: &'a str,
     group: &'a PodGroup<'a>,
-    /// The latest first.
+    /// The Pod's Events, newest first.
     events: Vec<&'a Event>,
 }
 
@@ -100,7 +100,7 @@ impl<'a> Gang<'a> {
         self.members.extend(pods.into_iter().map(|pod| Member { pod, group }));
     }
 
-    /// For a container whose failure only passes on that of another program.
+    /// Ignores the container `name`. Use this for a container that only passes on another program's failure.
     pub fn ignore_container(&mut self, name: &'static str) {
         self.ignored_container = Some(name);
     }
@@ -119,7 +119,7 @@ impl<'a> Gang<'a> {
         drop_victims_of_head(&mut signs);
         let (exits, mut others): (Vec<_>, Vec<_>) = signs.into_iter().partition(|sign| sign.symptom == Symptom::Exited);
         if others.iter().any(|sign| sign.symptom != Symptom::NotReady) || !exits.is_empty() {
-            // A probe fails for many reasons, and any other sign is one of them.
+            // Drop failed readiness probes, since any other sign would explain them.
             others.retain(|sign| sign.symptom != Symptom::NotReady);
         }
         others.sort_by_cached_key(|sign| (sign.symptom, sign.shared_part().to_owned()));
@@ -128,7 +128,7 @@ impl<'a> Gang<'a> {
         let mut causes: Vec<Cause> = shared.filter_map(|signs| self.explain(&Alike(signs))).collect();
 
         match crash::explain(self, exits) {
-            // Whatever else was wrong, this is what ended it.
+            // The crash ended the attempt, so it comes first, whatever else was wrong.
             Some(crash) if crash.is_own_error && self.fate == Fate::Failing => causes.insert(0, crash.cause),
             Some(crash) if crash.is_own_error || causes.is_empty() => causes.push(crash.cause),
             _ => {}
@@ -157,7 +157,7 @@ impl<'a> Gang<'a> {
         signs
     }
 
-    /// `None` if the signs turn out to be part of a healthy start.
+    /// The cause for Pods that share one symptom. `None` if the signs turn out to be part of a healthy start.
     fn explain(&self, alike: &Alike<'_, 'a>) -> Option<Cause> {
         let inquiry = self.inquiry;
         Some(match alike.first().symptom {
@@ -188,7 +188,7 @@ fn is_generated_suffix(suffix: &str) -> bool {
     suffix.rsplit('-').skip(1).all(|index| index.parse::<u32>().is_ok())
 }
 
-/// Workers cannot run without their head, so while it is in trouble their own failures say nothing.
+/// Drops workers' signs that a failing head would explain. Workers cannot run without their head.
 fn drop_victims_of_head(signs: &mut Vec<Sign<'_>>) {
     if signs.iter().any(|sign| sign.group.role == Role::Head) {
         signs.retain(|sign| sign.group.role != Role::Worker || !sign.symptom.may_follow_from_peer());
@@ -208,7 +208,7 @@ impl<'s, 'a> Alike<'s, 'a> {
         self.0.iter().map(|sign| &sign.pod_name).collect::<HashSet<_>>().len()
     }
 
-    /// Such as `the head`, or `2 of the 6 Pods of "workers"`.
+    /// Describes the affected Pods, as in `the head` or `2 of the 6 Pods of "workers"`.
     fn pods(&self) -> String {
         let mut groups: Vec<_> = self.0.iter().map(|sign| sign.group).collect();
         groups.dedup_by(|one, other| std::ptr::eq(*one, *other));
@@ -224,7 +224,7 @@ impl<'s, 'a> Alike<'s, 'a> {
         }
     }
 
-    /// Such as `container "main" of the head`.
+    /// Describes the affected containers, as in `container "main" of the head`.
     fn containers(&self) -> String {
         let sign = self.first();
         match sign.container {

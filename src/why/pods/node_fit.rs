@@ -1,4 +1,4 @@
-//! Holding a Pod against the Nodes, for what the scheduler's message leaves out: which taint, and how much room.
+//! Compares a Pod with the Nodes, to find what the scheduler's message leaves out: which taint, and how much room.
 
 use super::signs::Sign;
 use crate::facts::Nodes;
@@ -29,7 +29,7 @@ impl<'a> NodeFit<'a> {
             let names = nodes.values(Nodes::NAME).filter(|(_, ids)| ids.iter().any(|id| matching.contains(*id)));
             selected.extend(names.filter_map(|(name, _)| inquiry.snapshot.nodes().get(name)));
         }
-        // Admission plugins add tolerations, so the Pod's are better than its template's.
+        // Prefer the Pod's tolerations to its template's, because admission plugins add some.
         let tolerations = match sign.pod {
             Some(pod) => pod.spec.tolerations.iter().map(Toleration::from).collect(),
             None => sign.group.spec.tolerations().iter().map(Toleration::from).collect(),

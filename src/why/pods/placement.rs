@@ -12,7 +12,8 @@ use crate::why::inquiry::{Inquiry, main_container};
 use crate::workload::Role;
 use crate::workload::jobset::Placement;
 
-/// Why the scheduler rules a node out, in the order in which it checks. Each node is counted under its first.
+/// The reasons for which the scheduler rules out a node, in the order in which it checks them. The scheduler counts
+/// each node under the first reason that applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Obstacle {
     Down,
@@ -86,7 +87,7 @@ fn obstacle<'a>(inquiry: &Inquiry<'a>, sign: &Sign<'a>, fit: &NodeFit<'a>) -> Op
     } else {
         Obstacle::Taint
     };
-    // The nodes may have changed since the scheduler spoke. To it, a lost node is one with a taint.
+    // The nodes may have changed since the scheduler's message. The scheduler reports a lost node as tainted.
     let is_named = named.contains(&by_nodes) || (by_nodes == Obstacle::Down && named.contains(&Obstacle::Taint));
     if is_named || text.is_empty() { Some(by_nodes) } else { furthest }
 }
@@ -114,7 +115,7 @@ fn nodes_down<'a>(alike: &Alike<'_, 'a>, fit: &NodeFit<'a>) -> Cause {
 fn tainted<'a>(inquiry: &Inquiry<'a>, alike: &Alike<'_, 'a>, fit: &NodeFit<'a>) -> Cause {
     let group = alike.first().group;
     let pods = alike.pods();
-    // No workload is meant for the control plane.
+    // Sort control-plane taints last, since no workload is meant to run on those nodes.
     let mut taints: Vec<_> = fit.large_enough().filter_map(|node| fit.foreign_taint(node)).collect();
     taints.sort_by_key(|taint| taint.key.starts_with("node-role.kubernetes.io/"));
     let (message, mut hint) = match taints.first() {

@@ -11,7 +11,7 @@ use crate::why::objects::Pod;
 use crate::workload::Role;
 use crate::workload::size::{shown, shown_rounded_down};
 
-/// `None` if the room is about to be freed by Pods of the workload itself.
+/// Explains why no node has room for the Pods. `None` if the workload's own Pods are about to free the room.
 pub fn explain<'a>(gang: &Gang<'a>, alike: &Alike<'_, 'a>, fit: &NodeFit<'a>) -> Option<Cause> {
     let inquiry = gang.inquiry;
     let sign = alike.first();
@@ -54,7 +54,7 @@ pub fn explain<'a>(gang: &Gang<'a>, alike: &Alike<'_, 'a>, fit: &NodeFit<'a>) ->
 
     let placed = gang.pods_of(group).filter(|pod| pod.holds_resources()).count() as i64;
     let wanted = group.count.asked.max(placed + alike.pod_count() as i64);
-    // A Ray cluster works with fewer workers. A Job's program counts on all its ranks, so only their size can give.
+    // A Ray cluster can run with fewer workers. A Job needs all its ranks, so only their size can be reduced.
     let field = if group.role == Role::Worker { inquiry.size_path(group, resource) } else { resource_field };
     let is_optional = group.count.fewest < group.count.most && placed >= group.count.fewest && is_autoscaled(gang);
     let capacity: i64 = fit.usable().map(|node| fit.capacity_of(node)).fold(0, i64::saturating_add);

@@ -6,7 +6,7 @@ use crate::why::inquiry::main_container;
 use crate::why::objects::{ContainerStatus, Pod, Terminated};
 use crate::workload::PodGroup;
 
-/// In the order in which causes are given: what took a Pod away, and then the steps of a start.
+/// What is wrong with a Pod. Causes are reported in this order: disruptions first, then the steps of starting a Pod.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Symptom {
     NodeLost,
@@ -85,7 +85,7 @@ impl<'a> Sign<'a> {
         self.pod?.statuses().find(|status| status.name == self.container)
     }
 
-    /// Two signs of one symptom have one cause if this is equal.
+    /// The key by which signs are grouped: two signs with the same symptom and the same key share one cause.
     pub fn shared_part(&self) -> &str {
         let image = || Some(self.pod?.container(self.container)?.image.as_str());
         match self.symptom {

@@ -53,7 +53,7 @@ pub fn no_image<'a>(inquiry: &Inquiry<'a>, alike: &Alike<'_, 'a>) -> Cause {
     let live_image = sign.pod.and_then(|pod| Some(pod.container(sign.container)?.image.as_str()));
     let image = live_image.or(container.map(|container| container.image().as_str())).unwrap_or_default();
     let image_field = container.and_then(|container| inquiry.path(container.image()));
-    // The image's own name may hold any word.
+    // Remove the image's name before searching the message, since the name may contain any word.
     let text = sign.text.replace(image, "").to_lowercase();
     let says = |words: &[&str]| words.iter().any(|word| text.contains(word));
     let pull_secrets = sign.group.spec.image_pull_secrets();

@@ -8,12 +8,12 @@ use crate::why::objects::{ContainerStatus, Event, Pod, Probe};
 use crate::workload::Role;
 use crate::workload::ray::WAIT_FOR_GCS;
 
-/// Mounts and sandboxes often fail once or twice in a healthy start.
+/// How many mount or sandbox failures are tolerated. They often fail once or twice in a healthy start.
 const PASSING_FAILURES: i64 = 2;
-/// The default scheduler answers within a second, if only to refuse.
+/// How long to wait for a scheduler. The default scheduler responds within a second, even if it finds no node.
 const SCHEDULER_PATIENCE: SignedDuration = SignedDuration::from_secs(30);
 const LEAST_PROBE_PATIENCE: SignedDuration = SignedDuration::from_secs(30);
-/// A worker asks for its head every five seconds, and DNS may remember a miss for thirty.
+/// How long a worker may take to reach its head. It retries every five seconds, and DNS may cache a miss for thirty.
 const HEAD_PATIENCE: SignedDuration = SignedDuration::from_secs(60);
 const IMAGE_ERRORS: [&str; 6] = [
     "ErrImagePull",
@@ -29,7 +29,7 @@ struct Examined<'g, 'a> {
     gang: &'g Gang<'a>,
     member: Member<'a>,
     pod: &'a Pod,
-    /// The latest first.
+    /// The Pod's Events, newest first.
     events: Vec<&'a Event>,
 }
 
@@ -64,7 +64,7 @@ impl<'a> Examined<'_, 'a> {
         self.events.iter().copied().find(|event| is_wanted(event))
     }
 
-    /// Something outside the Pod has ended it, or cut it off.
+    /// The sign that something outside the Pod has ended it or cut it off, if there is one.
     fn disruption(&self) -> Option<Sign<'a>> {
         let status = &self.pod.status;
         let exits = self.pod.statuses().filter_map(ContainerStatus::last_exit);
@@ -101,7 +101,7 @@ impl<'a> Examined<'_, 'a> {
             let condition = node.status.conditions.if_false("Ready")?;
             return Some(self.sign(Symptom::NodeLost, "", condition.last_transition_time));
         }
-        // Without the Node, the Event counts for as long as the kubelet has not reported since.
+        // If the Node is unknown, rely on a `NodeNotReady` Event, provided that it is the Pod's latest Event.
         let event = self.events.first().filter(|event| event.reason == "NodeNotReady")?;
         let since = unready.map_or(event.last_time(), |condition| condition.last_transition_time);
         Some(self.sign(Symptom::NodeLost, &event.message, since))
@@ -134,7 +134,7 @@ impl<'a> Examined<'_, 'a> {
         Some(self.sign(Symptom::Unschedulable, &condition.message, condition.last_transition_time))
     }
 
-    /// The kubelet mounts the volumes and makes the sandbox before it turns to any container.
+    /// Detects a failure to mount volumes or create the sandbox. The kubelet does both before it starts any container.
     fn set_up(&self) -> Option<Sign<'a>> {
         let is_untouched = |status: &ContainerStatus| {
             let reason = status.state.waiting.as_ref().map(|waiting| waiting.reason.as_str());
@@ -234,7 +234,7 @@ pub fn is_probe_kill(event: &Event) -> bool {
     event.reason == "Killing" && event.message.contains(" probe")
 }
 
-/// The Event that says how the probe failed for which the kubelet killed a container, or else the `kill` itself.
+/// The Event that describes the probe failure behind `kill`. Falls back to `kill` itself.
 pub fn probe_failure<'e>(events: &[&'e Event], kill: &'e Event) -> &'e Event {
     let probe = if kill.message.contains("startup") { "Startup probe" } else { "Liveness probe" };
     let mut failures = events.iter().filter(|event| event.container() == kill.container());

@@ -7,12 +7,13 @@ use crate::workload::PodGroup;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Addition<'a> {
-    /// A key and its value.
+    /// An entry of the labels, the annotations or the node selector, with its key and its value.
     Entry(MapField, &'a str, &'a str),
     Toleration(Toleration<'a>),
     PullSecret(&'a str),
     PriorityClass(&'a str),
-    /// A worker group's `replicas` is above 0. It is added with the value of `minReplicas`.
+    /// A worker group's `replicas`, set to its `minReplicas`. A group already has this addition if `replicas` is above
+    /// 0.
     Replicas,
 }
 
@@ -87,7 +88,8 @@ impl<'a> Addition<'a> {
         all
     }
 
-    /// Names its place in a group, without its value. Stored records hold these ids, so they must never change.
+    /// An id that says where in a group the addition goes, without its value. The ids are stored in annotations, so
+    /// their format must never change.
     pub fn id(self) -> String {
         match self {
             Self::Entry(map, key, _) => format!("{}/{key}", map.keys()[1]),

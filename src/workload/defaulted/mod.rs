@@ -15,7 +15,8 @@ impl<'a> Workload<'a> {
         self.metadata.annotations().get(RECORD_ANNOTATION)?.get()
     }
 
-    /// The fields that its record lists. Any user can write the record, so this must never lift a site policy.
+    /// The fields that the record annotation lists as defaults. Any user can write that annotation, so the result must
+    /// never exempt anything from a site policy.
     pub fn defaulted_fields(&self) -> Vec<Node<'a>> {
         let Some(record) = self.record_text().map(Record::parse) else { return Vec::new() };
         self.groups.iter().flat_map(|group| record.additions(group)).map(|(_, field)| field).collect()

@@ -13,7 +13,7 @@ use crate::workload::PodGroup;
 
 pub const RECORD_ANNOTATION: &str = "anteroom.dev/defaulted";
 
-/// Groups that were given the same additions. The annotation is a JSON list of these.
+/// The groups that were given the same additions. The annotation's value is a JSON list of entries.
 #[derive(Serialize, Deserialize)]
 struct Entry {
     groups: Vec<String>,
@@ -27,12 +27,12 @@ pub struct Record {
 }
 
 impl Record {
-    /// A malformed text gives an empty record.
+    /// Parses the annotation's value. Malformed text gives an empty record.
     pub fn parse(text: &str) -> Self {
         Self::of_entries(serde_json::from_str(text).unwrap_or_default())
     }
 
-    /// Takes each group's id with the ids of its additions.
+    /// Builds a record from pairs of a group's id and the ids of that group's additions.
     pub fn new(added: impl IntoIterator<Item = (String, BTreeSet<String>)>) -> Self {
         let mut by_group: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
         for (group, ids) in added.into_iter().filter(|(_, ids)| !ids.is_empty()) {

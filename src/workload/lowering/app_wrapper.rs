@@ -18,7 +18,8 @@ impl<'a> Workload<'a> {
         // Kueue queues a component by its own label only if the AppWrapper is in no queue.
         let metadata = AnyObject::view(wrapper).metadata();
         if metadata.labels().at(QUEUE_LABEL).is_set() || self.queue().is_none() {
-            // A finding in the copy that this makes has the AppWrapper's field as its related field.
+            // The AppWrapper is copied in as a referenced object, so findings about its metadata get a related field
+            // there.
             let referenced =
                 Referenced { kind: ReferencedKind::AppWrapper, name: metadata.name().as_str(), object: wrapper };
             let built = self.origin.object.build(&Draft::null(Source::Derived(self.metadata.node())), Some(referenced));
@@ -27,7 +28,8 @@ impl<'a> Workload<'a> {
         self
     }
 
-    /// What Kueue queues in place of a component: the AppWrapper, with the component's Pods and nothing of its kind.
+    /// The workload that Kueue queues in place of this component. It has the AppWrapper's metadata and the component's
+    /// Pods, but no RayJob or RayCluster spec. Returns `None` if Kueue queues the component itself.
     pub fn wrapper_in_queue(&self, target: &Target) -> Option<Self> {
         Some(Self {
             metadata: self.queued_wrapper?,

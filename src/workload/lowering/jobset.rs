@@ -69,12 +69,13 @@ fn group<'a>(spec: JobSetSpec<'a>, entry: ReplicatedJob<'a>) -> PodGroup<'a> {
     group
 }
 
-/// A JobSet has no deadline of its own. It is bounded if every Job has one and the number of restarts is limited.
+/// The longest that the JobSet can run. A JobSet has no deadline field, so there is a bound only if every Job has
+/// `activeDeadlineSeconds` and the number of restarts is limited.
 fn deadline(spec: JobSetSpec<'_>, groups: &[PodGroup<'_>]) -> Option<Duration> {
     let mut latest_end: BTreeMap<&str, i64> = BTreeMap::new();
     for group in groups.iter().filter(|group| group.count.most > 0) {
         let seconds = group.jobs?.spec().active_deadline_seconds().get()?;
-        // A group may become ready just before its own deadline, so waiting for that can take as long.
+        // A dependency may become ready only just before its deadline, so `Ready` counts the same as `Complete`.
         let latest_start = group.waits_for.iter().filter_map(|dependency| latest_end.get(dependency.group)).max();
         latest_end.insert(group.name, seconds.saturating_add(latest_start.copied().unwrap_or(0)));
     }

@@ -1,4 +1,4 @@
-//! From the spec of each kind to the description that all kinds share. One module a kind.
+//! Lowering converts the spec of each kind into the description that all kinds share. Each kind has its own module.
 
 mod app_wrapper;
 mod jobset;

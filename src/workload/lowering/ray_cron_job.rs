@@ -5,7 +5,7 @@ use crate::model::Behaviour;
 use crate::model::kinds::RayCronJobSpec;
 use crate::workload::ray::RANDOM_SUFFIX;
 
-/// As long as the scheduled minute that ends a job's name.
+/// A placeholder with the length of the scheduled minute that KubeRay appends to the name of each RayJob.
 const SCHEDULED_TIME_SUFFIX: &str = "-29000000";
 
 pub(super) fn lower<'a>(spec: RayCronJobSpec<'a>, context: Context<'_, 'a>) -> Lowered<'a> {

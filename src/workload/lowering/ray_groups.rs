@@ -70,7 +70,7 @@ pub(super) fn submitter_group<'a>(job: Job<'a>, target: &Target) -> PodGroup<'a>
     PodGroup {
         waits_for: if job.selects_cluster { Vec::new() } else { vec![head] },
         added_volumes: if gets_token { vec!["ray-token"] } else { Vec::new() },
-        // `rayjob/submitter-invalid` asks more of it than the Pod rules do.
+        // Set so that the Pod rules skip `restartPolicy`, since `rayjob/submitter-invalid` has a stricter check.
         restart_policy_overwritten: true,
         ..PodGroup::new("submitter", Role::Submitter, template, template, built_in.as_slice())
     }
@@ -102,7 +102,7 @@ fn added_containers<'a>(cluster: &Cluster<'a>, group: &Group<'a>, target: &Targe
         let size: fn() -> Size<'static> =
             || Size { requests: cpu_and_memory(50, 64), limits: cpu_and_memory(200, 256) };
         let collector = PodContainer::added(COLLECTOR, Phase::Main, (!options.resources().is_set()).then_some(size));
-        // Every Pod gets the same options, so they are judged once, with the head.
+        // Every Pod gets the same collector options, so they are attached only to the head and checked once.
         added.push(if group.is_head { collector.with_options(options) } else { collector });
     }
     added
@@ -140,7 +140,8 @@ fn overwritten_labels<'a>(cluster: &Cluster<'a>, group: &Group<'a>) -> Vec<&'a s
     labels.iter().map(|(key, _)| key).filter(is_overwritten).collect()
 }
 
-/// Whether the mutating webhook is yet to see this group, and would give it the head's image.
+/// Whether the mutating webhook will give this group the head's image if it has none. That happens to a worker group of
+/// an embedded cluster spec, at the latest when KubeRay creates the RayCluster.
 fn inherits_image(cluster: &Cluster, group: &Group) -> bool {
     cluster.is_embedded() && !group.is_head && cluster.head.ray.is_some_and(|head| !head.image().is_empty())
 }

@@ -23,7 +23,7 @@ pub(super) fn lower<'a>(spec: RayJobSpec<'a>, context: Context<'_, 'a>) -> Lower
         groups.push(ray_groups::submitter_group(job, context.target));
     }
 
-    // KubeRay starts the clock anew for each retry.
+    // KubeRay restarts `activeDeadlineSeconds` for each retry.
     let retries = spec.backoff_limit().or(0);
     Lowered {
         groups,

@@ -33,7 +33,7 @@ pub(super) fn lower<'a>(job: TrainJob<'a>, context: Context<'_, 'a>) -> Lowered<
 fn find_runtime<'c>(job: TrainJob<'_>, context: Context<'c, '_>) -> Result<(Kind, Document<'c>), Runtime<'static>> {
     let reference = job.spec().runtime_ref();
     let (Some(kind), Some(facts)) = (runtime_kind(reference), context.facts) else { return Err(Runtime::Unknown) };
-    // Manifests that name no namespace go to the same one, whichever that is.
+    // Manifests without a namespace all go to the same one, so `default` stands in for it.
     let namespace = if kind.is_namespaced() { context.namespace.unwrap_or("default") } else { CLUSTER_WIDE };
     match facts.runtimes.find(namespace, reference.name().as_str()) {
         RuntimeLookup::Found(text) => Ok((kind, Document::parse(text.json()).map_err(|_| Runtime::Unknown)?)),
@@ -60,7 +60,7 @@ fn with_runtime<'a>(job: TrainJob<'a>, runtime: Referenced<'_>, context: Context
     }
 }
 
-/// Only what the TrainJob itself shows.
+/// Lowers a TrainJob whose runtime is missing or unknown, using only what the TrainJob itself sets.
 fn without_runtime<'a>(job: TrainJob<'a>, runtime: Runtime<'a>, context: Context<'_, 'a>) -> Lowered<'a> {
     let Some(jobset) = merge::job_alone(job, context.name) else { return too_large(job) };
     let mut lowered = jobset::lower(Field::view(job.node().build(&jobset, None).object));

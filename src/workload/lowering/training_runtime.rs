@@ -7,7 +7,7 @@ use crate::workload::Unknown;
 use crate::workload::trainer::{NODE, Runtime, STEP_LABEL, Step, Training};
 
 pub(super) fn lower(runtime: TrainingRuntime<'_>) -> Lowered<'_> {
-    // A runtime has no such field, so every field of this view reads as absent.
+    // The key does not exist in any runtime, which gives a TrainJob spec in which every field is absent.
     let job = TrainJobSpec::view(runtime.node().child("(no TrainJob)"));
     let mut training = Training { job, runtime: Runtime::Known(runtime.spec()), processes_per_node: None };
     let mut lowered = match merge::runtime_alone(runtime.spec(), job) {

@@ -30,7 +30,7 @@ static FLAGS: LazyLock<BTreeMap<&str, &Feature>> = LazyLock::new(|| Feature::und
 /// The last release that the table covers.
 pub static NEWEST: LazyLock<RayVersion> = LazyLock::new(|| FEATURES["newest"].spans[0].first);
 
-/// Something that some releases have. It displays as those: `Ray 2.45.0 and later`.
+/// A flag, option or behaviour that some releases of Ray have. It displays as their range: `Ray 2.45.0 and later`.
 #[derive(Debug, Default)]
 pub struct Feature {
     spans: Vec<Span>,
@@ -38,7 +38,7 @@ pub struct Feature {
 
 #[derive(Debug)]
 struct Span {
-    /// For a flag, what it takes.
+    /// For a flag, the kind of value that it takes, or `switch` if it takes none.
     kind: &'static str,
     first: RayVersion,
     until: Option<RayVersion>,
@@ -61,7 +61,7 @@ impl Feature {
         following.map_while(move |(name, feature)| Some((name.strip_prefix(prefix)?, feature)))
     }
 
-    /// What it takes in the likeliest version of `release`, if that has it.
+    /// The feature's kind in the likeliest version of `release`, or `None` if that version lacks the feature.
     pub fn kind_in(&self, release: RayRelease) -> Option<&'static str> {
         let version = release.version().unwrap_or(*NEWEST).max(OLDEST);
         let span = self.spans.iter().find(|span| span.first <= version && span.until.is_none_or(|end| version < end));
@@ -89,16 +89,16 @@ impl fmt::Display for Feature {
 /// The Ray that a container will run. It displays as `Ray 2.52.0`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RayRelease {
-    /// By the tag of an official image.
+    /// The version comes from the tag of an official image.
     Known(RayVersion),
-    /// By `rayVersion`, or by the tag of a mirrored or pinned image.
+    /// The version comes from `rayVersion`, or from the tag of a mirrored or pinned image.
     Likely(RayVersion),
     Unknown,
 }
 
 impl RayRelease {
     pub fn of(image: &str, ray_version: &str) -> Self {
-        // Every group asks, so nothing long is read.
+        // Overlong values are ignored, since this function runs once for every group.
         let [image, ray_version] = [image, ray_version].map(|text| if text.len() <= 512 { text } else { "" });
         if let Some(official) = RayImage::parse(image) {
             // Anyscale's images may hold a build that differs from the wheel.
@@ -115,12 +115,13 @@ impl RayRelease {
         }
     }
 
-    /// Known, and covered by the table, so that what it lacks is certain too.
+    /// Whether the version is known and the table covers it, so that even the absence of a feature is certain.
     pub fn is_certain(self) -> bool {
         matches!(self, Self::Known(version) if (OLDEST..=*NEWEST).contains(&version))
     }
 
-    /// The best guess. A release outside the table is taken for the nearest, and an unknown one for the newest.
+    /// Whether the release probably has `feature`. A release outside the table counts as the nearest one in it, and an
+    /// unknown release counts as the newest.
     pub fn has(self, feature: &str) -> bool {
         Feature::named(feature).is_some_and(|feature| feature.kind_in(self).is_some())
     }

@@ -7,11 +7,12 @@ use crate::workload::expansion::{UNKNOWN, UNKNOWN_TEXT};
 use crate::workload::ray::StartCommand;
 
 const VARIABLE: &str = "KUBERAY_GEN_RAY_START_CMD";
-/// Stand for KubeRay's line in the user's script: as bash expands the variable, and as the kubelet does.
+/// Markers that replace KubeRay's generated command in the user's script. `BY_BASH` is used where bash expands the
+/// variable, and `BY_KUBELET` where the kubelet does.
 const BY_BASH: &str = "ray start --anteroom-variable";
 const BY_KUBELET: &str = "ray start --anteroom-reference";
 
-/// Programs that are known to return, and to start no Ray.
+/// Programs that are known to exit, and not to start Ray.
 const BRIEF: &[&str] = &[
     "apt",
     "apt-get",
@@ -50,7 +51,7 @@ pub struct Launch<'a> {
     pub line: Line,
     /// What runs before `ray start`.
     pub before: Vec<Command<'static>>,
-    /// `ray start` itself, with only the words that the user wrote after those two.
+    /// The `ray start` command itself. It holds only the arguments that the user wrote after `ray start`.
     pub own: Command<'static>,
     pub after: Vec<Command<'static>>,
 }
@@ -60,22 +61,23 @@ pub struct Launch<'a> {
 pub enum Line {
     /// Bash reads KubeRay's line as a script.
     Parsed,
-    /// KubeRay's line is a variable, which bash only splits at spaces.
+    /// KubeRay's line comes from an unquoted variable, so bash only splits it at white space.
     Split,
-    /// That variable is in quotes, so all of it is taken for a program's name.
+    /// KubeRay's line comes from a quoted variable, so bash takes the whole line for a program's name.
     Quoted,
-    /// The user wrote them all.
+    /// The user wrote the whole `ray start` command, and KubeRay's line is not used.
     Own,
     /// Bash cannot read the user's command, with KubeRay's line after it if that is appended.
     Broken(Unreadable),
-    /// The user's command ends in a comment, which KubeRay's line continues.
+    /// The user's command ends in a shell comment, which swallows the line that KubeRay appends.
     Commented,
     /// KubeRay's line is run in a way that cannot be followed.
     Unknown,
 }
 
 impl<'a> Launch<'a> {
-    /// `None` if no single `ray start` can be found, or the command is too long.
+    /// Works out how the container reaches `ray start`. Returns `None` if the command is too long, or if a custom
+    /// command does not have exactly one `ray start`.
     pub(super) fn of(reader: &Reader<'a, '_>) -> Option<Self> {
         let written: Vec<Text> = reader.ray.command().iter().chain(reader.ray.args()).take(MAX_WORDS).collect();
         if written.len() == MAX_WORDS {
@@ -115,7 +117,8 @@ impl<'a> Launch<'a> {
         self.line == Line::Unknown || self.before.iter().any(|command| !is_brief(command) || installs(command))
     }
 
-    /// KubeRay joins the user's words with spaces, and puts `&&` and its own commands after them.
+    /// Reads the user's command as the prefix of KubeRay's line. KubeRay joins the user's words with spaces, and
+    /// appends `&&` and its own commands.
     fn after_prefix(self, written: &[Text<'a>], reader: &Reader<'a, '_>) -> Self {
         let words: Vec<_> = written.iter().map(|word| word.as_str()).chain([" && ulimit"]).collect();
         let script = reader.expand(&words.join("  "), "").into_owned();
@@ -148,7 +151,7 @@ impl<'a> Launch<'a> {
             }
         };
         let mut starts = commands.iter().enumerate().filter_map(|(index, command)| Some((index, line_of(command)?)));
-        // Of several, as in a script for both the head and the workers, it cannot be told which runs.
+        // With several `ray start` commands, as in a script for both head and workers, it is unknown which one runs.
         let (Some((index, (line, skipped))), None) = (starts.next(), starts.next()) else { return None };
         self.after = commands.split_off(index + 1);
         self.own = commands.pop()?;
@@ -157,7 +160,7 @@ impl<'a> Launch<'a> {
     }
 }
 
-/// Bash runs a script line by line, so one that starts Ray by itself never gets to what KubeRay appends.
+/// Whether `script` may start Ray itself or `exec` another program. Bash then never reaches what KubeRay appends.
 fn may_take_over(script: &str) -> bool {
     script.contains(VARIABLE) || script.lines().any(|line| line.trim_start().starts_with("exec "))
 }
@@ -170,13 +173,13 @@ pub fn is_brief(command: &Command<'_>) -> bool {
     BRIEF.contains(&command.program())
 }
 
-/// A word that no shell reads.
+/// Makes a [`Word`] of an argument that reaches the program without being parsed by a shell.
 pub(super) fn argument(text: &str) -> Word<'static> {
     let (known, unknown) = text.split_once(UNKNOWN).map_or((text, None), |(known, _)| (known, Some(Unknown::Value)));
     Word { text: known.to_owned().into(), unknown, start: 0 }
 }
 
-/// How `command` runs `ray start`, if it does, and how many of its words say so.
+/// How `command` runs `ray start`, if it does, and how many of its words come before the user's own arguments.
 fn line_of(command: &Command<'_>) -> Option<(Line, usize)> {
     let words: Vec<_> = command.words.iter().map(|word| word.known().unwrap_or_default()).collect();
     let skipped = words.iter().take_while(|word| matches!(**word, "exec" | "eval" | "nohup")).count();

@@ -23,19 +23,19 @@ use crate::model::{Field, Opaque};
 use crate::shell::{Unknown, Word};
 use crate::workload::ray_release::{Feature, RayRelease};
 
-/// A line that no shell reads is followed up to this many words.
+/// The most words that are read from a command line that no shell parses.
 const MAX_WORDS: usize = 4_000;
 
 pub struct RayStart<'a> {
     pub release: RayRelease,
     pub launch: Launch<'a>,
-    /// In the order of the line. Of two with one flag, the last counts.
+    /// The flags, in the order of the command line. If a flag is repeated, the last one counts.
     pub settings: Vec<Setting<'a>>,
     /// Words that are neither a flag nor a flag's value.
     pub strays: Vec<Source<'a>>,
-    /// What bash does to KubeRay's line, and the parameter that causes it.
+    /// How a parameter breaks KubeRay's line when bash reads it, and which parameter does so.
     pub damage: Option<(Source<'a>, Damage)>,
-    /// Every flag on the line is known.
+    /// Whether the whole command line could be read, so that `settings` has every flag.
     pub is_complete: bool,
 }
 
@@ -43,12 +43,12 @@ pub struct RayStart<'a> {
 #[derive(Clone, Copy)]
 pub struct Source<'a> {
     pub field: Opaque<'a>,
-    /// If not, KubeRay added the word or derived it from the field.
+    /// Whether the user wrote the word. If not, KubeRay added it or derived it from `field`.
     pub is_written: bool,
 }
 
 pub struct Setting<'a> {
-    /// Without its two hyphens.
+    /// The flag's name, without the leading `--`.
     pub flag: String,
     pub value: Given,
     pub source: Source<'a>,
@@ -101,7 +101,7 @@ impl<'a> RayStart<'a> {
         Some(start)
     }
 
-    /// The setting of `flag` that counts.
+    /// The last setting of `flag`, which is the one that takes effect.
     pub fn get(&self, flag: &str) -> Option<&Setting<'a>> {
         self.settings.iter().rfind(|setting| setting.flag == flag)
     }
@@ -111,7 +111,8 @@ impl<'a> RayStart<'a> {
         self.is_complete && self.get(flag).is_none()
     }
 
-    /// A flag that takes a value and has no `=` takes the next word, whatever that is.
+    /// Sorts `words` into settings and strays. A flag that needs a value and has no `=` takes the next word, whatever
+    /// that is.
     fn parse(&mut self, words: Vec<(Word<'static>, Source<'a>)>) {
         let given = |word: Word<'_>| word.unknown.map_or_else(|| Given::Text(word.text.into_owned()), Given::Unknown);
         let mut words = words.into_iter();
@@ -129,7 +130,7 @@ impl<'a> RayStart<'a> {
                 }
                 None if word.text.starts_with("-v") => continue,
                 None => {
-                    // It may be the value of a flag that is unknown.
+                    // A word after an unknown flag is not a stray, since it may be that flag's value.
                     let follows_unknown = self.settings.last().is_some_and(|last| Feature::flag(&last.flag).is_none());
                     self.strays.extend((self.is_complete && !follows_unknown).then_some(source));
                     continue;
@@ -143,7 +144,7 @@ impl<'a> RayStart<'a> {
     }
 }
 
-/// The Ray that the head runs. It is in doubt if the head's own command may install another.
+/// The Ray release that the head runs. It is at most `Likely` if the head's own command may install another release.
 pub fn head_release(workload: &Workload<'_>) -> RayRelease {
     let Some(cluster) = &workload.ray_cluster else { return RayRelease::Unknown };
     let head = workload.groups.iter().find(|pod| pod.role == Role::Head);
@@ -185,7 +186,7 @@ impl<'a, 'w> Reader<'a, 'w> {
         self.environment().get(name).map(|variable| variable.value.with_gaps())
     }
 
-    /// `text` after the kubelet, for which KubeRay's variable holds `line`.
+    /// Expands `text` as the kubelet does. Unless `line` is empty, it is the value of `KUBERAY_GEN_RAY_START_CMD`.
     fn expand<'t>(&self, text: &'t str, line: &str) -> Cow<'t, str> {
         if !text.contains('$') {
             return text.into();

@@ -18,7 +18,7 @@ pub(super) struct Piece<'a> {
     pub source: Source<'a>,
 }
 
-/// By name, which is the order in which KubeRay writes them.
+/// The parameters, sorted by name as KubeRay writes them.
 type Params<'a> = BTreeMap<&'a str, (Cow<'a, str>, Source<'a>)>;
 
 pub(super) fn pieces<'a>(cluster: &Cluster<'a>, group: &Group<'a>, target: &Target) -> Vec<Piece<'a>> {
@@ -51,7 +51,7 @@ pub(super) fn pieces<'a>(cluster: &Cluster<'a>, group: &Group<'a>, target: &Targ
     head.into_iter().chain(rendered).collect()
 }
 
-/// A group's `resources` and `labels` replace the parameters that say the same.
+/// Adds the parameters that KubeRay derives from a group's `resources` and `labels`. They override `rayStartParams`.
 fn add_group_fields<'a>(params: &mut Params<'a>, group: &Group<'a>) {
     let mut custom = BTreeMap::new();
     for (name, field) in group.resources.iter() {
@@ -97,7 +97,7 @@ fn add_limits<'a>(params: &mut Params<'a>, group: &Group<'a>) {
     let (stated, source) = params.get("resources").map_or(("{}", None), |(value, source)| (value, Some(*source)));
     let Ok(mut custom) = serde_json::from_str::<BTreeMap<String, f64>>(stated.trim_matches(['\'', '"', '`', ' ']))
     else {
-        // KubeRay then gives up on all devices, and Ray counts the GPUs that it sees.
+        // If `resources` is not valid JSON, KubeRay derives no device counts, and Ray detects the GPUs itself.
         params.retain(|flag, (_, source)| *flag != "num-gpus" || source.is_written);
         return;
     };

@@ -7,12 +7,12 @@ use super::params::Piece;
 use super::{MAX_WORDS, RayStart, Reader, Source};
 use crate::shell::{self, End, Unreadable, Word};
 
-/// What a parameter does to the line around it.
+/// How a parameter breaks the command line that KubeRay pastes it into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Damage {
     /// Bash refuses the line, and runs nothing.
     Syntax(Unreadable),
-    /// It ends the command or hides what follows, so that later parameters are lost.
+    /// The parameter ends the command or hides what follows, so later parameters are lost.
     Cut,
     Redirection,
 }

@@ -43,7 +43,7 @@ pub(super) enum Launcher {
 
 /// What a word that starts with a dash means.
 pub(super) enum Flag {
-    /// The flag's full name.
+    /// A flag that takes a value. Holds the flag's full name.
     WithValue(&'static str),
     Switch(&'static str),
     /// torchrun has no such flag, or the word abbreviates several.
@@ -56,7 +56,7 @@ pub fn flag_names() -> impl Iterator<Item = &'static str> + Clone {
 }
 
 impl Flag {
-    /// `word` is given without its `=value`.
+    /// Looks up a flag as argparse does, which allows abbreviations. `word` must not include an `=value`.
     pub(super) fn read(word: &str, launcher: Launcher) -> Self {
         if !word.starts_with("--") {
             return Self::read_short(word);
@@ -76,7 +76,7 @@ impl Flag {
             "-h" => Self::Switch("--help"),
             "-r" => Self::WithValue("--redirects"),
             "-t" => Self::WithValue("--tee"),
-            // These carry their value, as in `-t3`, so they take no further word.
+            // A short flag with its value attached, as in `-t3`, takes no further word and so acts as a switch.
             _ if word.starts_with("-r") => Self::Switch("--redirects"),
             _ if word.starts_with("-t") => Self::Switch("--tee"),
             _ => Self::Unknown,

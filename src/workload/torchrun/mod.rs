@@ -39,11 +39,11 @@ impl Parameter {
 }
 
 pub struct Torchrun<'a> {
-    /// The variables, then the flags. The last value of each parameter counts.
+    /// The values from `PET_*` variables, then those from flags. The last value of each parameter counts.
     given: Vec<Given<'a>>,
     /// Where the command is written or, if the manifest does not show the command, the first variable.
     field: Text<'a>,
-    /// The manifest shows everything that can set a parameter, so the others have their defaults.
+    /// Whether the manifest shows everything that can set a parameter. If so, those not in `given` have their defaults.
     is_complete: bool,
     /// The first flag that torchrun does not have. The words after it were not read.
     pub unknown_flag: Option<UnknownFlag<'a>>,
@@ -62,7 +62,7 @@ pub struct UnknownFlag<'a> {
 
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {
-    /// `None` if it is unknown, or differs from Pod to Pod.
+    /// The parameter's value, or `None` if it is unknown or differs from Pod to Pod.
     pub value: Option<&'a str>,
     pub field: Text<'a>,
     pub is_given: bool,
@@ -76,12 +76,13 @@ pub struct NodeRange {
 }
 
 impl<'a> Torchrun<'a> {
-    /// Whether `text` may start torchrun. Nothing is parsed unless it does.
+    /// Whether `text` may start torchrun. This cheap test comes before any parsing.
     pub fn is_mentioned_in(text: &str) -> bool {
         text.contains("torchrun") || text.contains("torch.distributed.")
     }
 
-    /// `Some` if the container runs torchrun exactly once, or has `PET_*` variables for a command that is not shown.
+    /// Reads the container's torchrun parameters. Returns `None` unless the container runs torchrun exactly once, or
+    /// has `PET_*` variables for a command that the manifest does not show.
     pub fn of(container: Container<'a>, environment: &Environment<'a>) -> Option<Self> {
         let words = &environment.command_line;
         let texts = || words.iter().map(|word| word.value.with_gaps());
@@ -132,12 +133,12 @@ impl<'a> Torchrun<'a> {
         Some(NodeRange { fewest: if self.is_static() { most } else { fewest }, most })
     }
 
-    /// `--standalone` overrides the backend, the endpoint and the id.
+    /// Whether `--standalone` is on, which overrides the rendezvous backend, endpoint and id.
     pub fn is_standalone(&self) -> bool {
         self.get(STANDALONE).value.is_some_and(|value| value != "0")
     }
 
-    /// Whether it is known to use the default backend, with which each node must be told its rank.
+    /// Whether torchrun is known to use the default `static` backend, with which each node must be told its rank.
     pub fn is_static(&self) -> bool {
         self.get(BACKEND).value == Some(BACKEND.default) && !self.is_standalone()
     }

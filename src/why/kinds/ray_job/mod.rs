@@ -62,7 +62,7 @@ struct RayJob<'a> {
     inquiry: &'a Inquiry<'a>,
     stored: &'a StoredWorkload,
     status: &'a WorkloadStatus,
-    /// In the subject's manifest, which may be that of a RayCronJob.
+    /// The RayJob's spec as written in the subject's manifest, which may be a RayCronJob.
     spec: RayJobSpec<'a>,
     selects_cluster: bool,
 }
@@ -162,7 +162,7 @@ impl<'a> RayJob<'a> {
             .and(job::missing_pods(self.inquiry, job, group).unwrap_or_default())
     }
 
-    /// The cluster has been ready since `ready`, and Ray knows nothing of the job.
+    /// Explains why Ray has not received the job, although the cluster has been ready since `ready`.
     fn not_submitted(&self, ready: Timestamp) -> Outcome {
         if self.status.job_deployment_status == "Waiting" {
             let message = "its cluster is ready, and in InteractiveMode it waits for you to submit the job";
@@ -213,7 +213,7 @@ impl<'a> RayJob<'a> {
         }
         let (pod, container, started) = self.follower()?;
         let lines = last_words::lines(self.inquiry.log(LogId::current(pod, container))?);
-        // Ray repeats it every few seconds. Output of the job's own after that means that the job gets on.
+        // Ray repeats its warning every few seconds. If the job prints anything after it, the job is making progress.
         let from_ray = lines
             .iter()
             .rev()
@@ -234,7 +234,8 @@ impl<'a> RayJob<'a> {
         Some(cause.at(groups).quoting(&pod.meta, &line.text).since(started))
     }
 
-    /// With a `backoffLimit`, KubeRay deletes the cluster and the submitter of each failed attempt.
+    /// Detects a RayJob that keeps retrying. With a `backoffLimit`, KubeRay deletes the cluster and the submitter of
+    /// each failed attempt.
     fn retry_loop(&self) -> Option<Outcome> {
         let failures = i32::try_from(self.status.failed).ok().filter(|failures| *failures >= 2)?;
         let started = self.status.start_time.unwrap_or(self.inquiry.snapshot.now);

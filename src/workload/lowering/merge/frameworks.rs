@@ -15,14 +15,15 @@ const PORT: i64 = 29500;
 const COMPLETION_INDEX: &str = "metadata.annotations['batch.kubernetes.io/job-completion-index']";
 const FLUX_IMAGE: &str = "ghcr.io/converged-computing/flux-view-ubuntu:tag-jammy";
 
-/// What Trainer takes one node to have. That need not be what its Pod gets.
+/// The GPUs and CPUs that Trainer assumes one node has, which may differ from what the node's Pod gets.
 #[derive(Clone, Copy, Default)]
 pub(super) struct CountedResources {
     pub gpus: i64,
     cpus: i64,
 }
 
-/// From `resourcesPerNode` alone if that is set, or else from the first job that looks like the trainer.
+/// Counts a node's resources as Trainer does: from `resourcesPerNode` alone if that is set, or else from the first job
+/// that is named `node` or is labelled as the trainer.
 pub(super) fn counted_resources(merge: Merge<'_>, jobs: &[Draft<'_>]) -> CountedResources {
     if let Some(resources) = merge.trainer.resources_per_node().if_set() {
         return count(resources);
@@ -44,7 +45,7 @@ fn count<'a>(resources: ResourceRequirements<'a>) -> CountedResources {
     CountedResources { gpus: amount(|name| name.to_lowercase().contains("gpu")), cpus: amount(|name| name == "cpu") }
 }
 
-/// Returns how many processes Trainer asks for on each node.
+/// Applies the runtime's `mlPolicy` to `jobs`. Returns how many processes Trainer asks for on each node.
 pub(super) fn apply<'a>(merge: Merge<'a>, resources: CountedResources, jobs: &mut [Draft<'a>]) -> Option<i64> {
     let chosen = merge.policy().and_then(|policy| Some((Framework::of(policy)?, policy)));
     if let Some((Framework::Mpi, policy)) = chosen {
@@ -77,13 +78,13 @@ fn trainer_job<'d, 'a>(jobs: &'d mut [Draft<'a>]) -> Option<&'d mut Draft<'a>> {
     jobs.iter_mut().find(|job| step_of(job) == Some(Step::Trainer))
 }
 
-/// What the frameworks' variables are made from. Each framework's method returns the processes for each node.
+/// The inputs for the variables that a framework adds. Each framework's method returns the processes per node.
 #[derive(Clone, Copy)]
 struct Additions<'a> {
     merge: Merge<'a>,
     nodes: i64,
     nodes_source: Source<'a>,
-    /// The policy's field of the runtime.
+    /// The framework's field in the runtime's `mlPolicy`, which findings about the additions point at.
     source: Source<'a>,
 }
 
@@ -91,7 +92,7 @@ impl<'a> Additions<'a> {
     fn torch(self, policy: TorchPolicy<'a>, resources: CountedResources, jobs: &mut [Draft<'a>]) -> Option<i64> {
         let written = self.merge.trainer.num_proc_per_node();
         let processes = written.get().or((resources.gpus == 0).then_some(resources.cpus.max(1)));
-        // `trainjob/process-count` judges the number that Trainer works out.
+        // A number that Trainer works out is a placeholder here, since `trainjob/process-count` checks it.
         let processes_source = if written.is_set() { Source::Derived(written.node()) } else { Source::Placeholder };
         let processes_text = processes.map_or_else(|| "auto".to_owned(), |count| count.to_string());
         let variables = [
@@ -104,7 +105,7 @@ impl<'a> Additions<'a> {
 
         if let Some(container) = self.trainer_container(jobs) {
             upsert_written_variables(container, self.merge.trainer.env());
-            // torchtune is given the address as a flag instead.
+            // torchtune does not get the last two variables, since Trainer passes it the address as a flag.
             let used = if runs_torchtune(self.merge.job) { &variables[..3] } else { &variables };
             add_variables(container, used.iter().cloned());
             self.add_port(container);
@@ -191,7 +192,8 @@ impl<'a> Additions<'a> {
         None
     }
 
-    /// Without a `trainer` block, even an empty one, Trainer leaves this container alone.
+    /// The trainer's container, or `None` if the TrainJob has no `trainer` block. Trainer changes the container only if
+    /// the block is present, though it may be empty.
     fn trainer_container<'d>(self, jobs: &'d mut [Draft<'a>]) -> Option<&'d mut Draft<'a>> {
         if !self.merge.trainer.is_set() {
             return None;
@@ -203,7 +205,8 @@ impl<'a> Additions<'a> {
         variable(name, Draft::text(value.to_string(), value_source), self.source)
     }
 
-    /// The address is the same whatever the job and the subdomain are called. `trainjob/master-address` judges it.
+    /// A variable that holds the first node's address. Trainer uses the same address whatever the replicated job and
+    /// the subdomain are called, and `trainjob/master-address` checks that it is right.
     fn address_variable(self, name: &'a str, port: &str) -> Draft<'a> {
         let job = self.merge.name;
         self.variable(name, format_args!("{job}-{NODE}-0-0.{job}{port}"), Source::Placeholder)
@@ -215,7 +218,8 @@ impl<'a> Additions<'a> {
         Draft::object([("name", Draft::text(name, self.source)), ("valueFrom", value_from)], self.source)
     }
 
-    /// Trainer takes two ports for the same if their names are equal, and its own has no name.
+    /// Adds Trainer's port to `container`. The port has no name and Trainer matches ports by name, so it replaces the
+    /// first port that is unnamed or has the same number.
     fn add_port(self, container: &mut Draft<'a>) {
         let port = Draft::object([("containerPort", Draft::integer(PORT, Source::Placeholder))], Source::Placeholder);
         let ports = container.entry("ports").items();
@@ -234,7 +238,7 @@ pub(super) fn add_variables<'a>(container: &mut Draft<'a>, variables: impl IntoI
     }
 }
 
-/// Flux's entrypoint takes the whole command line as one argument.
+/// Replaces the container's command with Flux's entrypoint, which takes the whole command line as one argument.
 pub(super) fn wrap_in_flux<'a>(trainer: TrainerSpec<'a>, policy: FluxPolicy<'a>, container: &mut Draft<'a>) {
     if !trainer.is_set() {
         return;

@@ -5,9 +5,9 @@ use crate::model::kinds::EnvVar;
 use crate::model::{Field, List};
 use crate::workload::trainer::{STEP_LABEL, Step};
 
-/// From a replicated job to its Pod spec.
+/// The path from a replicated job to its Pod spec.
 const POD: [&str; 4] = ["template", "spec", "template", "spec"];
-/// The most that the CRD allows in a TrainJob's list of variables.
+/// The most variables that the CRD allows in an `env` list of a TrainJob.
 const MAX_VARIABLES: usize = 128;
 
 /// The name of a job, a container, a variable or a volume.
@@ -43,7 +43,7 @@ pub(super) fn count(job: &Draft<'_>) -> i64 {
     job.get(&["template", "spec", "parallelism"]).and_then(Draft::as_integer).unwrap_or(1)
 }
 
-/// Trainer overwrites both `parallelism` and `completions`, in every job.
+/// Sets the number of Pods of `job`. Trainer overwrites both `parallelism` and `completions`, in every job.
 pub(super) fn set_count<'a>(job: &mut Draft<'a>, count: i64, source: Source<'a>) {
     let spec = job.entry_at(&["template", "spec"]);
     spec.set("parallelism", Draft::integer(count, source));
@@ -63,7 +63,8 @@ pub(super) fn variable<'a>(name: &'a str, value: Draft<'a>, source: Source<'a>) 
     Draft::object([("name", Draft::text(name, source)), ("value", value)], source)
 }
 
-/// Trainer copies a TrainJob's variables field by field. It drops a `value` beside a `valueFrom`, and a `fileKeyRef`.
+/// Copies a TrainJob's `variables` into `container`. Trainer copies them field by field, and so drops `fileKeyRef`, and
+/// drops `value` if `valueFrom` is set.
 pub(super) fn upsert_written_variables<'a>(container: &mut Draft<'a>, variables: List<'a, EnvVar<'a>>) {
     for written in variables.iter().take(MAX_VARIABLES) {
         let mut copy = Draft::copy(written.node());

@@ -1,4 +1,4 @@
-//! What `mlPolicy.mpi` adds. It finds its jobs by their names, where the other policies go by the step label.
+//! What `mlPolicy.mpi` adds to the jobs. Trainer finds MPI's jobs by name, but other frameworks' by the step label.
 
 use serde_json::json;
 
@@ -10,7 +10,7 @@ use crate::model::document::{Draft, Source};
 use crate::model::kinds::MpiPolicy;
 use crate::workload::trainer::{Framework, LAUNCHER, NODE};
 
-/// Returns the slots of each host.
+/// Applies the MPI `policy` to `jobs`. Returns the number of slots on each host.
 pub(super) fn apply<'a>(
     merge: Merge<'a>,
     policy: MpiPolicy<'a>,

@@ -8,7 +8,7 @@ use crate::model::kinds::{JobSetSpecPatch, RuntimePatch};
 use crate::model::view::schema::Schema;
 use crate::model::{Field, List, Node, Text};
 
-/// The most that the CRD allows.
+/// The most `runtimePatches` that the CRD allows.
 const MAX_PATCHES: usize = 16;
 
 pub(super) fn apply<'a>(patches: List<'a, RuntimePatch<'a>>, jobset: &mut Draft<'a>) {
@@ -28,7 +28,7 @@ pub(super) fn apply<'a>(patches: List<'a, RuntimePatch<'a>>, jobset: &mut Draft<
         merge_object(jobset.entry("spec"), template.spec().node(), JobSetSpecPatch::SCHEMA);
     }
 
-    // Trainer restores the order of the jobs. One that a patch added sorts with the first.
+    // Trainer restores the runtime's order of the jobs. A job that a patch added gets the first job's sort key.
     if let Some(jobs) = jobset.get_mut(&["spec", "replicatedJobs"]) {
         jobs.children_mut().sort_by_key(|job| positions.get(jobs::name(job)).copied().unwrap_or(0));
     }
@@ -45,7 +45,8 @@ pub(super) fn merge_map<'a>(map: &mut Draft<'a>, patch: Node<'a>) {
     map.fields().extend(patch.children().filter(|entry| added.contains_key(entry.key())).map(Draft::copy));
 }
 
-/// Sends findings about `block` to the TrainJob's `part` of it. A block that is partly unknown stays a placeholder.
+/// Makes findings about `block` point at `part`, the TrainJob's field that contributed to it. A block that is partly
+/// unknown stays a placeholder.
 pub(super) fn attribute<'a>(block: &mut Draft<'a>, part: Node<'a>) {
     if !block.is_placeholder() {
         block.source = Source::Copied(part);
@@ -68,7 +69,7 @@ fn merge_object<'a>(object: &mut Draft<'a>, patch: Node<'a>, schema: &'static Sc
                 continue;
             }
         }
-        // An empty object or list is a value too.
+        // An empty object or list in the patch still sets the field.
         let merged = object.entry(key);
         if matches!(property.schema, Schema::Object(_)) {
             merged.fields();
@@ -90,7 +91,8 @@ fn merge_key(key: &str) -> Option<&'static str> {
 }
 
 fn merge_list<'a>(list: &mut Draft<'a>, patch: Node<'a>, item_schema: &'static Schema, merge_key: &'static str) {
-    // A job or a container can only be changed by a patch. One that it adds lacks most of what it needs.
+    // A patch is only meant to change the runtime's jobs and containers. One that it adds is incomplete, and so becomes
+    // a placeholder.
     let holds_parts_of_runtime = matches!(patch.key(), "replicatedJobs" | "containers" | "initContainers");
     let mut items = std::mem::take(list.items());
     let own_count = items.len();
@@ -120,8 +122,9 @@ fn merge_list<'a>(list: &mut Draft<'a>, patch: Node<'a>, item_schema: &'static S
     *list.items() = reorder(items, own_count, &patched);
 }
 
-/// Orders a merged list as a strategic merge does. The `patched` items come in the patch's order, and the others keep
-/// theirs. Between the two, an item that the patch added goes first, and otherwise the one that was earlier before.
+/// Orders a merged list as a strategic merge patch does. The `patched` items come in the patch's order, and the
+/// untouched items keep their own. Where the two sequences interleave, an item that the patch added goes first.
+/// Otherwise the item that came first in the original list does.
 fn reorder<'a>(items: Vec<Draft<'a>>, own_count: usize, patched: &[usize]) -> Vec<Draft<'a>> {
     let mut slots: Vec<_> = items.into_iter().map(Some).collect();
     let patched: Vec<_> = patched.iter().filter_map(|&position| Some((position, slots[position].take()?))).collect();

@@ -10,7 +10,7 @@ use crate::model::document::{Draft, Source};
 use crate::model::kinds::TrainJobSpec;
 use crate::workload::trainer::{NODE, STEP_LABEL, Step};
 
-/// The least that a runtime must have for each of the TrainJob's blocks to apply.
+/// The smallest runtime template to which all of the TrainJob's blocks apply.
 pub(super) fn runtime_template<'a>(job: TrainJobSpec<'a>) -> Draft<'a> {
     let initializers = Step::INITIALIZERS.into_iter().filter(|step| step.initializer(job).is_some());
     let mut jobs = Vec::new();
@@ -22,7 +22,8 @@ pub(super) fn runtime_template<'a>(job: TrainJobSpec<'a>) -> Draft<'a> {
     Draft::from_json(json!({"spec": {"replicatedJobs": jobs}}), Source::Placeholder)
 }
 
-/// Adds what the unknown runtime may well have, and without which the TrainJob's own values would be invalid.
+/// Adds placeholders for the volumes and limits that the TrainJob's values need to be valid, since the unknown runtime
+/// may provide them.
 pub(super) fn assume_runtime_completes(jobset: &mut Draft<'_>) {
     for job in jobset.entry_at(&["spec", "replicatedJobs"]).items() {
         let pod = pod_mut(job);
@@ -32,7 +33,7 @@ pub(super) fn assume_runtime_completes(jobset: &mut Draft<'_>) {
                 assume_device_limits(container);
                 for mount in container.get_mut(&["volumeMounts"]).map(Draft::children_mut).unwrap_or_default() {
                     mounted.push(jobs::name(mount).to_owned());
-                    // Whether this is allowed depends on the runtime's security context.
+                    // Whether `mountPropagation` is valid depends on the runtime's security context.
                     mount.entry("mountPropagation").source = Source::Placeholder;
                 }
             }
@@ -48,7 +49,7 @@ pub(super) fn assume_runtime_completes(jobset: &mut Draft<'_>) {
     }
 }
 
-/// A request for a device or for huge pages needs an equal limit.
+/// Adds a placeholder limit for each request of a device or of huge pages, since Kubernetes requires an equal limit.
 fn assume_device_limits(container: &mut Draft<'_>) {
     let Some(resources) = container.get_mut(&["resources"]) else { return };
     let mut needed = resources.get(&["requests"]).map(Draft::children).unwrap_or_default().to_vec();
