@@ -5,7 +5,8 @@ use std::fmt::Display;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::model::view::path::Step;
+use crate::model::view::path::{Step, schema_of};
+use crate::model::view::schema::Schema;
 use crate::model::wording::{closest, did_you_mean, pick_one, quoted, suggest};
 use crate::model::{Field, Format, document};
 use crate::yaml::Span;
@@ -53,6 +54,13 @@ impl Edit {
 
     pub fn rename(key: impl Into<String>) -> Self {
         Self::Rename(key.into())
+    }
+
+    /// Whether this would put a scalar where a missing object belongs. A field inside a missing object has the place of
+    /// that object, so the finding's path does not lead to the field.
+    pub(super) fn misses_its_field(&self, node: document::Node<'_>, root: &'static Schema) -> bool {
+        let sets_scalar = matches!(self, Self::Set(value) if !value.is_object() && !value.is_array());
+        sets_scalar && node.is_missing() && matches!(schema_of(node, root), Schema::Object(_) | Schema::Map(_))
     }
 
     /// Whether a patch that names a key or an index could find something else there afterwards.

@@ -248,7 +248,7 @@ impl<'a> Report<'a> {
             key: FindingKey::new(rule, Identity::of(traced.field, self.kind.schema()), &message),
             message,
             hint,
-            fix: if traced.is_editable { fix } else { None },
+            fix: fix.filter(|fix| traced.is_editable && !fix.edit.misses_its_field(traced.field, self.kind.schema())),
             order: traced.field.extent().start,
         });
     }

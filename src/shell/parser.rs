@@ -167,8 +167,9 @@ impl<'t> Parser<'t, '_> {
         // Assignments last only if they stand alone or follow a builtin such as `export`. Those before any other
         // program apply to that program only.
         if program.is_none_or(declares_variables) {
+            let is_in_subshell = matches!(self.token, Token::Operator("&" | "|" | "|&"));
             for (name, value) in assignments {
-                self.scope.assign(name, value, before, self.is_nested);
+                self.scope.assign(name, value, before, self.is_nested || is_in_subshell);
             }
         }
         self.scope.run(&command);

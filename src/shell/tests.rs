@@ -40,6 +40,8 @@ fn quotes_go_and_known_variables_are_split() {
 fn a_script_changes_its_own_variables() {
     for (script, expected) in [
         ("N=8; a $N", "[a|8]"),
+        ("N=8 & a $N", "[a|?]"),
+        ("N=8 | b; a $N", "[b][a|?]"),
         ("N=8 a $N; b $N", "[a|4][b|4]"),
         ("export M=$N && a $M", "[export][a|4]"),
         ("if x; then N=8; fi; a $N", "[x][a|?]"),

@@ -133,3 +133,15 @@ fn a_quantity_becomes_bytes_and_stays_a_string() {
     assert_becomes(Safe, &cluster("2Gi"), &cluster("\"2147483648\""));
     assert_becomes(Unsafe, &cluster("512m"), &cluster("\"536870912\""));
 }
+
+#[test]
+fn a_value_is_not_written_in_place_of_the_missing_object_that_would_hold_it() {
+    let mut engine = Engine::default();
+    engine.target.told.gates = "InPlaceRestart=true".parse().unwrap();
+    let without_job_spec = "apiVersion: jobset.x-k8s.io/v1alpha2\nkind: JobSet\nmetadata: {name: a}\nspec:\n  \
+        failurePolicy: {restartStrategy: InPlaceRestart}\n  replicatedJobs:\n  - {name: w, template: {}}\n";
+    let found = crate::cli::fix::findings(&engine, without_job_spec);
+    let backoff = found.iter().find(|found| found.finding.rule.id == "jobset/in-place-backoff-limit").unwrap();
+    assert_eq!(backoff.finding.field.to_string(), "spec.replicatedJobs[0].template.spec");
+    assert_eq!(fixed(&engine, without_job_spec.as_bytes(), Unsafe), without_job_spec.as_bytes());
+}

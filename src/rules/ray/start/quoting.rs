@@ -50,7 +50,7 @@ fn syntax(start: &Start, report: &mut Report) {
     for setting in start.line.settings.iter().filter(|setting| setting.flag.starts_with('-')) {
         let key = setting.source.field.node().key().trim_start_matches('-');
         let hint = if !key.is_empty() && setting.flag.ends_with(key) {
-            format!("write {}", quoted(key)).safe_fix(Edit::rename(key))
+            format!("write {}", quoted(key)).unsafe_fix(Edit::rename(key))
         } else {
             "write two".no_fix()
         };
