@@ -125,13 +125,13 @@ policies: [{id: site/team, requireLabels: [team]}]
 exceptions:
   - {rules: [site/team, jobset/*], until: 2030-01-01}
   - {rules: [site/team, jobset/*], until: 2020-01-01, reason: renewed since}
-  - {rules: [site/team], namespaces: ['a"b'], until: 2000-01-01}
+  - {rules: [site/team], namespaces: [ml, research-*], until: 2000-01-01}
 "#;
     fs::write(&config, text).unwrap();
     server.event("configuration reloaded");
     assert_eq!(findings("site/team"), Some(0.0));
     let expected = [
-        r#"{rules="site/team",namespaces="a\"b"} 946771200"#,
+        r#"{rules="site/team",namespaces="ml,research-*"} 946771200"#,
         r#"{rules="site/team,jobset/*",namespaces="*"} 1893542400"#,
     ];
     assert_eq!(ends(), expected);
