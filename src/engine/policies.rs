@@ -42,7 +42,8 @@ fn is_runtime(request: &Request<'_>) -> bool {
     Kind::RUNTIMES.contains(&request.kind)
 }
 
-/// Policies are enforced on TrainJobs. What they say of a runtime is only a forecast.
+/// Runs `check` and returns its findings. Those about a training runtime are only conditional, since policies are
+/// enforced on the TrainJobs that use the runtime.
 fn findings_of(engine: &Engine, request: &Request<'_>, check: impl FnOnce(&mut Report<'_>)) -> Vec<Finding> {
     let certainty = if is_runtime(request) {
         Certainty::Conditional("unless the TrainJob changes that")
@@ -52,7 +53,8 @@ fn findings_of(engine: &Engine, request: &Request<'_>, check: impl FnOnce(&mut R
     engine.findings(request, |report| report.at_most(certainty, check))
 }
 
-/// Those that deny come first, so that a costly policy on trial cannot leave them without budget.
+/// The policies that apply to `request`. Denying policies come first, so that a costly policy that only warns cannot
+/// use up their budget.
 fn applying<'e>(engine: &'e Engine, request: &Request<'_>) -> Vec<Applying<'e>> {
     let mut denying = Vec::new();
     let mut warning = Vec::new();
@@ -72,7 +74,7 @@ fn applying<'e>(engine: &'e Engine, request: &Request<'_>) -> Vec<Applying<'e>> 
 
 fn applies_to(policy: &Policy, engine: &Engine, request: &Request<'_>) -> Option<Applies> {
     if is_runtime(request) {
-        // Its labels are not those of the TrainJobs that will use it.
+        // The runtime's labels are left out, since they are not the labels of the TrainJobs that will use it.
         let candidate = Candidate { kind: Kind::TrainJob, namespace: request.effective_namespace(), labels: None };
         return if policy.is_about_pods() { policy.scope.applies(candidate, &engine.facts) } else { None };
     }
@@ -81,7 +83,8 @@ fn applies_to(policy: &Policy, engine: &Engine, request: &Request<'_>) -> Option
     policy.scope.applies(candidate, &engine.facts)
 }
 
-/// `None` for an update that always passes.
+/// Checks the write against `policies`. Returns `None` for an update that is always allowed: one that only shrinks the
+/// workload, or that changes only what the autoscaler writes.
 fn judge(engine: &Engine, request: &Request<'_>, policies: &[Applying<'_>]) -> Option<Vec<Finding>> {
     let new = request.workload_in_cluster(engine);
     let stored_request = request.stored().filter(|stored| !stored.object.is_truncated());
@@ -94,13 +97,14 @@ fn judge(engine: &Engine, request: &Request<'_>, policies: &[Applying<'_>]) -> O
     let stored = stored.as_ref().map(|stored| Subject::new(stored, &engine.facts, &engine.target));
     let mut findings = Vec::new();
     for assessment in assess(policies, &new, stored.as_ref()) {
-        // Each has a report of its own, so that the findings of one cannot crowd out those of another.
+        // Each policy gets its own report, so that one policy's findings cannot crowd out another's.
         findings.extend(findings_of(engine, request, |report| assessment.report(report)));
     }
     Some(findings)
 }
 
-/// The API server counts up the generation whenever the spec changes. That works even for a spec too large to read.
+/// Whether an update leaves the spec and the labels unchanged. The spec is compared by `metadata.generation`, which the
+/// API server increments on every change, so this works even for a spec that is too large to read.
 fn keeps_spec_and_labels(request: &Request<'_>) -> bool {
     let Some(stored) = request.stored() else { return false };
     // The metadata comes before the spec, so it was read in full if any of the spec was.

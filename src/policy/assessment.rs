@@ -1,4 +1,4 @@
-//! One write against the policies that apply to it: what it violates, and how much of that is new.
+//! Checks one write against the policies that apply to it, and finds which of its violations are new.
 
 use super::resource::Resource;
 use super::running_pods::RunningPods;
@@ -18,7 +18,7 @@ const WAIT_FOR_PODS: &str = "first scale the group to 0 or suspend the cluster, 
 pub struct Applying<'p> {
     pub policy: &'p Policy,
     pub applies: Applies,
-    /// If it did not apply to the stored object, every violation is new.
+    /// Whether the policy also applied to the stored object. If it did not, every violation is new.
     pub applied_before: bool,
 }
 
@@ -29,7 +29,8 @@ pub struct Assessment<'p, 'a> {
     outcome: Result<Vec<(Violation<'a>, Change)>, Unjudged>,
 }
 
-/// `stored` is the object that an update replaces. Policies that find nothing are left out.
+/// Checks `new` against each policy, and leaves out the policies that find nothing. On an update, `stored` is the
+/// object that `new` replaces.
 pub fn assess<'p, 'a>(
     policies: &[Applying<'p>],
     new: &Subject<'a>,
@@ -49,7 +50,7 @@ pub fn assess<'p, 'a>(
         for (applying, outcome) in policies.iter().zip(&outcomes) {
             let is_needed = applying.applied_before && outcome.as_ref().is_ok_and(|violations| !violations.is_empty());
             stored_outcomes.push(match stored {
-                // A stored object that cannot be judged excuses nothing.
+                // If the stored object cannot be checked, it counts as having no violations, so all are new.
                 Some(stored) if is_needed => applying.policy.form.violations(stored).unwrap_or_default(),
                 _ => Vec::new(),
             });

@@ -6,19 +6,19 @@ use crate::model::kinds::PodResourceClaim;
 use crate::model::wording::quoted;
 use crate::model::{Text, budget};
 
-/// Looking up the class of one request.
+/// The cost of looking up the DeviceClass of one device request.
 const STEPS_PER_REQUEST: usize = 30;
 
-/// One source of an entry of `resourceClaims`.
+/// The ResourceClaim or ResourceClaimTemplate that an entry of a Pod's `resourceClaims` names.
 #[derive(Clone, Copy)]
 pub struct PodClaim<'a> {
-    /// By which containers refer to it.
+    /// The entry's name, by which containers refer to the claim.
     pub name: &'a str,
     /// The name of the ResourceClaim or of the ResourceClaimTemplate.
     pub source: Text<'a>,
-    /// All Pods use one ResourceClaim. A template gives each Pod a claim of its own.
+    /// Whether the source is a ResourceClaim, which all Pods share. A template gives each Pod a claim of its own.
     pub is_shared: bool,
-    /// It is shared with an earlier group, which the workload's totals count it for.
+    /// Whether an earlier group uses the same ResourceClaim. The workload's totals count the claim only for that group.
     pub is_repeat: bool,
     spec: Result<&'a DeviceClaim, Uncounted>,
 }
@@ -26,15 +26,16 @@ pub struct PodClaim<'a> {
 /// Why the devices of a claim cannot be counted.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Uncounted {
-    /// Anteroom does not have the objects of this kind.
+    /// Anteroom could not read the ResourceClaim or the ResourceClaimTemplate.
     NotRead,
     NotFound,
-    /// It asks for all the devices of a node.
+    /// The claim asks for all the devices of a node.
     Unbounded,
 }
 
 impl<'a> PodClaim<'a> {
-    /// An entry should have one source. With two, both count.
+    /// The claims that `entry` names. A valid entry names either a claim or a template, but if it names both, both
+    /// count.
     pub fn of(entry: PodResourceClaim<'a>, namespace: &str, facts: &'a Facts) -> Vec<Self> {
         let sources = [
             (entry.resource_claim_name(), true, &facts.resource_claims),

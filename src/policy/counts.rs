@@ -1,4 +1,4 @@
-//! How many Pods a group can get, also from numbers that were chosen to look small.
+//! Counts the Pods that a group can get, even if its numbers were chosen to look small.
 
 use crate::workload::ray::Replicas;
 use crate::workload::{PodCount, PodGroup, Workload};

@@ -13,10 +13,11 @@ use crate::rules::{Finding, Waiver};
 #[serde(deny_unknown_fields)]
 pub struct Exception {
     pub rules: Vec<Pattern>,
-    /// Absent for every namespace. If the entries are all commented out, the exception covers nothing.
+    /// The namespaces that the exception covers, or all if the key is absent. A null or empty list covers none.
     #[serde(default, deserialize_with = "listed")]
     pub namespaces: Option<Vec<Pattern>>,
-    /// The names of workloads, read like `namespaces`.
+    /// The names of the workloads that the exception covers, or all if the key is absent. A null or empty list covers
+    /// none.
     #[serde(default, deserialize_with = "listed")]
     pub names: Option<Vec<Pattern>>,
     until: LastDay,
@@ -31,7 +32,7 @@ struct LastDay {
 }
 
 impl Exception {
-    /// The end of its last day, in UTC.
+    /// When the exception expires, which is at the end of its last day in UTC.
     pub fn ends(&self) -> Timestamp {
         self.until.end
     }
@@ -61,7 +62,7 @@ impl TryFrom<String> for LastDay {
             Ok(Self { date, end: date.tomorrow()?.to_zoned(TimeZone::UTC)?.timestamp() })
         };
         match read() {
-            // `27-01-31` would be a day in the year 27.
+            // A two-digit year is refused, since `27-01-31` would parse as a day in the year 27.
             Ok(day) if day.date.year() >= 2000 => Ok(day),
             _ => Err(format!("{} is not a date; write the last day, such as 2027-01-31", quoted(&text))),
         }

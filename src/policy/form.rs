@@ -33,11 +33,11 @@ impl Form {
             Self::MaxTotal(total) => total.violations(subject),
             Self::Require(expression, each) => expression.violations(*each, subject)?,
         };
-        // Work that the budget refused leaves a value unknown, and no verdict can rest on that.
+        // If the budget ran out, some value is unknown, so the result cannot be trusted.
         if budget::has_refused() { Err(Unjudged::TooCostly) } else { Ok(violations) }
     }
 
-    /// Whether it is about single Pods or containers, and so can be tried on a training runtime alone.
+    /// Whether the requirement is about single Pods or containers, and so can be checked on a training runtime alone.
     pub fn is_about_pods(&self) -> bool {
         matches!(self, Self::Images(_) | Self::Require(_, Each::Group | Each::Container))
     }
@@ -79,7 +79,7 @@ impl Form {
     }
 }
 
-/// Reads after "This site requires".
+/// Describes the requirement, in words that follow "This site requires".
 impl Display for Form {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -18,19 +18,19 @@ use crate::workload::{PodGroup, Role};
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Images {
-    /// Absent to allow any.
+    /// The patterns of which an image must match one. If the key is absent, any image is allowed.
     #[serde(deserialize_with = "not_null")]
     allow: Option<Vec<Pattern>>,
     deny_tags: Vec<Pattern>,
 }
 
-/// What is wrong with an image. The predicate reads after "the image".
+/// What is wrong with an image. `predicate` is worded to follow "the image" in a message.
 struct Objection {
     predicate: String,
     hint: String,
 }
 
-/// An `allow` whose entries are all commented out is null, which must not come to mean "allow any".
+/// Refuses a null `allow`. The key is null when all its entries are commented out, and that must not allow every image.
 fn not_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<Pattern>>, D::Error> {
     match Option::deserialize(deserializer)? {
         Some(patterns) => Ok(Some(patterns)),
@@ -72,7 +72,8 @@ impl Images {
         let mut violations = Vec::new();
         for group in &workload.groups {
             for (user, image) in images_of(group) {
-                // The mutating webhook may have copied the head's image to the submitter. The head is reported for it.
+                // Skip a submitter that has the head's image. The mutating webhook may have copied that image, and the
+                // head is already reported for it.
                 if image.is_empty() || (group.role == Role::Submitter && image.get() == of_head) {
                     continue;
                 }
@@ -86,7 +87,8 @@ impl Images {
         violations
     }
 
-    /// Ray runs its workers in the `image_uri` or the `container.image` of a runtime env.
+    /// Checks the `image_uri` and the `container.image` of each runtime env, since Ray runs its workers in those
+    /// images.
     fn violations_of_runtime_envs<'a>(&self, subject: &Subject<'a>) -> Result<Vec<Violation<'a>>, Unjudged> {
         let Some(text) = runtime_envs::text_of(subject.workload) else { return Ok(Vec::new()) };
         if !runtime_envs::may_mention(subject.workload, "image") {
@@ -107,7 +109,8 @@ impl Images {
 
         let mut violations = Vec::new();
         for image in images {
-            // Ray puts the image into a shell command, where more words could name another image.
+            // The reference must be well formed. Ray puts it into a shell command, where extra words could name another
+            // image.
             if let Err(flaw) = image_reference::check(image) {
                 let message = format_args!("the image of a runtime env {flaw}, so it cannot be checked");
                 violations.push(Violation::new(image, text, message, flaw.advice()).keeping_its_hint());

@@ -80,7 +80,7 @@ impl Policy {
         self.rule
     }
 
-    /// Whether it can be tried on a training runtime alone, which has no labels or totals of a workload's.
+    /// Whether the policy can be checked on a training runtime alone, which lacks a workload's labels and totals.
     pub fn is_about_pods(&self) -> bool {
         self.form.is_about_pods()
     }

@@ -1,4 +1,4 @@
-//! What a policy adds up, and which devices of dynamic resource allocation count as that.
+//! The resources that a policy adds up, and which devices of dynamic resource allocation count towards each.
 
 use std::fmt::{self, Display};
 
@@ -8,18 +8,18 @@ use crate::model::{Format, Quantity};
 use crate::workload::devices::{is_gpu, well_known_name_meant_by};
 use crate::workload::size::Amounts;
 
-/// Counts Pods, as in a ResourceQuota.
+/// The resource name that counts Pods, as in a ResourceQuota.
 const PODS: &str = "pods";
 const PLAIN_RESOURCES: [&str; 4] = ["cpu", "memory", "ephemeral-storage", PODS];
-/// A container can ask for the devices of any class by this prefix and the name of the class.
+/// The prefix of the extended resource name by which a container can request the devices of any DeviceClass.
 const DEVICE_CLASS_PREFIX: &str = "deviceclass.resource.kubernetes.io/";
-/// Words in the name of a class that say that its devices are not accelerators.
+/// Words that mark a DeviceClass as one of network devices, not accelerators, when they appear in its name.
 const NETWORK_WORDS: [&str; 6] = ["nic", "net", "network", "rdma", "sriov", "dranet"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Resource<'a> {
     Pods,
-    /// Those of every maker, and their partitions.
+    /// The GPUs of every vendor, and partitions of GPUs.
     Gpus,
     Named(&'a str),
 }
@@ -40,7 +40,7 @@ impl<'a> Resource<'a> {
         }
     }
 
-    /// Whether a ResourceClaim could supply it.
+    /// Whether a ResourceClaim could supply the resource.
     pub fn is_device(self) -> bool {
         match self {
             Self::Pods => false,
@@ -49,7 +49,7 @@ impl<'a> Resource<'a> {
         }
     }
 
-    /// How much of it one Pod or container with these `requests` takes.
+    /// How much of the resource one Pod or container with the given `requests` takes.
     pub fn amount_in(self, requests: &Amounts<'_>, facts: &Facts) -> Quantity {
         if self == Self::Pods {
             return 1.into();
@@ -69,7 +69,8 @@ impl<'a> Resource<'a> {
         }
     }
 
-    /// Whether the devices of a DeviceClass may be this resource. If nothing says what they are, they may be.
+    /// Whether the devices of the DeviceClass may count as this resource. A class of unknown devices is assumed to
+    /// count.
     pub fn is_supplied_by(self, class_name: &str, facts: &Facts) -> bool {
         if !self.is_device() {
             return false;
@@ -80,7 +81,7 @@ impl<'a> Resource<'a> {
         let class = facts.device_classes.get(CLUSTER_WIDE, class_name);
         let resource_name = class.and_then(|class| class.extended_resource_name.as_deref());
         let driver = class.and_then(|class| class.driver.as_deref());
-        // A driver's own class is named after the driver.
+        // If the driver is unknown, the class name stands in for it, since a driver names its own class after itself.
         if resource_name.is_some_and(|name| self.includes(name)) || self.is_of_driver(driver.unwrap_or(class_name)) {
             return true;
         }
@@ -91,7 +92,8 @@ impl<'a> Resource<'a> {
         !is_something_else
     }
 
-    /// A driver is named after its devices and their maker: `gpu.nvidia.com` supplies `nvidia.com/gpu`.
+    /// Whether `driver` supplies this resource, judging by their names. For example, `gpu.nvidia.com` supplies
+    /// `nvidia.com/gpu`.
     fn is_of_driver(self, driver: &str) -> bool {
         let Some((device, maker)) = driver.split_once('.') else { return false };
         match self {
@@ -119,7 +121,7 @@ pub fn check_resource_name(name: &str) -> Result<(), String> {
         (PLAIN_RESOURCES.contains(&name) || is_huge_pages || is_extended) && Format::QualifiedName.accepts(name);
     let meant = match well_known_name_meant_by(name) {
         None if is_well_formed => return Ok(()),
-        // `gpu` is one letter from `cpu`.
+        // A name that contains `gpu` gets no spelling suggestion, since the closest name would be `cpu`.
         None if !name.contains("gpu") => closest(name, PLAIN_RESOURCES),
         meant => meant,
     };

@@ -14,11 +14,12 @@ use crate::workload::{Role, Workload};
 
 pub struct RunningPods<'s> {
     groups: Vec<StoredGroup<'s>>,
-    /// The new spec leaves scaling down to the autoscaler.
+    /// Whether the new spec leaves scaling down to the autoscaler.
     is_autoscaled: bool,
-    /// Workers that the stored status counts beyond those that the stored spec asks for, from an earlier update.
+    /// How many more workers the stored status reports than the stored spec asks for. An earlier update left them
+    /// running.
     unexplained: i64,
-    /// Those of them that do not fit under the stored groups' maximums either.
+    /// How many of the `unexplained` workers exceed even the stored groups' maximums.
     beyond_maximums: i64,
 }
 
@@ -26,12 +27,13 @@ struct StoredGroup<'s> {
     stored: &'s Measured<'s>,
     /// The group of the same name in the new spec.
     successor: Option<&'s Measured<'s>>,
-    /// How many Pods it has, going by the stored spec.
+    /// How many Pods the group has, according to the stored spec.
     pods: i64,
 }
 
 impl<'s> RunningPods<'s> {
-    /// `None` if the update leaves no Pod running that the new spec would not make.
+    /// The Pods that keep running when `new` replaces `stored`. Returns `None` unless `new` is a RayCluster that is not
+    /// suspended and that keeps its Pods.
     pub fn after(stored: &'s Subject<'s>, new: &'s Subject<'s>) -> Option<Self> {
         let stored_cluster = stored.workload.ray_cluster.as_ref()?;
         let new_cluster = new.workload.ray_cluster.as_ref()?;
@@ -67,8 +69,8 @@ impl<'s> RunningPods<'s> {
         Some(Self { groups, is_autoscaled: new_cluster.autoscaling, unexplained, beyond_maximums })
     }
 
-    /// The groups whose running Pods may hold `resource`, while the new spec shows none of it for them, or lacks them
-    /// altogether. No later review could count what those Pods hold.
+    /// The groups whose running Pods may hold `resource`, although the new spec removes the group or no longer requests
+    /// the resource for it. No later review could count what those Pods hold.
     pub fn abandoned(&self, resource: Resource<'_>) -> Vec<&'s Measured<'s>> {
         let mut abandoned = Vec::new();
         for group in &self.groups {
@@ -119,7 +121,8 @@ fn stops_its_pods(workload: &Workload<'_>) -> bool {
     Flag::view(workload.spec::<Opaque<'_>>().node().child("suspend")).is_true()
 }
 
-/// With this strategy, KubeRay replaces every Pod when anything but the numbers of replicas changes.
+/// Whether the upgrade strategy is `Recreate`, with which KubeRay replaces every Pod when anything but the replica
+/// counts changes.
 fn recreates_pods(cluster: &Cluster<'_>) -> bool {
     cluster.spec.upgrade_strategy().type_() == "Recreate"
 }
@@ -140,7 +143,7 @@ fn only_appends_groups(new: &Cluster<'_>, stored: &Cluster<'_>) -> bool {
 }
 
 fn is_size(field: Node<'_>) -> bool {
-    // KubeRay also leaves out what Kueue writes into the templates.
+    // KubeRay also ignores changes to `tolerations` and `schedulingGates`, which Kueue writes into the templates.
     matches!(
         field.key(),
         "replicas"
@@ -157,7 +160,8 @@ fn is_suspended(measured: &Measured<'_>) -> bool {
     measured.group().ray_worker().is_some_and(|worker| worker.suspend().is_true())
 }
 
-/// The autoscaler keeps `replicas` at the number that it has, which stays above a maximum that was just lowered.
+/// How many Pods a stored group has. The autoscaler keeps `replicas` at the actual number, which can exceed a
+/// `maxReplicas` that was just lowered.
 fn pods_of(measured: &Measured<'_>, cluster: &Cluster<'_>) -> i64 {
     match measured.group().ray_worker() {
         Some(worker) if cluster.autoscaling && !is_suspended(measured) => {
@@ -167,7 +171,7 @@ fn pods_of(measured: &Measured<'_>, cluster: &Cluster<'_>) -> i64 {
     }
 }
 
-/// KubeRay counts every running worker Pod of the cluster here, whatever its group.
+/// Reads `status.availableWorkerReplicas`, in which KubeRay counts the running worker Pods of all groups.
 fn available_workers(workload: &Workload<'_>) -> i64 {
     let mut status = workload.object::<Opaque<'_>>().node().child("status");
     if workload.kind == Kind::RayService {

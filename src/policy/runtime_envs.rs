@@ -7,7 +7,7 @@ use crate::model::{Field as _, Kind, Text, budget};
 use crate::workload::Workload;
 use crate::yaml::{self, YamlNode};
 
-/// Loading one byte of YAML.
+/// The cost of loading one byte of YAML.
 const STEPS_PER_BYTE: usize = 4;
 
 /// The runtime envs of a workload, or why they cannot be read.
@@ -77,7 +77,8 @@ fn load(text: Text<'_>, is_one_env: bool) -> Result<Vec<YamlNode>, Unjudged> {
     Ok(envs)
 }
 
-/// An application, a deployment's actor options and an LLM's config can each have one. The loader bounds the depth.
+/// Collects every `runtime_env` below `node`. A Serve application, a deployment's actor options and an LLM's config can
+/// each have one. The YAML loader bounds the depth of the recursion.
 fn collect_envs(node: &YamlNode, envs: &mut Vec<YamlNode>) {
     for entry in node.entries() {
         if &*entry.key == "runtime_env" {

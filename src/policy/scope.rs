@@ -10,7 +10,7 @@ use crate::model::values::selector::Selector;
 use crate::model::wording::{alternatives, pick_one, quoted};
 use crate::model::{Kind, Map, Text};
 
-/// Each part that is given must match.
+/// The conditions under a policy's `match`. A workload must meet every condition that is set.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Scope {
@@ -24,21 +24,21 @@ pub struct Scope {
 #[serde(try_from = "String")]
 struct KindName(Kind);
 
-/// All that a scope looks at.
+/// The properties of a workload that a [`Scope`] is matched against.
 #[derive(Clone, Copy)]
 pub struct Candidate<'a> {
     pub kind: Kind,
     pub namespace: Option<&'a str>,
-    /// `None` if they may be incomplete. Any selector then matches.
+    /// The workload's labels, or `None` if they may be incomplete. Every selector matches `None`.
     pub labels: Option<Map<'a, Text<'a>>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Applies {
     Yes,
-    /// It depends on the labels of a namespace that is not among the facts.
+    /// The policy has a `namespaceSelector`, and the labels of the workload's namespace are not known.
     Perhaps,
-    /// It depends on the labels of a namespace that the manifest does not name.
+    /// The policy has a `namespaceSelector`, and the manifest names no namespace.
     InSomeNamespaces,
 }
 
@@ -47,7 +47,7 @@ impl Scope {
         Kind::ALL.into_iter().filter(|kind| self.kinds.as_ref().is_none_or(|kinds| kinds.contains(&KindName(*kind))))
     }
 
-    /// An error if it could never match. The configuration checks the patterns of namespaces, with their lines.
+    /// Fails if the scope could never match. Namespace patterns are checked in `engine::config`, which has their lines.
     pub(super) fn check(&self) -> Result<(), String> {
         if self.kinds().next().is_none() {
             return Err("it matches no kind; name some, or leave kinds out for all".to_owned());
@@ -55,7 +55,7 @@ impl Scope {
         [&self.selector, &self.namespace_selector].into_iter().flatten().try_for_each(Selector::check)
     }
 
-    /// `None` if it does not apply.
+    /// Whether the policy applies to the candidate. Returns `None` if it certainly does not.
     pub fn applies(&self, Candidate { kind, namespace, labels }: Candidate<'_>, facts: &Facts) -> Option<Applies> {
         if self.kinds.as_ref().is_some_and(|kinds| !kinds.contains(&KindName(kind))) {
             return None;

@@ -16,10 +16,12 @@ use crate::workload::ray::COLLECTOR;
 use crate::workload::size::{Amounts, peak};
 use crate::workload::{PodContainer, PodCount, PodGroup, Role, SizedPod, Workload};
 
-/// The history collector's resources are written once and counted for every group.
+/// The most resource names that the history collector's requests may have. They are written once but added to every
+/// group, so a long list would be costly.
 const MAX_COLLECTOR_RESOURCES: usize = 16;
 
-/// Sizes are those that the user wrote, with no LimitRange or RuntimeClass, so that every command judges alike.
+/// A workload with the Pod counts and requests of its groups. LimitRanges and RuntimeClasses are not applied, so that
+/// every command reaches the same verdict.
 pub struct Subject<'a> {
     pub workload: &'a Workload<'a>,
     pub groups: Vec<Measured<'a>>,
@@ -31,7 +33,7 @@ pub struct Subject<'a> {
 pub struct Measured<'a> {
     pub pod: SizedPod<'a>,
     pub count: PodCount,
-    /// Of one Pod.
+    /// The resource requests of one Pod.
     pub requests: Amounts<'a>,
     claims: Vec<PodClaim<'a>>,
     facts: &'a Facts,
@@ -47,7 +49,7 @@ pub struct Usage<'a> {
 pub struct UncountedClaim<'a> {
     pub claim: PodClaim<'a>,
     pub reason: Uncounted,
-    /// How many such claims there will be.
+    /// How many copies of the claim will exist: one if it is shared, and otherwise one for each Pod.
     pub copies: i64,
 }
 
@@ -90,7 +92,8 @@ impl<'a> Subject<'a> {
     }
 }
 
-/// The requests that the user gives the history collector. Lowering shows them only in the head, though every Pod has them.
+/// The requests that the user gives the history collector. The lowered workload has them only in the head group,
+/// although every Ray Pod gets them.
 fn collector_requests<'a>(workload: &Workload<'a>) -> Amounts<'a> {
     let mut added = workload.groups.first().into_iter().flat_map(PodGroup::added_containers);
     let collector = added.find(|container| container.name == COLLECTOR);
@@ -104,7 +107,7 @@ fn pod_requests<'a>(pod: &SizedPod<'a>, collector: Option<&Amounts<'a>>) -> Amou
         let amount = requests.entry(name).or_default();
         *amount = *amount + *added;
     }
-    // A Kubernetes that drops the Pod's own resources goes by its containers, so the larger of the two counts.
+    // Some Kubernetes versions drop Pod-level resources and use the containers' sum, so the larger of the two counts.
     for (name, of_whole_pod) in &pod.size.requests {
         let amount = requests.entry(name).or_default();
         *amount = (*amount).max(*of_whole_pod);
@@ -117,7 +120,7 @@ impl<'a> Measured<'a> {
         self.pod.group
     }
 
-    /// What this many of the group's Pods take.
+    /// How much of `resource` the given number of the group's Pods take.
     pub fn usage(&self, resource: Resource<'_>, pods: i64) -> Usage<'a> {
         self.usage_of(resource, &self.requests, self.claims.iter(), pods)
     }

@@ -32,7 +32,7 @@ struct Share<'s, 'a> {
     measured: &'s Measured<'a>,
     per_pod: Quantity,
     total: Quantity,
-    /// It grows with every Pod, and the autoscaler has no maximum.
+    /// Whether the share has no upper bound, because it grows with every Pod and the autoscaler has no maximum.
     is_unbounded: bool,
 }
 
@@ -98,7 +98,8 @@ fn excess<'a>(subject: &Subject<'a>, resource: Resource<'_>, cap: Quantity) -> O
     };
     let message = format_args!("{problem}, and this site allows {}", amount(cap));
 
-    // Under a maximum that is already past the cap, what the workload really holds must not be raised past it either.
+    // The extent also has the initial and the minimum totals. Even if the stored maximum already exceeds the cap, an
+    // update must not raise either of those past the cap.
     let asked = subject.usage(resource, |count| count.asked).counted;
     let fewest = subject.usage(resource, |count| count.fewest).counted;
     let extent = Extent::of_sizes([total, asked, fewest].map(|amount| amount.max(cap).millis()));
@@ -136,7 +137,7 @@ impl<'s, 'a> Share<'s, 'a> {
     }
 }
 
-/// `head 1 + workers 16 x 8`
+/// Writes out the terms of a total, for example `head 1 + workers 16 x 8`.
 fn spelt_out(resource: Resource<'_>, shares: &[Share<'_, '_>]) -> String {
     let mut terms = Vec::new();
     for share in shares.iter().take(MAX_TERMS) {

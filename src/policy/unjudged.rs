@@ -1,4 +1,4 @@
-//! Why a policy has no answer for a workload. A denying policy then denies it.
+//! The reasons why a policy cannot be checked on a workload. A denying policy then denies the workload.
 
 use std::fmt::{self, Display};
 
@@ -6,18 +6,18 @@ use crate::model::wording::quoted;
 use crate::workload::Workload;
 use crate::workload::trainer::Runtime;
 
-/// No cause repeats a value from the object.
+/// Why a policy could not be checked. No variant repeats a value from the object.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Unjudged {
     /// The review's budget is spent.
     TooCostly,
-    /// The expression reads an absent key, which is named if the expression spells it.
+    /// The expression reads an absent key. Holds the key if the expression names it literally.
     Missing(Option<String>),
     NotBoolean,
     WrongType,
     /// A [`WrongType`](Self::WrongType) whose operands are known: `a is a string, and b is an int`.
     WrongTypes(String),
-    /// Such as a division by zero, or a text that is not a number.
+    /// An operation failed, for example a division by zero or the conversion of a string that is not a number.
     Failed,
     Unreadable(Box<Unreadable>),
     /// The cluster has no runtime of the name that a TrainJob gives.
@@ -25,12 +25,12 @@ pub enum Unjudged {
     RuntimeUnknown,
 }
 
-/// Something that the workload refers to or embeds, and that the policy needs.
+/// Describes data that the policy needs but cannot read, such as a ResourceClaim or embedded YAML.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Unreadable {
     pub cause: String,
     pub hint: &'static str,
-    /// Changes when an update changes what could not be read.
+    /// A hash of the unreadable input, which shows whether an update changed that input.
     pub fingerprint: u64,
 }
 

@@ -24,7 +24,7 @@ pub fn scales_down(new: &Workload<'_>, stored: &Workload<'_>) -> bool {
 }
 
 fn spec_only_shrinks(new: &Workload<'_>, stored: &Workload<'_>) -> bool {
-    // A `suspend` can stand at several levels. Any other change to one of them may resume something.
+    // A `suspend` field at any level may change to true. Any other change to one could resume something.
     let suspends = |field: Node<'_>| field.key() == "suspend" && field.value() == &Value::Bool(true);
     let may_differ = |field: Node<'_>| SIZE_KEYS.contains(&field.key()) || suspends(field);
     new.groups.iter().zip(&stored.groups).all(|groups| is_no_larger(new, stored, groups))
@@ -48,20 +48,20 @@ fn is_no_larger(
     count.fewest <= stored_count.fewest
         && count.asked <= stored_count.asked
         && count.most <= stored_count.most
-        // An expression may read any of these, even one that does not change the number of Pods today.
+        // No size field may grow, even one that does not affect the Pod count now, since an expression can read it.
         && group.size_fields().into_iter().zip(stored_group.size_fields()).all(has_not_grown)
 }
 
 fn has_not_grown((new, stored): (Int<'_>, Int<'_>)) -> bool {
     match (new.get(), stored.get()) {
         (Some(new), Some(stored)) => new <= stored,
-        // Go clients leave out a zero.
+        // A field that was 0 and is now absent has not changed, since Go clients omit a zero.
         (None, Some(stored)) => stored == 0,
         (_, None) => true,
     }
 }
 
-/// Without the annotation in which kubectl repeats the spec.
+/// The object's annotations, except the last-applied one in which kubectl repeats the spec.
 fn annotations(metadata: ObjectMeta<'_>) -> BTreeMap<&str, &str> {
     let all = metadata.annotations().iter().map(|(key, value)| (key, value.as_str()));
     all.filter(|(key, _)| *key != LAST_APPLIED).collect()

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use crate::model::{Field, Opaque};
 
 pub struct Violation<'a> {
-    /// The same in the stored workload, if that has this violation.
+    /// Identifies the violation across an update. The same violation of the stored workload has the same key.
     key: u64,
     extent: Extent,
     pub field: Opaque<'a>,
@@ -18,19 +18,19 @@ pub struct Violation<'a> {
 pub struct Wording {
     pub message: String,
     pub hint: String,
-    /// Follows the message, also the administrator's: `group.gpus is 8`.
+    /// Details such as `group.gpus is 8`. They are appended to the message, even to one that the administrator wrote.
     pub detail: Option<String>,
-    /// The message only restates the policy, so the administrator's own replaces it.
+    /// Whether the message only restates the policy. If so, the policy's own `message` replaces it.
     pub is_generic: bool,
-    /// The hint is about something that the administrator's own hint would not mend.
+    /// Whether to show this hint even if the policy has its own `hint`, which would not help with this problem.
     pub keeps_hint: bool,
 }
 
-/// The parts that a violation is made of, each with its size. A new part or a larger one adds to the violation.
+/// The size of each part of a violation. An update makes the violation worse if it adds a part or enlarges one.
 #[derive(Default)]
 pub struct Extent(BTreeMap<u64, i128>);
 
-/// A violation beside the stored workload's.
+/// How a violation compares with those of the stored workload.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Change {
     New,
@@ -38,7 +38,8 @@ pub enum Change {
     Kept,
 }
 
-/// Stands for `value` within this process. The key is random, so a user cannot search for two values with one hash.
+/// A hash of `value` that is stable only within this process. The hash key is random, so a user cannot search for
+/// collisions.
 pub fn fingerprint(value: impl Hash) -> u64 {
     static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
     HASHER.hash_one(value)

@@ -8,9 +8,9 @@ use serde_json::{Map, Value, json};
 use crate::model::secrets::{MASK, is_secret_name, masked};
 use crate::yaml;
 
-/// A shorter value would be found in too many innocent places.
+/// Shorter values are not treated as secrets, since they would match too much harmless text.
 const MIN_SECRET_LENGTH: usize = 8;
-/// Every text is searched for each of them.
+/// How many secrets are remembered. The number is capped because every text is searched for each of them.
 const MAX_SECRETS: usize = 500;
 /// Only the annotations of these domains are saved. Tools repeat the manifest under many other names.
 const SAVED_ANNOTATIONS: [&str; 6] =
@@ -92,7 +92,8 @@ impl Secrets {
             ("redisPassword" | "redisUsername", Value::Object(entry)) => remove_value("env", entry),
             ("env_vars", Value::Object(variables)) => variables.values_mut().for_each(|value| *value = MASK.into()),
             (_, Value::String(text)) if EMBEDDED_YAML.contains(&key) => {
-                // JSON is YAML too. The mask is not, so a text that was malformed stays so.
+                // Write the result as JSON, which is valid YAML. Malformed text becomes the mask, so it stays
+                // malformed.
                 *text = yaml::first_value(text).map_or(MASK.to_owned(), |mut embedded| {
                     self.redact(&mut embedded);
                     embedded.to_string()
@@ -106,7 +107,8 @@ impl Secrets {
     }
 }
 
-/// Ray's submitter takes a job's variables as JSON on its command line, and Ray's errors repeat them.
+/// Masks the `env_vars` in `line`. Ray's submitter takes them as JSON on its command line, and Ray's errors repeat
+/// them.
 fn without_runtime_env(line: &str) -> String {
     let Some((_, after_key)) = line.split_once("env_vars") else { return line.to_owned() };
     let Some(inside) = after_key.trim_start_matches(['"', '\'', '\\', ':', '=', ' ']).strip_prefix('{') else {
@@ -123,7 +125,8 @@ fn is_saved_annotation(key: &str) -> bool {
     prefixes.any(|prefix| prefix.is_empty() || prefix.ends_with('.'))
 }
 
-/// A variable is made to come from a Secret, so that the rules take its value as unknown and not as wrong.
+/// Removes the value of `entry`. An environment variable gets a Secret reference instead, so that the rules treat its
+/// value as unknown and not as wrong.
 fn remove_value(list: &str, entry: &mut Map<String, Value>) {
     if entry.remove("value").is_none() {
         return;

@@ -16,7 +16,7 @@ use crate::model::{Kind, Quantity};
 use crate::policy::resource::check_resource_name;
 use crate::policy::unjudged::Unjudged;
 
-/// An error unless `requirement` can be evaluated for `each` of some of `kinds`.
+/// Type-checks `requirement`. Fails unless it can be evaluated at the level `each` for at least one of `kinds`.
 pub fn check(requirement: &Term, each: Each, kinds: impl IntoIterator<Item = Kind>) -> Result<(), String> {
     let object = Type::any_of(kinds.into_iter().map(|kind| Type::of_schema(kind.schema())));
     Checker { each, object, locals: Vec::new() }.condition(requirement)
@@ -110,7 +110,7 @@ impl Checker {
         }
     }
 
-    /// One step of a path. Once a step is optional, so are all that follow it.
+    /// The type after one field access or index on `of`. Once a step of a path is optional, all later steps are too.
     fn step(
         &mut self,
         of: &Term,
@@ -138,7 +138,7 @@ impl Checker {
     fn loop_type(&mut self, each: &Loop) -> Result<Type, String> {
         let maps_optional = matches!(each.body, LoopBody::MapOptional { .. });
         let item = match (self.type_of(&each.range)?, maps_optional) {
-            // Only a map that is written out can have keys other than strings.
+            // A map that is not a field may be a literal, and only a literal can have keys other than strings.
             (Type::Map(_), false) if !matches!(each.range.syntax, Syntax::Select { .. }) => Type::Dyn,
             (Type::Dyn, _) => Type::Dyn,
             (Type::Optional(item), true) | (Type::List(item), false) => *item,
@@ -206,7 +206,7 @@ fn call_type(function: &Function, operands: &[Term], types: &[Type]) -> Result<T
     result_type(function, operands, types).ok_or_else(|| mismatch(function, operands, types))
 }
 
-/// An error for a written-out text that the function can never take, or that a field can never have.
+/// Fails if a string literal is one that the function never accepts, or that the compared field never has.
 fn check_constants(function: &Function, operands: &[Term], types: &[Type]) -> Result<(), String> {
     let can_be = |field: &Term, values: &[&str], constant: &Term| match constant.as_text() {
         Some(text) if !values.contains(&text) => {
@@ -239,7 +239,7 @@ fn check_constants(function: &Function, operands: &[Term], types: &[Type]) -> Re
     }
 }
 
-/// `None` if the function never takes operands of these `types`.
+/// The type that `function` returns for operands of the given `types`, or `None` if it never accepts them.
 fn result_type(function: &Function, operands: &[Term], types: &[Type]) -> Option<Type> {
     match (function, types) {
         (Function::Equals | Function::NotEquals, [left, right]) => left.may_equal(right).then_some(Type::Bool),
@@ -268,7 +268,7 @@ fn result_type(function: &Function, operands: &[Term], types: &[Type]) -> Option
     }
 }
 
-/// Calls the function on samples, so that its types need not be declared a second time.
+/// Finds the result type by calling `function` on sample values, so that its signature need not be declared separately.
 fn result_type_by_trial(function: &Function, types: &[Type]) -> Option<Type> {
     let Some(samples) = types.iter().map(Type::sample).collect::<Option<Vec<_>>>() else { return Some(Type::Dyn) };
     let has_quantity =

@@ -11,17 +11,17 @@ pub fn charge(steps: usize, bytes: usize) -> Result<(), Unjudged> {
     if fits { Ok(()) } else { Err(Unjudged::TooCostly) }
 }
 
-/// Evaluating one term, apart from its operands.
+/// Charges for evaluating one term, not counting its operands.
 pub fn term() -> Result<(), Unjudged> {
     charge(6, 0)
 }
 
-/// Looking through the items of a list or the keys of an object.
+/// Charges for looking through the items of a list or the keys of an object.
 pub fn scan(items: usize) -> Result<(), Unjudged> {
     charge(items, 0)
 }
 
-/// Comparing, searching or hashing a text, which handles several bytes in a step.
+/// Charges for comparing, searching or hashing a string. One step covers several bytes.
 pub fn read_text(length: usize) -> Result<(), Unjudged> {
     charge(length / 4, 0)
 }

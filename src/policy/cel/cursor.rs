@@ -16,7 +16,7 @@ use crate::policy::subject::{Measured, Subject};
 use crate::policy::unjudged::Unjudged;
 use crate::workload::{PodContainer, PodGroup, Workload};
 
-/// What an expression is evaluated for.
+/// The level at which an expression is evaluated: once for the workload, for each group or for each container.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Each {
@@ -39,7 +39,7 @@ pub enum Added<'a> {
 pub struct Context<'a> {
     subject: &'a Subject<'a>,
     added: Added<'a>,
-    /// The fields that are too costly to work out for each turn of a loop.
+    /// The values of the fields that are too costly to compute again in each iteration of a loop.
     cache: RefCell<BTreeMap<(Position, &'static str), Option<Value<'a>>>>,
 }
 
@@ -125,7 +125,8 @@ impl<'a> Cursor<'a> {
         self.subject().workload
     }
 
-    /// Only the fields of a group or a container ask for this, and those are read only with a cursor in a group.
+    /// The group at the cursor. Panics if there is none, but only the fields of a group or a container call this
+    /// method.
     pub fn measured(self) -> &'a Measured<'a> {
         self.position.measured(self.subject()).expect("the cursor is in a group")
     }
@@ -148,7 +149,7 @@ impl<'a> Cursor<'a> {
         indices.map(move |index| Self { position: Position { container: Some(index), ..self.position }, ..self })
     }
 
-    /// The most Pods of the group, if the cursor is at a group and not at a container in one.
+    /// The group's maximum number of Pods, or `None` if the cursor is at the workload or at a container.
     pub fn pods_of_whole_group(self) -> Option<i64> {
         if self.position.container.is_some() {
             return None;
@@ -169,7 +170,7 @@ impl<'a> Cursor<'a> {
         Value::of_json(self.workload().object::<Opaque<'_>>().node())
     }
 
-    /// `None` if the field is absent.
+    /// Reads `field` at the cursor, from the cache if possible. Returns `None` if the field is absent.
     pub fn read(self, field: &Field) -> Result<Option<Value<'a>>, Unjudged> {
         if !field.is_cached {
             return (field.read)(self);

@@ -21,7 +21,7 @@ pub struct Evaluator<'m, 'a> {
     matcher: &'m Matcher<'m>,
     /// The current items of the enclosing loops.
     locals: Vec<Value<'a>>,
-    /// How many of those loops are `map()`.
+    /// How many of the enclosing loops are `map()` calls.
     collecting_loops: usize,
     /// Set while the reads are being recorded.
     reads: Option<Reads>,
@@ -35,7 +35,7 @@ type Wanted = Option<bool>;
 /// The result so far of `&&`, `||`, `all` or `exists`.
 struct Tally {
     junction: Junction,
-    /// An operand with the deciding value outweighs an error in another.
+    /// The result of the operands so far. An operand with the deciding value overrides an error in another operand.
     result: Result<bool, Unjudged>,
     /// The position in the recorded reads at which the reads of the first operand begin.
     start: usize,
@@ -67,7 +67,8 @@ impl<'m, 'a> Evaluator<'m, 'a> {
 
     /// The values that make `requirement` fail.
     ///
-    /// This goes on past the first failure in `&&` or `all`. Otherwise an old violation would hide every new one after it.
+    /// Evaluation continues past the first failure in `&&` or `all`. Otherwise an old violation would hide every new
+    /// one after it.
     /// An error hides what would have been read after it, so then every value that `requirement` names counts.
     pub fn reads_behind_failure(&mut self, requirement: &'a Term) -> Result<Reads, Unjudged> {
         self.reads = Some(Reads::default());
@@ -124,7 +125,7 @@ impl<'m, 'a> Evaluator<'m, 'a> {
             Err(Unjudged::WrongType) => Err(wrong_types(operands, values)),
             result => result,
         };
-        // Nearly every call has two operands, which need no list.
+        // Nearly every call has two operands, so only the other calls allocate a `Vec`.
         let [left, right] = operands else {
             return apply(&operands.iter().map(|operand| self.value(operand)).collect::<Result<Vec<_>, _>>()?);
         };
@@ -171,7 +172,8 @@ impl<'m, 'a> Evaluator<'m, 'a> {
         Ok(Value::of_entries(map))
     }
 
-    /// A list or a map that is written out is freed after each turn of a loop, unless `map()` collects it.
+    /// Charges for a list or map literal, but only inside `map()`, which keeps it. Elsewhere a literal is freed after
+    /// each iteration.
     fn charge_for_literal(&self, items: usize) -> Result<(), Unjudged> {
         if self.collecting_loops > 0 { cost::new_items(1 + items) } else { Ok(()) }
     }
@@ -194,8 +196,8 @@ impl<'m, 'a> Evaluator<'m, 'a> {
         Tally { junction, result: Ok(!junction.deciding_value()), start: self.position() }
     }
 
-    /// Counts the `result` of an operand whose reads begin at `start`. Once some operand decides or fails, the reads of
-    /// the operands that do neither no longer matter.
+    /// Adds to `tally` the `result` of an operand whose reads begin at `start`. Once any operand decides the result or
+    /// fails, the reads of the operands that did neither are forgotten.
     fn count(&mut self, tally: &mut Tally, result: Result<bool, Unjudged>, start: usize) -> Result<(), Unjudged> {
         if matches!(result, Err(Unjudged::TooCostly)) {
             return Err(Unjudged::TooCostly);
@@ -251,7 +253,7 @@ impl<'m, 'a> Evaluator<'m, 'a> {
         condition: &'a Term,
         wanted: Wanted,
     ) -> Result<bool, Unjudged> {
-        // Where one item is enough, as in a required `exists`, no item has to meet the condition.
+        // If one item is enough, as in a required `exists`, no particular item has to meet the condition.
         let wanted_of_each = if wanted == Some(junction.deciding_value()) { None } else { wanted };
         let mut tally = self.new_tally(junction);
         for item in range.items()? {
@@ -330,7 +332,7 @@ fn wrong_types(operands: &[Term], values: &[Value<'_>]) -> Unjudged {
     }
 }
 
-/// Once a step of a path is optional, so are all that follow it.
+/// Evaluates `of.field` or `of.?field`. Once a step of a path is optional, all later steps are too.
 fn select<'a>(of: &Value<'a>, field: &'a str, is_optional: bool) -> Outcome<'a> {
     match of {
         Value::Optional(None) => Ok(Value::Optional(None)),
@@ -356,7 +358,7 @@ fn index<'a>(of: &Value<'a>, key: &Value<'a>, written_key: &Term, is_optional: b
         _ => match of.get(key) {
             Err(Unjudged::WrongType) if is_optional => Ok(Value::Optional(None)),
             found if is_optional => Ok(Value::optional(found?)),
-            // A key that the expression does not spell comes from the object, and may be a secret.
+            // The error names only a literal key. A computed key may come from the object, and may be a secret.
             found => found?.ok_or_else(|| Unjudged::Missing(written_key.as_text().map(str::to_owned))),
         },
     }

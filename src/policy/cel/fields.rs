@@ -28,7 +28,7 @@ pub struct Field {
     pub type_of: fn() -> Type,
     meaning: &'static str,
     pub read: Reader,
-    /// Reading it takes more than constant time, so it is read once.
+    /// Whether the value is cached after the first read. Set for fields that take more than constant time to compute.
     pub is_cached: bool,
 }
 

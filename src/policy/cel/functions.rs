@@ -1,5 +1,5 @@
-//! Operators and functions. Those that take views of the object, or that most policies use, are here; the CEL library
-//! has the rest.
+//! The operators and functions that take views of the object, or that most policies use. The CEL library implements the
+//! rest.
 
 use std::cmp::Ordering;
 
@@ -61,7 +61,7 @@ pub enum Arithmetic {
 }
 
 impl Function {
-    /// The target of a method counts among its `operands`.
+    /// Looks up a function by its name and its number of `operands`, which includes the target of a method.
     pub fn find(name: &str, is_method: bool, operands: usize) -> Option<Self> {
         Some(match (name, is_method, operands) {
             (operators::EQUALS, ..) => Self::Equals,
@@ -250,7 +250,8 @@ impl Arithmetic {
                 Some(Value::Bytes([&**left, &**right].concat().into()))
             }
             (Self::Add, _, _) if left.is_list() => Some(Value::list(left.items()?.chain(right.items()?).map(Ok))?),
-            // A quantity goes with integers too. The type check refuses any other mix of an int and a double.
+            // Mixed numbers are computed as doubles, so that a quantity can be combined with an int. The type check
+            // refuses any other mix of an int and a double.
             _ => {
                 let (left, right) = left.as_double().zip(right.as_double()).ok_or(Unjudged::WrongType)?;
                 Some(Value::Double(self.of_doubles(left, right)?))

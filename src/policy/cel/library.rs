@@ -10,11 +10,11 @@ use super::cost;
 use super::value::{Key, Outcome, Value};
 use crate::policy::unjudged::Unjudged;
 
-/// Setting up one call.
+/// The cost of setting up one call into the library.
 const STEPS_PER_CALL: usize = 300;
-/// The most that `format` makes of one number.
+/// The most bytes that `format` can produce for one number.
 const BYTES_PER_NUMBER: usize = 512;
-/// What `split` takes for each part, in the library and here.
+/// The memory that `split` uses for each part, counting both the library's copy and anteroom's.
 const BYTES_PER_PART: usize = 128;
 
 static LIBRARY: LazyLock<Arc<Env>> = LazyLock::new(|| {
@@ -26,7 +26,7 @@ static LIBRARY: LazyLock<Arc<Env>> = LazyLock::new(|| {
 #[derive(Debug)]
 pub struct LibraryFunction {
     pub name: String,
-    /// Its operands are the variables `_0`, `_1` and so on.
+    /// A call of the function, with the variables `_0`, `_1` and so on as its operands.
     call: IdedExpr,
 }
 
@@ -36,7 +36,7 @@ impl LibraryFunction {
         let target = if is_method { variables.next().map(Box::new) } else { None };
         let call = CallExpr { func_name: name.to_owned(), target, args: variables.collect() };
         let function = Self { name: name.to_owned(), call: IdedExpr { id: 0, expr: Expr::Call(call) } };
-        // The library has no list of its functions, but an unknown one has an error of its own.
+        // The library has no list of its functions, so a trial call tells whether the function exists.
         match function.resolve(vec![cel::Value::Null; operands]) {
             Err(ExecutionError::UndeclaredReference(_)) => None,
             _ => Some(function),
@@ -62,7 +62,8 @@ impl LibraryFunction {
         context.resolve(&self.call)
     }
 
-    /// Exporting the operands pays for work that is linear in them. These functions can do more than that.
+    /// Charges extra for the functions whose work or output can outgrow their operands. Exporting the operands pays
+    /// only for linear work.
     fn charge_for_growth(&self, operands: &[Value<'_>]) -> Result<(), Unjudged> {
         let occurrences = |text: &str, part: &str| {
             cost::scan(text.len())?;

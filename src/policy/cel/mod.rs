@@ -41,11 +41,12 @@ use crate::model::wording::{one_line, quoted};
 use crate::model::{Field as _, Kind, Node, Opaque};
 
 const MAX_LENGTH: usize = 2_000;
-/// The parser recurses as deep as a text is long, in large frames, before anything can count the levels.
+/// The stack size of the parser's thread. The parser uses large frames, and can recurse once per character before any
+/// depth limit applies.
 const PARSER_STACK: usize = 64 << 20;
 /// The fields whose values a message shows. Others, such as `env`, may hold secrets.
 const SHOWN: [&str; 8] = ["image", "minPods", "pods", "maxPods", "cpus", "memory", "gpus", "deadline"];
-/// What wording and keeping one violation takes from the budget.
+/// The budget that it costs to format and store one violation.
 const STEPS_PER_VIOLATION: usize = 300;
 const BYTES_PER_VIOLATION: usize = 700;
 
@@ -60,13 +61,13 @@ pub struct Expression {
 impl Expression {
     fn compile(source: String) -> Result<Self, String> {
         let requirement = resolver::parse(&source)?;
-        // What is wrong for every kind and every `each` is reported here, on the expression's own line.
+        // Errors that hold for every kind and every `each` are found here, so they get the expression's line number.
         check::check(&requirement, Each::Container, Kind::ALL)?;
         let patterns = Patterns::of(&requirement)?;
         Ok(Self { source, requirement: Arc::new(requirement), patterns: Arc::new(patterns) })
     }
 
-    /// An error if it could never be evaluated for `each` of these `kinds`.
+    /// Fails if the expression could never be evaluated at the level `each` for any of `kinds`.
     pub fn check_for(&self, each: Each, kinds: impl IntoIterator<Item = Kind>) -> Result<(), String> {
         check::check(&self.requirement, each, kinds)
     }
@@ -145,7 +146,8 @@ impl Expression {
     }
 }
 
-/// A TrainJob's container stands in its runtime. If the TrainJob adds to it, the block that does so is the one to change.
+/// The field at which to report a violation by `container`. A TrainJob's containers are defined in its runtime, so if
+/// the TrainJob overrides part of one, the report points at the block of the TrainJob's spec that does so.
 fn users_part_of(container: Node<'_>) -> Opaque<'_> {
     if container.trace().related.is_none() {
         return Opaque::view(container);
@@ -157,7 +159,7 @@ fn users_part_of(container: Node<'_>) -> Opaque<'_> {
     Opaque::view(blocks.find(is_in_spec).unwrap_or(container))
 }
 
-/// `group.gpus is 8`, for each sum and image that `requirement` names.
+/// Lists the value of each field in [`SHOWN`] that `requirement` uses, for example `group.gpus is 8`.
 fn shown_values<'a>(requirement: &'a Term, evaluator: &mut Evaluator<'_, 'a>) -> Option<String> {
     let mut shown = Vec::new();
     for term in requirement.descendants().into_iter().filter(|term| is_shown(term)) {

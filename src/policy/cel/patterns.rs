@@ -1,4 +1,4 @@
-//! The regular expressions of `matches()`. Those that are written out are compiled once, when the file is read.
+//! The regular expressions of `matches()`. Literal patterns are compiled once, when the configuration is read.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -13,9 +13,10 @@ use super::syntax::{Syntax, Term};
 use crate::model::wording::quoted;
 use crate::policy::unjudged::Unjudged;
 
-/// The regex library's own default.
+/// The size limit for a compiled literal pattern, which is the regex library's default.
 const MAX_WRITTEN_BYTES: usize = 10 << 20;
-/// A pattern that is put together during a review may come from the user.
+/// The size limit for a pattern that is computed during a review. It is lower, since the pattern may come from the
+/// user.
 const MAX_COMPUTED_BYTES: usize = 1 << 20;
 
 /// The written patterns of one expression, by their text.
@@ -26,9 +27,9 @@ pub struct Patterns(BTreeMap<String, CompiledPattern>);
 struct CompiledPattern {
     source: String,
     max_bytes: usize,
-    /// For ASCII texts, if the pattern allows. A Unicode class such as `\w` takes far more memory.
+    /// A smaller regex for ASCII input, if the pattern allows one. A Unicode class such as `\w` takes far more memory.
     for_ascii: Option<bytes::Regex>,
-    /// Compiled when it is first needed. `None` if it is too large.
+    /// The regex for any input, compiled on first use. Holds `None` if it would exceed `max_bytes`.
     for_unicode: OnceLock<Option<Regex>>,
     /// The most places in the pattern that a search may have to track for one byte of text.
     places: usize,
@@ -89,7 +90,7 @@ impl Matcher<'_> {
 }
 
 impl CompiledPattern {
-    /// The error reads after "the regular expression".
+    /// Compiles `pattern`. The error is worded to follow "the regular expression" in a message.
     fn new(pattern: &str, max_bytes: usize) -> Result<Self, &'static str> {
         let parsed = regex_syntax::parse(pattern).map_err(|_| "is not valid")?;
         let for_ascii = if pattern.is_ascii() {
@@ -112,7 +113,8 @@ impl CompiledPattern {
             .as_ref()
     }
 
-    /// Nearly every search takes one step a byte. The charge is nearer to the worst case, which tracks every place.
+    /// Whether the pattern matches `text`. Nearly every search takes one step per byte, but the charge is closer to the
+    /// worst case, which tracks every place in the pattern.
     fn matches(&self, text: &str) -> Result<bool, Unjudged> {
         cost::charge(text.len().saturating_mul(1 + self.places / 4).saturating_add(20), 0)?;
         match &self.for_ascii {
@@ -138,7 +140,8 @@ fn compiled_size(pattern: &Hir) -> usize {
     }
 }
 
-/// Each class, escape or counted repetition can stand for thousands of Unicode ranges.
+/// Estimates the cost of compiling `pattern`. Each class, escape or counted repetition can expand to thousands of
+/// Unicode ranges.
 fn steps_to_compile(pattern: &str) -> usize {
     let expanding = pattern.matches(['[', '\\', '{']).count();
     10_000 + 200 * pattern.len() + 250_000 * expanding

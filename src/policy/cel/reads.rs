@@ -14,7 +14,7 @@ pub struct Reads(Vec<Read>);
 
 struct Read {
     hash: u64,
-    /// Grows with the number of Pods that have this value.
+    /// How much the read counts when violations are compared. It grows with the number of Pods that have the value.
     weight: i128,
 }
 
@@ -75,7 +75,7 @@ impl Reads {
         Ok(())
     }
 
-    /// `pods` is the number of Pods that the whole evaluation was about, if it was about one group.
+    /// Converts the reads into the extent of a violation. If the evaluation was for one group, `pods` is its Pod count.
     pub fn into_extent(self, pods: Option<i64>) -> Extent {
         let mut extent = Extent::default();
         for read in self.0 {
@@ -85,7 +85,8 @@ impl Reads {
     }
 }
 
-/// More Pods of a group enlarge whatever is wrong with it. A group without Pods can still be wrong.
+/// The weight of a read in a group of `pods` Pods. More Pods make a violation larger, and the added 1 keeps a group
+/// without Pods from counting for nothing.
 fn weight_of(pods: Option<i64>) -> i128 {
     1 + i128::from(pods.unwrap_or(0))
 }
@@ -126,7 +127,7 @@ fn deep_hash(value: &Value<'_>) -> Result<u64, Unjudged> {
             combined = fingerprint((combined, deep_hash(&item)?));
         }
     } else if value.is_map() {
-        // A sum does not depend on the order of the keys.
+        // The hashes of the entries are summed, so that the order of the keys does not matter.
         for key in value.items()? {
             let entry = value.get(&key).map(|entry| entry.unwrap_or(Value::Null));
             combined = combined.wrapping_add(fingerprint((shallow_hash(&key)?, outcome_hash(entry)?)));

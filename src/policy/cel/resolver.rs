@@ -8,7 +8,7 @@ use super::functions::Function;
 use super::syntax::{Element, Junction, Loop, LoopBody, Syntax, Term};
 use crate::model::wording::{one_line, pick_one, quoted};
 
-/// Evaluation recurses, on a thread with an ordinary stack.
+/// The deepest nesting allowed in an expression. Evaluation is recursive, and runs on a thread with an ordinary stack.
 const MAX_DEPTH: u16 = 32;
 const VARIABLES: [&str; 4] = ["workload", "group", "container", "object"];
 const TYPE_NAMES: [&str; 10] = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];

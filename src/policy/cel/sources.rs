@@ -1,4 +1,4 @@
-//! How the fields that are more than one value of the workload are worked out.
+//! Computes the CEL fields that take more than reading one value of the workload.
 
 use std::collections::BTreeMap;
 
@@ -18,11 +18,12 @@ use crate::workload::environment::Environment;
 use crate::workload::expansion::{Expanded, UNKNOWN};
 use crate::workload::size::Amounts;
 
-/// No registry takes a longer reference. An inherited one is repeated for every group.
+/// The longest image reference that a container inherits. No registry accepts a longer one, and an inherited reference
+/// is repeated for every group.
 const MAX_INHERITED_IMAGE: usize = 1024;
-/// Looking at one request or claim.
+/// The cost of looking at one resource request or claim.
 const STEPS_PER_ENTRY: usize = 10;
-/// Expanding one variable or argument, apart from what its references add.
+/// The cost of expanding one variable or argument, not counting the text that its references add.
 const STEPS_PER_VALUE: usize = 10;
 /// More than any cap allows, even in bytes, with room left for an expression to multiply it.
 const PLENTY: i64 = 1 << 52;
@@ -85,7 +86,8 @@ pub fn amounts<'a>(amounts: &Amounts<'a>) -> Reading<'a> {
     Value::map(amounts.iter().map(|(name, amount)| (*name, Ok(Value::Double(as_double(*amount)))))).map(Some)
 }
 
-/// KubeRay's own containers run the image of their Pod's Ray, or else the head's, unless they are given one.
+/// The container's image. A container that KubeRay adds without an image uses that of its Pod's Ray container, or else
+/// the head's.
 pub fn image(at: Cursor<'_>) -> &str {
     let container = at.container();
     if let Some(own) = container.written.and_then(|written| written.image().non_empty()) {
@@ -100,7 +102,7 @@ pub fn image(at: Cursor<'_>) -> &str {
     inherited.filter(|image| image.len() <= MAX_INHERITED_IMAGE).unwrap_or_default()
 }
 
-/// KubeRay's built-in submitter has no template, and reads as one with an empty spec.
+/// The group's Pod template. KubeRay's built-in submitter has none, and reads as a template without containers.
 pub fn template(at: Cursor<'_>) -> Reading<'_> {
     let template = at.group().template.node();
     match template.value() {
@@ -137,7 +139,8 @@ pub fn literal_env(at: Cursor<'_>) -> Reading<'_> {
     Value::map(entries.into_iter().map(|(name, value)| (name, Ok(value.into())))).map(Some)
 }
 
-/// A variable that only refers to others, whose values are not known, is not written out.
+/// Computes `literalEnv` when a value may contain `$(NAME)` references. A variable is left out if it consists only of
+/// references to unknown values.
 fn expanded_literal_env(at: Cursor<'_>) -> Reading<'_> {
     let mut entries = Vec::new();
     for variable in environment(at)?.map(|environment| environment.variables).unwrap_or_default() {
@@ -160,7 +163,7 @@ fn environment(at: Cursor<'_>) -> Result<Option<Environment<'_>>, Unjudged> {
     Ok(Some(Environment::of(at.workload(), at.group(), container)))
 }
 
-/// Most texts have no reference in them, and need no copy.
+/// The expanded text as a CEL value. It is copied only if it differs from `written`, which is rare.
 fn expanded<'a>(written: Text<'a>, expanded: &Expanded<'_>) -> Outcome<'a> {
     if expanded.with_gaps() == written.as_str() {
         Ok(written.as_str().into())
@@ -169,7 +172,8 @@ fn expanded<'a>(written: Text<'a>, expanded: &Expanded<'_>) -> Outcome<'a> {
     }
 }
 
-/// Runtime envs may give one name different values. They are then joined by line breaks, so that none is hidden.
+/// The `env_vars` of all of the workload's runtime envs. If a name has several values, they are joined by line breaks,
+/// so that a policy sees them all.
 pub fn runtime_env_vars(at: Cursor<'_>) -> Reading<'_> {
     let mut by_name: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     if runtime_envs::may_mention(at.workload(), "env_vars") {

@@ -51,7 +51,7 @@ pub enum Syntax {
     /// The condition, then the two branches.
     Conditional(Box<[Term; 3]>),
     Loop(Box<Loop>),
-    /// The target of a method is the first operand.
+    /// A call of a function or an operator. The target of a method is the first operand.
     Call(Function, Vec<Term>),
 }
 

@@ -19,24 +19,24 @@ pub enum Type {
     Int,
     UInt,
     Double,
-    /// What `quantity()` gives. It goes with both ints and doubles.
+    /// The result of `quantity()`, which can be combined with both ints and doubles.
     Number,
     Duration,
     String,
-    /// A string with only these values.
+    /// A string that can have only the listed values.
     OneOf(Vec<&'static str>),
     Bytes,
     /// The type of a type, such as of `int` or of what `type(x)` gives.
     Meta,
     Optional(Box<Type>),
     List(Box<Type>),
-    /// With the type of its values.
+    /// A map, with the type of its values.
     Map(Box<Type>),
     /// A map from resource names to doubles.
     Amounts,
-    /// With its name in messages.
+    /// The workload, a group, a Pod or a container. Holds the record's name for messages, and its fields.
     Record(&'static str, &'static [Field]),
-    /// A part of the object, which has one of these schemas. They differ by kind.
+    /// A part of the Kubernetes object. There can be several schemas, since the part may differ from kind to kind.
     Object(Vec<&'static Schema>),
 }
 
@@ -101,7 +101,7 @@ impl Type {
         })
     }
 
-    /// The type of a value that has either of the two.
+    /// The type of a value that may be of type `self` or of type `other`.
     pub fn or(self, other: Self) -> Self {
         match (self, other) {
             (Self::Optional(left), Self::Optional(right)) => Self::optional(left.or(*right)),
@@ -130,7 +130,7 @@ impl Type {
             || matches!(other, Value::Null)
     }
 
-    /// `an int`, `a string`
+    /// The type's name with its article, such as `an int` or `a string`.
     pub fn with_article(&self) -> String {
         let name = self.to_string();
         format!("{} {name}", if name.starts_with(['i', 'o']) { "an" } else { "a" })
@@ -161,7 +161,7 @@ impl Display for Type {
     }
 }
 
-/// `workload.memory is an int, and "64Gi" is a string`
+/// Describes the operands for an error message, for example `workload.memory is an int, and "64Gi" is a string`.
 pub fn describe_operands(operands: &[Term], types: impl IntoIterator<Item = Type>) -> String {
     let described = operands.iter().zip(types).map(|(operand, of_it)| format!("{operand} is {}", of_it.with_article()));
     described.collect::<Vec<_>>().join(", and ")

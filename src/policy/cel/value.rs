@@ -1,4 +1,5 @@
-//! The values of an expression. Those of the object and the workload are views, so nothing is copied before it is read.
+//! The values that an expression works with. Values from the object and the workload are views, so nothing is copied
+//! before it is read.
 
 use std::cmp::Ordering;
 use std::ops::Deref;
@@ -109,7 +110,7 @@ impl<'a> Value<'a> {
         Ok(Self::of_entries(map))
     }
 
-    /// Of two entries with one key, the later counts.
+    /// Builds a map from `entries`. If a key is repeated, the later entry wins.
     pub fn of_entries(mut entries: Vec<(Key<'a>, Self)>) -> Self {
         entries.sort_by(|(left, _), (right, _)| left.cmp(right));
         entries.dedup_by(|later, kept| {
@@ -135,7 +136,7 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// A whole number of any of the three numeric types.
+    /// The value as an `i64`, if it is an int, a uint or a double that holds a whole number.
     fn as_whole_number(&self) -> Option<i64> {
         match self {
             Self::Int(number) => Some(*number),
@@ -223,7 +224,8 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// What tells this item from the others of its list, wherever in the list it stands.
+    /// The name that identifies a list item regardless of its index: a string itself, or an object's `name` or
+    /// `groupName`.
     pub fn item_name(&self) -> Option<Str<'a>> {
         if let Self::String(text) = self {
             return Some(text.clone());
@@ -234,7 +236,7 @@ impl<'a> Value<'a> {
         })
     }
 
-    /// Values of different types are unequal, except for numbers.
+    /// Implements CEL's `==`. Values of different types are unequal, except that numbers are compared by value.
     pub fn equals(&self, other: &Self) -> Result<bool, Unjudged> {
         match (self, other) {
             (Self::Null, Self::Null) | (Self::Optional(None), Self::Optional(None)) => Ok(true),
@@ -284,7 +286,7 @@ impl<'a> Value<'a> {
         })
     }
 
-    /// As CEL's `type()` names it.
+    /// The name of the value's type, as CEL's `type()` returns it.
     pub fn type_name(&self) -> &'static str {
         match self {
             Self::Null => "null_type",

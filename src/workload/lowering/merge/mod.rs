@@ -17,9 +17,9 @@ use crate::workload::trainer::{MAX_MERGED_VALUES, NODE, STORAGE_URI, Step};
 
 /// The limit on the text that the merge repeats in every job.
 const MAX_REPEATED_BYTES: usize = 4 << 20;
-/// About what Trainer adds to one job by itself.
+/// Roughly how many values Trainer itself adds to one job.
 const ADDED_VALUES: usize = 64;
-/// Stands in for the name of a TrainJob that is yet to be written.
+/// The placeholder for the TrainJob's name when a runtime is checked without a TrainJob.
 const STAND_IN_NAME: &str = "job";
 
 pub(super) struct Merged<'a> {
@@ -30,7 +30,7 @@ pub(super) struct Merged<'a> {
 /// The inputs of the merge.
 #[derive(Clone, Copy)]
 struct Merge<'a> {
-    /// Of the TrainJob, and so of the JobSet.
+    /// The name of the TrainJob, which the JobSet gets too.
     name: &'a str,
     job: TrainJobSpec<'a>,
     trainer: TrainerSpec<'a>,
@@ -38,7 +38,8 @@ struct Merge<'a> {
     runtime: Option<TrainingRuntimeSpec<'a>>,
 }
 
-/// Like the two functions below, this returns `None` if the result would be too large.
+/// Merges a TrainJob with its runtime. Like `job_alone` and `runtime_alone`, it returns `None` if the result would be
+/// too large.
 pub(super) fn job_and_runtime<'a>(
     job: TrainJob<'a>,
     runtime: TrainingRuntimeSpec<'a>,
@@ -59,7 +60,7 @@ pub(super) fn job_alone<'a>(job: TrainJob<'a>, name: &'a str) -> Option<Draft<'a
     Some(jobset)
 }
 
-/// `no_job` is a view in which every field is absent.
+/// Builds the JobSet of a runtime without a TrainJob. `no_job` is a TrainJob spec in which every field is absent.
 pub(super) fn runtime_alone<'a>(runtime: TrainingRuntimeSpec<'a>, no_job: TrainJobSpec<'a>) -> Option<Draft<'a>> {
     let merge = Merge::new(no_job, Some(runtime), STAND_IN_NAME)?;
     let mut jobset = merge.apply(copy_template(runtime)).jobset;
@@ -67,7 +68,7 @@ pub(super) fn runtime_alone<'a>(runtime: TrainingRuntimeSpec<'a>, no_job: TrainJ
     Some(jobset)
 }
 
-/// Of the template's metadata, Trainer takes only the labels and the annotations.
+/// Copies the runtime's JobSet template. Of the template's metadata, Trainer keeps only the labels and the annotations.
 fn copy_template(runtime: TrainingRuntimeSpec<'_>) -> Draft<'_> {
     let mut jobset = Draft::copy(runtime.template().node());
     jobset.entry("metadata").fields().retain(|field| matches!(field.key(), "labels" | "annotations"));
@@ -75,7 +76,7 @@ fn copy_template(runtime: TrainingRuntimeSpec<'_>) -> Draft<'_> {
     jobset
 }
 
-/// Gives the JobSet what it takes from the TrainJob as a whole.
+/// Gives the JobSet the TrainJob's name, namespace and `suspend`.
 fn identify_as<'a>(job: TrainJob<'a>, jobset: &mut Draft<'a>) {
     let metadata = job.metadata();
     for field in [metadata.name(), metadata.generate_name(), metadata.namespace()] {
@@ -128,7 +129,7 @@ impl<'a> Merge<'a> {
         Merged { jobset, processes_per_node }
     }
 
-    /// The count before `trainer.numNodes` is looked at.
+    /// Sets the job's number of Pods from the runtime. `trainer.numNodes` may override the number later.
     fn set_default_count(self, job: &mut Draft<'a>) {
         let (count, source) = match self.policy() {
             Some(policy) if step_of(job) == Some(Step::Trainer) => {
@@ -142,7 +143,7 @@ impl<'a> Merge<'a> {
         jobs::set_count(job, count.unwrap_or(1).max(1), source);
     }
 
-    /// Whether the job is MPI's workers, and the launcher counts as one of them.
+    /// Whether `job` holds the MPI workers, and `runLauncherAsNode` makes the launcher one of the nodes too.
     fn is_beside_launcher(self, job: &Draft<'_>) -> bool {
         jobs::name(job) == NODE && self.policy().is_some_and(|policy| policy.mpi().run_launcher_as_node().is_true())
     }
@@ -166,7 +167,7 @@ impl<'a> Merge<'a> {
         patches::attribute(resources, wanted.node());
     }
 
-    /// Applies the TrainJob's block for the job's step.
+    /// Applies the TrainJob's `trainer` or `initializer` block to `job`, as the job's step label selects.
     fn apply_step(self, job: &mut Draft<'a>) {
         let step = step_of(job);
         // Trainer leaves a 0 out when it writes the JobSet, and the API server then makes it 1.
@@ -190,7 +191,7 @@ impl<'a> Merge<'a> {
 
     fn replace_program(self, container: &mut Draft<'a>) {
         let image = self.trainer.image();
-        // If neither names an image, the TrainJob is the one to add it.
+        // If neither the runtime nor the TrainJob names an image, the missing image is reported on the TrainJob.
         if image.is_set()
             || (self.trainer.is_set() && !container.is_placeholder() && container.get(&["image"]).is_none())
         {
