@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use super::check::facts::assume_runtimes;
 use super::inputs::{self, InputArgs};
 use super::judging::JudgingArgs;
-use super::print;
+use super::{TextOrJson, print};
 
 use crate::manifest::{self, Item, Judge, Manifest};
 use crate::model::Document;
@@ -18,7 +18,7 @@ use crate::workload::{Origin, Workload};
 #[command(after_help = "Exit status: 0 fine, 1 a file is malformed, 2 a file cannot be read or the input is empty.")]
 pub struct Args {
     #[arg(long, short, env = "ANTEROOM_FOOTPRINT_OUTPUT", value_enum, default_value_t, value_name = "FORMAT")]
-    output: Output,
+    output: TextOrJson,
 
     /// The namespace of manifests that name none
     #[arg(short, long, env = "ANTEROOM_NAMESPACE", value_name = "NAME")]
@@ -29,13 +29,6 @@ pub struct Args {
 
     #[command(flatten)]
     judging: JudgingArgs,
-}
-
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Output {
-    #[default]
-    Text,
-    Json,
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
@@ -61,8 +54,8 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     }
 
     print(anstream::stdout(), |out| match args.output {
-        Output::Text => footprint::write_tables(&entries, out),
-        Output::Json => footprint::write_json(&entries, out),
+        TextOrJson::Text => footprint::write_tables(&entries, out),
+        TextOrJson::Json => footprint::write_json(&entries, out),
     })?;
     for Entry { object, .. } in entries.iter().filter(|entry| !entry.object.allowed()) {
         let title = inert(&object.title());

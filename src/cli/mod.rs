@@ -62,6 +62,14 @@ enum Command {
 
 const COULD_NOT_RUN: u8 = 2;
 
+/// The values of `--output` for the commands that have no other format.
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum TextOrJson {
+    #[default]
+    Text,
+    Json,
+}
+
 pub fn main() -> ExitCode {
     // The only error is that a provider is installed already.
     let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();

@@ -15,7 +15,7 @@ use kube::Client;
 use self::selection::Selection;
 use super::connection::{ConnectionArgs, duration};
 use super::judging::JudgingArgs;
-use super::{print, runtime};
+use super::{TextOrJson, print, runtime};
 use crate::cluster::installed::Installed;
 use crate::cluster::why::{self as reader, Collector, Observation, Witness};
 use crate::engine::Engine;
@@ -54,20 +54,13 @@ pub struct Args {
 
     /// How to give the answer
     #[arg(long, short, env = "ANTEROOM_WHY_OUTPUT", value_enum, default_value_t, value_name = "FORMAT")]
-    output: Output,
+    output: TextOrJson,
 
     #[command(flatten)]
     connection: ConnectionArgs,
 
     #[command(flatten)]
     judging: JudgingArgs,
-}
-
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Output {
-    #[default]
-    Text,
-    Json,
 }
 
 /// One look at a cluster, and what it showed.
@@ -94,9 +87,9 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         diagnoses.sort_by_key(|it| (std::cmp::Reverse((it.holds.total(), it.state)), it.since));
     }
     print(anstream::stdout(), |out| match args.output {
-        Output::Json => report::why::write_json(&diagnoses, out),
-        Output::Text if selection.is_overview() => report::why::write_overview(&diagnoses, total, now, out),
-        Output::Text => diagnoses.iter().try_for_each(|diagnosis| report::why::write_one(diagnosis, now, out)),
+        TextOrJson::Json => report::why::write_json(&diagnoses, out),
+        TextOrJson::Text if selection.is_overview() => report::why::write_overview(&diagnoses, total, now, out),
+        TextOrJson::Text => diagnoses.iter().try_for_each(|diagnosis| report::why::write_one(diagnosis, now, out)),
     })?;
     if let Some(folder) = &args.save {
         folder::write(folder, &observation)?;
