@@ -156,7 +156,7 @@ fn a_field_of_an_earlier_trainer_only_warns_once_its_release_is_named() {
     job["spec"]["podTemplateOverrides"] = json!([]);
     let finding = ["schema/unknown-field spec.podTemplateOverrides"];
     assert_eq!(denials(&[], &job.to_string()), finding);
-    let on_earlier = report(&["--trainer-version", "2.1"], &job.to_string());
+    let on_earlier = report(&["--trainer-version", "2.1"], job.to_string());
     assert_eq!(summary(&on_earlier, "deny"), NOTHING);
     assert_eq!(summary(&on_earlier, "warn"), finding);
 }
