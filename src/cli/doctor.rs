@@ -24,7 +24,7 @@ pub struct Args {
     installation: InstallationArgs,
 }
 
-/// In the order of cause and effect: a defect in one step can fail those after it, but not those before.
+/// The steps of the checklist, in the order of cause and effect: a defect in one step can fail only later steps.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Step {
     Rbac,
@@ -95,7 +95,7 @@ fn line(verdict: &str, style: Style, step: &str, text: &str) {
 }
 
 fn say(text: &str) {
-    // A reader that has left, such as `head`, does not change the exit status.
+    // A closed pipe, as after `head` exits, must not change the exit status.
     let _ = writeln!(anstream::stdout(), "{text}");
 }
 

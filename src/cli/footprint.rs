@@ -70,7 +70,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     Ok(inputs::exit_code(&unmeasured, false))
 }
 
-/// As it would be stored, since defaults and repairs change the count.
+/// Measures the manifest as it would be stored, since defaults and repairs change the count.
 fn measure(manifest: &Manifest<'_>, judge: &Judge<'_>) -> Entry {
     let (judged, engine) = (judge.judge(manifest), judge.engine);
     let document = Document::from_value(&judged.object);

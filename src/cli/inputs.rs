@@ -60,7 +60,7 @@ impl InputArgs {
         })
     }
 
-    /// For an input that held no workload. One that is empty is an error.
+    /// Tells the user why the input held no workload. An empty input is an error unless `--allow-empty` is given.
     pub fn explain_absence(&self, results: &Results) -> anyhow::Result<()> {
         let nothing = format!("found no {}", alternatives(Kind::ALL));
         match results.skipped {

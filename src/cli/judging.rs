@@ -12,7 +12,7 @@ use crate::model::Version;
 use crate::report::inert;
 use crate::rules::Rule;
 
-/// How many files may extend one another. It also ends a circle.
+/// The longest chain of configuration files that extend one another. The limit also stops a cycle.
 const MAX_EXTENSIONS: usize = 8;
 
 #[derive(Clone, Debug, clap::Args)]
@@ -53,7 +53,8 @@ impl JudgingArgs {
         self.engine_with(self.config.as_deref())
     }
 
-    /// For the commands that read a repository. Those that speak for a cluster heed no file that was not named.
+    /// Loads the project for a command that reads a repository, from `--config` or else the nearest configuration file.
+    /// Commands that act for a cluster read only a file that was named.
     pub fn project(&self) -> anyhow::Result<Project> {
         let file = project::config_file(self.config.as_deref());
         Ok(Project::new(self.engine_with(file.as_deref())?, file.as_deref()))

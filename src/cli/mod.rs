@@ -110,7 +110,7 @@ fn runtime() -> io::Result<Runtime> {
     Builder::new_current_thread().enable_all().build()
 }
 
-/// A reader that has seen enough, such as `head`, is no error.
+/// Runs `write` on a buffered `stream`. A broken pipe, as after `head` exits, is not an error.
 fn print(stream: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
     let mut out = BufWriter::new(stream);
     match write(&mut out).and_then(|()| out.flush()) {

@@ -34,7 +34,7 @@ fn nearest_config_file() -> Option<PathBuf> {
 
 pub struct Project {
     pub engine: Engine,
-    /// Of the configuration file, whose paths and patterns start there.
+    /// The folder of the configuration file. The file's paths and patterns are relative to it.
     folder: PathBuf,
 }
 

@@ -75,8 +75,8 @@ async fn attempt(client: &Client, args: &InstallationArgs) -> Result<(), FailedS
     let certificate = CertificateCheck::new(client, &installation, &server, &registration);
     certificate.none_held_back().await.map_err(at("the certificate"))?;
     let armed = registration.arming(&installation);
-    // After the rules were read, so that the API server has had the streak's time to load them. Reported first,
-    // because arming waits for it.
+    // Send the canaries after reading the webhook rules, so that the API server can load the rules while they run. A
+    // canary failure is reported before an arming failure, because arming waits for the canary.
     registration::canary(client, &installation).await.map_err(at("the canary"))?;
     armed.map_err(at("arming"))?;
     configuration::check(client, &installation, &server).await.map(drop).map_err(at("the configuration"))

@@ -24,7 +24,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     Ok(())
 }
 
-/// What has no line in its file is put at the file's start.
+/// Returns the `file:line:column: ` prefix. A finding without a location is put at the start of the file.
 fn prefix(file: &str, location: Option<&Location>) -> String {
     // A CI runner takes a line that starts with `::` for a command.
     let folder = if file.trim_start().starts_with("::") { "./" } else { "" };

@@ -12,7 +12,7 @@ use crate::manifest::fix::{Rewrite, Splice};
 use crate::model::wording::counted;
 use crate::rules::Safety;
 
-/// The search for the shortest diff is quadratic. Past this, the diff is longer and as right.
+/// The time limit of the quadratic search for the shortest diff. After it, the diff may be longer but is still correct.
 const SEARCH_TIME: Duration = Duration::from_secs(1);
 
 fn shown(found: &Located) -> Option<&Rewrite> {
@@ -55,7 +55,7 @@ pub(super) fn write_offer<'a>(findings: impl Iterator<Item = &'a Located>, out: 
     }
 }
 
-/// For `git apply -p0`.
+/// Writes a unified diff that `git apply -p0` accepts.
 pub fn write_diff(old: &Source, new: &Source, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "--- {name}\n+++ {name}", name = inert(&old.name))?;
     let diff = TextDiff::configure().timeout(SEARCH_TIME).diff_lines(&old.text, &new.text);
@@ -64,7 +64,8 @@ pub fn write_diff(old: &Source, new: &Source, out: &mut dyn Write) -> io::Result
         for change in hunk.iter_changes() {
             let line = change.value().trim_end_matches(['\r', '\n']);
             let shown = line.split('\t').map(inert).collect::<Vec<_>>().join("\t");
-            // A runner takes a command after white space too, and an unchanged line starts with a space.
+            // A CI runner reads `::` as a command even after white space, and an unchanged line of a diff starts with a
+            // space.
             let is_command = change.tag() == ChangeTag::Equal && line.trim_start().starts_with("::");
             let shown = if is_command { shown.replacen("::", "\\::", 1) } else { shown };
             write!(out, "{}{shown}{}", change.tag(), &change.value()[line.len()..])?;

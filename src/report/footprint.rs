@@ -55,7 +55,7 @@ fn range(Extent { fewest, most }: Extent, show: impl Fn(Quantity) -> String) -> 
     }
 }
 
-/// To a tenth of the largest unit that it fills.
+/// Formats a byte count in the largest unit that it reaches, to one decimal place.
 fn bytes(amount: Quantity) -> String {
     let mebibytes = amount.units() as f64 / MEBIBYTE as f64;
     let units = [(1024.0 * 1024.0, "Ti"), (1024.0, "Gi"), (1.0, "Mi")];
@@ -87,7 +87,7 @@ pub fn write_json(entries: &[Entry], out: &mut dyn Write) -> io::Result<()> {
     super::inert::write_json(&json!({"workloads": entries.iter().map(workload).collect::<Vec<_>>()}), out)
 }
 
-/// At the fewest Pods and at the most. What has no bound is null.
+/// Returns the demand as JSON, once at the fewest Pods and once at the most. An unbounded amount is null.
 fn ends(demand: &Demand) -> [Value; 2] {
     let ends: [fn(Extent) -> Value; 2] =
         [|extent| number(extent.fewest), |extent| extent.most.map_or(Value::Null, number)];

@@ -17,7 +17,7 @@ pub fn inert(text: &str) -> String {
     )
 }
 
-/// The same for the inside of a JSON string, where the escapes read back as the original.
+/// Like [`inert`], for JSON text. It uses JSON escapes, so a parser reads back the original.
 pub(super) fn inert_json(json: &str) -> String {
     escape(json, |character, out| out.push_str(&format!("\\u{:04x}", u32::from(character))))
 }
@@ -42,7 +42,7 @@ fn escape(text: &str, escaped: impl Fn(char, &mut String)) -> String {
     out
 }
 
-/// Holds no more than a line of the output in memory.
+/// Writes `value` as inert, pretty-printed JSON, holding at most one line of the output in memory.
 pub(super) fn write_json(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
     let mut lines = JsonLines { line: Vec::new(), out };
     serde_json::to_writer_pretty(&mut lines, value)?;

@@ -73,7 +73,7 @@ impl Object {
         Self { file: None, rendered_from: None, kind: kind.name(), namespace, name, findings }
     }
 
-    /// `namespace` is the one for a manifest that names none.
+    /// Builds the result for a manifest. `namespace` is used if the manifest names none.
     pub fn of(manifest: &Manifest<'_>, namespace: Option<&str>, mut findings: Vec<Located>) -> Self {
         if let Some(wrapper) = &manifest.wrapper {
             for Located { finding, .. } in &mut findings {
@@ -108,7 +108,7 @@ impl Object {
         found.location.as_ref().filter(|_| self.rendered_from.is_none())
     }
 
-    /// `RayCluster ml/train`.
+    /// Returns the object's kind and name, as in `RayCluster ml/train`.
     pub fn title(&self) -> String {
         match &self.namespace {
             Some(namespace) => format!("{} {namespace}/{}", self.kind, self.name),
@@ -118,7 +118,7 @@ impl Object {
 }
 
 impl Results {
-    /// The workloads of one wrapper make one object.
+    /// Adds an object to the results. The workloads of one wrapper are merged into a single object.
     pub fn add(&mut self, manifest: &Manifest<'_>, object: Object) {
         match self.objects.last_mut().filter(|_| manifest.wrapper.as_ref().is_some_and(|wrapper| wrapper.is_repeated)) {
             Some(wrapper) => {
@@ -139,7 +139,7 @@ impl Results {
         }
     }
 
-    /// Hands back an input that is to be judged.
+    /// Returns the source if `input` holds manifests to check. Any other input is recorded as skipped or as a problem.
     pub fn count_unless_manifests(&mut self, input: Input) -> Option<Source> {
         match input {
             Input::Manifests(source) => return Some(source),
@@ -150,7 +150,7 @@ impl Results {
         None
     }
 
-    /// Text is written with colours, which an `anstream` stream removes where they are not wanted.
+    /// Writes the results in `format`. Text has colours, which an `anstream` stream removes where they are not wanted.
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
         match format {
             Format::Text => text::write(self, out),

@@ -10,7 +10,7 @@ use super::{Located, Object, Results, fixes, level, problem_sentence, sentence};
 use crate::manifest::{Location, Problem};
 use crate::rules::Rule;
 
-/// Code scanning shows only results, so a file that cannot be read is one too.
+/// The rule id for a file that cannot be read. Code scanning shows only results, so such a file is reported as one.
 const INVALID_INPUT: &str = "invalid-input";
 
 #[derive(Serialize)]
@@ -50,7 +50,7 @@ impl<'a> Log<'a> {
     }
 }
 
-/// A result takes many times the memory of its finding, so each is dropped as soon as it is written.
+/// Serializes the results one at a time, because a SARIF result takes many times the memory of its finding.
 fn serialize_results<S: Serializer>(results: &Results, serializer: S) -> Result<S::Ok, S::Error> {
     let problems = results.problems.iter().map(problem_result);
     let findings = results.findings().map(|(object, found)| finding_result(object, found));
@@ -96,12 +96,13 @@ fn result(rule: &str, level: &str, text: &str, location: Value) -> Value {
     json!({"ruleId": rule, "level": level, "message": message(text), "locations": [location]})
 }
 
-/// In a SARIF message `[text](target)` is a link, which a manifest must not be able to plant.
+/// Builds a SARIF message. SARIF reads `[text](target)` as a link, so that syntax is escaped to stop a manifest adding
+/// one.
 fn message(text: &str) -> Value {
     json!({"text": text.replace("](", "\\](")})
 }
 
-/// GitHub requires a region, so what has no line in its file is put at the file's start.
+/// Builds a SARIF physical location. GitHub requires a region, so a finding without a line is put at the file's start.
 fn physical(file: &str, location: Option<&Location>) -> Value {
     let (line, column, end_column) = location.map_or((1, 1, 1), |at| (at.line, at.column, at.end_column));
     let region = json!({"startLine": line, "startColumn": column, "endLine": line, "endColumn": end_column});

@@ -11,7 +11,7 @@ use crate::manifest::{Excerpt, Location, Problem, Reason};
 use crate::model::wording::{all_of, counted};
 use crate::rules::Severity;
 
-/// Excerpts are cut to length already.
+/// The renderer is made wide enough never to trim a line, because excerpts are already cut to length.
 const RENDERER: Renderer = Renderer::styled().term_width(1000);
 
 pub(super) fn write(report: &Results, out: &mut dyn Write) -> io::Result<()> {
@@ -62,7 +62,8 @@ fn problem(problem: &Problem) -> Group<'static> {
     Level::ERROR.primary_title(inert(&problem.message)).elements(place).elements(hint)
 }
 
-/// The position is given apart, since masks and escapes shift the columns of the excerpt.
+/// Renders a location and its excerpt. The position is passed separately, since masks and escapes shift the excerpt's
+/// columns.
 fn place(file: &str, location: &Location) -> Vec<Element<'static>> {
     let origin = Origin::path(inert(file)).line(location.line).char_column(location.column);
     vec![origin.into(), snippet(location, AnnotationKind::Primary, None).into()]
@@ -74,7 +75,7 @@ fn snippet(
     label: Option<&'static str>,
 ) -> Snippet<'static, Annotation<'static>> {
     let Excerpt { text, highlight } = &location.excerpt;
-    // Escaping a prefix by itself gives its length in the escaped whole, or at worst a character less.
+    // The length of the escaped prefix is its offset in the escaped text, or at worst one character less.
     let shown = inert(text);
     let offset = |end: usize| shown.floor_char_boundary(inert(&text[..end]).len());
     let annotation = kind.span(offset(highlight.start)..offset(highlight.end)).label(label);

@@ -12,7 +12,7 @@ use crate::why::{Cause, Diagnosis, State};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
-/// The others are only counted. JSON has them all.
+/// The most causes that the text output shows. It only counts the rest, while JSON lists them all.
 const SHOWN_CAUSES: usize = 3;
 const OVERVIEW_MESSAGE: usize = 110;
 
@@ -112,14 +112,14 @@ pub fn write_overview(troubled: &[Diagnosis], total: usize, now: Timestamp, out:
     )
 }
 
-/// What an overview should say once about its evidence, since its lines have no room for it.
+/// Returns the notes on unread evidence that an overview prints once, since its rows have no room for them.
 pub fn notes(diagnoses: &[Diagnosis]) -> BTreeSet<String> {
     let unread = diagnoses.iter().flat_map(|diagnosis| &diagnosis.unread);
     let general = unread.filter(|what| what.ends_with("forbidden") || what.contains("an overview"));
     general.map(|what| format!("unread: {what}")).collect()
 }
 
-/// One line on how a workload stands, for `--wait`. It is yet to be made inert.
+/// Returns one line on a workload's state, for `--wait`. The caller must pass it through `inert` before printing it.
 pub fn progress(diagnosis: &Diagnosis) -> String {
     let detail = diagnosis.causes.first().map_or(&diagnosis.summary, |cause| &cause.message);
     format!("{}: {detail}", diagnosis.state.name())
@@ -134,7 +134,7 @@ fn style_of(state: State) -> Style {
     colour.on_default().bold()
 }
 
-/// As kubectl gives an age.
+/// Formats the time from `since` to `now` in the way that kubectl shows an age.
 fn elapsed(since: Timestamp, now: Timestamp) -> String {
     match now.duration_since(since).as_secs().max(0) {
         seconds @ ..120 => format!("{seconds}s"),

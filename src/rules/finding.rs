@@ -25,7 +25,7 @@ pub struct Finding {
     pub is_on_default: bool,
     /// The field that the user can change.
     pub field: FieldPath,
-    /// If the field is a string that holds YAML, the part of it that is meant. Only what the span covers may be shown.
+    /// If the field is a string that holds YAML, the part that the finding is about. Output may show only that span.
     pub within: Option<Span>,
     /// The line on which `within` starts, counted from the start of that string.
     pub line_within: Option<usize>,
@@ -80,7 +80,7 @@ pub struct RelatedField {
 pub struct FindingKey {
     rule: &'static str,
     place: Identity,
-    /// Tells apart the findings of one rule at one place, such as those of two list items without names.
+    /// A hash that tells apart the findings of one rule at one place, such as those of two list items without names.
     particulars: u64,
 }
 
@@ -91,7 +91,7 @@ impl FindingKey {
         Self { rule: rule.id, place, particulars: hasher.finish() }
     }
 
-    /// Only the rule and the place, which stay the same when a wrong value is replaced by another wrong value.
+    /// Returns a key with only the rule and the place, which stay the same when one wrong value replaces another.
     pub fn without_particulars(&self) -> Self {
         Self { particulars: 0, ..self.clone() }
     }
@@ -130,7 +130,8 @@ impl Finding {
         self.severity == Severity::Deny
     }
 
-    /// A site's denials are listed first, since mending the other findings would not get the object admitted.
+    /// Whether this is a denial by a site policy. Such denials are listed first, since fixing the other findings would
+    /// not get the object admitted.
     pub fn is_site_denial(&self) -> bool {
         self.is_denial() && self.rule.is_of_site()
     }

@@ -56,14 +56,14 @@ impl Edit {
         Self::Rename(key.into())
     }
 
-    /// Whether this would put a scalar where a missing object belongs. A field inside a missing object has the place of
-    /// that object, so the finding's path does not lead to the field.
+    /// Whether this edit would put a scalar where a missing object belongs. A finding on a field of a missing object
+    /// has the path of that object, so the path does not lead to the field.
     pub(super) fn misses_its_field(&self, node: document::Node<'_>, root: &'static Schema) -> bool {
         let sets_scalar = matches!(self, Self::Set(value) if !value.is_object() && !value.is_array());
         sets_scalar && node.is_missing() && matches!(schema_of(node, root), Schema::Object(_) | Schema::Map(_))
     }
 
-    /// Whether a patch that names a key or an index could find something else there afterwards.
+    /// Whether this edit may change what a key or an index refers to, which would affect a patch that names one.
     fn changes_paths(&self) -> bool {
         match self {
             Self::Rename(_) | Self::Remove | Self::Move { .. } | Self::Set(Value::Array(_)) => true,
@@ -115,7 +115,7 @@ impl Hint for Advice {
 
 /// Gives a hint the edit that does what it says, if there is one.
 pub trait Fixable: Display + Sized {
-    /// An edit that changes the paths of fields is unsafe, whatever `safety` says.
+    /// Attaches `edit` to the hint. An edit that changes the paths of fields is unsafe, whatever `safety` says.
     fn fix_as(self, safety: Safety, edit: impl Into<Option<Edit>>) -> Advice {
         let mut fix = None;
         if let Some(edit) = edit.into() {

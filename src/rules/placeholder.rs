@@ -4,7 +4,7 @@ use crate::model::Node;
 use crate::model::document::Value;
 use crate::model::placeholder::{self, PlaceholderSyntax, SHELL_FIELDS};
 
-/// Many findings may stand at one long text, and each would read all of it.
+/// The longest text that is searched for placeholders. Many findings may point at one text, and each would read it all.
 const MAX_TEXT: usize = 8 << 10;
 
 /// The hint for a finding at `node`, if it stems from a placeholder. It repeats none of the text, which may be a secret.
@@ -16,7 +16,7 @@ pub(super) fn hint(node: Node<'_>, message: &str) -> Option<&'static str> {
     [node.key(), value].into_iter().find_map(|text| hint_within(node, text, message))
 }
 
-/// The same for a finding about `text`, which is all or part of what stands at `node`.
+/// Like [`hint`], for a finding about `text`, which is all or part of the key or value at `node`.
 pub(super) fn hint_within(node: Node<'_>, text: &str, message: &str) -> Option<&'static str> {
     if text.len() > MAX_TEXT {
         return None;
@@ -24,7 +24,7 @@ pub(super) fn hint_within(node: Node<'_>, text: &str, message: &str) -> Option<&
     let is_one_word = !text.contains(char::is_whitespace);
     for found in placeholder::find(text) {
         let written = &text[found.range];
-        // Among several words, something else is at fault unless the message quotes the placeholder.
+        // In a text of several words, blame the placeholder only if the message quotes it.
         if !is_one_word && written != text && !message.contains(written) {
             continue;
         }

@@ -84,7 +84,8 @@ macro_rules! subject {
 
             impl $crate::rules::registry::Subject for $subject<'_> {
                 fn run_checks(&self, report: &mut $crate::rules::Report<'_>) {
-                    // Side by side they are read much faster than where the linker has strewn them.
+                    // Copy the checks into one Vec, which is much faster to walk than entries that the linker has
+                    // scattered in memory.
                     static CHECKS: std::sync::LazyLock<Vec<Check>> =
                         std::sync::LazyLock::new(|| inventory::iter::<Check>().copied().collect());
                     for check in CHECKS.iter() {

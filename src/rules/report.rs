@@ -50,7 +50,7 @@ struct Draft<'d> {
     fix: Option<&'d Fix>,
 }
 
-/// Fields whose findings are never certain, or are dropped. Each covers everything inside it.
+/// Fields whose findings are downgraded to uncertain, or dropped. An exemption covers everything inside its field.
 #[derive(Default)]
 pub struct Exemptions {
     only_warned: Vec<(Range<u32>, Certainty)>,
@@ -67,7 +67,7 @@ impl Exemptions {
         self.only_warned.extend(field.if_set().map(|field| (field.node().extent(), Certainty::Conditional(condition))));
     }
 
-    /// For what the operator discards.
+    /// Drops all findings in `field`. Use it for a field that the operator discards.
     pub fn ignore<'d>(&mut self, field: impl Field<'d>) {
         self.ignored.extend(field.if_set().map(|field| field.node().extent()));
     }
@@ -213,7 +213,7 @@ impl<'a> Report<'a> {
             return;
         }
         let traced = node.trace();
-        // A site's policy must hold even where a value is only a stand-in.
+        // Built-in rules skip a value that is only a placeholder, but a site policy applies even there.
         if traced.is_placeholder && !rule.is_of_site() {
             return;
         }
@@ -268,7 +268,8 @@ impl<'a> Report<'a> {
         rule.since.is_none_or(|since| since.warn_before || self.target.has(since.behaviour))
     }
 
-    /// How certain the check is, less what is in doubt about the field and about the cluster.
+    /// Returns the check's certainty, lowered if the field is exempted or the cluster's operator may behave
+    /// differently.
     fn certainty_of(&self, rule: &Rule, draft: &Draft<'_>) -> Certainty {
         // A TrainJob's JobSet is also judged by JobSet's rules.
         let operator = if rule.family() == "jobset" { Operator::JobSet } else { self.kind.operator() };

@@ -39,7 +39,7 @@ pub struct Rule {
     /// The severity of a finding that is certain, unless the configuration says otherwise.
     pub severity: Severity,
     documentation: &'static str,
-    /// Only findings about anteroom itself, or about a file's text, have none.
+    /// The rule's bad and good example. Only rules about anteroom itself, or about a file's text, have none.
     pub example: Option<Example>,
     pub since: Option<Since>,
     /// The feature gate that the verdict depends on.
@@ -50,7 +50,7 @@ pub struct Rule {
 #[derive(Clone, Copy, Debug)]
 pub struct Since {
     pub behaviour: Behaviour,
-    /// Older releases accept the input, though it is a mistake there too.
+    /// Whether the rule still warns for older releases, which accept the input although it is a mistake there too.
     pub warn_before: bool,
 }
 

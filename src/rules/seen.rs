@@ -21,7 +21,7 @@ impl<T> Default for Seen<T> {
 }
 
 impl<T: Eq + Hash> Seen<T> {
-    /// Whether `item` is new.
+    /// Adds `item`, and returns whether it was new.
     pub fn insert(&mut self, item: T) -> bool {
         if self.few.contains(&item) {
             false

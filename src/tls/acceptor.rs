@@ -10,7 +10,7 @@ use tokio_rustls::TlsAcceptor;
 
 use super::{Certificate, Error, Identity, provider};
 
-/// The CAs of which one must have signed a client's certificate.
+/// The CAs for client authentication. One of them must have signed a client's certificate.
 #[derive(Clone, Debug)]
 pub struct ClientAuthority(Arc<dyn ClientCertVerifier>);
 
@@ -26,10 +26,11 @@ impl ClientAuthority {
     }
 }
 
-/// Two ways to present one identity.
+/// Two TLS acceptors that present the same certificate: one for clients, and one for the server's self-probe.
 pub struct Acceptors {
     pub clients: TlsAcceptor,
-    /// Asks for no client certificate, since the server holds none that the client CA signed.
+    /// The acceptor for the self-probe. It asks for no client certificate, since the server has none from the client
+    /// CA.
     pub self_probe: TlsAcceptor,
 }
 

@@ -15,19 +15,21 @@ pub type CaBundles = Arc<ArcSwap<Vec<CaBundle>>>;
 pub enum BundlesInUse {
     #[default]
     NotReadYet,
-    /// Empty at a first install, and if the webhook configurations cannot be read.
+    /// The bundles that were read. The list is empty on a first install, or if the webhook configurations cannot be
+    /// read.
     Known(Vec<CaBundle>),
 }
 
 #[derive(Clone, Debug)]
 pub struct CaBundle {
-    /// The name of a webhook that has it.
+    /// The name of a webhook that uses this `caBundle`.
     pub webhook: String,
     pub pem: Vec<u8>,
 }
 
 impl CaBundle {
-    /// Whether the API server would accept `chain`. Unlike [`Trust::verify`], it minds an anchor's own dates.
+    /// Checks that the API server would accept `chain`. Unlike [`Trust::verify`], this also checks the CA's own
+    /// validity period.
     pub fn verify(&self, chain: &[Certificate], now: Timestamp) -> Result<(), Error> {
         let untrusted = |reason| Error::Untrusted { webhook: self.webhook.clone(), reason };
         let anchors =

@@ -55,7 +55,8 @@ pub struct Certificate {
 }
 
 impl Certificate {
-    /// Every certificate in a chain or bundle, of which there is at least one. Errors call the input `entry`.
+    /// Parses every certificate in a chain or bundle, and fails if there is none. `entry` names the input in error
+    /// messages.
     pub fn parse_all(entry: &'static str, pem: &[u8]) -> Result<Vec<Self>, Error> {
         let certificates = CertificateDer::pem_slice_iter(pem)
             .map(|der| Self::from_der(entry, der.map_err(|error| pem_error(entry, &error))?))
@@ -101,7 +102,8 @@ impl Certificate {
     }
 }
 
-/// The library's own messages quote the input, which may be a key.
+/// Converts a PEM error to a fixed message, because the library's own messages quote the input, which may be a private
+/// key.
 pub(super) fn pem_error(entry: &'static str, error: &pem::Error) -> Error {
     let problem = match error {
         pem::Error::MissingSectionEnd { .. } => "it ends in the middle of a PEM block",
@@ -111,7 +113,8 @@ pub(super) fn pem_error(entry: &'static str, error: &pem::Error) -> Error {
     Error::malformed(entry, problem)
 }
 
-/// X.509 writes "never expires" as the last second of 9999, just past the range of a `Timestamp`.
+/// Converts an X.509 time. "Never expires" is the last second of 9999, just past the range of a `Timestamp`, so it is
+/// clamped.
 fn timestamp(time: ASN1Time) -> Timestamp {
     Timestamp::from_second(time.timestamp()).unwrap_or(Timestamp::MAX)
 }

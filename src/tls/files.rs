@@ -22,7 +22,7 @@ pub fn follow_file(path: PathBuf) -> io::Result<watch::Receiver<Result<Vec<u8>, 
     follow(move || fs::read(&path).map_err(|error| unavailable(&path, &error)))
 }
 
-/// Polls on a thread of its own, where a hung file system holds up nothing else.
+/// Polls `read` on a separate thread, so that a hung file system blocks nothing else.
 fn follow<T: PartialEq + Send + Sync + 'static>(
     read: impl Fn() -> Result<T, Unavailable> + Send + 'static,
 ) -> io::Result<watch::Receiver<Result<T, Unavailable>>> {

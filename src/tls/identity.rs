@@ -31,7 +31,7 @@ impl Identity {
         Ok(identity)
     }
 
-    /// The same without the handshake, which reads this machine's clock.
+    /// Like [`Self::load`], but without the handshake, which would use this machine's clock instead of `now`.
     pub fn verify(material: &Material, name: Option<&ServerName<'static>>, now: Timestamp) -> Result<Self, Error> {
         let chain = Certificate::parse_all("tls.crt", &material.certificate)?;
         let key = certified_key(&chain, &material.key)?;
@@ -58,7 +58,7 @@ impl Identity {
         self.ca_validity
     }
 
-    /// A client that verifies a server of this identity, and the name that it should ask for.
+    /// Returns a client configuration that verifies a server with this identity, and the server name to connect with.
     pub fn client(&self) -> (Arc<ClientConfig>, ServerName<'static>) {
         (Arc::clone(&self.client), self.name.clone().unwrap_or_else(|| Ipv4Addr::LOCALHOST.into()))
     }
@@ -86,7 +86,7 @@ fn certified_key(chain: &[Certificate], key: &[u8]) -> Result<CertifiedKey, Erro
     })
 }
 
-/// Hands all that `sender` has to say to `receiver`, and returns its length.
+/// Passes all pending TLS data from `sender` to `receiver`, and returns the number of bytes.
 fn deliver(sender: &mut Connection, receiver: &mut Connection) -> Result<usize, rustls::Error> {
     let broken = |error: std::io::Error| rustls::Error::General(error.to_string());
     let mut flight = Vec::new();

@@ -50,7 +50,8 @@ impl Authority {
     /// A server's certificate for these DNS names and IP addresses, with a new key.
     pub fn issue(&self, names: &[impl AsRef<str>], validity: Validity) -> Result<Material, Error> {
         let names = names.iter().map(|name| name.as_ref().to_owned()).collect();
-        // A common name holds 64 characters, too few for a Service's DNS name, and clients ignore it.
+        // The common name is fixed. Its limit of 64 characters is too short for a Service's DNS name, and clients
+        // ignore it.
         self.sign(params("anteroom", names, validity)?, ExtendedKeyUsagePurpose::ServerAuth)
     }
 

@@ -59,14 +59,14 @@ impl Staging {
         }
     }
 
-    /// Fails if a call that gets through to the active certificate would not get through to `next`. So nothing is held
-    /// back once the active one has expired, or the API server trusts it no more.
+    /// Fails if a `caBundle` that accepts the active certificate would reject `next`. An active certificate that has
+    /// expired, or that the API server no longer trusts, never blocks its replacement.
     fn require_no_less_trust(&self, next: &Identity, now: Timestamp) -> Result<(), Error> {
         let Some(active) = self.active().filter(|active| active.leaf().validity.check(now).is_ok()) else {
             return Ok(());
         };
         let bundles = self.bundles.load();
-        // Where the bundles cannot be read, they are most likely copies of ca.crt.
+        // If the `caBundle`s are unknown, assume that they are copies of ca.crt.
         if let Some(ca) = next.ca_validity().filter(|ca| bundles.is_empty() && now < ca.not_before) {
             return Err(Error::CaNotYetValid(ca.not_before));
         }

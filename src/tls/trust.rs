@@ -51,7 +51,8 @@ impl Trust {
         }
     }
 
-    /// The dates of the anchor that signed something in `chain`: of several, one that is valid now, or else the latest.
+    /// Returns the validity period of the trusted CA that signed a certificate in `chain`. If several did, it prefers
+    /// one that is valid now, and then the one that expires last.
     pub fn signer_validity(&self, chain: &[Certificate], now: Timestamp) -> Option<Validity> {
         let signers = self.anchors.iter().filter(|anchor| chain.iter().any(|link| link.is_signed_by(anchor)));
         signers.map(|anchor| anchor.validity).max_by_key(|validity| (validity.check(now).is_ok(), validity.not_after))
@@ -75,7 +76,7 @@ impl Trust {
         let now = UnixTime::since_unix_epoch(Duration::from_secs(now.as_second().try_into().unwrap_or(0)));
         let algorithms = provider().signature_verification_algorithms.all;
         verify_server_cert_signed_by_trust_anchor(leaf, &roots, &rest, now, algorithms).map_err(|error| match error {
-            // The last two come from a CA that has the right subject and another key.
+            // The last two errors come from a CA that has the right subject but a different key.
             rustls::Error::InvalidCertificate(
                 CertificateError::UnknownIssuer
                 | CertificateError::BadSignature

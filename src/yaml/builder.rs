@@ -14,7 +14,7 @@ use super::{
     MAX_ALIASED_VALUES, MAX_DEPTH, MAX_EMBEDDED_BYTES, Overridden, Span, YamlDocument, YamlNode, dialect, scalar,
 };
 
-/// Each repair parses the document again.
+/// The most syntax repairs for one document. Each repair parses the document again.
 const MAX_REPAIRS: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,7 +22,7 @@ pub(super) enum Syntax {
     Yaml,
     /// YAML from a field of an object, which has limits of its own.
     Embedded,
-    /// YAML from a file, where kubectl ends the last line if the writer did not.
+    /// YAML from a file. kubectl adds a final newline if the file lacks one.
     YamlFile,
     /// Already known to be well-formed JSON.
     Json,
@@ -135,7 +135,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// `values_read` were read by the attempts before a repair.
+    /// Parses the text into a tree. `values_read` counts the values that earlier attempts read before a repair.
     fn build(&mut self, values_read: usize) -> Result<YamlNode, Stop> {
         let mut root = None;
         for event in Parser::new_from_str_with_options(self.text, dialect::options(self.syntax == Syntax::YamlFile)) {
@@ -243,7 +243,8 @@ impl<'a> Builder<'a> {
     }
 
     fn expand(&mut self, anchor: usize) -> Result<(YamlNode, Size), Cause> {
-        // The parser refuses unknown anchors, so one that is missing here is still open.
+        // The parser rejects unknown anchors, so an anchor that is missing here belongs to a value that contains this
+        // alias.
         let (node, size) = self.anchors.get(&anchor).ok_or(Cause::Cycle)?;
         self.aliased.hold(*size);
         let allowed = (self.written * MAX_ALIAS_FACTOR).clamp(1000, MAX_ALIASED_VALUES);
@@ -282,7 +283,8 @@ impl<'a> Builder<'a> {
         Some((YamlNode { data, span, alias: None }, open.size, open.anchor))
     }
 
-    /// Puts a finished value into the collection around it. The root has none and is given back.
+    /// Adds a finished value to the collection that contains it. The root has no such collection, and is returned
+    /// instead.
     fn attach(&mut self, node: YamlNode, size: Size) -> Result<Option<YamlNode>, ErrorAt> {
         let Some(parent) = self.open.last_mut() else { return Ok(Some(node)) };
         parent.size.hold(size);

@@ -88,7 +88,7 @@ pub(super) fn indenting_tab(gap: &str, starts_line: bool, mut continuation: Opti
     None
 }
 
-/// Rewrites what only the older reader accepts, keeping every offset. Returns nothing for a real error.
+/// Rewrites syntax that only kubectl's YAML 1.1 reader accepts, keeping every offset. Returns `None` for a real error.
 pub(super) fn repair(text: &str, error: &ScanError) -> Option<String> {
     let offset = error.marker().byte_offset()?;
     let rest = text.get(offset..)?;
@@ -125,7 +125,8 @@ pub(super) fn explain(text: &str, parsed: usize, error: &ScanError) -> ErrorAt {
     if let Some(tab) = line[..line.len() - line.trim_start().len()].find('\t') {
         return Cause::Tab.at(line_start(offset) + tab);
     }
-    // Such a line is one long value, which takes in the key on the next.
+    // A no-break space after a colon makes the line one long value that runs into the next key, so search the previous
+    // line too.
     let line_before = line_start(suspect.saturating_sub(1));
     if let Some(colon) = text[line_before..line_end].find(":\u{a0}") {
         return Cause::NoBreakSpace.at(line_before + colon + 1);
@@ -153,7 +154,7 @@ pub(super) fn explain(text: &str, parsed: usize, error: &ScanError) -> ErrorAt {
     }
 }
 
-/// Finds a placeholder that YAML cannot take for text. Inside a string or a comment, one is harmless.
+/// Finds a template placeholder that breaks the YAML syntax. A placeholder inside a string or a comment is harmless.
 fn breaking_placeholder(lines: &str) -> Option<(Cause, usize)> {
     let mut line_start = 0;
     for line in lines.split_inclusive('\n') {

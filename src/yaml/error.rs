@@ -98,7 +98,8 @@ impl Cause {
 }
 
 impl ErrorAt {
-    /// `document` starts at byte `base` and on line `first_line` of the whole text.
+    /// Works out the error's line and column. `document` starts at byte `base` and on line `first_line` of the whole
+    /// text.
     pub fn locate(self, document: &str, base: usize, first_line: usize) -> Error {
         let before = &document[..document.floor_char_boundary(self.offset)];
         let on_line = before.rsplit('\n').next().unwrap_or_default();

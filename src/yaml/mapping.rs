@@ -5,13 +5,13 @@ use std::rc::Rc;
 
 use super::{Cause, Data, Entry, Overridden, Span, YamlNode};
 
-/// In a larger mapping, equal keys are found by hashing.
+/// The most entries for which duplicate keys are found by a linear search. A larger mapping uses a hash index.
 const SMALL_MAPPING: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Mapping {
     pub entries: Vec<Entry>,
-    /// For each entry, whether it came by a merge, in which case replacing it is the writer's intent.
+    /// For each entry, whether it came from a `<<` merge. Overriding a merged entry is taken to be intentional.
     merged: Vec<bool>,
     index: HashMap<Rc<str>, usize>,
 }
@@ -41,7 +41,7 @@ impl Mapping {
         }
     }
 
-    /// Unlike the YAML specification, kubectl lets a merge replace the keys that stand before it.
+    /// Applies a `<<` merge. Unlike the YAML specification, kubectl lets a merge replace the keys that come before it.
     pub fn merge(&mut self, value: &YamlNode, at: Span, overridden: &mut Vec<Overridden>) -> Result<(), Cause> {
         let sources = match &value.data {
             Data::List(sources) if value.alias.is_none() => sources,

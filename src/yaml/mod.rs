@@ -18,7 +18,7 @@ pub use error::{Cause, Error};
 pub use stream::{Documents, document_around, documents};
 pub use tree::{Data, Entry, Overridden, Span, YamlDocument, YamlNode};
 
-/// Levels of lists and mappings, counted with aliases expanded.
+/// The deepest allowed nesting of lists and mappings, counted with aliases expanded.
 pub const MAX_DEPTH: usize = 100;
 /// Values that aliases may add to one document.
 pub const MAX_ALIASED_VALUES: usize = 250_000;
@@ -26,11 +26,12 @@ pub const MAX_ALIASED_VALUES: usize = 250_000;
 pub const MAX_ALIASED_BYTES: usize = 3 << 20;
 /// Past its first thousand values, aliases may make a document at most this many times larger, as in kubectl.
 pub const MAX_ALIAS_FACTOR: usize = 100;
-/// Bytes of a text that stands in a field of an object, and bytes that its aliases may add.
+/// The most bytes of YAML that a field of an object may embed, and also the most bytes that its aliases may add.
 pub const MAX_EMBEDDED_BYTES: usize = 256 << 10;
-/// Values that such a text may hold whatever its size, counted with keys and with aliases expanded.
+/// The number of values that embedded YAML may hold whatever its size. Keys count, and aliases are expanded.
 pub const EMBEDDED_VALUES: usize = 4_000;
-/// It may hold one more value for this many bytes. A value costs far more than a byte, and `{a},` holds three.
+/// Embedded YAML may hold one more value for every this many bytes of text. Values have their own limit because one
+/// costs far more than a byte, and `{a},` alone holds three.
 pub const BYTES_PER_EMBEDDED_VALUE: usize = 4;
 
 /// The first document of `text`, as a Go program's `yaml.Unmarshal` sees it. A text without one is null.
@@ -38,12 +39,13 @@ pub fn first_value(text: &str) -> Result<serde_json::Value, Error> {
     first_document(text).map(|document| document.root.to_value())
 }
 
-/// The same as [`first_value`], with places.
+/// Like [`first_value`], but keeps the position of every value.
 pub fn first_document(text: &str) -> Result<YamlDocument, Error> {
     builder::load(text, 0, Syntax::Yaml).map_err(|fault| fault.locate(text, 0, 1))
 }
 
-/// The first document of a text that stands in a field of an object. It costs in proportion to its size.
+/// Loads the first document of YAML that is embedded in a field of an object. Limits keep the cost proportional to its
+/// size.
 pub fn embedded(text: &str) -> Result<YamlNode, Error> {
     let loaded = match text.len() {
         ..=MAX_EMBEDDED_BYTES => builder::load(text, 0, Syntax::Embedded),

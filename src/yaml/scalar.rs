@@ -67,14 +67,14 @@ fn integer(text: &str) -> Option<Number> {
 }
 
 fn float(text: &str) -> Option<Number> {
-    // Rust also reads words such as `-infinity`, and those are strings here, as is a number too large for a float.
+    // Rust also parses words such as `-infinity`. kubectl reads those as strings, like a number too large for a float.
     let value = text.parse::<f64>().ok().filter(|value| value.is_finite())?;
     // On the way to the API server it becomes JSON, where Go writes `2.0` as `2`.
     let whole = value.fract() == 0.0 && value.abs() < i64::MAX as f64;
     if whole { Some(Number::from(value as i64)) } else { Number::from_f64(value) }
 }
 
-/// JSON has only string keys, so `1:` becomes `"1":` and `on:` becomes `"true":`.
+/// Converts a scalar to a mapping key. JSON has only string keys, so `1:` becomes `"1":` and `on:` becomes `"true":`.
 pub(super) fn key(data: &Data) -> Option<Rc<str>> {
     match data {
         Data::String(text) => Some(Rc::clone(text)),

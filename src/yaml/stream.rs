@@ -22,7 +22,7 @@ pub struct Documents<'a> {
     text: &'a str,
     position: usize,
     line: usize,
-    /// kubectl reads JSON for as long as that works, and YAML from there on.
+    /// Whether the next document may be JSON. kubectl reads JSON for as long as that works, and YAML from there on.
     maybe_json: bool,
 }
 
@@ -63,7 +63,8 @@ impl Documents<'_> {
     }
 }
 
-/// YAML takes a comment in JSON for text, and stumbles some lines later or makes it part of a key.
+/// Loads a YAML document, and reports a comment in JSON as such. YAML would read the comment as text, and then fail
+/// some lines later or make it part of a key.
 fn load_yaml(text: &str, base: usize) -> Result<YamlDocument, ErrorAt> {
     let loaded = builder::load(text, base, Syntax::YamlFile);
     match dialect::json_comment(text) {

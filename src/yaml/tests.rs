@@ -146,6 +146,6 @@ fn an_embedded_text_is_limited_in_length_and_in_values_for_its_length() {
     assert_eq!(cause(&format!("[{}]", "{a},".repeat(3_000))), Some(Cause::TooDense));
     assert_eq!(cause(&format!("a: &a [{}]\nb: [{}]", "1,".repeat(200), "*a,".repeat(50))), Some(Cause::TooDense));
     assert_eq!(cause(&format!("a: &a {}\nb: [*a, *a, *a]", "x".repeat(100 << 10))), Some(Cause::TooLong));
-    // Each of these needs a repair, after which all before it is read again.
+    // Each `[-]` needs a repair, after which everything before it is read again.
     assert_eq!(cause(&format!("{}{}", "- a\n".repeat(2_000), "- [-]\n".repeat(9))), Some(Cause::TooDense));
 }

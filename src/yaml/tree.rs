@@ -36,7 +36,7 @@ pub struct Overridden {
 }
 
 impl Overridden {
-    /// Whether the value that wins is another than the one that is lost.
+    /// Whether the winning value differs from the overridden one.
     pub fn changes_value(&self) -> bool {
         self.lost_value.to_value() != self.kept_value.to_value()
     }
@@ -46,7 +46,7 @@ impl Overridden {
 #[derive(Clone, Debug)]
 pub struct YamlNode {
     pub data: Data,
-    /// Where the value is written, which for an alias is at its anchor.
+    /// Where the value is written. For an alias, this is the span of the anchored value.
     pub span: Span,
     /// The `*alias` that brought the value here, directly or by a merge.
     pub alias: Option<Span>,
@@ -82,7 +82,7 @@ impl YamlNode {
         }
     }
 
-    /// Where the value stands, which for an alias is at the alias.
+    /// Where the value is used. For an alias, this is the span of the alias itself.
     pub fn place(&self) -> Span {
         self.alias.unwrap_or(self.span)
     }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use crate::model::Kind;
 
 const REDRAW: Duration = Duration::from_millis(100);
-/// Where lines cannot be overwritten, as in a CI log.
+/// The time between progress lines where a line cannot be overwritten, as in a CI log.
 const NEW_LINE: Duration = Duration::from_secs(5);
 
 pub struct Progress {

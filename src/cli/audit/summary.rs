@@ -55,7 +55,7 @@ impl Summary {
     }
 }
 
-/// The worst rows first.
+/// Writes a table of counts, with the most denials and warnings first.
 fn write_table(heading: &str, mut rows: Vec<(&str, &Counts)>, out: &mut dyn Write) -> io::Result<()> {
     let Some(width) = rows.iter().map(|(name, _)| name.len().max(heading.len())).max() else { return Ok(()) };
     rows.sort_by_key(|(_, counts)| Reverse((counts.denied, counts.warned)));

@@ -99,7 +99,7 @@ fn object(item: Item<'_>) -> Result<(usize, Value), Problem> {
     }
 }
 
-/// For a file without which no verdict could be trusted.
+/// Turns a problem into a fatal error. Use it for a file without which no verdict could be trusted.
 pub fn fatal(problem: Problem) -> anyhow::Error {
     let line = problem.location.map(|location| format!(":{}", location.line)).unwrap_or_default();
     anyhow::anyhow!(inert(&format!("{}{line}: {}", problem.file, problem.message)))

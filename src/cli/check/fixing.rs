@@ -12,7 +12,7 @@ use crate::model::wording::counted;
 use crate::report::{self, Format, Results};
 use crate::rules::Safety;
 
-// These read no variables: only the command line may make a check write.
+// These flags have no environment variables, so that only the command line can make `check` write files.
 #[derive(clap::Args)]
 pub struct FixArgs {
     /// Mend in place the findings whose fix is certain; standard input is mended onto standard output
@@ -32,7 +32,7 @@ pub struct Fixer<'a> {
     args: &'a FixArgs,
     findings: usize,
     files: usize,
-    /// Whether a diff has had an object of any kind to look at.
+    /// Whether `--diff` has seen at least one object, of any kind.
     has_seen_object: bool,
     /// The diff, or the mended standard input. Where there is one, it is all that goes to standard output.
     pub output: Option<Vec<u8>>,
@@ -40,12 +40,13 @@ pub struct Fixer<'a> {
 
 impl<'a> Fixer<'a> {
     pub fn new(args: &'a FixArgs, inputs: &InputArgs) -> Self {
-        // Even if standard input cannot be read, a report must not take its place.
+        // When `--fix` reads standard input, standard output is reserved for the fixed text, even if the input cannot
+        // be read.
         let is_filter = args.fix && inputs.paths.iter().any(|path| path == Path::new("-"));
         Self { args, findings: 0, files: 0, has_seen_object: false, output: (args.diff || is_filter).then(Vec::new) }
     }
 
-    /// Returns the text that is left to be checked, which for a diff is none.
+    /// Applies the fixes to `source`, and returns the text that still has to be checked. With `--diff`, returns `None`.
     pub fn mend(&mut self, source: Source, judge: &Judge<'_>, results: &mut Results) -> io::Result<Option<Source>> {
         let FixArgs { fix, diff, unsafe_fixes } = *self.args;
         if !fix && !diff {
@@ -81,7 +82,8 @@ impl<'a> Fixer<'a> {
         Ok((!diff).then_some(mended))
     }
 
-    /// Says what was done. For a diff that is the end, and the status is returned.
+    /// Prints the output and a count of the fixes. With `--diff`, the command ends here and its exit status is
+    /// returned.
     pub fn conclude(&self, results: &Results, inputs: &InputArgs) -> anyhow::Result<Option<ExitCode>> {
         // The bytes are the user's own, and a stream that strips colours would change them.
         print(io::stdout(), |out| out.write_all(self.output.as_deref().unwrap_or_default()))?;

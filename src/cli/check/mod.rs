@@ -98,7 +98,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut judge = Judge::new(&engine, namespace.as_deref());
     judge.needs_values = args.print_stored;
     if let Some(path) = &args.old {
-        // Earlier manifests are often kept where git and the exclusions do not look.
+        // `--old` ignores .gitignore and the exclusions, because earlier manifests are often kept in an ignored folder.
         let selection = Selection { renderer: selection.renderer.clone(), ..Selection::default() };
         store(path, &selection, &mut judge).context("--old")?;
     }
@@ -166,7 +166,7 @@ fn check(
                 let judged = judge.judge(&manifest);
                 results.pass_over(Reason::Placeholder, judged.placeholders);
                 let object = Object::of(&manifest, judge.namespace, judged.findings);
-                // What a wrapper embeds is created anew by its controller, and is not what gets stored.
+                // A workload inside a wrapper is not stored as it is: the wrapper's controller creates it anew.
                 let is_applied = manifest.wrapper.is_none();
                 if is_applied && !judged.is_update && !judge.stored.is_empty() {
                     anstream::eprintln!("note: {} is not in --old, so it is judged as new", inert(&object.title()));

@@ -12,10 +12,10 @@ use prometheus_client::metrics::counter::Counter;
 const MAX_QUEUED_BYTES: usize = 1 << 20;
 const PATIENCE_AT_EXIT: Duration = Duration::from_secs(1);
 
-/// Dropping this waits a moment for the lines that are still queued.
+/// A handle to the log writer. Dropping it waits briefly for the lines that are still queued.
 pub struct Log(Arc<Queue>);
 
-/// Each write is one line, which is kept whole or dropped whole.
+/// The queue of log lines. Each write is one line, which is kept whole or dropped whole.
 #[derive(Default)]
 pub struct Queue {
     state: Mutex<State>,
@@ -27,7 +27,7 @@ pub struct Queue {
 #[derive(Default)]
 struct State {
     lines: Vec<u8>,
-    /// Some line has yet to reach the output, though the thread may have taken it.
+    /// Whether any line has yet to reach the output, including one that the writer thread has already taken.
     is_behind: bool,
 }
 
@@ -60,7 +60,7 @@ impl Drop for Log {
 }
 
 impl Queue {
-    /// Waits for lines. Calling it says that the last batch has been written.
+    /// Waits for queued lines and takes them. A call also signals that the previous batch has been written.
     fn next_batch(&self) -> Vec<u8> {
         let mut state = self.state();
         while state.lines.is_empty() {

@@ -17,7 +17,8 @@ use crate::tls::{Offer, Validity};
 
 const LIFETIME: Duration = Duration::from_hours(30 * 24);
 
-/// The keys stay in memory. The CA's certificate and the sample are on disk until this is dropped.
+/// The throwaway TLS setup of `--dev`. The keys stay in memory, and the CA's certificate and the sample request are on
+/// disk until this is dropped.
 pub struct Setup {
     certificates: watch::Sender<Offer>,
     _directory: TempDir,

@@ -25,7 +25,7 @@ use crate::engine::SharedEngine;
 use crate::server::{LastGoodConfig, WarningSink};
 use crate::tls::{BundlesInUse, CaBundles, Offer};
 
-/// Below this, a leaf could expire between two looks at it.
+/// The shortest allowed lifetime of a serving certificate. A shorter one could expire between two renewal checks.
 const SHORTEST_LEAF: Duration = Duration::from_secs(15);
 
 #[derive(clap::Args)]
@@ -112,9 +112,10 @@ impl Args {
     }
 }
 
-/// The permissions that a container needs which runs in `namespace` with `args`, each flag one `--name[=value]`.
+/// Returns the permissions that `serve` needs when it runs in `namespace` with `args`. Each flag must be a single
+/// `--name[=value]` argument.
 pub fn permissions_of(args: &[String], namespace: &str) -> Result<Vec<Permission>, clap::Error> {
-    // The environment is that of whoever asks, not the container's.
+    // Ignore environment variables, because they belong to this process rather than to the container.
     let command = Args::augment_args(clap::Command::new("serve").no_binary_name(true)).mut_args(|arg| arg.env(None));
     let flags: Vec<_> =
         command.get_arguments().filter_map(clap::Arg::get_long).map(|name| format!("--{name}")).collect();
@@ -125,14 +126,15 @@ pub fn permissions_of(args: &[String], namespace: &str) -> Result<Vec<Permission
 
 pub struct Context<'a> {
     pub engine: SharedEngine,
-    /// Names gain the prefix `anteroom_`.
+    /// The metrics registry. It adds the prefix `anteroom_` to each name.
     pub registry: &'a mut Registry,
     pub ready: watch::Receiver<bool>,
     pub draining: CancellationToken,
 }
 
 impl Context<'_> {
-    /// Runs `task` from when the replica is first ready until it drains. One that cannot serve has no business writing.
+    /// Runs `task` from when the replica is first ready until it drains. A replica that cannot serve must not write to
+    /// the cluster.
     fn spawn_while_serving(&self, task: impl Future<Output = ()> + Send + 'static) {
         let mut ready = self.ready.clone();
         tokio::spawn(self.draining.clone().run_until_cancelled_owned(async move {
@@ -145,9 +147,9 @@ impl Context<'_> {
 
 #[derive(Default)]
 pub struct Started {
-    /// Takes the place of `--cert-dir`.
+    /// The self-managed certificates, which are used instead of `--cert-dir`.
     pub certificates: Option<watch::Receiver<Offer>>,
-    /// Stands in for `--server-name`.
+    /// The server name to use in place of `--server-name`.
     pub server_name: Option<String>,
     pub ca_bundles: CaBundles,
     pub bundles_in_use: Option<watch::Receiver<BundlesInUse>>,

@@ -28,7 +28,7 @@ impl Args {
         self.facts.iter().copied().collect()
     }
 
-    /// Empty if the flags ask for nothing.
+    /// Returns the permissions that these flags need, which are none if no flag is set.
     pub fn permissions(&self) -> Vec<Permission> {
         let for_discovery = self.discover.then(discovery::permissions).into_iter().flatten();
         for_discovery.chain(self.sources().into_iter().flat_map(Source::permissions)).collect()

@@ -11,9 +11,9 @@ use serde_json::value::RawValue;
 
 use crate::cluster::why::{Collector, LOG_BYTES, Observation};
 
-/// One `List` of objects of any kinds. The only file that is required.
+/// The file that holds one `List` of objects of any kind. It is the only required file.
 const OBJECTS: &str = "objects.json";
-/// The moment to judge at, in RFC 3339.
+/// The file that holds the time at which to diagnose the snapshot, in RFC 3339 format.
 const TIME: &str = "time";
 /// Holds `POD.CONTAINER.log` and `POD.CONTAINER.previous.log`.
 const LOGS: &str = "logs";
@@ -45,7 +45,8 @@ pub fn read(folder: &Path, keeps_copies: bool) -> anyhow::Result<Collector> {
     if folder.join(LOGS).is_dir() {
         for entry in fs::read_dir(folder.join(LOGS)).with_context(|| failed(LOGS))? {
             let entry = entry.with_context(|| failed(LOGS))?;
-            // The folder comes from someone else, and a link in it could point at any file of the reader's.
+            // Read only regular files. The folder comes from someone else, and a symbolic link could point at any local
+            // file.
             if entry.file_type().is_ok_and(|kind| kind.is_file()) {
                 let log = read_end(&entry.path()).with_context(|| format!("cannot read {}", entry.path().display()))?;
                 snapshot.logs.insert(entry.file_name().to_string_lossy().into_owned(), log);

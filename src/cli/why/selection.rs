@@ -14,7 +14,7 @@ const SHORT_NAMES: [(&str, &str); 4] = [("js", "JobSet"), ("po", "Pod"), ("wl", 
 
 pub enum Selection {
     Overview,
-    /// The workload that has this name, or has a child that does.
+    /// The workload with this name, or the workload that owns a Pod, Job or other child with this name.
     Named {
         kind: Option<&'static str>,
         name: String,
@@ -53,7 +53,7 @@ impl Selection {
     pub fn check(&self, snapshot: &Snapshot, namespace: Option<&str>) -> anyhow::Result<()> {
         let unread = |kind: &str| Some(format!("cannot list {kind}s: {}", snapshot.unread.get(kind)?));
         let workloads = self.workloads(snapshot, namespace);
-        // Without its children, a workload would seem to have none.
+        // Fail if a child kind could not be listed, because the workload would wrongly seem to have no children.
         if let Some(problem) =
             workloads.iter().flat_map(|it| why::child_kinds(it.kind)).find_map(|it| unread(it.name()))
         {
@@ -100,7 +100,7 @@ fn is_in(object: &Metadata, namespace: Option<&str>) -> bool {
     namespace.is_none_or(|namespace| object.namespace == namespace)
 }
 
-/// As kubectl takes a kind: in any case, singular, plural or short, and with or without its group.
+/// Parses a kind as kubectl does: in any case, singular, plural or short, and with or without its API group.
 fn parse_kind(written: &str) -> anyhow::Result<&'static str> {
     let word = written.split('.').next().unwrap_or(written).to_lowercase();
     let kinds = Kind::ALL.map(Kind::name).into_iter().chain(CHILD_KINDS);

@@ -10,19 +10,22 @@ use crate::cluster::why::{ReadError, Witness};
 use crate::report::{self, inert};
 use crate::why::State;
 
-/// A container with no probe is ready as soon as it starts, even if it is about to crash.
+/// How long a workload must run to count as healthy. A container without a probe is ready as soon as it starts, even if
+/// it is about to crash.
 const MUST_RUN_FOR: SignedDuration = SignedDuration::from_secs(10);
-/// Long enough for a cluster autoscaler to notice a Pod, or for the rest of a manifest to be applied.
+/// How long a workload must stay stuck before the wait ends. It gives a cluster autoscaler time to notice a Pod, and
+/// the rest of a manifest time to be applied.
 const MUST_BE_STUCK_FOR: Duration = Duration::from_secs(15);
 const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
-/// The last answer, which is also that if the time is up. `first` must be about one workload.
+/// Polls until the workload settles or `timeout` passes, and returns the last answer. `first` must be about one
+/// workload.
 pub async fn until_settled(live: &Live<'_>, first: Answer, timeout: Duration) -> anyhow::Result<Answer> {
     let Some(workload) = first.diagnoses.first() else { return Ok(first) };
     let namespace = workload.namespace.clone();
     let name = workload.name.clone();
-    // A child that was named may be replaced meanwhile.
+    // Follow the workload itself, because a child that the user named may be replaced during the wait.
     let selection = super::Selection::Named { kind: Some(workload.kind), name: name.clone() };
     let live = Live { selection: &selection, engine: live.engine.clone(), ..*live };
     let witness = Witness::default();

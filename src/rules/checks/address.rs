@@ -32,7 +32,7 @@ pub fn require_ip(field: Text, outcome: &str, report: &mut Report) -> Option<IpA
 
 #[derive(Clone, Copy)]
 pub struct Cidr {
-    /// Aligned to the left, so that both families compare alike.
+    /// The bits of the address, aligned to the left so that IPv4 and IPv6 ranges are compared in the same way.
     bits: u128,
     is_v4: bool,
     prefix: u8,
@@ -50,7 +50,7 @@ impl Cidr {
         Some(Self { bits, is_v4, prefix })
     }
 
-    /// Reports `field`, which holds `text`, unless that is a range.
+    /// Parses `text` as a CIDR range. If it is not one, reports a problem at `field`, which holds the text.
     pub fn require(field: Text, text: &str, outcome: &str, report: &mut Report) -> Option<Self> {
         let range = Self::parse(text);
         if range.is_none() {

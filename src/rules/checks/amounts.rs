@@ -10,7 +10,7 @@ pub fn well_formed(field: Amount, outcome: &str, report: &mut Report) {
     }
 }
 
-/// Empty for a bare number.
+/// Returns the quantity as the user wrote it, or an empty string if it was written as a bare number.
 pub fn written<'a>(field: Amount<'a>) -> &'a str {
     if let Value::String(text) = field.node().value() { text } else { "" }
 }

@@ -63,7 +63,8 @@ fn data_source(group: Text, kind: Text, name: Text, outcome: &str, report: &mut 
     }
 }
 
-/// For the claim of an ephemeral volume. In a standalone claim, the API server drops a bad `dataSource` instead.
+/// Checks `dataSource`, and that it agrees with `dataSourceRef`. Only the claim of an ephemeral volume needs the check:
+/// in a standalone claim, the API server drops a bad `dataSource` instead.
 pub fn data_sources_agree(spec: PersistentVolumeClaimSpec, outcome: &str, report: &mut Report) {
     let Some(source) = spec.data_source().if_set() else { return };
     data_source(source.api_group(), source.kind(), source.name(), outcome, report);

@@ -3,7 +3,7 @@
 use super::{named, several};
 use crate::rules::prelude::*;
 
-/// One keeps an object's dependents, and the other deletes them first.
+/// Two finalizers that cannot be combined: one keeps an object's dependents, and the other deletes them first.
 const OPPOSITES: [&str; 2] = ["orphan", "foregroundDeletion"];
 
 /// The checks that apply to every kind.

@@ -18,7 +18,7 @@ pub fn label(key: &str, value: Text, outcome: &str, report: &mut Report) {
     report.require_format(value, "the label value", value.as_str(), Format::LabelValue, outcome);
 }
 
-/// For a label whose value will be overwritten.
+/// Checks only the key of a label, for use where the value will be overwritten.
 #[inline]
 pub fn label_key(key: &str, value: Text, outcome: &str, report: &mut Report) {
     report.require_format(value, "the label key", key, Format::QualifiedName, outcome);
@@ -39,7 +39,7 @@ pub fn annotations(annotations: Map<Text>, outcome: &str, report: &mut Report) {
     }
 }
 
-/// Unlike a label's, the domain of an annotation may have capitals.
+/// Checks the key of an annotation. Unlike a label key, it may have capital letters in its domain prefix.
 #[inline]
 pub fn annotation_key(key: &str, field: Text, outcome: &str, report: &mut Report) {
     if !Format::QualifiedName.accepts(key) && !Format::QualifiedName.accepts(&key.to_lowercase()) {

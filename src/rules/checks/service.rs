@@ -15,9 +15,9 @@ const TYPES: [&str; 4] = ["ClusterIP", "NodePort", "LoadBalancer", "ExternalName
 /// A Service that KubeRay completes and creates.
 #[derive(Clone, Copy)]
 pub struct Draft<'a> {
-    /// What the user wrote of it, which may be nothing.
+    /// The Service as the user wrote it, which may be unset.
     pub custom: Service<'a>,
-    /// Its own `spec.type` or, failing that, the head's `serviceType`.
+    /// The Service's own `spec.type` or, if that is not set, the head's `serviceType`.
     pub type_: Text<'a>,
     pub outcome: &'static str,
 }

@@ -25,7 +25,7 @@ pub enum LostArgument {
 }
 
 impl LostArgument {
-    /// The first one in `script`.
+    /// Finds the first lost argument in `script`.
     pub fn find(script: &str) -> Option<Self> {
         if !may_lose_an_argument(script) {
             return None;
@@ -38,7 +38,7 @@ impl LostArgument {
         words.any(|word| script[word.start..].starts_with("\\ --")).then_some(Self::AfterEscapedSpace)
     }
 
-    /// Whether `command` is such an argument, and no real command.
+    /// Whether `command` starts with a flag or an override, which makes it a lost argument rather than a real command.
     pub fn is(command: &Command) -> bool {
         command.words.first().is_some_and(|first| is_argument(&first.text))
     }
@@ -65,7 +65,7 @@ impl Display for LostArgument {
     }
 }
 
-/// A quick look, so that a healthy script need not be read.
+/// Whether `script` may have a lost argument. This cheap test saves parsing most healthy scripts.
 fn may_lose_an_argument(script: &str) -> bool {
     let starts_with_argument = |line: &str| {
         let first_word = line.split_ascii_whitespace().next().unwrap_or_default();
@@ -86,7 +86,7 @@ fn is_setting(word: &str) -> bool {
     word.starts_with(|first: char| first.is_ascii_lowercase()) && word.contains('=')
 }
 
-/// Where the first command starts that is really an argument of the one on the line above.
+/// Returns the offset of the first command that is really an argument of the command on the line above.
 fn argument_as_command(script: &str, commands: &[Command]) -> Option<usize> {
     commands.array_windows().find_map(|[above, command]| {
         let first = command.words.first()?;
@@ -95,7 +95,8 @@ fn argument_as_command(script: &str, commands: &[Command]) -> Option<usize> {
     })
 }
 
-/// Where the line after a last Python command starts, if the rest only assigns variables that nothing can read.
+/// Returns the offset of the line after the script's last command, if that command runs Python and the remaining lines
+/// only assign variables that nothing can read.
 fn last_setting(script: &str, commands: &[Command]) -> Option<usize> {
     let last = commands.last()?;
     if !last.program().starts_with("python") || last.end != End::Sequence || last.is_nested {
@@ -114,7 +115,8 @@ pub fn inline_script(container: Container, report: &mut Report) {
     let words = || container.command().iter().chain(container.args());
     let Some(index) = shell::script_index(words().map(|word| word.as_str())) else { return };
     let Some(script) = words().nth(index) else { return };
-    // The first word after the script is its `$0`, for which these are customary.
+    // The first word after the script becomes its `$0`. An empty string, `--`, `_` or a shell's name is customary
+    // there.
     let is_ignored = |word: &Text| !matches!(word.as_str(), "" | "--" | "_") && !shell::is_shell(word.as_str());
     if let Some(ignored) = words().skip(index + 1).find(is_ignored)
         && !may_read_arguments(script.as_str())

@@ -6,7 +6,7 @@ use std::ops::{Bound, RangeBounds};
 use crate::model::document::Value;
 use crate::rules::prelude::*;
 
-/// A field's key, or for an item that of its list.
+/// Returns the key of a field. For a list item, returns the key of the list.
 pub fn key_of<'a>(field: impl Field<'a>) -> &'a str {
     let node = field.node();
     if node.key().is_empty() { node.parent().map_or("", Node::key) } else { node.key() }
@@ -17,7 +17,8 @@ pub fn has_unknown_key<'a, F: Field<'a>>(object: F) -> bool {
     object.node().children().any(|child| F::SCHEMA.property(child.key()).is_none())
 }
 
-/// Runs `check` on a `field` that Kubernetes drops unread before 1.`minor`. While the version is unknown it only warns.
+/// Runs `check` on a `field` that Kubernetes drops unread before 1.`minor`. While the Kubernetes version is unknown,
+/// the findings are only warnings.
 #[inline]
 pub fn from_kubernetes<'a, F: Field<'a>>(
     minor: u16,
@@ -46,7 +47,7 @@ pub fn required(field: Text, hint: impl Display, outcome: &str, report: &mut Rep
     is_there
 }
 
-/// The text is there and has the `format`.
+/// Checks that the text is not empty and has the `format`.
 #[inline]
 pub fn named(field: Text, what: &str, format: Format, outcome: &str, report: &mut Report) -> bool {
     let Some(name) = field.non_empty() else {
@@ -57,13 +58,13 @@ pub fn named(field: Text, what: &str, format: Format, outcome: &str, report: &mu
     report.require_format(field, what, name, format, outcome)
 }
 
-/// The text is empty, for its default, or has the `format`.
+/// Checks that the text has the `format`. An empty text passes, since it stands for the default.
 #[inline]
 pub fn named_if_given(field: Text, what: &str, format: Format, outcome: &str, report: &mut Report) -> bool {
     field.non_empty().is_none_or(|name| report.require_format(field, what, name, format, outcome))
 }
 
-/// The text is empty, for its default, or one of `allowed`.
+/// Checks that the text is one of `allowed`. An empty text passes, since it stands for the default.
 #[inline]
 pub fn one_of(field: Text, allowed: &[&str], outcome: &str, report: &mut Report) -> bool {
     field.is_empty() || required_one_of(field, allowed, outcome, report)

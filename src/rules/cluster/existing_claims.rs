@@ -16,7 +16,7 @@ struct Reuse<'a> {
 
 fn reuses<'a>(in_cluster: &InCluster<'a>, facts: &'a Facts) -> impl Iterator<Item = Reuse<'a>> {
     let workload = in_cluster.workload;
-    // A stored JobSet finds the claims that it made itself.
+    // Only a new JobSet is checked, because the claims that a stored JobSet finds are the ones that it created.
     let is_new = workload.old::<JobSet>().is_none() && workload.metadata.resource_version().is_empty();
     let applies = is_new && in_cluster.runs_here && !workload.is_template;
     let jobset = if applies { workload.jobset } else { None };
@@ -32,7 +32,7 @@ fn reuses<'a>(in_cluster: &InCluster<'a>, facts: &'a Facts) -> impl Iterator<Ite
     })
 }
 
-/// The examples' Pods mount the claim.
+/// A JobSet whose Pods mount the claim, for use in the examples.
 const MOUNTING: &str = "
     spec:
       replicatedJobs:

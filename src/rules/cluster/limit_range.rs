@@ -21,9 +21,9 @@ rule! {
 /// One resource that is out of bounds.
 struct Breach<'a> {
     resource: &'a str,
-    /// Follows "container x" or "the Pod".
+    /// What the container or Pod has, worded to follow "container x" or "the Pod" in a message.
     has: String,
-    /// Follows "LimitRange y".
+    /// What the LimitRange requires, worded to follow "LimitRange y" in a message.
     demands: String,
     hint: String,
 }
@@ -65,7 +65,7 @@ fn limit_range(pod: &SizedPod, report: &mut Report) {
     }
 }
 
-/// The first breach of each resource; mending it often mends the others.
+/// Keeps only the first breach of each resource, because fixing that one often fixes the others.
 fn once_each<'a>(breaches: impl Iterator<Item = Breach<'a>>) -> impl Iterator<Item = Breach<'a>> {
     let mut seen = Seen::default();
     breaches.filter(move |breach| seen.insert(breach.resource))
@@ -79,7 +79,7 @@ fn breaches<'a>(bounds: &'a Bounds, size: &'a Size) -> impl Iterator<Item = Brea
     low.chain(high).chain(wide)
 }
 
-/// "has requests.cpu 4", or "has no requests.cpu".
+/// Words an amount for a message, as in "has requests.cpu 4" or "has no requests.cpu".
 fn has(side: &str, resource: &str, amount: Option<&Quantity>) -> String {
     match amount {
         Some(amount) => format!("has {side}.{resource} {}", shown(resource, *amount)),

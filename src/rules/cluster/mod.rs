@@ -19,7 +19,7 @@ use crate::workload::SizedPod;
 /// A workload in this cluster.
 pub struct InCluster<'a> {
     workload: &'a Workload<'a>,
-    /// Only cluster-wide facts apply while this is unknown.
+    /// The workload's namespace. While it is unknown, only cluster-wide facts apply.
     namespace: Option<&'a str>,
     /// Whether its Pods are made in this cluster.
     runs_here: bool,
@@ -29,7 +29,8 @@ pub struct InCluster<'a> {
 subject!(InCluster, SizedPod);
 
 pub fn check(workload: &Workload<'_>, report: &mut Report<'_>) {
-    // A parent has been told already, and its child must get through though the cluster has changed since.
+    // A workload that has a parent is skipped. The parent already got these findings, and its child must be admitted
+    // even if the cluster has changed since.
     if report.facts().is_empty() || workload.metadata.deletion_timestamp().is_set() || workload.parent().is_some() {
         return;
     }

@@ -10,17 +10,17 @@ use crate::model::budget;
 use crate::model::kinds::{NodeSelector, NodeSelectorRequirement, NodeSelectorTerm, PodSpec};
 use crate::rules::prelude::*;
 
-/// What one step of the budget pays for: nodes taken from a list, and nodes of a set that is made and combined.
+/// How many nodes one step of the budget pays for, when they are read from a list and when they are combined as sets.
 const LISTED_PER_STEP: usize = 8;
 const COMBINED_PER_STEP: usize = 256;
 /// A label with more values than this, such as the host name, is not searched for a near miss.
 const MAX_VALUES: usize = 64;
 
-/// A search gives `None` while the nodes are unknown, and once the budget is spent.
+/// Searches the cluster's nodes. A search returns `None` while the nodes are unknown, and once the budget is spent.
 pub struct NodeSearch<'a> {
     facts: &'a Facts,
     nodes: &'a Nodes,
-    /// A misspelling is often copied to every group.
+    /// Caches the results of `near_miss`, because a misspelling is often copied to every group.
     near_misses: RefCell<HashMap<(String, String), Option<String>>>,
 }
 
@@ -76,9 +76,9 @@ impl<'a> NodeSearch<'a> {
         Some(offers.iter().rfind(|(_, node)| among.contains(*node)).map_or(Quantity::ZERO, |(amount, _)| *amount))
     }
 
-    /// The key that `key` may be a misspelling of or, if a node has that key, the value that `value` may be one of.
-    ///
-    /// A hint offers no more, since whoever applies a workload may have no right to list nodes.
+    /// Returns the node label key that `key` may be a misspelling of. If a node has `key`, returns the value that
+    /// `value` may be a misspelling of instead. Hints reveal no more about nodes, because the requesting user may not
+    /// be allowed to list them.
     pub fn near_miss(&self, key: &str, value: &str) -> Option<String> {
         let values = || self.nodes.values(key).map(|(value, _)| value);
         let mut known = self.near_misses.borrow_mut();
@@ -117,7 +117,7 @@ impl<'a> NodeSearch<'a> {
         }
     }
 
-    /// The nodes of `lists`, in each of which a node is at most once.
+    /// Returns the set of the nodes in `lists`. No list may name a node twice.
     fn union(&self, lists: impl IntoIterator<Item = impl ExactSizeIterator<Item = NodeId>>) -> Option<NodeSet> {
         let mut set = self.filled(false)?;
         for nodes in lists {

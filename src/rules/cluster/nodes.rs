@@ -15,7 +15,7 @@ struct Selection<'a> {
     pod: &'a SizedPod<'a>,
     selected: NodeSet,
     search: &'a NodeSearch<'a>,
-    /// The node label by which JobSet gives the Pod's Job a domain to itself.
+    /// The topology label of exclusive placement, by which JobSet gives the Pod's Job a topology domain to itself.
     exclusive_by: Option<Text<'a>>,
 }
 
@@ -24,7 +24,7 @@ subject!(Selection);
 pub(super) fn check(in_cluster: &InCluster, report: &mut Report) {
     let search = &NodeSearch::new(report.facts());
     let placement = Placement::of(in_cluster.workload.operator_annotations());
-    // All are searched first, so that hints cannot use up the budget for findings.
+    // Find the nodes of every Pod first, so that searches for hints cannot use up the budget that findings need.
     let selections: Vec<_> = in_cluster.pods.iter().map_while(|pod| search.selected_by(pod)).collect();
     for (pod, selected) in in_cluster.pods.iter().zip(selections) {
         let exclusive_by = pod.group.jobs.and_then(|jobs| placement.webhook_topology(jobs.entry));
@@ -87,7 +87,7 @@ fn too_large(Selection { pod, selected, search, .. }: &Selection, report: &mut R
     }
 }
 
-/// The hint for `resources`, of each of which the Pod requests more than any of the `selected` nodes has.
+/// Returns the hint for a Pod that requests more of each of `resources` than any of the `selected` nodes has.
 fn smaller_requests(resources: &[&str], selected: &NodeSet, search: &NodeSearch) -> String {
     let mut limits = Vec::new();
     for resource in resources {

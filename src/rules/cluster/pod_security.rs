@@ -40,7 +40,7 @@ const RESTRICTED_VOLUMES: &[&str] = &[
     "secret",
 ];
 
-/// Each with the first minor version that allows it.
+/// The sysctls that the standards allow, each with the first minor version of Kubernetes that allows it.
 const SAFE_SYSCTLS: &[(&str, u16)] = &[
     ("kernel.shm_rmid_forced", 0),
     ("net.ipv4.ip_local_port_range", 0),
@@ -95,7 +95,7 @@ fn pod_security(pod: &SizedPod, report: &mut Report) {
     }
 }
 
-/// One level of one version of the standard, held against one Pod.
+/// Checks one Pod against one level and version of the Pod Security Standards.
 struct Standard<'s, 'a, 'r> {
     pod: &'s SizedPod<'a>,
     is_restricted: bool,
@@ -111,7 +111,7 @@ impl<'a> Standard<'_, 'a, '_> {
         self.report.problem(field, message, hint);
     }
 
-    /// For a setting that has no allowed alternative.
+    /// Reports a forbidden setting that has no allowed alternative.
     fn forbid_outright(&mut self, field: impl Field<'a>, what: impl Display) {
         self.forbid(field, what, "remove it, or use a namespace with a less strict level");
     }
@@ -125,7 +125,8 @@ impl<'a> Standard<'_, 'a, '_> {
         self.is_restricted && self.minor >= since && !(self.minor >= 25 && self.pod.spec.os().name() == "windows")
     }
 
-    /// Root in a user namespace is not root on the node.
+    /// Whether the Pod has its own user namespace and the standard allows for that. Root in a user namespace is not
+    /// root on the node.
     fn trusts_user_namespace(&self) -> bool {
         self.minor >= 35 && self.pod.spec.host_users().is_false()
     }
@@ -219,7 +220,8 @@ impl<'a> Standard<'_, 'a, '_> {
         }
     }
 
-    /// The settings that the restricted level requires. Those that one container lacks make one finding.
+    /// Checks the settings that the restricted level requires. All that one container lacks are reported in one
+    /// finding.
     fn check_hardening(&mut self, sized: &SizedContainer<'a>) {
         let own = sized.container.written.map(Container::security_context);
         let shared = self.pod.spec.security_context();
@@ -253,7 +255,7 @@ impl<'a> Standard<'_, 'a, '_> {
         let problem =
             "lacks settings that the namespace's Pod Security level, restricted, requires, so no Pod can be created";
         if sized.container.name == COLLECTOR && sized.container.is_added {
-            // Only the head's has the options, so this is said once.
+            // Only the head's collector carries the user's options, so the problem is reported once.
             if let Some(options) = sized.container.written {
                 let hint = "KubeRay gives the collector no securityContext, so use a namespace of the level baseline";
                 self.report.problem(options, format_args!("{sized} {problem}"), hint);

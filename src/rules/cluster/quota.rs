@@ -22,7 +22,7 @@ enum Measure<'a> {
 }
 
 impl<'a> Measure<'a> {
-    /// `None` for what Pods do not use up.
+    /// Parses a key of `hard`. Returns `None` for a resource that Pods do not consume.
     fn of(entry: &'a str) -> Option<Self> {
         let is_plain = |name| matches!(name, "cpu" | "memory" | "ephemeral-storage");
         match entry.split_once('.') {
@@ -66,7 +66,8 @@ fn is_best_effort(pod: &SizedPod) -> bool {
     !amounts.into_iter().flatten().flatten().any(|amount| amount.is_positive())
 }
 
-/// Empty for none, and `None` if the cluster's default is not known.
+/// Returns the name of the Pod's PriorityClass, or an empty string if it has none. Returns `None` if the Pod names no
+/// class and the cluster's default is unknown.
 fn priority_class<'a>(pod: &SizedPod<'a>, facts: &'a Facts) -> Option<&'a str> {
     pod.spec.priority_class_name().non_empty().or_else(|| {
         let defaults = facts.priority_classes.within(CLUSTER_WIDE)?.iter().filter(|(_, class)| class.global_default);
@@ -142,7 +143,8 @@ fn exceeded(in_cluster: &InCluster, report: &mut Report) {
     }
 }
 
-/// The Pods that run together. A replicated job that waits for another to complete is in a later stage.
+/// Groups the Pods into stages that run at the same time. A replicated job that waits for another to complete is in a
+/// later stage.
 pub(super) fn stages<'p, 'a>(pods: &'p [SizedPod<'a>]) -> BTreeMap<usize, Vec<&'p SizedPod<'a>>> {
     let mut stage_of: HashMap<&str, usize> = HashMap::new();
     let mut stages: BTreeMap<usize, Vec<_>> = BTreeMap::new();
@@ -156,7 +158,7 @@ pub(super) fn stages<'p, 'a>(pods: &'p [SizedPod<'a>]) -> BTreeMap<usize, Vec<&'
     stages
 }
 
-/// `head 2 + workers 6 x 4`
+/// Spells out how the Pods' usage adds up, as in `head 2 + workers 6 x 4`.
 fn sum(entry: &str, measure: Measure, pods: &[&SizedPod]) -> impl Display {
     fmt::from_fn(move |formatter| {
         let mut users = pods.iter().filter(|pod| measure.of_one(pod).is_positive());
@@ -190,7 +192,7 @@ rule! {
 
 fn unspecified(pod: &SizedPod, report: &mut Report) {
     let (facts, Some(namespace)) = (report.facts(), pod.workload.namespace) else { return };
-    // An unseen LimitRange may supply what is lacking.
+    // While the LimitRanges are unknown, one of them may supply the missing requests and limits.
     if pod.is_sized_whole || facts.limit_ranges.within(namespace).is_none() {
         return;
     }

@@ -60,7 +60,8 @@ fn service_account(in_cluster: &InCluster, report: &mut Report) {
     );
 }
 
-/// An autoscaling cluster whose head names no account is given one of the cluster's own name.
+/// Whether KubeRay creates the ServiceAccount `account`. It creates one named after an autoscaling RayCluster whose
+/// head names no ServiceAccount.
 fn is_made_by_kuberay(account: &str, workload: &Workload) -> bool {
     workload.kind == Kind::RayCluster && account == workload.name && {
         let spec = workload.spec::<RayClusterSpec>();

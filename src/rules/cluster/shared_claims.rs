@@ -36,7 +36,7 @@ enum Access {
     OnePod,
 }
 
-/// The groups that mount one claim at the same time, by their place among all.
+/// The groups that mount one claim at the same time, keyed by each group's index.
 struct Mounts<'a> {
     field: Text<'a>,
     groups: BTreeMap<usize, &'a SizedPod<'a>>,
@@ -81,7 +81,7 @@ fn mounts<'a>(pods: &[&'a SizedPod<'a>]) -> BTreeMap<&'a str, Mounts<'a>> {
     by_claim
 }
 
-/// `None` if many nodes may mount it.
+/// Returns how the claim's access mode restricts its use, or `None` if many nodes may mount it.
 fn access(claim: &Claim) -> Option<Access> {
     let spec = Document::parse(&claim.spec).ok()?;
     let modes = PersistentVolumeClaimSpec::view(spec.root()).access_modes();

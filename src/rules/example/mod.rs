@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::facts::{Facts, Profile, Target};
 use crate::model::Kind;
 
-/// A place in the [`healthy`] object of a kind. Objects on the way that it lacks are made.
+/// A place in the [`healthy`] object of a kind. Any missing objects along the path are created.
 #[derive(Clone, Copy, Debug)]
 pub struct Place {
     pub kind: Kind,
@@ -52,14 +52,16 @@ pub struct Example {
     pub place: Place,
     pub bad: &'static str,
     pub good: &'static str,
-    /// The field of the bad example's finding. One that starts with a dot is below the place, and `.` is the place.
+    /// The field that the bad example's finding names. A path that starts with a dot is relative to `place`, and `.`
+    /// alone is `place` itself.
     finds: &'static str,
-    /// What else the object needs, at its root, in both cases.
+    /// A fragment that is merged into the root of the object for both the bad and the good example.
     pub given: Option<&'static str>,
-    /// Makes the example an update: `bad` and `good` then edit a stored object that has this at the place.
+    /// The fragment that the stored object has at `place`. If set, the example is an update, and `bad` and `good` edit
+    /// the stored object.
     pub old: Option<&'static str>,
     kubernetes: &'static str,
-    /// As for `--feature-gates`.
+    /// The feature gates of the example, in the syntax of `--feature-gates`.
     pub gates: Option<&'static str>,
     /// What is known about the cluster, as [`Facts`] in YAML.
     pub facts: Option<&'static str>,
@@ -160,7 +162,7 @@ pub fn parse(fragment: &str) -> Value {
     serde_saphyr::from_str(&dedent(fragment)).unwrap_or_else(|error| panic!("example {fragment:?}: {error}"))
 }
 
-/// A fragment as users should see it.
+/// Removes a fragment's blank lines and common indentation, so that it can be shown to users.
 pub fn dedent(fragment: &str) -> String {
     let lines = || fragment.lines().filter(|line| !line.trim().is_empty());
     let margin = lines().map(|line| line.len() - line.trim_start().len()).min().unwrap_or(0);

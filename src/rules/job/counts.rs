@@ -6,7 +6,7 @@ use crate::rules::prelude::*;
 
 /// The most indexes that a Job's status can list.
 const MAX_INDEXES: i64 = 100_000;
-/// The same, for a Job with more completions than that.
+/// The most indexes that a Job's status can list when the Job has more than `MAX_INDEXES` completions.
 const MAX_INDEXES_AT_SCALE: i64 = 10_000;
 
 rule! {

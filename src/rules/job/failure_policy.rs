@@ -101,7 +101,8 @@ rule! {
 fn exit_codes(job: &Job, report: &mut Report) {
     let pod = job.spec.template().spec();
     let containers = pod.containers().iter().chain(pod.init_containers()).map(Container::name).map(Text::as_str);
-    // Any more rules are refused already, and each costs a search of the containers.
+    // Rules past the limit are skipped: the list is already denied for its length, and each rule costs a search of the
+    // containers.
     let rules = job.spec.pod_failure_policy().rules().iter().take(MAX_RULES);
     for codes in rules.filter_map(|rule| rule.on_exit_codes().if_set()) {
         required_one_of(codes.operator(), &["In", "NotIn"], NO_JOB, report);

@@ -148,7 +148,7 @@ impl Label<'_> {
         match self {
             Self::Absent => meets(None, operator, values),
             Self::Is(value) => meets(Some(value), operator, values),
-            // It exists, and is none of the listed values.
+            // The label exists, and its value is none of the listed ones.
             Self::Random => meets(Some(""), operator, []),
             Self::Unknown => true,
         }

@@ -31,12 +31,13 @@ impl Job<'_> {
         is_indexed(self.spec)
     }
 
-    /// Not the opposite of [`is_indexed`](Self::is_indexed): a misspelt mode is neither, so it causes only one finding.
+    /// Whether `completionMode` is NonIndexed. This is not the opposite of [`is_indexed`](Self::is_indexed): a misspelt
+    /// mode is neither, so that it causes only one finding.
     fn is_non_indexed(&self) -> bool {
         self.spec.completion_mode() == "NonIndexed"
     }
 
-    /// After the API server's default, unless it is negative.
+    /// Returns `completions` with the API server's default applied, or `None` if it is unset or negative.
     fn completions(&self) -> Option<i64> {
         let default = || (!self.spec.parallelism().is_set()).then_some(1);
         self.spec.completions().get().or_else(default).filter(|completions| *completions >= 0)
@@ -51,7 +52,7 @@ impl Job<'_> {
     }
 }
 
-/// The Pod template is not looked into here, beyond what only a Job demands of it.
+/// Checks a Job. Of its Pod template, only the requirements that are specific to Jobs are checked here.
 pub fn check(job: &Job<'_>, report: &mut Report<'_>) {
     report.examine(job);
 }

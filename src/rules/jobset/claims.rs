@@ -38,7 +38,7 @@ fn valid_names<'a>(set: &JobSet<'a>) -> impl Iterator<Item = Text<'a>> {
     names(set).filter(|name| Format::Subdomain.accepts(name.as_str()))
 }
 
-/// The claim templates that are mounted by the replicated jobs that have at least `replicas`.
+/// Returns the names of the claim templates that are mounted by replicated jobs with at least `replicas` replicas.
 fn mounted<'a>(set: &JobSet<'a>, replicas: i64) -> Seen<&'a str> {
     let has_enough = |group: &&PodGroup| group.jobs.is_some_and(|jobs| jobs.entry.replicas().or(1) >= replicas);
     set.groups.iter().filter(has_enough).flat_map(|group| group.added_volumes.iter().copied()).collect()

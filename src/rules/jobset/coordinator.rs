@@ -7,7 +7,7 @@ use crate::workload::jobset::coordinator_address;
 
 const COORDINATOR: Example = Example::at(example::Place::new(Kind::JobSet, "spec.coordinator"));
 
-/// The coordinator and its replicated job, if there is one and that exists.
+/// Returns the coordinator and the replicated job that it names, or `None` if either is missing.
 fn resolve<'a>(set: &JobSet<'a>) -> Option<(Coordinator<'a>, ReplicatedJob<'a>)> {
     let coordinator = set.spec.coordinator().if_set()?;
     let name = coordinator.replicated_job().as_str();

@@ -164,10 +164,10 @@ fn pattern_flaw(pattern: &str) -> Option<PatternFlaw> {
             (false, "has a backward range", "swap its ends")
         }
         ErrorKind::EscapeUnexpectedEof => (false, "ends in a backslash", "double or remove it"),
-        // Go reads the rest in its own way: a literal brace, \Q..\E, an octal escape.
+        // Any other error may be valid syntax in Go, such as a literal brace, \Q..\E or an octal escape.
         _ => return None,
     };
-    // Only here does "[" nest inside a class, which can shift everything after it.
+    // Unlike Go, Rust's parser lets "[" nest inside a character class, which can change how it reads everything after.
     let may_nest = pattern.split(']').any(|part| part.matches('[').count() > 1);
     Some(PatternFlaw { is_certain: is_certain && !may_nest, problem, hint })
 }

@@ -20,9 +20,10 @@ use update::Update;
 /// A JobSet. The defaults of the CRD and of the mutating webhook count as applied.
 pub struct JobSet<'a> {
     name: &'a str,
-    /// The user chose its name, and the runtime chose those of its replicated jobs.
+    /// Whether the JobSet is built for a TrainJob. The user then chose its name, and the runtime named its replicated
+    /// jobs.
     is_of_train_job: bool,
-    /// It is a runtime's, to which a TrainJob will add.
+    /// Whether the JobSet is the template of a training runtime, which a TrainJob will add to.
     is_template: bool,
     namespace: Option<&'a str>,
     metadata: ObjectMeta<'a>,
@@ -49,7 +50,8 @@ subject!(JobSet, JobEntry);
 const UNLESS_MORE_NODES: &str = "unless the TrainJob asks for more nodes";
 const UNLESS_PATCHED: &str = "unless the TrainJob changes that";
 
-/// What the controller writes over, on Jobs and Pod templates alike, after `jobset.sigs.k8s.io/`.
+/// The labels that the JobSet controller overwrites on both Jobs and Pod templates, without their prefix
+/// `jobset.sigs.k8s.io/`.
 const CONTROLLER_LABELS: [&str; 12] = [
     "jobset-name",
     "jobset-uid",
@@ -104,7 +106,8 @@ impl<'a> JobSet<'a> {
         has_hostnames(self.spec)
     }
 
-    /// What a TrainJob can mend, in a runtime.
+    /// Returns the fields of a runtime's JobSet whose findings are only conditional, because a TrainJob can still fix
+    /// them.
     fn exemptions(&self) -> Exemptions {
         let mut exemptions = Exemptions::default();
         if self.is_template {
@@ -121,7 +124,7 @@ impl<'a> JobSet<'a> {
         exemptions
     }
 
-    /// A problem unless `field` names a replicated job; `outcome` says what happens then.
+    /// Reports a problem unless `field` names a replicated job. `outcome` says what the problem leads to.
     fn require_entry(&self, field: Text<'a>, outcome: &str, report: &mut Report<'_>) {
         if self.entry_names.contains(&field.as_str()) {
             return;
@@ -150,7 +153,8 @@ impl<'a> JobEntry<'a> {
         Format::LetterLabel.accepts(&self.job_name) && names::pod_name_excess(self).is_none()
     }
 
-    /// Spares the Job and Pod rules from denying what never reaches a Job, or what Kueue must be free to write.
+    /// Returns the fields that the Job and Pod rules must not deny: those that never reach a Job, and those that Kueue
+    /// must be free to write.
     fn exemptions(&self, group: &PodGroup<'_>, is_update: bool) -> Exemptions {
         let (pods, mut exemptions) = (self.job.template(), Exemptions::default());
         if !self.makes_jobs() {

@@ -51,7 +51,7 @@ fn job_name_prefix(set: &JobSet, report: &mut Report) {
     }
 }
 
-/// A name that is yet to be generated is not written anywhere.
+/// Suggests a valid spelling of the JobSet's name. A generated name gets no fix, since it is not in the manifest.
 fn respell_name(set: &JobSet) -> Advice {
     match set.metadata.name().non_empty() {
         Some(name) => respell_value(Format::LetterLabel, name),

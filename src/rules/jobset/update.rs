@@ -4,7 +4,7 @@ use super::{is_indexed, scheduling_fields};
 use crate::model::kinds::{self, JobSetSpec, JobSpec, ReplicatedJob};
 use crate::rules::prelude::*;
 
-/// One edit can differ in any number of places, and they all have the same remedy.
+/// The most changes that are reported. One update can differ in any number of places, and all have the same remedy.
 const MAX_CHANGES_SHOWN: usize = 5;
 const RECREATE: &str = "undo the change, or delete the JobSet and create it again";
 
@@ -21,7 +21,7 @@ impl<'a> Update<'a> {
         names(self.old.spec()).eq(names(self.new))
     }
 
-    /// Old and new entries side by side; none if the list itself has changed.
+    /// Pairs each old replicated job with its new version. Yields nothing if the list of names has changed.
     fn pairs(&self) -> impl Iterator<Item = (ReplicatedJob<'a>, ReplicatedJob<'a>)> {
         let keeps_names = self.keeps_names();
         self.old.spec().replicated_jobs().iter().zip(self.new.replicated_jobs()).take_while(move |_| keeps_names)

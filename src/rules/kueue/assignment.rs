@@ -10,7 +10,7 @@ const MAX_COMPARISONS: usize = 20_000;
 /// What a Pod set takes of one resource group.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Demand {
-    /// By resource.
+    /// The amount of each resource.
     pub amounts: Vec<Quantity>,
     /// The indexes of the flavors that it may have, in ascending order.
     pub flavors: Vec<usize>,
@@ -23,12 +23,11 @@ impl Demand {
     }
 }
 
-/// Whether it is proved that no assignment fits `capacity`, which is by flavor and resource.
-///
-/// Kueue's own search is greedy and may miss one that exists, but other workloads change its path.
+/// Whether it is proved that no assignment of flavors fits `capacity`, which is indexed by flavor and then by resource.
+/// Kueue's own greedy search is not imitated: it may miss a valid assignment, but its path depends on other workloads.
 pub fn is_impossible(demands: &[Demand], capacity: &[Vec<Quantity>]) -> bool {
     let mut demands: Vec<_> = demands.iter().collect();
-    // The hardest go first, and equal ones stand together.
+    // Sort the hardest demands first, and keep equal demands next to each other.
     demands.sort_by_key(|demand| (demand.flavors.len(), Reverse(&demand.amounts), &demand.flavors));
     let mut budget = MAX_COMPARISONS;
     place(&demands, 0, &mut capacity.to_vec(), &mut budget) == Some(false)
@@ -76,7 +75,7 @@ mod tests {
 
     #[test]
     fn a_search_that_is_too_long_proves_nothing() {
-        // Even sizes never fill an odd capacity, which takes trying every subset to find out.
+        // Even sizes can never fill an odd capacity, but the search would have to try every subset to find that out.
         let sizes: Vec<i64> = (1..=18).map(|index| 1000 + 2 * index).collect();
         let half = sizes.iter().sum::<i64>() / 2;
         assert!(half % 2 == 1 && !cannot_pack(&sizes, &[half, half]));

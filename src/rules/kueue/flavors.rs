@@ -13,7 +13,8 @@ use crate::model::kinds::{NodeSelector, NodeSelectorTerm, PodSpec};
 use crate::model::values::selector::meets;
 use crate::rules::prelude::*;
 
-/// Each flavor reads all of a Pod's constraints, so a Pod with more values in them than this may have any flavor.
+/// The most values in a Pod's constraints that are compared, since every flavor reads them all. A Pod with more is
+/// assumed to match any flavor.
 const MAX_CONSTRAINT_VALUES: usize = 1_000;
 
 /// Why a Pod set cannot have a flavor.
@@ -28,12 +29,14 @@ enum Mismatch<'a> {
     Affinity,
 }
 
-/// Holds Pod sets against the flavors of one ClusterQueue.
+/// Matches Pod sets against the flavors of one ClusterQueue.
 pub struct Matcher<'a> {
     facts: &'a Facts,
-    /// The node selectors of an admitted workload are Kueue's own, and it takes them back before it chooses again.
+    /// Whether the workload is admitted. Its node selectors then come from Kueue, which removes them before it assigns
+    /// flavors again.
     is_admitted: bool,
-    /// Then every Pod set is placed by topology, whether it asks or not.
+    /// Whether every flavor has a topology. Kueue then places every Pod set by topology, even one that does not ask for
+    /// it.
     all_have_topology: bool,
     /// By flavor, a topology level whose label none of the flavor's nodes has.
     levels_on_no_node: HashMap<&'a str, &'a str>,
@@ -126,7 +129,8 @@ fn untolerated<'a>(pod: PodSpec<'_>, flavor: &'a ResourceFlavor) -> Option<&'a T
     flavor.node_taints.iter().find(|taint| matches!(&*taint.effect, "NoSchedule" | "NoExecute") && !is_tolerated(taint))
 }
 
-/// Only the keys that this flavor has are compared.
+/// Returns the conflict, if any, between the flavor's node labels and the Pod's node selector or affinity. Only the
+/// label keys that the flavor has are compared.
 fn contradiction<'a>(pod: PodSpec<'a>, flavor: &'a ResourceFlavor) -> Option<Mismatch<'a>> {
     let label = |key: &str| flavor.node_labels.get(key).map(Box::as_ref);
     let by_selector = pod.node_selector().iter().find_map(|(key, wanted)| {
@@ -143,7 +147,7 @@ fn contradiction<'a>(pod: PodSpec<'a>, flavor: &'a ResourceFlavor) -> Option<Mis
 }
 
 impl<'a> Mismatch<'a> {
-    /// Where to mend it, and how.
+    /// Returns the field to report the mismatch on, and the hint.
     fn remedy(&self, group: &PodGroup<'a>) -> (Node<'a>, String) {
         match self {
             _ if !group.template.is_set() => (
@@ -171,7 +175,7 @@ impl<'a> Mismatch<'a> {
     }
 }
 
-/// Follows the flavor's name.
+/// Describes the mismatch in words that follow the flavor's name in a message.
 impl Display for Mismatch<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -16,7 +16,7 @@ pub enum LevelMismatch<'a> {
     OnNoNode(&'a str),
 }
 
-/// Holds the levels that `group` asks for against `topology`.
+/// Checks the levels that `group` asks for against `topology`, and returns the first mismatch.
 pub fn check_request<'a>(group: &PodGroup<'a>, topology: &'a Topology) -> Option<LevelMismatch<'a>> {
     let mut depth_of_outer = 0;
     for level in requested_levels(group) {
@@ -66,7 +66,7 @@ impl<'a> LevelMismatch<'a> {
     }
 }
 
-/// Follows the flavor's name.
+/// Describes the mismatch in words that follow the flavor's name in a message.
 impl Display for LevelMismatch<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -4,7 +4,7 @@ use crate::facts::kueue::{self, Taint};
 use crate::model::kinds;
 use crate::model::values::selector::meets;
 
-/// A Pod's or a flavor's.
+/// A toleration of a Pod or of a ResourceFlavor.
 pub struct Toleration<'a> {
     key: &'a str,
     operator: &'a str,

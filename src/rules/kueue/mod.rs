@@ -27,7 +27,7 @@ use crate::model::kinds::AnyObject;
 use crate::rules::prelude::*;
 use crate::workload::QUEUE_LABEL;
 
-/// The LocalQueue that takes the objects of its namespace that name none.
+/// The name of the LocalQueue that Kueue uses for objects that do not name a queue.
 const DEFAULT_QUEUE: &str = "default";
 
 /// Kueue queues an owner of these API groups instead of its children.
@@ -55,7 +55,8 @@ struct Queued<'a> {
     workload: &'a Workload<'a>,
     /// The name of the LocalQueue.
     queue: &'a str,
-    /// It is stored and not suspended, so its templates hold what Kueue wrote on admitting it.
+    /// Whether the object is stored and not suspended. Its templates then hold what Kueue wrote when it admitted the
+    /// object.
     is_admitted: bool,
 }
 

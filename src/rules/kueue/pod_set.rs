@@ -16,7 +16,7 @@ pub struct PodSet<'a> {
     pub group: &'a PodGroup<'a>,
     pub count: i64,
     pub containers: Vec<CountedContainer<'a>>,
-    /// Of one Pod.
+    /// The requests of one Pod.
     pub requests: Amounts<'a>,
 }
 
@@ -80,12 +80,12 @@ impl<'a> PodSet<'a> {
         if resource == PODS { 1.into() } else { self.requests.get(resource).copied().unwrap_or_default() }
     }
 
-    /// Whether it needs a flavor for `resource`. An amount of zero does too.
+    /// Whether the Pod set needs a flavor for `resource`. Even a request of zero needs one.
     pub fn names(&self, resource: &str) -> bool {
         resource == PODS || self.requests.contains_key(resource)
     }
 
-    /// `head 2` or `workers 8 x 500m`.
+    /// Formats the Pod set's use of `resource` as one term of a sum, such as `head 2` or `workers 8 x 500m`.
     pub fn term(&self, resource: &str) -> impl Display {
         fmt::from_fn(move |formatter| {
             let name = escaped(self.group.name);

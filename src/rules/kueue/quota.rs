@@ -64,9 +64,9 @@ struct Fit<'a> {
     queue: &'a str,
     group: &'a ResourceGroup,
     supply: &'a Supply<'a>,
-    /// Those of the group that some Pod set takes.
+    /// The resources of the group that at least one Pod set requests.
     resources: Vec<&'a str>,
-    /// By flavor and resource.
+    /// The most that the queue can get, indexed by flavor and then by resource.
     capacity: Vec<Vec<Quantity>>,
     pod_sets: Vec<&'a PodSet<'a>>,
     /// One for each Pod set.
@@ -104,7 +104,7 @@ impl<'a> Fit<'a> {
         self.demands.iter().map(|demand| demand.amounts[resource]).sum()
     }
 
-    /// `18 (head 2 + workers 8 x 2)`.
+    /// Formats the total of a resource with its terms, as in `18 (head 2 + workers 8 x 2)`.
     fn sum(&self, resource: usize) -> String {
         let name = self.resources[resource];
         let terms: Vec<_> = self.takers(resource).map(|(pod_set, _)| pod_set.term(name).to_string()).collect();
@@ -116,7 +116,7 @@ impl<'a> Fit<'a> {
         self.takers(resource).flat_map(|(_, demand)| demand.flavors.iter().copied()).collect()
     }
 
-    /// `6 of flavor "spot" (4 of them borrowed)`.
+    /// Formats what one flavor offers of a resource, as in `6 of flavor "spot" (borrowing 4)`.
     fn offer(&self, flavor: usize, resource: usize) -> String {
         let most = self.capacity[flavor][resource];
         let flavor = &self.group.flavors[flavor].name;
@@ -132,7 +132,7 @@ impl<'a> Fit<'a> {
         all_of(self.flavors_for(resource).into_iter().map(|flavor| self.offer(flavor, resource)))
     }
 
-    /// `usable` is how many of the group's flavors the Pods may use.
+    /// Words the most that the ClusterQueue can get. `usable` is how many of the group's flavors the Pods may use.
     fn limit(&self, usable: usize, offers: &str) -> String {
         let aside = if usable < self.capacity.len() { ", and its other flavors do not match" } else { "" };
         format!("ClusterQueue {} can get at most {offers}{aside}", quoted(self.queue))

@@ -13,7 +13,7 @@ struct AsWritten<'a>(Queued<'a>);
 
 subject!(AsWritten);
 
-/// The rules on mistakes that anteroom's defaults mend without a warning.
+/// Runs the rules for mistakes that anteroom's defaults would otherwise fix without a warning.
 pub fn check_as_written(workload: &Workload<'_>, report: &mut Report<'_>) {
     if is_out_of_scope(workload) || Unmanaged::of(workload, report).is_some() {
         return;
@@ -45,7 +45,7 @@ rule! {
 }
 
 fn shutdown(queued: &Queued, report: &mut Report) {
-    // Once it is suspended, `rayjob/suspend-needs-shutdown` says the same.
+    // A suspended RayJob is skipped, because `rayjob/suspend-needs-shutdown` reports the same problem.
     if let Some(job) = queued.workload.ray_job.filter(|job| !job.selects_cluster && !job.spec.suspend().is_true())
         && !job.spec.shutdown_after_job_finishes().is_true()
     {
@@ -75,7 +75,7 @@ rule! {
 }
 
 fn cluster_selector(queued: &Queued, report: &mut Report) {
-    // Once it is suspended, `rayjob/selector-suspend` says the same.
+    // A suspended RayJob is skipped, because `rayjob/selector-suspend` reports the same problem.
     if let Some(job) = queued.workload.ray_job.filter(|job| job.selects_cluster && !job.spec.suspend().is_true()) {
         let outcome = match job.spec.ray_cluster_spec().is_set() {
             true => REFUSED,

@@ -46,7 +46,7 @@ fn would_wait(pending: &Pending, report: &mut Report) {
     );
 }
 
-/// A resource of which the queue could hold the workload's total, but not beside what it has admitted.
+/// Returns a resource for which the workload fits the queue's quota, but not alongside the workloads already admitted.
 fn resource_in_use<'a>(pending: &Pending<'a>, facts: &Facts) -> Option<&'a str> {
     let supply = facts.queues.supply(pending.queue).ok()?;
     for group in &pending.queue.resource_groups {

@@ -24,7 +24,7 @@ enum Reason {
 subject!(Unmanaged);
 
 impl<'a> Unmanaged<'a> {
-    /// `None` if Kueue manages the workload, or may.
+    /// Returns the workload with the reason why Kueue leaves it out, or `None` if Kueue manages it or might.
     pub fn of(workload: &'a Workload<'a>, report: &Report<'_>) -> Option<Self> {
         if workload.kind == Kind::RayService && !report.target().has(Behaviour::KueueQueuesRayServices) {
             return Some(Self { workload, reason: Reason::OnlyItsCluster });
@@ -44,12 +44,13 @@ impl<'a> Unmanaged<'a> {
     }
 }
 
-/// Kueue queues the RayJobs of a RayCronJob.
+/// Returns the kind that Kueue queues for this workload. For a RayCronJob, that is RayJob.
 fn queued_kind(workload: &Workload<'_>) -> Kind {
     if workload.ray_job.is_some() { Kind::RayJob } else { workload.kind }
 }
 
-/// `None` if Kueue's configuration, the namespace or its labels are unknown.
+/// Whether Kueue manages the workload's namespace. `None` if Kueue's configuration, the namespace or its labels are
+/// unknown.
 fn manages_namespace(workload: &Workload<'_>, facts: &Facts) -> Option<bool> {
     let configuration = facts.kueue_configuration.as_ref()?;
     let namespace = workload.namespace?;
@@ -63,7 +64,7 @@ fn manages_namespace(workload: &Workload<'_>, facts: &Facts) -> Option<bool> {
     (has_all_labels || selector.keys().all(|key| key == NAME_LABEL)).then_some(true)
 }
 
-/// A label because of which `selector` is known not to match `namespace`.
+/// Returns a label key on which `selector` is known not to match `namespace`.
 pub fn unmet_key<'s>(selector: &'s Selector, namespace: &str, facts: &Facts) -> Option<&'s str> {
     let labels = facts.namespaces.get(CLUSTER_WIDE, namespace).map(|namespace| &namespace.labels);
     let label = |key: &str| if key == NAME_LABEL { Some(namespace) } else { labels?.get(key).map(Box::as_ref) };

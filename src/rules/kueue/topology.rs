@@ -17,10 +17,10 @@ const SLICE_SIZE: &str = "kueue.x-k8s.io/podset-slice-size";
 const SLICE_LAYERS: &str = "kueue.x-k8s.io/podset-slice-required-topology-constraints";
 const GROUP: &str = "kueue.x-k8s.io/podset-group-name";
 const MAX_LAYERS: usize = 3;
-/// Ample for three layers. The annotation is read once for each flavor.
+/// The longest slice layers annotation that is parsed, since it is read once for each flavor. Three layers fit easily.
 const MAX_LAYERS_BYTES: usize = 2048;
 
-/// Of each pair, a template may have one.
+/// Pairs of annotations that a Pod template cannot combine.
 const EXCLUSIVE: [(&str, &str); 8] = [
     (REQUIRED, PREFERRED),
     (REQUIRED, UNCONSTRAINED),
@@ -31,7 +31,7 @@ const EXCLUSIVE: [(&str, &str); 8] = [
     (SLICE_SIZE, GROUP),
     (SLICE_LAYERS, GROUP),
 ];
-/// As Go reads them.
+/// The strings that Go parses as booleans.
 const BOOLEANS: [&str; 12] = ["1", "t", "T", "true", "True", "TRUE", "0", "f", "F", "false", "False", "FALSE"];
 
 /// The annotation by which a group asks for a flavor that has a topology.
@@ -65,7 +65,7 @@ pub fn requested_levels<'a>(group: &PodGroup<'a>) -> Vec<Level<'a>> {
     levels
 }
 
-/// `None` if the annotation is absent, or is too long to be valid.
+/// Parses the slice layers annotation. Returns `None` if it is absent, malformed or too long to be valid.
 fn layers<'a>(group: &PodGroup<'a>) -> Option<(Text<'a>, Vec<Layer>)> {
     let field = annotation(group, SLICE_LAYERS).filter(|field| field.as_str().len() <= MAX_LAYERS_BYTES)?;
     Some((field, serde_json::from_str(field.as_str()).ok()?))
@@ -75,7 +75,7 @@ fn annotation<'a>(group: &PodGroup<'a>, key: &str) -> Option<Text<'a>> {
     group.template.metadata().annotations().get(key)
 }
 
-/// Kueue's webhook passes over a RayJob's submitter.
+/// Returns the annotated groups that Kueue's webhook checks. The webhook skips a RayJob's submitter.
 fn inspected_groups<'a>(inspected: &Inspected<'a>) -> impl Iterator<Item = &'a PodGroup<'a>> + use<'a> {
     let groups = inspected.workload.groups.iter().filter(|group| group.role != Role::Submitter);
     groups.filter(|group| !group.template.metadata().annotations().is_empty())

@@ -69,7 +69,7 @@ fn container_uses(pod: &PodGroup, claims: List<ResourceClaim>, declared: &Seen<&
             continue;
         }
         named_if_given(claim.request(), "the request", Format::Label, NO_POD, report);
-        // An entry without a request stands for all of them.
+        // An entry without `request` uses every request of the claim.
         let is_first = names.insert(name.as_str());
         let is_covered = request.is_empty() || requests.contains(&(name.as_str(), ""));
         if !requests.insert((name.as_str(), request)) || (!is_first && is_covered) {

@@ -35,7 +35,7 @@ fn prefix(source: &EnvFromSource, report: &mut Report) {
 /// Whether every version of Kubernetes takes the name.
 #[inline]
 fn is_portable(name: &str) -> bool {
-    // Folding has no branch to mispredict, and names are short.
+    // Test every byte rather than stop early: a fold has no branch to mispredict, and names are short.
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() | (byte == b'_') | (byte == b'-') | (byte == b'.');
     !matches!(name.as_bytes(), [] | [b'0'..=b'9', ..] | [b'.'] | [b'.', b'.', ..])
         && name.bytes().fold(true, |all, byte| all & is_plain(byte))
@@ -203,7 +203,8 @@ rule! {
 
 fn env_from(source: &EnvFromSource, report: &mut Report) {
     exactly_one(*source, "the source of this envFrom entry", &["configMapRef", "secretRef"], NO_POD, report);
-    // The API server checks these names as it does a generateName, and so overlooks a last hyphen and what is before it.
+    // The API server validates these names like a generateName, so it ignores a final hyphen and the character before
+    // it.
     let is_overlooked = |name: Text| match name.as_str().as_bytes() {
         [start @ .., _, b'-'] => Format::Subdomain.accepts(&format!("{}a", String::from_utf8_lossy(start))),
         _ => false,

@@ -33,12 +33,13 @@ use crate::rules::prelude::*;
 pub use env::value_from;
 pub use walk::check;
 
-/// What follows from nearly every problem of a template, whether the API server refuses the Pods or their Job.
+/// The outcome of nearly every problem in a Pod template, whether the API server rejects the Pods or their Job.
 pub(super) const NO_POD: &str = "no Pod can be created";
-/// A container's name follows it.
+/// The prefix of the AppArmor annotation. A container's name completes the key.
 pub(super) const APP_ARMOR_ANNOTATION: &str = "container.apparmor.security.beta.kubernetes.io/";
 
-/// Reports a problem that `repair` would mend, if the cluster has it and gets to see the Pod before it is validated.
+/// Reports a problem that `repair` would fix, if the cluster has such a webhook and it sees the Pod before validation.
+/// `is_final` says that no webhook gets that chance.
 fn repairable<'d>(
     is_final: bool,
     field: impl Field<'d>,

@@ -14,7 +14,7 @@ pub fn check(pod: &PodGroup, report: &mut Report) {
         resources::check(own.limits(), Some(own.requests()), Level::Pod, pod.is_made_by_job(), report);
     });
     if let Some(overhead) = pod.spec.overhead().if_set() {
-        // It is checked as a container's limits are, with no requests.
+        // The overhead is validated like a container's limits, with no requests.
         resources::check(overhead, None, Level::Container, pod.is_made_by_job(), report);
     }
 }
@@ -46,7 +46,7 @@ fn budget(pod: &PodGroup, own: ResourceRequirements, report: &mut Report) {
             fall_short(name, field, "its containers request", total, report);
         }
     }
-    // Init containers run one at a time, so counting all as such gives the highest single limit.
+    // `peak` takes the maximum over init containers, so passing every container as one gives the highest single limit.
     let limits = pod.spec.containers().iter().map(|container| size::amounts(container.resources().limits()));
     let highest = size::peak(limits.map(|limits| (Phase::Init, limits)));
     for (name, limit, field) in size::entries(own.limits()) {

@@ -9,7 +9,8 @@ use crate::rules::prelude::*;
 const PROBES: [&str; 3] = ["livenessProbe", "readinessProbe", "startupProbe"];
 const DEFAULT_GRACE_SECONDS: i64 = 30;
 
-/// What a probe or a hook does. The two share most keys, and each reads those of the other as absent.
+/// The action of a probe or a lifecycle hook. The two share most keys, and a key that only the other has reads as
+/// absent.
 pub struct Handler<'a> {
     pod: &'a PodGroup<'a>,
     node: Node<'a>,

@@ -11,7 +11,7 @@ use crate::rules::checks::{well_formed, written};
 use crate::rules::prelude::*;
 use crate::workload::size::POD_LEVEL;
 
-/// As many requests and limits as a real container has, which are sorted without allocating.
+/// The number of requests and limits that can be sorted without allocating. It is enough for a real container.
 const FEW: usize = 16;
 const REWRITTEN: &str = "a Pod webhook rewrites it";
 
@@ -38,7 +38,7 @@ pub struct Resource<'a> {
 #[derive(Clone, Copy)]
 struct Stated<'a> {
     field: Amount<'a>,
-    /// Rounded to thousandths, as the API server does first.
+    /// The parsed amount, rounded to thousandths as the API server does before it validates.
     parsed: Result<Quantity, InvalidQuantity>,
 }
 
@@ -48,7 +48,7 @@ enum Class {
     Memory,
     Storage,
     HugePages,
-    /// Under `kubernetes.io`, with no rules of its own.
+    /// A name under `kubernetes.io` that has no validation rules of its own.
     Reserved,
     /// A device, or anything else that a node advertises under a domain.
     Extended,
@@ -155,7 +155,8 @@ rule! {
         .finds(".resources.limits[cpu]"),
 }
 
-/// From 1.32 on, even a Kubernetes that drops the Pod's own `resources` decodes them first.
+/// Checks the syntax of Pod-level quantities. From 1.32 on, even a Kubernetes that drops the Pod's own `resources`
+/// decodes them first.
 fn pod_level_syntax(pod: &PodGroup, report: &mut Report) {
     let Some(own) = pod.spec.resources().if_set() else { return };
     if report.target().kubernetes().is_some_and(|version| (32..POD_LEVEL).contains(&version.minor)) {
@@ -217,7 +218,8 @@ fn tiny_volume(source: &VolumeSource, report: &mut Report) {
     }
 }
 
-/// Large amounts in `m` are no mistake: that is how Kubernetes itself spells 1.1Gi.
+/// Whether `bytes` is positive but below 1Mi. The suffix `m` alone is no mistake: Kubernetes itself writes 1.1Gi with
+/// it.
 fn is_tiny(bytes: Quantity) -> bool {
     bytes.is_positive() && bytes < Quantity::from(MEBIBYTE)
 }

@@ -17,7 +17,7 @@ rule! {
 
 fn pod_policy(pod: &PodGroup, report: &mut Report) {
     let policy = pod.spec.restart_policy();
-    // Whether a Job may have Always is for the rules of its owner to say, but it is never worth suggesting there.
+    // The rules of the Pod's owner decide whether a Job may have Always. The hint never suggests it for a Job.
     if !pod.restart_policy_overwritten && policy != "Always" {
         one_of(policy, if pod.is_made_by_job() { &POLICIES[1..] } else { &POLICIES }, NO_POD, report);
     }

@@ -19,9 +19,9 @@ pub struct ContainerScope<'a> {
 #[derive(Default)]
 pub struct Volumes<'a> {
     pub all: Seen<&'a str>,
-    /// Those that are known to be backed by no claim.
+    /// The volumes that are known not to be backed by a PersistentVolumeClaim.
     pub unclaimed: Seen<&'a str>,
-    /// Those that are known to be no emptyDir.
+    /// The volumes that are known not to be an emptyDir.
     pub external: Seen<&'a str>,
     pub images: Seen<&'a str>,
 }
@@ -30,7 +30,7 @@ pub struct Volumes<'a> {
 pub struct EnvReference<'a> {
     pub variable: EnvVar<'a>,
     pub source: EnvVarSource<'a>,
-    /// `None` where the Pod is not at hand.
+    /// The Pod's volumes, or `None` if the caller checks the variable without its Pod.
     pub volumes: Option<&'a Volumes<'a>>,
 }
 
@@ -48,7 +48,8 @@ pub struct VolumeSource<'a> {
 
 subject!(PodGroup, ContainerScope, EnvVar, EnvReference, EnvFromSource, ContainerPort, Mount, VolumeSource);
 
-/// Before 1.35, Kubernetes drops a volume that has an `image` without reading it.
+/// Runs `check` on each volume of the Pod. A volume with an `image` is checked from Kubernetes 1.35 on, since earlier
+/// versions drop it unread.
 pub fn each_volume<'a>(pod: &PodGroup<'a>, report: &mut Report, mut check: impl FnMut(Volume<'a>, &mut Report)) {
     for volume in pod.spec.volumes() {
         if has_image(volume, report.target()) {
@@ -59,7 +60,8 @@ pub fn each_volume<'a>(pod: &PodGroup<'a>, report: &mut Report, mut check: impl 
     }
 }
 
-/// To Kubernetes 1.30, `image` is an unknown field, and the rest of the volume stands.
+/// Whether this is an image volume. Kubernetes 1.30 ignores `image` as an unknown field and keeps the rest of the
+/// volume.
 fn has_image(volume: Volume, target: &Target) -> bool {
     volume.image().is_set() && target.kubernetes().is_none_or(|version| version.minor >= 31)
 }
@@ -79,7 +81,8 @@ impl<'a> ContainerScope<'a> {
         self.phase == Phase::Init
     }
 
-    /// Without the mounts of image volumes, which most versions of Kubernetes drop unread.
+    /// Returns the container's volume mounts, except those of image volumes, which most versions of Kubernetes drop
+    /// unread.
     pub fn mounts(&self) -> impl Iterator<Item = VolumeMount<'a>> {
         let images = &self.volumes.images;
         let is_kept = move |mount: &VolumeMount| images.sample().is_empty() || !images.contains(&mount.name().as_str());

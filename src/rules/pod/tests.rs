@@ -1,4 +1,5 @@
-//! What an API server cannot tell the differential test: severities, echoes, secrets, and newer versions.
+//! Tests what the differential test cannot learn from an API server: severities, echoed values, secrets and newer
+//! versions.
 
 use crate::facts::{Facts, Target};
 use crate::model::Document;

@@ -126,7 +126,8 @@ fn iscsi(volume_name: Text, iscsi: IscsiVolumeSource, report: &mut Report) {
     }
 }
 
-/// Takes a little more than the API server does, whose pattern for `iqn` is not anchored.
+/// Whether `name` is an iSCSI name. This accepts a little more than the API server, whose `iqn` pattern is not
+/// anchored.
 fn is_iscsi_name(name: &str) -> bool {
     let is_id =
         |length| name.get(4..).is_some_and(|id| id.len() == length && id.bytes().all(|it| it.is_ascii_alphanumeric()));

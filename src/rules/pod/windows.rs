@@ -18,7 +18,8 @@ rule! {
         .good("{os: {name: linux}, securityContext: {runAsUser: 1000}}").finds(".securityContext.runAsUser"),
 }
 
-/// Keys of the Pod and of security contexts, each with the Kubernetes that first reads it if that is a recent one.
+/// The Linux-only keys of the Pod and of security contexts. A recent key comes with the first minor version of
+/// Kubernetes that reads it.
 const LINUX_ONLY_IN_POD: [(&str, Option<u16>); 5] = [
     ("hostPID", None),
     ("hostIPC", None),

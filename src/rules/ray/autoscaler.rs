@@ -199,7 +199,7 @@ fn v2_restart_policy(&AnyGroup { cluster, group }: &AnyGroup, report: &mut Repor
 }
 
 fn v2_variable_restart_policy(&RayNode { cluster, group, .. }: &RayNode, report: &mut Report) {
-    // With a version as well, `ray/autoscaler-version-conflict` applies.
+    // If `autoscalerOptions.version` is set too, `ray/autoscaler-version-conflict` reports that instead.
     let is_chosen_by_variable = cluster.v2_by_env.is_some() && !cluster.spec.autoscaler_options().version().is_set();
     let policy = group.pod.restart_policy();
     if cluster.autoscaling && is_chosen_by_variable && !group.is_head && policy != "Never" {

@@ -71,7 +71,7 @@ fn params(&RayNode { cluster, group, .. }: &RayNode, report: &mut Report) {
     if !cluster.autoscaling {
         return;
     }
-    // Plain text that is no number stops `ray start` too, which `ray/start-param-value` says.
+    // Only values that rely on bash are reported here. `ray/start-param-value` reports plain text that is not a number.
     let is_for_bash = |text: &str| {
         text.contains(['$', '`', '"', '\'', '\\']) || text.eq_ignore_ascii_case("false") || text.trim().contains(' ')
     };
@@ -92,7 +92,7 @@ fn params(&RayNode { cluster, group, .. }: &RayNode, report: &mut Report) {
             return;
         }
         Json::Value(Value::Object(_)) => "accepts only whole, unquoted amounts",
-        // Bash strips bare JSON too, which `ray/start-param-resources` says.
+        // Bash also strips the quotes inside unquoted JSON, which `ray/start-param-resources` reports.
         _ if param.as_str().starts_with("{\"")
             && group.ray.is_some_and(|ray| {
                 ray.resources().limits().iter().all(|(name, _)| !name.ends_with("tpu") && !name.ends_with("neuroncore"))

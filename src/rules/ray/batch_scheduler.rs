@@ -5,7 +5,7 @@ use crate::rules::prelude::*;
 use crate::workload::ray::Cluster;
 
 const KAI_QUEUE: &str = "kai.scheduler/queue";
-/// KubeRay reads each of these from the labels of the workload.
+/// The labels that name a scheduler's queue. KubeRay reads them from the workload's own labels.
 const QUEUE_LABELS: [&str; 3] = [KAI_QUEUE, "volcano.sh/queue-name", "yunikorn.apache.org/queue"];
 
 rule! {

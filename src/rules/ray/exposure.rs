@@ -93,7 +93,8 @@ fn is_private_load_balancer(service: &HeadService) -> bool {
     annotations.any(|(key, value)| marks_as_private(key, value.as_str()))
 }
 
-/// Each cloud has its own annotation, so this goes by the words that they share.
+/// Whether an annotation marks a load balancer as private. Each cloud has its own annotation, so this looks for the
+/// words that they share.
 fn marks_as_private(key: &str, value: &str) -> bool {
     let value = value.to_ascii_lowercase();
     if key.ends_with("load-balancer-source-ranges") {

@@ -25,7 +25,8 @@ rule! {
         .finds(".resources.limits[memory]"),
 }
 
-/// Less than a mebibyte is a missing unit, which the Pod rules report.
+/// Whether the memory limit is below `least`. A limit under 1Mi does not count: the Pod rules report it as a missing
+/// unit.
 fn has_memory_below(node: &RayNode, least: i64) -> bool {
     node.limit("memory").is_some_and(|limit| limit >= MEBIBYTE.into() && limit < least.into())
 }
@@ -40,7 +41,8 @@ fn no_object_store(node: &RayNode, report: &mut Report) {
     );
 }
 
-/// For a worker with its own `ray start`. [`too_small`] reports a head of this size whatever its command.
+/// Checks the memory of a worker that has its own `ray start`. [`too_small`] reports a head of this size whatever its
+/// command.
 fn in_own_line(&Start { node, ref line, .. }: &Start, report: &mut Report) {
     if line.launch.line == Line::Own
         && !node.group.is_head

@@ -19,7 +19,7 @@ impl<'a> History<'a> {
         self.options.collector_options().env()
     }
 
-    /// Of two variables with one name, the last counts.
+    /// Returns the collector's variable `name`. If two variables have that name, the last one wins.
     fn variable(&self, name: &str) -> Option<EnvVar<'a>> {
         variables_named(self.env(), &[name]).last()
     }

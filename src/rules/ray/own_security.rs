@@ -19,7 +19,7 @@ fn is_on(switch: EnvVar) -> bool {
     switch.value() == "1" || switch.value().as_str().eq_ignore_ascii_case("true")
 }
 
-/// `None` if it cannot be told.
+/// Whether the container turns on `RAY_USE_TLS`. `None` if the value may come from `valueFrom` or `envFrom`.
 fn uses_tls(container: Container) -> Option<bool> {
     match variable(container, "RAY_USE_TLS") {
         Some(switch) if switch.value_from().is_set() => None,
@@ -88,7 +88,8 @@ fn check_container(container: Container, who: &str, report: &mut Report) {
     check_mounts(container, who, needs_mount, report);
 }
 
-/// For a worker with the head's image: whatever the head has to be given is not in that image.
+/// Checks the TLS setup of a worker that has the head's image. Any file that the head has to mount is not in that
+/// image.
 fn compare_with_head(worker: Container, head: Container, report: &mut Report) {
     // This runs for every group, so the number of mounts that it reads is capped.
     let head_mounts = |path: &str| head.volume_mounts().iter().take(64).any(|mount| holds(mount, path));

@@ -42,7 +42,7 @@ rule! {
 
 fn name_clash(&RayNode { pod, .. }: &RayNode, report: &mut Report) {
     let added: Vec<_> = pod.added_containers().map(|container| container.name).collect();
-    // A regular container with the collector's name is `ray/collector-container-name`.
+    // `ray/collector-container-name` reports a regular container that has the collector's name.
     let regular = pod.spec.containers().iter().map(Container::name).filter(|name| *name != COLLECTOR);
     for name in pod.spec.init_containers().iter().map(Container::name).chain(regular) {
         if added.contains(&name.as_str()) {

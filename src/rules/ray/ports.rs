@@ -21,11 +21,12 @@ pub struct DerivedPort<'a> {
     /// If it is empty, the port is named `<number>-port`.
     pub name: &'a str,
     pub number: i64,
-    /// `None` for one of KubeRay's defaults.
+    /// The container port that the user declared, or `None` for one of KubeRay's default ports.
     pub declared: Option<ContainerPort<'a>>,
 }
 
-/// The ports of the head's Ray container or, only if it has none, the usual ones. `metrics` is always among them.
+/// Returns the ports that KubeRay puts in the head Service: those of the head's Ray container or, if it declares none,
+/// the defaults. `metrics` is always among them.
 pub fn derive<'a>(declared: List<'a, ContainerPort<'a>>) -> impl Iterator<Item = DerivedPort<'a>> {
     let defaults: &[(&str, i64)] = if declared.is_empty() {
         &[("metrics", METRICS), ("client", CLIENT), ("gcs-server", GCS), ("dashboard", DASHBOARD), ("serve", SERVE)]
@@ -106,7 +107,7 @@ fn declared_mismatch(node: &RayNode, report: &mut Report) {
     }
 }
 
-/// The containers of a Pod share their ports.
+/// Returns the port numbers that any container of the Pod declares, since the containers share one network namespace.
 fn declared_numbers(node: &RayNode) -> BTreeSet<i64> {
     let ports = node.group.pod.containers().iter().flat_map(|container| container.ports());
     ports.map(|port| port.container_port().or(0)).collect()
@@ -151,7 +152,7 @@ fn moved_from_default(node: &RayNode, name: &str, flag: &str, default: i64, repo
     }
 }
 
-/// For a `port` that Ray's parameters do not name. The user's own `ray start`, or a sidecar, may still use it.
+/// Whether nothing listens on a `port` that Ray's parameters do not name. A custom `ray start` or a sidecar still may.
 fn nothing_listens_on(node: &RayNode, port: i64) -> bool {
     node.start_command() != StartCommand::Custom && !node.sidecar_may_listen_on(port)
 }

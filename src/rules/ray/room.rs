@@ -39,7 +39,7 @@ impl<'a> Needs<'a> {
         let regular = sizes.iter().filter(|(phase, _)| *phase == Phase::Main);
         Self {
             requests: size::peak(sizes.iter().map(|(phase, size)| (*phase, &size.requests))),
-            // The peak of init containers is their maximum.
+            // `peak` takes the maximum over init containers, so passing each container as one gives the highest limit.
             highest_limits: size::peak(regular.map(|(_, size)| (Phase::Init, &size.limits))),
         }
     }
@@ -48,7 +48,8 @@ impl<'a> Needs<'a> {
         self.requests.get(name).copied().unwrap_or_default()
     }
 
-    /// A Pod without a request of its own is given that of its containers, which must then fit its limit.
+    /// Returns the smallest Pod-level limit that the containers need. A Pod without its own request gets that of its
+    /// containers, which must then fit its limit.
     fn limit(&self, name: &str, has_pod_request: bool) -> Quantity {
         let highest = self.highest_limits.get(name).copied().unwrap_or_default();
         if has_pod_request { highest } else { highest.max(self.request(name)) }

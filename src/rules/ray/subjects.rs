@@ -31,7 +31,8 @@ pub struct RayNode<'a> {
 subject!(Cluster, AnyGroup, Worker, RayNode);
 
 impl<'a> RayNode<'a> {
-    /// The variable of the Ray container that counts, as it is written.
+    /// Returns the Ray container's variable `name` as it is written. If two variables have that name, the last one
+    /// wins.
     pub fn variable(&self, name: &str) -> Option<EnvVar<'a>> {
         variables_named(self.ray.env(), &[name]).last()
     }

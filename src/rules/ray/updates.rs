@@ -39,7 +39,7 @@ impl<'a> Update<'a> {
     pub fn workers(&self) -> impl Iterator<Item = (WorkerGroupSpec<'a>, Option<WorkerGroupSpec<'a>>)> + use<'a> {
         let new_groups = self.new.worker_group_specs();
         let mut in_order = new_groups.iter();
-        // Built only if the groups have moved.
+        // The index by name is built only if the groups have been reordered.
         let mut by_name: Option<HashMap<_, _>> = None;
         self.old.worker_group_specs().iter().map(move |old| {
             let name = old.group_name().as_str();
@@ -106,7 +106,7 @@ fn not_applied(update: &Update, report: &mut Report) {
 }
 
 fn group_change<'a>(old: Group<'a>, new: Group<'a>) -> Option<Opaque<'a>> {
-    // A scheduling gate says nothing about a Pod that runs.
+    // Changes to `schedulingGates` are ignored, because they do not affect a running Pod.
     first_change(old.template, new.template, &["schedulingGates"])
         .or_else(|| first_change(old.params, new.params, &[]))
         .or_else(|| first_change(old.resources, new.resources, &[]))

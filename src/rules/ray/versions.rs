@@ -9,8 +9,8 @@ use crate::workload::ray::Cluster;
 /// From this `rayVersion` on, KubeRay probes one HTTP endpoint that earlier releases of Ray lack.
 const UNIFIED_PROBE: RayVersion = RayVersion::new(2, 53, 0);
 
-/// The releases from which KubeRay does or allows something else: job metadata, tokens, the probe, Kubernetes' tokens
-/// and priorities.
+/// The minor versions of Ray 2 at which KubeRay's behaviour changes. In order: job metadata, token authentication, the
+/// unified probe, Kubernetes token authentication and priorities.
 const THRESHOLDS: [u64; 5] = [6, 52, UNIFIED_PROBE.minor, 55, 56];
 
 pub fn has_unified_probe(stated: Option<RayVersion>, target: &Target) -> bool {

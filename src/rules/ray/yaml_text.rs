@@ -9,7 +9,7 @@ use crate::rules::placeholder;
 use crate::rules::prelude::*;
 use crate::yaml::{self, Data, Span};
 
-/// One text gets at most this many certain findings, and as many others. Naming a key costs a search of the text.
+/// The most findings for one text, counted separately for certain and uncertain ones. Each costs a search of the text.
 const MAX_FINDINGS: usize = 50;
 
 pub struct YamlText<'a> {
@@ -23,7 +23,7 @@ pub struct YamlText<'a> {
 /// A value in such a text.
 #[derive(Clone, Copy)]
 pub struct Setting<'t> {
-    /// Empty for an item of a list.
+    /// The key of the value in its mapping, or an empty string for a list item.
     pub key: &'t str,
     pub node: &'t yaml::YamlNode,
     /// Where its key is written, or else the value.
@@ -37,7 +37,7 @@ impl<'a> YamlText<'a> {
         Self { field, may_have_aliases, parsed, certain: Cell::new(0), uncertain: Cell::new(0) }
     }
 
-    /// `None` unless the text is a mapping, or empty.
+    /// Returns the top-level value, or `None` unless the text is a mapping or empty.
     pub fn root(&self) -> Option<Setting<'_>> {
         self.parsed.as_ref().ok().map(Setting::item).filter(|root| root.is_mapping() || root.is_null())
     }
@@ -79,7 +79,8 @@ impl<'a> YamlText<'a> {
         }
     }
 
-    /// A key with no colon after it, as in `{TOKEN=abc}`, may be a value that was mistyped.
+    /// Whether `key` may appear in a message. A key with no colon after it, as in `{TOKEN=abc}`, may be a mistyped
+    /// secret.
     fn is_safe_to_show(&self, key: &str, at: Span) -> bool {
         let is_plain = key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-./".contains(&byte));
         let after = self.field.as_str().get(at.end..).unwrap_or_default();

@@ -51,7 +51,8 @@ impl<'a> Deletion<'a> {
     }
 }
 
-/// The one status that a condition waits for. The two fields have no value in common.
+/// Returns the status that a condition waits for, if exactly one of its two fields is set. The fields share no value,
+/// so the status alone identifies the condition.
 fn trigger<'a>(condition: DeletionCondition<'a>) -> Option<&'a str> {
     condition.job_status().get().xor(condition.job_deployment_status().get())
 }

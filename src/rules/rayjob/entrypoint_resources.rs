@@ -65,7 +65,8 @@ fn resources(job: &Job, report: &mut Report) {
     }
 }
 
-/// Go reads null as 0, and Python a boolean as a number.
+/// Whether `value` is accepted as an amount. In HTTPMode Go reads null as 0; otherwise Python reads a boolean as a
+/// number.
 fn is_amount(value: &Value, is_http: bool) -> bool {
     value.is_number() || if is_http { value.is_null() } else { value.is_boolean() }
 }

@@ -22,7 +22,7 @@ pub struct Job<'a> {
     spec: RayJobSpec<'a>,
     /// `None` for a `submissionMode` that KubeRay does not know.
     mode: Option<Mode>,
-    /// It runs on an existing cluster.
+    /// Whether the job runs on an existing cluster, chosen by `clusterSelector`.
     selects_cluster: bool,
     shuts_down: bool,
 }

@@ -30,7 +30,7 @@ fn placement(job: &Job, report: &mut Report) {
         }
     }
     let amounts = custom.non_empty().and_then(|json| serde_json::from_str::<BTreeMap<String, f64>>(json).ok());
-    // Ray refuses the names that have a field of their own.
+    // CPU and GPU are skipped. They have their own fields, and Ray rejects them as custom resources.
     for (name, amount) in amounts.iter().flatten().filter(|(name, _)| !matches!(name.as_str(), "CPU" | "GPU")) {
         demand.add(name, *amount);
     }

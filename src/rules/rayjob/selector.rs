@@ -84,7 +84,7 @@ rule! {
 
 fn suspend(job: &Job, report: &mut Report) {
     if job.selects_cluster && job.spec.suspend().is_true() {
-        // In a queue, it is Kueue that wrote `suspend`.
+        // If the RayJob is in a queue, Kueue set `suspend`, so the hint says how to leave the queue.
         let way_out = job.workload.metadata.labels().at(QUEUE_LABEL).non_empty().map_or("remove suspend", way_out);
         let hint = format_args!("{way_out}, or give the job a rayClusterSpec in place of clusterSelector");
         refuse(job.spec.suspend(), "a job on an existing cluster cannot be suspended or queued", hint, report);

@@ -31,7 +31,7 @@ fn invalid(job: &Job, report: &mut Report) {
     let pod = template.spec();
     let is_template = job.workload.kind == Kind::RayCronJob;
     let hint = "add one with a Ray image, or remove submitterPodTemplate to get the built-in submitter";
-    // The RayJobs that a RayCronJob makes are yet to get their default.
+    // A RayCronJob's template may omit `restartPolicy`, because each RayJob gets the default when it is created.
     if checks::not_empty(pod.containers(), hint, NO_JOB, report) && !(is_template && pod.restart_policy().is_empty()) {
         checks::required_one_of(pod.restart_policy(), &["Never", "OnFailure"], NO_JOB, report);
     }
@@ -110,7 +110,8 @@ rule! {
         .finds("spec.submitterPodTemplate"),
 }
 
-/// A RayCronJob's built-in submitter gets its defaults later, when each RayJob is created.
+/// Whether all of the head's `imagePullSecrets` are defaults that the submitter will get too. A RayCronJob's built-in
+/// submitter gets its defaults later, when each RayJob is created.
 fn submitter_gets_same_defaults(workload: &Workload, head: kinds::PodSpec) -> bool {
     if !workload.is_template {
         return false;

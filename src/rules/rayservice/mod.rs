@@ -12,7 +12,7 @@ use crate::workload::ray::Cluster;
 use serve::ServeConfig;
 
 pub struct Service<'a> {
-    /// Without applications, nothing depends on the Serve Service.
+    /// Whether the Serve config may list applications. Without any, nothing depends on the Serve Service.
     has_applications: bool,
     spec: RayServiceSpec<'a>,
     /// On UPDATE, the stored spec.

@@ -126,7 +126,7 @@ fn invalid(service: &Service, report: &mut Report) {
         return;
     }
     let draft = Draft::new(service.spec.serve_service(), head.service_type(), NO_SERVICE);
-    // A bad type that the head Service has too is reported there.
+    // An invalid type that is shared with the head Service is reported on the head Service only.
     let shares_type = draft.custom.spec().type_().is_empty() && head.head_service().spec().type_().is_empty();
     if !shares_type || matches!(draft.type_name(), "ClusterIP" | "NodePort" | "LoadBalancer") {
         draft.check(report);
@@ -134,7 +134,7 @@ fn invalid(service: &Service, report: &mut Report) {
     if !draft.custom.is_set() || service.head_has_serve_port(target) {
         return;
     }
-    // Of these ports KubeRay keeps the name and the number alone.
+    // KubeRay keeps only the name and the number of each of these ports.
     let mut names = Seen::default();
     let mut numbers = Seen::default();
     for port in draft.custom.spec().ports().iter().filter(|port| ports::is_for_serve(port.name().as_str(), target)) {

@@ -34,7 +34,7 @@ pub(super) fn unknown(parent: &Slot<'_>, node: Node<'_>, report: &mut Report<'_>
 
 fn report_unknown(parent: &Slot<'_>, node: Node<'_>, outcome: &str, report: &mut Report<'_>) {
     if let Some(hint) = value_taken_for_key(parent.node, node) {
-        // The path of the key itself would repeat the value.
+        // Report on the parent, because the path of the key would reveal the value, which may be a secret.
         let message = format_args!("YAML takes part of a value here for the name of a field, so {outcome}");
         return report.problem(parent.field(), message, hint);
     }

@@ -78,7 +78,7 @@ fn names(Header(workload): &Header<'_>, report: &mut Report<'_>) {
         );
     }
     if let Some(text) = prefix.non_empty() {
-        // Letters will follow, so it may end in a hyphen.
+        // The API server appends letters to `generateName`, so the prefix may end in a hyphen.
         let continued = text.strip_suffix('-').filter(|stem| !stem.is_empty()).map(|stem| format!("{stem}x"));
         if !continued.is_some_and(|name| Format::Subdomain.accepts(&name)) {
             report.require_format(prefix, "the prefix", text, Format::Subdomain, REFUSED);

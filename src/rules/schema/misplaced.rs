@@ -11,7 +11,7 @@ use crate::workload::devices::is_accelerator;
 
 /// How many levels a field is looked for above or below where it stands.
 const REACH: usize = 4;
-/// No real object has more fields, and searching a larger one for each of its keys would be quadratic.
+/// The most sibling fields that are searched. No real object has more, and an unbounded search would be quadratic.
 const MAX_SIBLINGS: usize = 100;
 
 /// Names that an older release or a sibling kind has for a field, each with the name here and what else changes.
@@ -65,7 +65,7 @@ pub(super) fn hint(parent: &Slot<'_>, node: Node<'_>) -> Advice {
     if let Some(name) = misspelt {
         return did_you_mean(name).no_fix();
     }
-    // A long list is cut short, so those that start like the key go first.
+    // The hint truncates a long list, so the names that start like the unknown key go first.
     let (alike, others): (Vec<_>, Vec<_>) = names().partition(|name| name.get(..3) == key.get(..3));
     format!("remove it; the fields here are {}", all_of(alike.into_iter().chain(others))).no_fix()
 }
@@ -110,7 +110,7 @@ impl Stray<'_> {
         hint.unsafe_fix(self.move_to(home))
     }
 
-    /// For a home at the end of a `way` down from here. It can be moved there only if that `home` exists.
+    /// Advises moving the field down along the path `way`. The advice has a fix only if the destination `home` exists.
     fn belongs_below(&self, way: &str, home: Option<Node<'_>>) -> Advice {
         let way = if self.here.0.is_empty() { way.trim_start_matches('.') } else { way };
         format!("this belongs under {}{way}; move it there", self.here).unsafe_fix(home.map(|home| self.move_to(home)))
@@ -127,7 +127,7 @@ fn is_resource_name(key: &str) -> bool {
     matches!(key, "cpu" | "memory" | "ephemeral-storage") || key.starts_with("hugepages-") || is_accelerator(key)
 }
 
-/// Lets `max_replicas` and `max-replicas` match `maxReplicas`.
+/// Reduces a name to lower-case letters and digits, so that `max_replicas` and `max-replicas` match `maxReplicas`.
 fn letters(name: &str) -> impl Iterator<Item = u8> {
     name.bytes().filter(u8::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase())
 }

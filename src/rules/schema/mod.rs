@@ -22,7 +22,7 @@ use crate::rules::prelude::*;
 struct Slot<'a> {
     node: Node<'a>,
     schema: &'static Schema,
-    /// Absent for the root, a list's item and a map's value.
+    /// The CRD's declaration of the field. `None` for the root, a list item or a map value.
     property: Option<&'static Property>,
     kind: Kind,
     version: Served,

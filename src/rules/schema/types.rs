@@ -63,7 +63,7 @@ fn fits(slot: &Slot<'_>, value: &Value<'_>) -> bool {
         | (Schema::Decimal, Value::Float(_))
         | (Schema::List(_), Value::List { .. })
         | (Schema::Map(_) | Schema::Object(_), Value::Object { .. }) => true,
-        // The mutating webhook quotes it in time.
+        // A fractional quantity passes if the mutating webhook quotes it before the schema is checked.
         (Schema::Amount, Value::Float(_)) => slot.kind.is_mutated(),
         _ => false,
     }
@@ -112,7 +112,7 @@ fn edit(slot: &Slot<'_>, value: &Value<'_>) -> Option<(Safety, Edit)> {
         Schema::Decimal => yaml::first_value(text).ok().filter(serde_json::Value::is_number)?,
         _ => return None,
     };
-    // Without its quotes, "010" would be 8.
+    // Unquoting can change the value: YAML reads a bare 010 as octal 8.
     let is_certain = meant.is_boolean() || serde_json::from_str::<serde_json::Value>(text).is_ok();
     Some((if is_certain { Safety::Safe } else { Safety::Unsafe }, Edit::Set(meant)))
 }

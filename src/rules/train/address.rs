@@ -11,26 +11,26 @@ use crate::workload::torchrun::Torchrun;
 pub const MAX_NAME: usize = 253;
 /// What one name takes of the review's budget.
 const STEPS_PER_NAME: usize = 50;
-/// How much of what leads up to a name says what it is for.
+/// How much of the text before a name is read to tell what the name is used for.
 const MAX_LEAD: usize = 40;
-/// How the variables and flags end that say where the ranks of one run meet.
+/// The endings of the variable and flag names that hold a training run's rendezvous address.
 const RENDEZVOUS: [&str; 6] =
     ["master_addr", "rdzv_endpoint", "coordinator_address", "main_process_ip", "init_method", "dist_init_addr"];
 const ADDRESS: [&str; 9] = ["addr", "host", "endpoint", "master", "coordinator", "leader", "head", "server", "fqdn"];
 
 pub struct Address<'a> {
-    /// In lower case, and without a port.
+    /// The DNS name, in lower case and without a port.
     name: String,
     pub field: Text<'a>,
     pub usage: Usage,
-    /// JobSet made it, from `spec.coordinator`.
+    /// Whether JobSet generated the address from `spec.coordinator`.
     pub is_handed_out: bool,
 }
 
 /// What the text around a name shows it to be.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Usage {
-    /// It may as well be a file's name.
+    /// Nothing shows that the name is a host; it could be a file name.
     Unclear,
     Host,
     Rendezvous,
@@ -71,7 +71,8 @@ pub fn may_be_in(text: &str) -> bool {
     })
 }
 
-/// Each name once, where it is first written. Only torchrun's may lack a subdomain, which others may add later.
+/// Returns each address once, with the field where it first appears. Only torchrun's address may lack a subdomain,
+/// since other code may append one later.
 pub fn all<'a>(environment: &'a Environment<'a>, torchrun: Option<&'a Torchrun<'a>>) -> Vec<Address<'a>> {
     let mut found: BTreeMap<String, Address> = BTreeMap::new();
     let mut add = |name: &str, usage: Usage, field: Text<'a>| {
@@ -117,7 +118,7 @@ fn names<'t>(owner: &'t str, text: &'t str) -> impl Iterator<Item = (&'t str, Us
     })
 }
 
-/// False for a part of a path, of a pattern, or of a name that a script puts together.
+/// Whether `name` is a complete host name, rather than part of a path, a pattern or a name that a script puts together.
 fn is_whole(before: &str, name: &str, after: &str) -> bool {
     let is_continued = before.trim_end_matches(['"', '\'']).ends_with([UNKNOWN, '$', '}', ')', '%', '*', '`', '+'])
         || after.trim_start_matches(['"', '\'']).starts_with([UNKNOWN, '$', '{', '%', '*', '`', '[', '<']);

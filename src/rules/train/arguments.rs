@@ -9,12 +9,13 @@ use crate::workload::torchrun::{
 
 /// What `--nproc-per-node` takes in place of a number.
 const DEVICE_KINDS: [&str; 4] = ["auto", "cpu", "gpu", "xpu"];
-/// Vendors' builds of PyTorch add one of these.
+/// The extra device kinds that vendors' builds of PyTorch accept for `--nproc-per-node`.
 const VENDOR_DEVICE_KINDS: [&str; 8] = ["gcu", "hpu", "mlu", "musa", "neuron", "npu", "sdaa", "supa"];
 const BACKENDS: [&str; 4] = ["c10d", "static", "etcd", "etcd-v2"];
 
 impl<'a> Trainer<'a> {
-    /// torchrun, unless the image's entrypoint gets the arguments first. That may hand them to a shell.
+    /// Returns the torchrun invocation, unless the container has no `command`. The image's entrypoint then gets the
+    /// arguments first, and may pass them to a shell.
     fn run_with_known_arguments(&self) -> Option<&'a Torchrun<'a>> {
         if self.container.command().is_empty() { None } else { self.torchrun }
     }

@@ -5,7 +5,7 @@ use crate::rules::prelude::*;
 use crate::workload::torchrun::{MASTER_ADDR, NODE_RANK, Torchrun};
 
 const HANGS: &str = "so training would never start";
-/// The static backend needs a port in its endpoint, and any free one will do for the others.
+/// The port that hints suggest. The static backend needs a port in its endpoint, and other backends take any free one.
 const PORT: u16 = 29500;
 
 impl<'a> Trainer<'a> {

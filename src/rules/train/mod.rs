@@ -72,7 +72,8 @@ fn only_receives_variables(container: Container<'_>, is_of_trainer: bool) -> boo
     is_of_trainer && container.name() != NODE && !words.any(|word| Torchrun::is_mentioned_in(word.as_str()))
 }
 
-/// A quick test, so that the variables of most containers need not be expanded.
+/// Whether the container may run torchrun or name another Pod. This cheap test saves expanding most containers'
+/// variables.
 fn may_meet_others(container: Container<'_>) -> bool {
     let is_telling = |text: Text| address::may_be_in(text.as_str()) || text.as_str().contains("$(");
     let mut words = container.command().iter().chain(container.args());

@@ -6,7 +6,8 @@ use super::devices::gpus;
 use crate::model::kinds::JobSetSpec;
 use crate::rules::prelude::*;
 
-/// One bit for each of the first groups. Later ones are taken to run beside all others.
+/// A set of groups, with one bit for each of the first 64. Later groups are assumed to run at the same time as all
+/// others.
 type Groups = u64;
 
 pub struct Set<'a> {
@@ -23,11 +24,11 @@ pub struct Set<'a> {
     total: Peers,
 }
 
-/// The most that may take part in one training run.
+/// The most Pods and ranks that may take part in one training run.
 #[derive(Clone, Copy, Default)]
 pub struct Peers {
     pub pods: i64,
-    /// One for each GPU, or for a Pod that has none.
+    /// The number of ranks: one for each GPU, and one for each Pod without a GPU.
     pub ranks: i64,
 }
 
@@ -72,7 +73,8 @@ impl<'a> Set<'a> {
         host.strip_prefix(&*self.workload.name)?.strip_prefix('-')
     }
 
-    /// All groups but those that end before the one at `place` starts, or start after it has ended.
+    /// Counts the Pods and ranks that may run at the same time as the group at index `place`. Groups that end before it
+    /// starts, or start after it ends, are left out.
     pub fn peers_of(&self, place: usize) -> Peers {
         let follows = |later: usize, earlier: usize| self.completed_before[later] & bit(earlier) != 0;
         let others = self.sizes.iter().enumerate().take(Groups::BITS as usize);

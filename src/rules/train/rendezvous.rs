@@ -72,7 +72,7 @@ impl<'a> Trainer<'a> {
         }
     }
 
-    /// Whether it may count on more Pods than this JobSet runs.
+    /// Whether the container may expect more Pods than this JobSet runs, as when it joins Pods from elsewhere.
     fn may_join_others(&self) -> bool {
         let exceeds = |name, limit| self.number(name).is_some_and(|(number, _)| number > limit);
         self.peers.pods == 1

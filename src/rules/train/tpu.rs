@@ -86,7 +86,8 @@ struct Slice<'a> {
 }
 
 impl<'a> Slice<'a> {
-    /// `of_workload` is the slice topology that the whole workload is annotated with.
+    /// Returns the TPU slice that the group asks for, if it is known. `of_workload` is the slice topology in the whole
+    /// workload's annotation.
     fn of(pod: &'a PodGroup<'a>, of_workload: Option<Text<'a>>) -> Option<Self> {
         let chips_per_pod = chips_per_pod(pod);
         if chips_per_pod == 0 || pod.count.most == 0 || impossible_topology(pod).is_some() {
@@ -114,7 +115,7 @@ impl<'a> Slice<'a> {
 struct Hosts<'a> {
     count: i64,
     field: Int<'a>,
-    /// What is one slice: a `Job` or a `replica`.
+    /// The name of the unit that makes up one slice: `Job` or `replica`.
     unit: &'static str,
     /// The keys that set `count`.
     keys: &'static str,

@@ -1,15 +1,15 @@
 //! The shapes in which GKE offers TPU slices.
 
-/// A host of a slice that has several.
+/// The number of chips on each host of a multi-host slice.
 const CHIPS_PER_HOST: i64 = 4;
 const FLAT_TOPOLOGIES: [&str; 8] = ["1x1", "2x2", "2x4", "4x4", "4x8", "8x8", "8x16", "16x16"];
-/// Past the first four, any topology whose sides are multiples of 4 exists.
+/// The usual 3D topologies. Besides the first four, any topology whose sides are multiples of 4 exists.
 const CUBIC_TOPOLOGIES: [&str; 8] = ["2x2x1", "2x2x2", "2x2x4", "2x4x4", "4x4x4", "4x4x8", "4x8x8", "8x8x8"];
 
 /// The arrangement of a slice's chips, such as `4x4` or `2x2x4`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Topology {
-    /// From the shortest to the longest. A flat topology has a first side of 1.
+    /// The sides, from the shortest to the longest. A flat topology has a first side of 1.
     sides: [i64; 3],
     is_flat: bool,
 }

@@ -26,7 +26,7 @@ fn order(pod: &PodGroup, report: &mut Report) {
         let all: Seen<&str> = container.env().iter().map(|variable| variable.name().as_str()).collect();
         let mut earlier = Seen::default();
         for variable in container.env() {
-            // One that extends itself, as PATH may, cannot be mended by moving it.
+            // A variable that refers to itself, as PATH may, is not reported, because reordering cannot fix it.
             earlier.insert(variable.name().as_str());
             let is_late = |name: &&str| {
                 !earlier.contains(name) && (all.contains(name) || (*name == INDEX && pod.role == Role::Job))

@@ -8,7 +8,8 @@ use crate::rules::prelude::*;
 use crate::workload::torchrun::{BACKEND, NNODES, NodeRange, RUN_ID, Torchrun};
 
 impl<'a> Trainer<'a> {
-    /// torchrun and its nodes, unless they meet where Pods from outside this JobSet may join.
+    /// Returns the torchrun invocation and its node range, unless Pods from outside this JobSet may join its
+    /// rendezvous.
     fn closed_run(&self) -> Option<(&'a Torchrun<'a>, NodeRange)> {
         let run = self.torchrun?;
         let mut others = self.addresses.iter().filter(|it| it.indexed().is_some() && self.target_of(it).is_none());
@@ -50,7 +51,7 @@ fn node_count(trainer: &Trainer, report: &mut Report) {
     let Some((run, nodes)) = trainer.closed_run() else { return };
     let field = run.get(NNODES).field;
     let own = trainer.group.count.asked;
-    // With an address or an id of their own, Jobs are separate runs.
+    // Jobs that have their own rendezvous address or run id are separate training runs.
     let is_one_run = run.host().value.is_some_and(|host| !is_local(host)) && run.get(RUN_ID).value.is_some();
     if nodes.fewest > trainer.set.pods_in_all {
         let pods = trainer.pods_at_once();
@@ -137,7 +138,7 @@ fn world_size(trainer: &Trainer, report: &mut Report) {
         return;
     }
     let Some((size, field)) = trainer.number("WORLD_SIZE") else { return };
-    // Without GPUs, only a rank for the whole container shows that it runs one process.
+    // Without GPUs, only a `RANK` variable on the container shows that it runs a single process.
     let has_known_ranks = gpus(trainer.container) > 0
         || (trainer.environment.get("RANK").is_some() && !may_have_other_devices(trainer.group, trainer.container));
     if size > trainer.peers.ranks && has_known_ranks && !trainer.runs_in_turns() && trainer.meets_in(|_| true) {

@@ -20,7 +20,7 @@ rule! {
 fn ignored_blocks(merged: &Merged, report: &mut Report) {
     for step in Step::ALL {
         let block = match step.initializer(merged.job) {
-            // Without a job of the initializer's name, `trainjob/initializer-unsupported` denies.
+            // If no replicated job has the initializer's name, `trainjob/initializer-unsupported` reports that instead.
             Some(initializer) if merged.group(step.label()).is_some() => initializer.node(),
             None if step == Step::Trainer => merged.trainer.node(),
             _ => continue,

@@ -66,7 +66,7 @@ fn no_uri(merged: &Merged, report: &mut Report) {
         let Some(container) = merged.group_of(step).and_then(|group| container(group, step.container())) else {
             continue;
         };
-        // A command of the runtime's own need not read the variable.
+        // If the runtime sets its own command, that command may not need the storage URI.
         if container.command().is_empty() && container.env_from().is_empty() && !has_variable(container, STORAGE_URI) {
             let message =
                 format_args!("the runtime's {} gets no {STORAGE_URI}, so it has nothing to download", step.label());

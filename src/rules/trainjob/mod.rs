@@ -33,7 +33,7 @@ struct TrainJob<'a> {
 /// A runtime, and the JobSet that Trainer builds from it.
 struct Merged<'a> {
     workload: &'a Workload<'a>,
-    /// Not set for a runtime alone.
+    /// The TrainJob's spec. It is unset when a runtime is checked on its own.
     job: TrainJobSpec<'a>,
     trainer: TrainerSpec<'a>,
     runtime: TrainingRuntimeSpec<'a>,
@@ -70,7 +70,7 @@ fn check_merge(workload: &Workload<'_>, report: &mut Report<'_>) {
     }
 }
 
-/// How sure it is that Trainer builds the JobSet that the workload was lowered to.
+/// How certain it is that Trainer builds the same JobSet that anteroom derived from the workload.
 fn certainty_of_merge(workload: &Workload<'_>, target: &Target) -> Certainty {
     if target.is_unknown(Operator::Trainer) {
         Certainty::OnKnownReleases(Operator::Trainer)

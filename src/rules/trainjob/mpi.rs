@@ -33,7 +33,7 @@ pub(super) fn check<'a>(merged: &'a Merged<'a>, report: &mut Report<'_>) {
 }
 
 const RUNTIME: Example = RUNTIME_SPEC.given(AS_MPI_RUNTIME);
-/// The healthy TrainJob, less what would reach only the launcher.
+/// An MPI example based on the healthy TrainJob, without the settings that would reach only the launcher.
 const WITH_MPI: Example = TRAINER
     .facts(MPI)
     .given("spec: {trainer: {image: null, resourcesPerNode: null, command: [mpirun, python, train.py]}}");
@@ -45,7 +45,7 @@ impl<'a> Mpi<'a> {
         (group.name == LAUNCHER).then_some(container)
     }
 
-    /// The lines of the hostfile.
+    /// The number of hosts in the MPI hostfile.
     fn hosts(&self) -> i64 {
         let pods = |group: Option<&PodGroup>| group.map_or(0, |group| group.count.asked);
         pods(self.workers) + if self.launcher_is_node { pods(self.launcher) } else { 0 }
@@ -182,7 +182,7 @@ fn slots(mpi: &Mpi, report: &mut Report) {
     if !mpi.merged.has_job() || !runs_mpirun(launcher) || chooses_slots {
         return;
     }
-    // `-n` may also be an option of the program, so it counts only as mpirun's first.
+    // `-n` may also be an option of the user's program, so it counts only as mpirun's first argument.
     let is_rank_flag =
         |(position, word): &(usize, Text)| matches!((position, word.as_str()), (_, "-np" | "--np") | (1, "-n"));
     let Some((position, _)) = command_line(launcher).enumerate().find(is_rank_flag) else { return };

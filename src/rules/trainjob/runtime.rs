@@ -11,7 +11,8 @@ use crate::workload::trainer::{
 const RUNTIME_REFUSED: &str = "Trainer's webhook refuses the runtime";
 const JOBS_REFUSED: &str = "Trainer's webhook refuses every TrainJob with this runtime";
 
-/// The jobs that have a step, if a runtime alone is under review. A stored one has been through Trainer's webhook.
+/// Returns the replicated jobs that have a step label, if a runtime is checked on its own. The runtime of a TrainJob
+/// has already passed Trainer's webhook.
 fn steps_of_new_runtime<'a>(merged: &Merged<'a>) -> Vec<(Step, ReplicatedJob<'a>)> {
     if merged.has_job() {
         return Vec::new();
@@ -71,7 +72,7 @@ rule! {
 }
 
 fn step_label(merged: &Merged, report: &mut Report) {
-    // `trainjob/ignored` tells a TrainJob of the block that it loses.
+    // For a TrainJob, `trainjob/ignored` reports the block that has no effect.
     if merged.has_job() {
         return;
     }

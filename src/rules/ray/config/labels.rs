@@ -4,11 +4,11 @@ use super::{Reader, Shape};
 use crate::rules::ray::yaml_text::Setting;
 
 pub const LABEL_SELECTOR: Shape = Shape::Map(&Shape::Custom(requirement));
-/// A prefix of 253 characters, a slash and a name.
+/// The longest valid label key: a prefix of 253 characters, a slash and a name.
 const MAX_KEY: usize = 317;
 
 fn requirement(reader: &mut Reader, entry: Setting) {
-    // Releases that do not check the syntax at first do so when they make the actor.
+    // Ray releases that do not check the syntax up front check it when they create the actor.
     let is_checked = reader.ray.has("serve checks label selectors");
     let Some(value) = entry.as_str() else { return reader.check(entry, Shape::Text) };
     if !is_key(entry.key) {

@@ -10,7 +10,7 @@ use crate::workload::ray_release::RayRelease;
 
 /// The schemas were compared with real Ray from this release on. Older ones only get warnings.
 const OLDEST_COMPARED: RayVersion = RayVersion::new(2, 52, 0);
-/// Looking for a near miss costs far more than reading a key.
+/// The most unknown keys that are looked into, because searching for a near miss costs far more than reading a key.
 const MAX_UNKNOWN_KEYS: usize = 50;
 
 pub struct Reader<'r, 'a> {
@@ -28,20 +28,21 @@ impl<'r, 'a> Reader<'r, 'a> {
         Self { ray, typing: Typing::of_serve(ray), text, outcome, unknown_keys: 0, report }
     }
 
-    /// Ray refuses `value`. One that looks like a template's variable only warns, since it may yet be filled in.
+    /// Reports that Ray rejects `value`. A value that looks like a template variable only warns, since it may yet be
+    /// filled in.
     pub fn refuse(&mut self, value: Setting, predicate: impl Display, hint: impl Hint) {
         let is_variable = value.as_str().is_some_and(|text| text.contains(['$', '<']) || text.contains("{{"));
         self.refuse_if(!is_variable, value, predicate, hint);
     }
 
-    /// Ray refuses `value`, or likely does if that is not `certain`.
+    /// Reports that Ray rejects `value`. The finding is only a warning unless `certain` is true.
     pub fn refuse_if(&mut self, certain: bool, value: Setting, predicate: impl Display, hint: impl Hint) {
         let predicate = format_args!("{predicate}, so {}", self.outcome);
         let is_compared = self.ray.is_certain() && self.ray.version() >= Some(OLDEST_COMPARED);
         self.text.report(certain && is_compared, value, predicate, hint, self.report);
     }
 
-    /// A warning whose `predicate` says itself what follows.
+    /// Reports a warning about `value`. No outcome is appended, so `predicate` must state the consequence itself.
     pub fn warn(&mut self, value: Setting, predicate: impl Display, hint: impl Hint) {
         self.text.report(false, value, predicate, hint, self.report);
     }

@@ -87,13 +87,15 @@ pub fn check(reader: &mut Reader, environment: Setting, route: Route) {
     });
 }
 
-/// The entries of `environment` that exclude others or can be excluded. There are few, however large it is.
+/// Returns the known options that `environment` sets, for finding conflicts. They are few, however large the mapping
+/// is.
 pub fn known_entries(environment: Setting<'_>) -> Vec<Setting<'_>> {
     let counts = |entry: &Setting| if IMAGES.contains(&entry.key) { !entry.is_falsy() } else { !entry.is_null() };
     environment.entries().filter(|entry| RUNTIME_ENV.key(entry.key).is_some() && counts(entry)).collect()
 }
 
-/// Reports what `own` cannot have on top of the `inherited` entries, which it takes over unless it has the same key.
+/// Reports entries of `own` that conflict with the `inherited` ones. An entry is inherited unless `own` has the same
+/// key.
 pub fn check_overlay(reader: &mut Reader, inherited: &[Setting], own: Setting) {
     let excludes = |one: &str, other: &str| {
         (IMAGES.contains(&one) && !suits_image(other)) || (INSTALLERS.contains(&one) && INSTALLERS.contains(&other))
@@ -166,7 +168,7 @@ fn nothing_beside_image(reader: &mut Reader, environment: Setting) {
     }
 }
 
-/// Plugins add keys of their own, so only a near miss is a mistake.
+/// Warns of keys that look like a misspelt option. Other unknown keys pass, because plugins add keys of their own.
 fn misspellings(reader: &mut Reader, environment: Setting) {
     for entry in environment.entries().filter(|entry| RUNTIME_ENV.key(entry.key).is_none()) {
         if reader.takes_unknown_key()
@@ -208,7 +210,7 @@ fn packages(reader: &mut Reader, value: Setting, takes_file: bool) {
     }
 }
 
-/// If `is_type_checked`, the caller has already reported a requirement that is not a string.
+/// Checks one Python requirement. If `is_type_checked`, the caller has already reported one that is not a string.
 fn requirement(reader: &mut Reader, value: Setting, is_type_checked: bool) {
     const HINT: &str =
         "write \"-r ${RAY_RUNTIME_ENV_CREATE_WORKING_DIR}/requirements.txt\", and in a RayJob use HTTPMode";

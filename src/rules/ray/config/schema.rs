@@ -25,7 +25,7 @@ pub enum Shape {
 
 /// A mapping with known keys.
 pub struct Model {
-    /// The class in Ray's source, under which the table of releases lists the releases of each key.
+    /// The name of the class in Ray's source. The table of releases lists under this name which releases have each key.
     pub class: Option<&'static str>,
     pub keys: &'static [Key],
     pub unknown: Unknown,

@@ -46,7 +46,7 @@ pub fn check(reader: &mut Reader, value: Setting, used_as: Use, route: Route) {
     }
 }
 
-/// As Python's `urlparse` does.
+/// Splits the scheme from the rest of a URI, as Python's `urlparse` does.
 fn split_scheme(text: &str) -> Option<(&str, &str)> {
     text.split_once(':').filter(|(scheme, _)| {
         scheme.starts_with(|first: char| first.is_ascii_alphabetic())

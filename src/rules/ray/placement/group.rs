@@ -8,22 +8,23 @@ use crate::workload::ray::Cluster;
 use crate::workload::ray_resources::{FLAGGED, NodeResources};
 use crate::workload::{PodGroup, Workload};
 
-/// Less than the step that Ray counts in, and more than what sums of fractions are off by.
+/// The tolerance for comparing amounts. It is below Ray's smallest step, and above the rounding error of sums of
+/// fractions.
 pub const ROUNDING: f64 = 1e-6;
 const ACCELERATOR_TYPE: &str = "accelerator_type:";
 
 pub struct NodeGroup<'a> {
     pub name: &'a str,
-    /// At the cluster's largest.
+    /// The number of Pods when the cluster is at its largest.
     pub pods: f64,
-    /// Before the autoscaler adds any.
+    /// The number of Pods before the autoscaler adds any.
     pub starting_pods: f64,
     /// What a running Pod has.
     started: NodeResources,
     /// What the autoscaler expects a new Pod to have. `None` without an autoscaler.
     declared: Option<NodeResources>,
     has_resources_field: bool,
-    /// It has devices other than GPUs, for which Ray adds resources by itself.
+    /// Whether the Pods have devices other than GPUs, for which Ray adds resources by itself.
     has_other_devices: bool,
 }
 
@@ -65,7 +66,7 @@ impl<'a> NodeGroup<'a> {
         }
     }
 
-    /// How many times one Pod holds `demand`.
+    /// How many copies of `demand` fit in one Pod.
     pub fn room_for(&self, demand: &Demand) -> f64 {
         let times = |(name, amount): (&str, f64)| match self.offers(name) {
             // A share of a GPU comes from one device.

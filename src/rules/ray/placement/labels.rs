@@ -29,7 +29,8 @@ impl NodeLabels {
         Some(Self(labels))
     }
 
-    /// Whether no node can have `key` with one of `values`. Ray sets those under `ray.io/` by itself.
+    /// Whether no node can have the label `key` with one of `values`. False for keys under `ray.io/`, which Ray sets
+    /// itself.
     pub fn lack<'v>(&self, key: &str, mut values: impl Iterator<Item = &'v str>) -> bool {
         !key.starts_with("ray.io/") && !values.any(|value| self.0.contains(&(key.to_owned(), value.to_owned())))
     }

@@ -20,10 +20,10 @@ const GROW: &str = "ask for less, or raise a worker group's replicas (maxReplica
 
 /// Replicas that must all run at once.
 pub struct Request {
-    /// What one replica takes, each with how many times.
+    /// The bundles of one replica, each with its count.
     pub bundles: Vec<(Demand, f64)>,
     pub strategy: Strategy,
-    /// The fewest that run at once. If that is 0, one must still be able to start.
+    /// The fewest replicas that run at once. Even if that is 0, one replica must be able to start.
     pub replicas: f64,
     /// The most that it may scale up to.
     pub most_replicas: f64,
@@ -39,10 +39,10 @@ pub enum Strategy {
 }
 
 pub struct Shortage {
-    /// The comparison, worded to follow the name of what asks: "needs 2 GPU in one Pod, and ...".
+    /// The comparison of need and supply, worded to follow the requester's name: "needs 2 GPU in one Pod, and ...".
     pub sums: String,
     pub hint: String,
-    /// The resource that is short, if it is one.
+    /// The resource that is lacking, if the shortage is of a single resource.
     pub resource: Option<String>,
 }
 
@@ -58,7 +58,7 @@ impl Request {
 }
 
 impl<'a> Nodes<'a> {
-    /// `None` unless the workload makes a cluster.
+    /// Returns the Ray nodes of the workload's cluster, or `None` if the workload creates no cluster.
     pub fn of(workload: &Workload<'a>, target: &Target) -> Option<Self> {
         let cluster = workload.ray_cluster.as_ref().filter(|cluster| cluster.is_created)?;
         let groups = workload.groups.iter().filter_map(|pods| NodeGroup::of(workload, cluster, pods, target));

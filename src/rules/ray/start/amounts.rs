@@ -22,7 +22,7 @@ rule! {
 }
 
 fn amounts(start: &Start, report: &mut Report) {
-    // The variable replaces amounts before they are checked.
+    // `RAY_OVERRIDE_RESOURCES` replaces the amounts before Ray checks them.
     let is_certain = start.node.variable("RAY_OVERRIDE_RESOURCES").is_none();
     for (_, flag) in FLAGGED {
         if let Some(setting) = start.get(flag)

@@ -74,9 +74,9 @@ fn before_ray(start: &Start, report: &mut Report) {
     }
 }
 
-/// The message and the hint for a command that runs before `ray start`, and that the shell waits for.
-///
-/// `is_only_ray` says that clients can reach no other Ray than this one, and `is_joined` that KubeRay joins the words.
+/// Returns the message and the hint if `command`, which the shell waits for before `ray start`, causes a problem.
+/// `is_only_ray` says that clients can reach no other Ray cluster. `is_joined` says that KubeRay joins the command's
+/// words into one script.
 fn problem_before_ray(command: &Command, is_only_ray: bool, is_joined: bool) -> Option<(&'static str, &'static str)> {
     if keeps_running(command) {
         return Some((
@@ -190,7 +190,8 @@ fn block(start: &Start, report: &mut Report) {
     }
 }
 
-/// The user's `ray start` returns, so something after it must keep the container running.
+/// Reports a command that ends too soon. The user's `ray start` returns, so a later command must keep the container
+/// running.
 fn ends_early(start: &Start, report: &mut Report) {
     let launch = &start.line.launch;
     if launch.after.iter().all(|command| is_brief(command) && !command.is_nested) {

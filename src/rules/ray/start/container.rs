@@ -43,7 +43,7 @@ fn order(node: &RayNode, report: &mut Report) {
         |container: Container| matches!(container.name().as_str(), "ray" | "ray-head" | "ray-worker");
     let mut others = node.group.pod.containers().iter().skip(1);
     let heads_image = node.cluster.head.ray.and_then(|head| head.image().non_empty());
-    // With a command of its own, an image of Ray may be a helper beside another one.
+    // A container with a Ray image and its own command may be only a sidecar of the real Ray container.
     let is_ray = |other: &Container| {
         let image = other.image().as_str();
         let has_ray = image.contains("rayproject/ray") || heads_image == Some(image);

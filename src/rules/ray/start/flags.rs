@@ -8,7 +8,7 @@ use crate::workload::environment::Environment;
 use crate::workload::ray_release::{Feature, RayRelease};
 use crate::workload::ray_start::{Given, Line, Setting};
 
-/// Click takes an empty value for false.
+/// The values that Click, Ray's argument parser, accepts as booleans. An empty value counts as false.
 const BOOLEANS: &str = "true|false|1|0|yes|no|on|off|t|f|y|n|";
 
 /// What `flag` takes, if `release` has it.
@@ -102,7 +102,7 @@ fn value(start: &Start, report: &mut Report) {
             let problem = format_args!("--{flag} needs {wanted} but is passed without a value");
             start.exits(is_certain, source, problem, hint, report);
         } else {
-            // Any other text may be a secret.
+            // Only a quantity is quoted in the message, because any other text may be a secret.
             let is_amount = is_written_out(text, setting) && text.parse::<Quantity>().is_ok();
             let value = if is_amount { quoted(text).to_string() } else { "something else".to_owned() };
             let problem = format_args!("--{flag} needs {wanted} but gets {value}");
@@ -134,7 +134,8 @@ fn is_written_out(value: &str, setting: &Setting) -> bool {
     matches!(setting.source.field.node().value(), document::Value::String(written) if written.contains(value))
 }
 
-/// An official image sets no variable that would serve as a number here, so one that the container lacks is empty.
+/// Reports a parameter that refers to a variable which the container lacks. An official image sets no variable that
+/// would serve as a number here, so the value is empty.
 fn undefined(start: &Start, setting: &Setting, report: &mut Report) {
     if start.line.launch.line == Line::Own {
         return;
@@ -173,7 +174,8 @@ fn unknown(start: &Start, report: &mut Report) {
         if kind(flag, release).is_some() {
             continue;
         }
-        // Any other word of a command line or of a value may be part of a password.
+        // Name the flag only if it is a known flag or the field's key, because any other word may be part of a
+        // password.
         let name = if source.field.node().key() == flag || Feature::flag(flag).is_some() {
             format!("--{}", escaped(flag))
         } else if start.line.launch.line == Line::Own {

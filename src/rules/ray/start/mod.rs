@@ -22,7 +22,7 @@ use crate::workload::ray_start::{Line, RayStart, Setting, Source};
 pub struct Start<'a> {
     pub node: &'a RayNode<'a>,
     pub line: RayStart<'a>,
-    /// A Pod will run it, and fail if it does.
+    /// Whether a Pod will run this `ray start`, and will fail if the command fails.
     is_decisive: bool,
 }
 
@@ -32,7 +32,7 @@ const HEAD: Example = Example::at(example::HEAD);
 const WORKER: Example = Example::at(example::WORKER);
 
 impl<'a> Start<'a> {
-    /// `None` also for a group that leaves the whole line to KubeRay.
+    /// Returns the group's `ray start`, or `None` if it cannot be read or the group leaves the whole line to KubeRay.
     pub fn of(node: &'a RayNode<'a>, target: &Target) -> Option<Self> {
         let group = node.group;
         let ray = node.ray;

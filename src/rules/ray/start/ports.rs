@@ -29,12 +29,12 @@ pub const PORT_FLAGS: [(&str, Option<i64>); 10] = [
 struct Port<'a> {
     flag: &'static str,
     number: i64,
-    /// `None` for a default.
+    /// Where the user set the port, or `None` for a default.
     written: Option<Source<'a>>,
 }
 
 impl<'a> Port<'a> {
-    /// `None` if it is unknown, or not set.
+    /// Returns the port that `flag` sets, or else its default. `None` if the port is unknown or there is none.
     fn of(start: &Start<'a>, flag: &'static str, default: Option<i64>) -> Option<Self> {
         match start.get(flag) {
             Some(setting) => Some(Self {
@@ -47,7 +47,8 @@ impl<'a> Port<'a> {
         }
     }
 
-    /// Some releases leave `dashboard-grpc-port` out of their check, and without Ray Client there is no client server.
+    /// Whether Ray is sure to check this port. Some releases skip `dashboard-grpc-port`, and without Ray Client there
+    /// is no client server.
     fn is_certain(&self, start: &Start) -> bool {
         let is_client_default = self.flag == "ray-client-server-port" && self.written.is_none();
         self.flag != "dashboard-grpc-port" && (!is_client_default || start.line.release.is_certain())

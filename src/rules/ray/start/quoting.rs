@@ -24,7 +24,7 @@ rule! {
 }
 
 fn syntax(start: &Start, report: &mut Report) {
-    // A label that bash would stumble over is `ray/group-labels`.
+    // `ray/group-labels` reports a label that would break the bash line.
     let is_label = |source: &Source| source.field.node().key() == "labels" && !start.node.group.labels.is_empty();
     match start.line.damage.filter(|(source, _)| !is_label(source)) {
         Some((source, Damage::Syntax(error))) => {
@@ -59,7 +59,7 @@ fn syntax(start: &Start, report: &mut Report) {
     if start.line.strays.is_empty() {
         return;
     }
-    // JSON that falls apart is the business of its own rule.
+    // Broken JSON is skipped here, because another rule reports it.
     let broken = ["resources", "system-config"].map(|flag| {
         start.get(flag).filter(|setting| is_broken_json(setting)).map(|setting| setting.source.field.node().extent())
     });
@@ -82,7 +82,8 @@ fn quoting_hint(start: &Start, source: Source) -> String {
     }
 }
 
-/// Quotes in KubeRay's variable count only under `eval`. A value that has none yet needs the hint `quoting` too.
+/// Returns the hint to use `eval`, without which bash ignores quotes in KubeRay's variable. If the value is not quoted
+/// yet, the hint starts with `quoting`.
 fn with_eval(quoting: &str, source: Source) -> String {
     let written = Text::view(source.field.node()).as_str().trim();
     let is_in = |quote: char| {

@@ -14,7 +14,7 @@ const READS_PAIRS: &str = "node reads labels as pairs";
 const COUNTS_ZERO: &str = "node counts a reservation of 0";
 const LEAST_RESERVED_MEMORY: i64 = 500 << 20;
 
-/// The rest of `ray/start-param-value`.
+/// Runs the checks of `ray/start-param-value` that go beyond the type of a value.
 pub fn check(start: &Start, report: &mut Report) {
     let release = start.line.release;
     if let Some(setting) = start.get("no-redirect-output")
@@ -59,7 +59,7 @@ fn address(start: &Start, report: &mut Report) {
     }
 }
 
-/// The syntax of each label is `ray/group-labels`.
+/// Checks `--labels` as a whole. `ray/group-labels` checks the syntax of each label.
 fn labels(start: &Start, report: &mut Report) {
     let Some(setting) = start.get("labels") else { return };
     let Some(text) = setting.text().filter(|text| !text.is_empty() && !text.starts_with('{')) else { return };
@@ -166,7 +166,8 @@ fn system_config(start: &Start, report: &mut Report) {
     }
 }
 
-/// The wheels name the settings but do not give their types, so all of this only warns.
+/// Checks the entries of `--system-config`. Ray's wheels name the settings but not their types, so every finding only
+/// warns.
 fn settings(start: &Start, config: &Map<String, Value>, source: Source, report: &mut Report) {
     let release = start.line.release;
     for (key, value) in config.iter().filter(|(key, _)| key.starts_with(char::is_lowercase)).take(100) {

@@ -43,7 +43,7 @@ fn entrypoint(submitter: &Submitter, report: &mut Report) {
         Ok(commands) => commands,
         Err(Unreadable::NotFollowed) => return,
         Err(error) => {
-            // Outside an `if`, an earlier line has run by then.
+            // If the script is not wrapped in an `if`, bash has already run the earlier lines when it meets the error.
             let may_be_submitted = is_bare && written.contains('\n');
             let is_certain = error != Unreadable::OpenHereDocument && !may_be_submitted && !script.contains(UNKNOWN);
             let message = format_args!(
@@ -53,7 +53,7 @@ fn entrypoint(submitter: &Submitter, report: &mut Report) {
             return report.problem_if(is_certain, field, message, syntax_hint(written));
         }
     };
-    // The first is the condition of the `if`.
+    // Unless the script is bare, its first command is the condition of the `if`, and is skipped.
     let Some((submit, others)) = commands.get(usize::from(!is_bare)..).and_then(<[_]>::split_first) else { return };
     if let Some(lost) = lost_argument(written) {
         let is_one_command = submit.end == End::Sequence && others.iter().all(LostArgument::is);
@@ -79,7 +79,7 @@ fn submitted_words(submitter: &Submitter, submit: &Command, report: &mut Report)
         let message = "all of this is one word, so the head looks for a program of that name";
         report.warning(field, message, "remove the quotes around it, or put bash -c before them");
     } else if let Some(problem) = requoting_problem(submitter, &words) {
-        // One word with spaces gets double quotes, which protect all but substitutions.
+        // Ray puts a word that has spaces in double quotes, which protect everything except substitutions.
         if field.as_str().contains(['$', '`']) {
             report.warning(
                 field,
@@ -92,7 +92,7 @@ fn submitted_words(submitter: &Submitter, submit: &Command, report: &mut Report)
     }
 }
 
-/// In `HTTPMode` only the head's shell reads the entrypoint.
+/// Checks the entrypoint in `HTTPMode`, where only the head's shell reads it.
 fn without_submitter(job: &Job, report: &mut Report) {
     if job.mode != Some(Mode::Http) {
         return;
@@ -116,7 +116,8 @@ fn lost_argument(entrypoint: &str) -> Option<LostArgument> {
     })
 }
 
-/// For an entrypoint that breaks the submitter's line. Wrapping helps only one that is a sound script by itself.
+/// Returns the hint for an entrypoint that breaks the submitter's line. Wrapping it in `bash -c` helps only if it is a
+/// valid script by itself.
 fn syntax_hint(entrypoint: &str) -> String {
     let script = without_last_operator(entrypoint);
     match shell::read(script, &|_| None) {

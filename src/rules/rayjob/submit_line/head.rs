@@ -35,7 +35,7 @@ pub(super) fn requoting_problem(submitter: &Submitter, words: &[&str]) -> Option
     }
 }
 
-/// `word` as Python's `list2cmdline` writes it, but for backslashes before a quote.
+/// Quotes `word` as Python's `list2cmdline` does, except in how backslashes before a quote are handled.
 fn as_for_windows(word: &str) -> String {
     let escaped = word.replace("\\\"", "\\\\\"").replace('"', "\\\"");
     let last = if word.ends_with('\\') { "\\" } else { "" };

@@ -15,9 +15,9 @@ use crate::workload::ray_release::RayRelease;
 
 /// The variables that KubeRay or bash gives every submitter.
 const ALWAYS_SET: &[&str] = &["PYTHONUNBUFFERED", "RANDOM", "RAY_DASHBOARD_ADDRESS", "RAY_JOB_SUBMISSION_ID"];
-/// Those that KubeRay adds if the cluster uses tokens.
+/// The variables that KubeRay adds to the submitter if the cluster uses token authentication.
 const SET_FOR_TOKENS: &[&str] = &["RAY_AUTH_MODE", "RAY_AUTH_TOKEN", "RAY_ENABLE_K8S_TOKEN_AUTH"];
-/// Those that the image or bash gives the submitter and the head alike, though the job may set its own.
+/// The variables that the image or bash sets in both the submitter and the head. The job may still set its own values.
 const SET_IN_BOTH: &[&str] = &[
     "BASHPID",
     "CUDA_VERSION",
@@ -44,7 +44,7 @@ const SET_IN_BOTH: &[&str] = &[
 /// The submitter of a job that KubeRay submits through bash.
 pub struct Submitter<'a> {
     job: &'a Job<'a>,
-    /// `None` for KubeRay's built-in container.
+    /// The environment of the user's submitter container, or `None` for KubeRay's built-in container.
     environment: Option<Environment<'a>>,
     release: RayRelease,
 }
@@ -108,7 +108,7 @@ impl<'a> Submitter<'a> {
         names
     }
 
-    /// `text` after the kubelet.
+    /// Returns `text` after the kubelet has expanded its `$(NAME)` references.
     fn expand(&self, text: &str) -> String {
         expand(text, |name| self.has_variable(name).then_some(UNKNOWN_TEXT)).with_gaps().to_owned()
     }

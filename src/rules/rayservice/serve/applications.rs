@@ -53,7 +53,7 @@ fn import_path(reader: &mut Reader, value: Setting) {
     const HINT: &str = "write it as module:app";
     let path = match value.as_str() {
         Some(path) => path,
-        // Made a string, `1.5` has the form of a path.
+        // Once converted to a string, a number such as `1.5` has the form of an import path.
         None if reader.typing.is_text(value) => return reader.refuse_if(false, value, "is not a string", HINT),
         None => return reader.mistyped(value, "a string", HINT),
     };

@@ -34,7 +34,7 @@ impl<'a> ServeConfig<'a> {
         Self { workload, cluster, ray: head_release(workload), text: YamlText::parse(field) }
     }
 
-    /// False also for a text that cannot be read.
+    /// Whether the config is known to list no application. False if the text cannot be parsed.
     pub fn lists_no_application(&self) -> bool {
         self.text.root().is_some() && self.applications().next().is_none()
     }

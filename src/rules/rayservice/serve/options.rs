@@ -96,7 +96,8 @@ fn settings(config: &ServeConfig, report: &mut Report) {
     }
 }
 
-/// KubeRay's probes need a proxy on every node, so the hint does not offer the other two values.
+/// Checks `proxy_location`. The hint suggests only EveryNode by default, since KubeRay's probes need a proxy on every
+/// node.
 fn proxy_location(reader: &mut Reader, location: Setting) {
     const LOCATIONS: [&str; 3] = ["EveryNode", "HeadOnly", "Disabled"];
     let written = location.as_str().unwrap_or_default();

@@ -118,7 +118,8 @@ fn on_accelerator(mut demand: Demand, accelerator: Option<&str>) -> Demand {
     demand
 }
 
-/// `ray_actor_options` replace those of the code as a whole. Without them, what a replica takes is not known.
+/// Returns what a deployment needs of the cluster, if the config shows it. `ray_actor_options` replace the options in
+/// the code as a whole; without them, a replica's resources are unknown.
 fn of_deployment(deployment: Setting) -> Option<Request> {
     let options = deployment.get("ray_actor_options").filter(|options| options.is_mapping());
     let per_node = deployment.get("max_replicas_per_node").and_then(|count| Typing::Pydantic1.integer(count));
@@ -137,7 +138,8 @@ fn of_deployment(deployment: Setting) -> Option<Request> {
     })
 }
 
-/// A bundle for each of the engine's workers. The first also holds the replica.
+/// Returns what a model needs of the cluster: one bundle for each engine worker. The first bundle also holds the
+/// replica.
 fn of_model(model: Setting) -> Option<Request> {
     const OTHER_HARDWARE: [&str; 4] = ["accelerator_config", "resources_per_bundle", "server_cls", "use_cpu"];
     let accelerator = accelerator(model).map(|name| if name == "A10" { "A10G" } else { name });

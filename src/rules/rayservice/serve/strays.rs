@@ -86,7 +86,7 @@ fn stray(reader: &mut Reader, mapping: Setting, entry: Setting, model: &Model) {
     }
 }
 
-/// `entry` is an option of other releases than this one.
+/// Reports `entry`, an option that other releases of Ray have but this release does not.
 fn dropped(reader: &mut Reader, mapping: Setting, entry: Setting, releases: &Feature) {
     let renamed = |name: &str| format!("write {name}").unsafe_fix(entry.rename(mapping, name));
     let hint = match entry.key {

@@ -95,7 +95,7 @@ pub(super) fn job_immutable(write: &TrainJobWrite<'_>, report: &mut Report<'_>) 
     }
 }
 
-/// By the patch's manager and the replicated job's name.
+/// Returns each Pod spec patch, keyed by the patch's manager and the replicated job's name.
 fn patched_pods(job: TrainJobSpec<'_>) -> impl Iterator<Item = ((&str, &str), PodSpecPatch<'_>)> {
     let patches = job.runtime_patches().iter();
     patches.flat_map(|patch| {
