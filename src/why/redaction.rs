@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use anstream::adapter::strip_str;
 use serde_json::{Map, Value, json};
 
 use crate::model::secrets::{MASK, is_secret_name, masked};
@@ -18,28 +19,34 @@ const SAVED_ANNOTATIONS: [&str; 6] =
 /// The fields of the Ray kinds that hold YAML as a string.
 const EMBEDDED_YAML: [&str; 2] = ["runtimeEnvYAML", "serveConfigV2"];
 
-/// The credentials that manifests spell out. A program may print one with nothing around it that marks it as secret.
+/// The values that manifests spell out. A program may print one with nothing around it that marks it as secret.
 #[derive(Debug, Default)]
-pub struct Secrets(BTreeSet<String>);
+pub struct Secrets {
+    /// The values of variables and keys whose names say that they are secret. They are masked everywhere.
+    credentials: BTreeSet<String>,
+    /// The values of the other variables. They are masked in saved logs, which go to other people.
+    variables: BTreeSet<String>,
+}
 
 impl Secrets {
-    /// Remembers the values of the variables and keys in `spec` whose names say that they are secret.
+    /// Remembers the credentials and the values of the variables in `spec`.
     pub(super) fn learn_from(&mut self, spec: &Value) {
         match spec {
             Value::Array(items) => items.iter().for_each(|item| self.learn_from(item)),
             Value::Object(fields) => {
                 for (key, value) in fields {
-                    let Value::String(text) = value else {
-                        self.learn_from(value);
-                        continue;
-                    };
-                    if EMBEDDED_YAML.contains(&key.as_str()) {
-                        self.learn_from(&yaml::first_value(text).unwrap_or_default());
-                    } else if text.len() >= MIN_SECRET_LENGTH && self.0.len() < MAX_SECRETS {
-                        let name = if key == "value" { spec["name"].as_str().unwrap_or_default() } else { key };
-                        if is_secret_name(name) {
-                            self.0.insert(text.clone());
+                    match (key.as_str(), value, spec["name"].as_str()) {
+                        (key, Value::String(text), _) if EMBEDDED_YAML.contains(&key) => {
+                            self.learn_from(&yaml::first_value(text).unwrap_or_default());
                         }
+                        ("value", Value::String(text), Some(name)) => self.learn_variable(name, text),
+                        (key, Value::String(text), _) if is_secret_name(key) => remember(&mut self.credentials, text),
+                        ("env_vars", Value::Object(variables), _) => {
+                            for (name, value) in variables {
+                                self.learn_variable(name, value.as_str().unwrap_or_default());
+                            }
+                        }
+                        _ => self.learn_from(value),
                     }
                 }
             }
@@ -47,16 +54,21 @@ impl Secrets {
         }
     }
 
-    /// `text` without these secrets, and without whatever else looks like one.
+    fn learn_variable(&mut self, name: &str, value: &str) {
+        let values = if is_secret_name(name) { &mut self.credentials } else { &mut self.variables };
+        remember(values, value);
+    }
+
+    /// `text` without the credentials, and without whatever else looks like one.
     pub fn mask(&self, text: &str) -> String {
-        let mut found: Vec<_> = self.0.iter().filter(|secret| text.contains(*secret)).collect();
-        // One secret may contain another. Masking the shorter one first would leave the rest of the longer one.
-        found.sort_by_key(|secret| Reverse(secret.len()));
-        let mut text = text.to_owned();
-        for secret in found {
-            text = text.replace(secret, MASK);
-        }
-        masked(&text).split_inclusive('\n').map(without_runtime_env).collect()
+        mask_values(text, self.credentials.iter())
+    }
+
+    /// A log as it is saved: masked, and also without the values of variables. Its colours are removed first, since an
+    /// escape sequence beside a credential would keep it from being recognised.
+    pub fn mask_for_saving(&self, log: &str) -> String {
+        let plain: String = log.split_inclusive('\n').map(|line| strip_str(line).to_string()).collect();
+        mask_values(&plain, self.credentials.union(&self.variables))
     }
 
     /// Makes an object fit to be handed to someone else.
@@ -105,6 +117,24 @@ impl Secrets {
         }
         self.redact(value);
     }
+}
+
+fn remember(values: &mut BTreeSet<String>, value: &str) {
+    if value.len() >= MIN_SECRET_LENGTH && values.len() < MAX_SECRETS {
+        values.insert(value.to_owned());
+    }
+}
+
+/// `text` without `values`, and without whatever else looks like a credential.
+fn mask_values<'a>(text: &str, values: impl Iterator<Item = &'a String>) -> String {
+    let mut found: Vec<_> = values.filter(|value| text.contains(*value)).collect();
+    // One value may contain another. Masking the shorter one first would leave the rest of the longer one.
+    found.sort_by_key(|value| Reverse(value.len()));
+    let mut text = text.to_owned();
+    for value in found {
+        text = text.replace(value, MASK);
+    }
+    masked(&text).split_inclusive('\n').map(without_runtime_env).collect()
 }
 
 /// Masks the `env_vars` in `line`. Ray's submitter takes them as JSON on its command line, and Ray's errors repeat

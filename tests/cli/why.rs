@@ -147,6 +147,17 @@ fn a_saved_folder_holds_no_secret_and_gives_the_same_answer() {
 }
 
 #[test]
+fn a_saved_log_holds_no_value_of_a_variable_and_no_coloured_credential() {
+    let pod_spec = "containers: [{name: main, image: a, env: [{name: BUCKET, value: Canary1-long}]}]";
+    let log = "writing to Canary1-long\n\x1b[36mapi_key\x1b[0m=\x1b[35mCanary2\x1b[0m\nKeyError: 'a'\n";
+    let scene = Scene::with_pod_spec(Kind::JobSet, pod_spec).container(0, "Running", crash_loop(1, "Error"));
+    let pod = scene.pod(0);
+    let saved = tempfile::tempdir().unwrap();
+    why(folder_of(&scene.log(&pod, "main", log)), &format!("jobset/train --save {}", saved.path().display()));
+    assert_eq!(everything_in(&saved.path().join("logs")), "writing to ***\napi_key=***\nKeyError: 'a'\n");
+}
+
+#[test]
 fn only_the_objects_are_required_and_a_bad_folder_is_named() {
     let folder = folder_of(&Scene::of(Kind::JobSet));
     fs::remove_file(folder.path().join("time")).unwrap();

@@ -103,7 +103,7 @@ fn write_files(folder: &Path, Observation { snapshot, copies, .. }: &Observation
         fs::write(folder.join(UNREAD), serde_json::to_string_pretty(&snapshot.unread)? + "\n")?;
     }
     for (name, log) in &snapshot.logs {
-        fs::write(folder.join(LOGS).join(snapshot.secrets.mask(name)), snapshot.secrets.mask(log))?;
+        fs::write(folder.join(LOGS).join(snapshot.secrets.mask(name)), snapshot.secrets.mask_for_saving(log))?;
     }
     Ok(())
 }

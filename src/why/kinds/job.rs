@@ -1,7 +1,7 @@
 //! A batch Job, of a JobSet or as a RayJob's submitter.
 
 use crate::why::answer::Cause;
-use crate::why::causes::{NO_OPERATOR, SUSPENDED};
+use crate::why::causes::{NO_OPERATOR, PODS_REFUSED, SUSPENDED};
 use crate::why::creation;
 use crate::why::inquiry::Inquiry;
 use crate::why::objects::Job;
@@ -35,6 +35,10 @@ pub fn missing_pods<'a>(inquiry: &Inquiry<'a>, job: &Job, group: &'a PodGroup<'a
         let field = group
             .jobs
             .and_then(|jobs| jobs.spec().managed_by().non_empty().and(inquiry.path(jobs.spec().managed_by())));
+        if field.is_none() && job.status.start_time.is_some() {
+            let hint = "its controller has started it, so check the ServiceAccount, PriorityClass, quotas and webhooks";
+            return Cause::new(&PODS_REFUSED, message, hint);
+        }
         Cause::new(&NO_OPERATOR, message, "check that the controller which manages the Job is running").at(field)
     };
     Some(creation::predicted(inquiry, group).unwrap_or_else(unexplained).since(job.meta.creation_timestamp).into())

@@ -83,6 +83,11 @@ pub const KNOWN: &[(&[&str], Meaning, &str)] = &[
         Meaning::Other,
         "install the module in the image, or correct its name",
     ),
+    (
+        &["readtimeouterror", "connecttimeouterror", "endpointconnectionerror"],
+        Meaning::Other,
+        "check the service that the error names, or retry the request in the program",
+    ),
     (&["address already in use"], Meaning::Other, "give each process on the node a port of its own"),
     (&["no space left on device"], Meaning::Other, "write to a larger volume"),
     (

@@ -104,7 +104,7 @@ struct Error {
 pub fn read(log: &str) -> Option<LastWords> {
     let lines = lines(log);
     let last = lines.len().checked_sub(1)?;
-    let errors = errors(&lines);
+    let errors = without_survived(errors(&lines), &lines);
     let own = || errors.iter().filter(|error| error.meaning.is_own_error());
     // If several ranks share the log, take the first rank to fail. Take its last error, since it survived earlier ones.
     let first_rank = own().find_map(|error| lines[error.index].rank);
@@ -120,6 +120,20 @@ pub fn read(log: &str) -> Option<LastWords> {
         rank: line.rank.or_else(|| rank_in_torchrun_report(&lines[index..])),
         time: line.time,
     })
+}
+
+/// Leaves out the errors that the process evidently survived, such as a note on a missing optional module. They have
+/// neither a traceback nor a rank, and the traceback of a lost peer follows them.
+fn without_survived(mut errors: Vec<Error>, lines: &[Line]) -> Vec<Error> {
+    let ends_traceback = |error: &Error| lines[..error.index].last().is_some_and(|line| line.text.starts_with("  "));
+    let Some(lost_peer) = errors.iter().rfind(|error| error.meaning.blames_peer() && ends_traceback(error)) else {
+        return errors;
+    };
+    let end = lost_peer.index;
+    errors.retain(|error| {
+        error.index >= end || error.meaning.blames_peer() || ends_traceback(error) || lines[error.index].rank.is_some()
+    });
+    errors
 }
 
 fn errors(lines: &[Line]) -> Vec<Error> {
@@ -190,6 +204,8 @@ mod tests {
             ("[W102 socket.cpp] connection refused, retrying\nstep 1", Meaning::Unclear),
             ("  raise ValueError(x)\nstep 1", Meaning::Unclear),
             ("AssertionError", Meaning::Other),
+            ("No module named 'fast', falling back\n  File \"a.py\"\nConnectionResetError: x", Meaning::PeerLost),
+            ("botocore.exceptions.ReadTimeoutError: Read timeout on endpoint URL", Meaning::Other),
             ("sh: line 1: ray: command not found", Meaning::NoCommand),
         ] {
             assert_eq!(read(log).unwrap().meaning, meaning, "{log}");

@@ -299,6 +299,14 @@ fn a_refusal_to_create_pods_leads_to_its_field() {
 }
 
 #[test]
+fn a_started_job_without_pods_or_events_does_not_blame_its_controller() {
+    let without_pods = || Scene::of(Kind::JobSet).without(&["Pod/"]);
+    without_pods().gets(Stuck, &["no-operator"], None);
+    let started = json!({"status": {"startTime": crate::support::scene::at(1)}});
+    without_pods().patch("Job/train-w-0", started).gets(Stuck, &["pods-refused"], None);
+}
+
+#[test]
 fn workers_that_fail_without_their_head_are_not_the_cause() {
     let head = json!({"name": "ray-head", "state": {"waiting": {"reason": "ErrImagePull", "message": "not found"}}});
     Scene::of(Kind::RayCluster)
