@@ -11,6 +11,8 @@ const MAX_QUOTED: usize = 80;
 const MAX_SEARCHED: usize = 2048;
 /// How many candidates are compared with a misspelling. Without a cap, the total work would be quadratic.
 const MAX_CANDIDATES: usize = 500;
+/// The budget's steps for comparing one letter with another in an edit distance, which takes about 9 ns.
+const STEPS_PER_COMPARISON: usize = 3;
 
 /// `text` in double quotes, on one line, with credentials masked, and cut short if it is long.
 pub fn quoted(text: &str) -> impl Display {
@@ -83,7 +85,7 @@ pub fn closest<'c>(word: &str, candidates: impl IntoIterator<Item = &'c str>) ->
         .take(MAX_CANDIDATES)
         .take_while(|_| budget::spend(1))
         .filter(|candidate| *candidate != word && candidate.len().abs_diff(word.len()) <= tolerance)
-        .take_while(|candidate| budget::spend(word.len() * candidate.len()))
+        .take_while(|candidate| budget::spend(STEPS_PER_COMPARISON * word.len() * candidate.len()))
         .map(|candidate| (strsim::osa_distance(&lower, &candidate.to_lowercase()), candidate))
         .filter(|(distance, _)| *distance <= tolerance)
         .min_by_key(|(distance, _)| *distance)

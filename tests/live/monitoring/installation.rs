@@ -33,7 +33,6 @@ impl Installation {
         let flags: Vec<_> = FLAGS.split(' ').chain(files).collect();
         let validity = Validity::from_now(certificate_lasts);
         let server = Server::spawn(&flags, |authority| authority.issue(&NAMES, validity).ok());
-        server.wait_until_ready();
         let release = Release::render(&format!("fullnameOverride={name},alerts.enabled=true,dashboard.enabled=true"));
         Self { name, server, config, certificate_expires: validity.not_after, release }
     }

@@ -34,6 +34,9 @@ fn every_alert_panel_and_documented_query_gives_the_right_values() {
     cluster.kubectl(&["create", "serviceaccount", "powerless"]).success();
     let well = Installation::start("well", &config([20, -1]), &cluster.kubeconfig(), DAY * 30);
     let ill = Installation::start("ill", &config([20, 3]), &cluster.kubeconfig_of("default", "powerless"), DAY);
+    trust(&cluster, &well.server);
+    well.server.wait_until_ready();
+    ill.server.wait_until_ready();
     assert!(ill.create("ml", healthy(Kind::JobSet), false));
     let jobs = [well.scrape_job(), ill.scrape_job(), scrape_job(&cluster)];
     let prometheus = Prometheus::start(&jobs, &[well.rule_group(), ill.rule_group()]);
@@ -86,6 +89,18 @@ fn register_webhooks_that_nothing_answers(cluster: &ApiServer) {
     let mut mutating = cluster.kubectl(&["get", "mutatingwebhookconfiguration/anteroom", "-o", "json"]).json();
     mutating["webhooks"].as_array_mut().unwrap().iter_mut().for_each(|entry| entry["failurePolicy"] = "Ignore".into());
     cluster.kubectl_with_input(&["replace", "-f", "-"], mutating.to_string()).success();
+}
+
+/// Makes `server`'s CA the `caBundle` of every webhook. A replica is not ready until the bundles verify its certificate.
+fn trust(cluster: &ApiServer, server: &Server) {
+    let bundle = base64::Engine::encode(&base64::engine::general_purpose::STANDARD, server.ca_pem());
+    for name in ["mutatingwebhookconfiguration/anteroom", "validatingwebhookconfiguration/anteroom"] {
+        let mut configuration = cluster.kubectl(&["get", name, "-o", "json"]).json();
+        for webhook in configuration["webhooks"].as_array_mut().unwrap() {
+            webhook["clientConfig"]["caBundle"] = bundle.as_str().into();
+        }
+        cluster.kubectl_with_input(&["replace", "-f", "-"], configuration.to_string()).success();
+    }
 }
 
 fn scrape_job(cluster: &ApiServer) -> Value {
