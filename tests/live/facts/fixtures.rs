@@ -33,6 +33,7 @@ pub fn cluster() -> Arc<ApiServer> {
 }
 
 /// Kueue's CRDs with only `version`: the real ones if `ANTEROOM_TEST_KUEUE_CRDS` names their folder, else open ones.
+/// That folder has no CRD for Topologies, so theirs is always open.
 pub fn install_kueue(cluster: &ApiServer, version: &str) {
     let kinds = [
         ("LocalQueue", "localqueues"),
@@ -45,11 +46,11 @@ pub fn install_kueue(cluster: &ApiServer, version: &str) {
     ];
     let crd = |(kind, plural)| {
         let mut crd = match std::env::var("ANTEROOM_TEST_KUEUE_CRDS") {
-            Ok(folder) => {
+            Ok(folder) if kind != "Topology" => {
                 let text = std::fs::read_to_string(format!("{folder}/kueue.x-k8s.io_{plural}.yaml")).unwrap();
                 anteroom::yaml::first_value(&text).unwrap()
             }
-            Err(_) => {
+            _ => {
                 let schema =
                     json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
                 let spec = json!({"group": "kueue.x-k8s.io", "names": {"kind": kind, "plural": plural},
