@@ -109,20 +109,22 @@ fn autoscaling(queued: &Queued, report: &mut Report) {
     let Some(cluster) = created_cluster(queued).filter(|cluster| cluster.autoscaling) else { return };
     let gate = Gate::ElasticJobsViaWorkloadSlices;
     let is_gate_off = !report.target().is_on(gate) && !report.target().doubts_gate(gate);
-    let (problem, hint) = match cluster.owner {
-        Kind::RayCluster if cluster.spec.managed_by() == MULTI_KUEUE => {
-            ("a cluster that MultiKueue runs cannot autoscale", "use a queue that runs it in this cluster")
-        }
-        _ if is_elastic(cluster) && !is_gate_off => return,
-        _ if is_gate_off => (
+    let (problem, hint) = if cluster.owner == Kind::RayCluster && cluster.spec.managed_by() == MULTI_KUEUE {
+        ("a cluster that MultiKueue runs cannot autoscale", "use a queue that runs it in this cluster")
+    } else if is_gate_off {
+        (
             "autoscaling needs Kueue's feature gate ElasticJobsViaWorkloadSlices, which is off",
             "have the gate turned on and annotate this with kueue.x-k8s.io/elastic-job: \"true\"",
-        ),
-        Kind::RayCronJob => ("the jobs of a RayCronJob cannot be marked as elastic", way_out(queued.queue)),
-        _ => (
+        )
+    } else if is_elastic(cluster) {
+        return;
+    } else if cluster.owner == Kind::RayCronJob {
+        ("the jobs of a RayCronJob cannot be marked as elastic", way_out(queued.queue))
+    } else {
+        (
             "a queued cluster may autoscale only as an elastic job",
             "add the annotation kueue.x-k8s.io/elastic-job: \"true\"",
-        ),
+        )
     };
     let field = cluster.spec.enable_in_tree_autoscaling();
     report.problem(field, format_args!("{problem}, so {REFUSED}"), format_args!("{hint}, or turn autoscaling off"));
