@@ -40,7 +40,9 @@ impl<'s> RunningPods<'s> {
         let keeps_cluster = match new.workload.kind {
             Kind::RayCluster => true,
             Kind::RayService => only_appends_groups(new_cluster, stored_cluster),
-            _ => false,
+            Kind::RayJob | Kind::RayCronJob => false,
+            // These have no Ray cluster.
+            Kind::JobSet | Kind::TrainJob | Kind::TrainingRuntime | Kind::ClusterTrainingRuntime => false,
         };
         if !keeps_cluster || stops_its_pods(new.workload) {
             return None;
