@@ -90,7 +90,8 @@ impl Engine {
                 crd::apply_defaults(submission.kind, object);
                 Verdict::default()
             }
-            Stage::KueueMutation => submission.with_request(object, |request| self.check_before_defaults(request)),
+            Stage::KueueMutation => submission
+                .with_request(object, |request| budget::for_one_review(|| self.check_before_defaults(request))),
             Stage::Mutation => {
                 let mutation = submission.with_request(object, |request| self.mutate(request));
                 match json_patch::patch(object, &mutation.patch) {

@@ -43,7 +43,6 @@ pub const RAY_SERVICE: Place = Place::new(Kind::RayService, "");
 pub const RAY_SERVICE_SPEC: Place = Place::new(Kind::RayService, "spec");
 pub const RAY_CRON_JOB: Place = Place::new(Kind::RayCronJob, "");
 pub const RAY_CRON_JOB_SPEC: Place = Place::new(Kind::RayCronJob, "spec");
-pub const TRAIN_JOB: Place = Place::new(Kind::TrainJob, "");
 pub const TRAIN_JOB_SPEC: Place = Place::new(Kind::TrainJob, "spec");
 
 /// Fragments of YAML, each a merge patch (RFC 7386: lists are replaced, null removes) on a healthy object.
